@@ -1,0 +1,1 @@
+"""One module per diagnostic, each with its fix. No I/O."""

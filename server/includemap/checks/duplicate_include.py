@@ -1,0 +1,63 @@
+"""duplicate-include: a second inclusion that is sure to do nothing."""
+
+from collections.abc import Iterator
+
+from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
+from includemap.sources import lexer
+from includemap.sources.directives import COMPUTED, Directive, Scan
+from includemap.sources.resolver import Outcome
+from includemap.sources.scanner import utf16_length
+from includemap.sources.standard_headers import REPEATABLE, STANDARD
+from includemap.workspace.index import Inclusion, Index
+
+
+def check(index: Index, file: str) -> Iterator[Finding]:
+    scan = index.scans.get(file)
+    if scan is None:
+        return
+    # Only the outermost active one can be the first for anything that follows.
+    active: dict[str, Inclusion] = {}
+    for inclusion in index.inclusions(file):
+        directive = inclusion.directive
+        identity = directive and _identity(index, scan, inclusion, directive)
+        if not directive or not identity:
+            continue
+        first = active.get(identity)
+        if not first or not first.directive or 0 < first.directive.scope_end < directive.line:
+            active[identity] = inclusion
+        elif inclusion.resolution.targets or not directive.tuned:
+            how = "" if first.spelling == directive.spelling else f" as {first.directive.written}"
+            message = (
+                f"{directive.written} is already included{how} on line {first.line}. Remove this include."
+            )
+            yield finding_on(inclusion, message, [Related(Place.of(first), "First included here")])
+
+
+def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Directive) -> str:
+    """What the directive includes, if a repeat of that has no effect."""
+    targets = inclusion.resolution.targets
+    if directive.form == COMPUTED or not directive.literal or directive.keyword == "include_next":
+        return ""
+    if not targets:
+        standard = directive.spelling in STANDARD and directive.spelling not in REPEATABLE
+        return directive.spelling if standard and inclusion.resolution.outcome is Outcome.EXTERNAL else ""
+    target = index.scans.get(targets[0])
+    if len(targets) > 1 or target is None or targets[0] == inclusion.includer:
+        return ""
+    once = target.idempotent and (bool(target.once_line) or target.guard not in includer.undefs)
+    return targets[0] if once or directive.keyword == "import" else ""
+
+
+def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
+    line = finding.place.line or 1
+    lines = text.split("\n")
+    start = sum(map(len, lines[: line - 1])) + line - 1
+    before = lines[line - 1].partition("#")[0]
+    last = line + text.count("\n", start, lexer.line_end(text, start + len(before)))
+    if "*/" in before:  # it may close a comment from an earlier line, so it stays
+        edit = Edit(line, utf16_length(before), last, utf16_length(lines[last - 1]), "")
+    elif last < len(lines):
+        edit = Edit(line, 0, last + 1, 0, "")
+    else:
+        edit = Edit(line, 0, last, utf16_length(lines[last - 1]), "")
+    return [Fix("Remove the duplicate include", edit, preferred=True)]

@@ -1,0 +1,96 @@
+"""What a check reports, and how it is mended. Lines count from 1, columns from 0."""
+
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from includemap.codes import Severity
+from includemap.paths import name_of
+from includemap.wording import printable
+from includemap.workspace.index import Inclusion, Index
+
+_MOST_HOPS = 30
+_MOST_NAMES = 8
+
+
+class Place(NamedTuple):
+    file: str
+    line: int | None  # None where only the docs know
+    start: int = 0
+    end: int = 0  # 0 for the rest of the line
+
+    @staticmethod
+    def of(inclusion: Inclusion) -> "Place":
+        directive = inclusion.directive
+        if directive is None:
+            return Place(inclusion.includer, None)
+        return Place(inclusion.includer, directive.line, directive.start, directive.end)
+
+
+class Related(NamedTuple):
+    place: Place
+    message: str
+
+
+class Finding(NamedTuple):
+    place: Place
+    message: str
+    subject: str  # tells it from others in its file, and does not change when lines shift
+    related: tuple[Related, ...] = ()
+    inclusion: Inclusion | None = None
+    mild: bool = False  # a hint, whatever the code's severity
+    # The runner fills these in.
+    code: str = ""
+    severity: Severity = Severity.HINT
+
+
+class Edit(NamedTuple):
+    line: int
+    start: int
+    end_line: int
+    end: int
+    text: str  # with `\n`, which the caller turns into the file's own line ending
+
+
+class Fix(NamedTuple):
+    title: str
+    edit: Edit
+    preferred: bool = False
+
+
+def finding_on(
+    inclusion: Inclusion, message: str, related: Sequence[Related] = (), mild: bool = False
+) -> Finding:
+    subject = inclusion.spelling or name_of(inclusion.resolution.targets[0])
+    return Finding(Place.of(inclusion), message, subject, tuple(related), inclusion, mild)
+
+
+def respell(inclusion: Inclusion | None, written: str, preferred: bool = False) -> list[Fix]:
+    directive = inclusion.directive if inclusion else None
+    if not directive or not directive.literal or not written.isprintable():
+        return []
+    edit = Edit(directive.line, directive.start, directive.line, directive.end, written)
+    return [Fix(f"Change to {printable(written)}", edit, preferred)]
+
+
+def hops(index: Index, chain: Sequence[str]) -> list[Related]:
+    """One related location for each edge of a chain of files."""
+    related = []
+    for includer, target in islice(pairwise(chain), _MOST_HOPS):
+        hop = index.hop(includer, target)
+        verb = "includes" if hop else "reaches"
+        when = f" if {hop.condition}" if hop and hop.condition else ""
+        place = Place.of(hop) if hop else Place(includer, None)
+        related.append(Related(place, f"{index.label(includer)} {verb} {index.label(target)}{when}"))
+    return related
+
+
+def arrows(index: Index, chain: Sequence[str]) -> str:
+    """A chain by base names, or by paths where those would mislead."""
+    shown = list(chain) if len(chain) <= _MOST_NAMES else [*chain[: _MOST_NAMES - 2], chain[-1]]
+    names = [index.label(file) for file in shown]
+    if len(set(map(name_of, names))) == len(set(names)):
+        names = list(map(name_of, names))
+    if len(shown) < len(chain):
+        names.insert(-1, f"({len(chain) - len(shown):,} more)")
+    return " → ".join(names)

@@ -1,0 +1,50 @@
+"""missing-guard: an unguarded header with declarations is reached twice from one file."""
+
+import re
+from collections.abc import Iterator
+
+from includemap.checks.finding import Edit, Finding, Fix, Place, Related
+from includemap.file_kinds import HEADER_EXTENSIONS, extension
+from includemap.graph.adjacency import nearest_first
+from includemap.sources import lexer
+from includemap.workspace.index import Inclusion, Index
+
+_LICENCE = re.compile(r"(?:[ \t]*//(?![/!])[^\n]*\n|[ \t]*/\*(?s:.*?)(?:\*/[ \t]*\n?|\Z))*")
+
+
+def check(index: Index, file: str) -> Iterator[Finding]:
+    scan = index.scans.get(file)
+    if scan is None or not scan.declares or scan.guard or extension(file) not in HEADER_EXTENSIONS:
+        return
+    includers = index.graph.edges.backward.get(file, ())
+    inclusions = [
+        one for includer in includers if includer != file for one in index.inclusions_of(includer, file)
+    ]
+    directives = [inclusion.directive for inclusion in inclusions if inclusion.directive]
+    if scan.undefs or any(directive.tuned or directive.keyword == "import" for directive in directives):
+        return  # an X-macro file, or a template that its includers fill in
+    # The first way in that each file has; a second is what we look for.
+    ways: dict[str, Inclusion] = {}
+    for inclusion in inclusions:
+        if not (inclusion.is_sure and inclusion.directive):
+            continue
+        for source in nearest_first(index.graph.sure.backward, inclusion.includer):
+            if (first := ways.setdefault(source, inclusion)) is not inclusion:
+                message = (
+                    f"This header has no guard, and {index.label(source)} reaches it twice. Add #pragma once."
+                )
+                related = (
+                    Related(Place.of(first), "Included here"),
+                    Related(Place.of(inclusion), "And again here"),
+                )
+                yield Finding(Place(file, 1), message, "", related)
+                return
+
+
+def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
+    heading, blank = _LICENCE.match(text), lexer.BLANK.match(text)
+    assert heading and blank
+    # A comment that touches the code documents it. One set apart is the file's heading, and stays first.
+    apart = heading.end() < blank.end() and heading[0].endswith("\n") and text[heading.end()] == "\n"
+    line = heading[0].count("\n") + 2 if apart else 1
+    return [Fix("Add #pragma once", Edit(line, 0, line, 0, "#pragma once\n\n"), preferred=True)]

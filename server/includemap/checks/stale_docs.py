@@ -1,0 +1,25 @@
+"""stale-docs: the docs and the source disagree about a direct include."""
+
+from collections.abc import Iterator
+
+from includemap.checks.finding import Finding, Place, Related, finding_on
+from includemap.workspace.index import Index
+from includemap.workspace.staleness import staleness
+
+_ADVICE = "Run Doxygen again."
+
+
+def check(index: Index, file: str) -> Iterator[Finding]:
+    added, removed = staleness(index, file)
+    if not added and not removed:
+        return
+    page = (Related(Place(index.page(file), 1), "The Doxygen page"),) if index.page(file) else ()
+    for inclusion in added:
+        yield finding_on(
+            inclusion, f"The docs do not list this include of {inclusion.spelling}. {_ADVICE}", page
+        )
+    line = next((directive.line for directive in index.scans[file].directives), 1)
+    for target, spelling in removed:
+        name = index.label(target) if target else spelling
+        message = f"The docs show an include of {name} that this file no longer has. {_ADVICE}"
+        yield Finding(Place(file, line), message, name, page)

@@ -1,0 +1,118 @@
+"""Arguments, and the exit code."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from includemap import __version__
+
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
+
+
+class UsageError(Exception):
+    """A bad call or bad settings. The message says what to mend."""
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="includemap",
+        description="What an #include drags in, who depends on it, and what is wrong with it.",
+    )
+    parser.add_argument("--version", action="version", version=f"includemap {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str, *formats: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        sub.set_defaults(module=module)
+        sub.add_argument(
+            "--root", metavar="DIR", default=".", help="the workspace (default: the current folder)"
+        )
+        docs_help = "a folder of Doxygen output, or one map file; repeatable; replaces discovery"
+        sub.add_argument("--docs", metavar="PATH", action="append", default=[], help=docs_help)
+        sub.add_argument("--evidence", choices=("all", "docs", "sources"), default="all", help="what to read")
+        sub.add_argument("--format", choices=("text", "json", *formats), default="text")
+        return sub
+
+    serve = commands.add_parser("serve", help="speak LSP on standard input and output")
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+    serve.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+
+    check = command("check", "check", "report what is wrong with the includes", "sarif")
+    check.add_argument("paths", metavar="PATH", nargs="*", help="report only on these files and folders")
+    baseline = check.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings recorded in FILE")
+    baseline.add_argument("--write-baseline", metavar="FILE", help="record the findings in FILE, and succeed")
+
+    includers = command("includers", "queries", "list the files that include FILE")
+    includers.add_argument("file", metavar="FILE")
+    includers.add_argument(
+        "--transitive", action="store_true", help="every file that reaches it, nearest first"
+    )
+
+    command("includes", "queries", "list what FILE includes, with the cost of each").add_argument(
+        "file", metavar="FILE"
+    )
+
+    why = command("why", "queries", "show a shortest chain from FILE to HEADER")
+    why.add_argument("file", metavar="FILE")
+    why.add_argument("header", metavar="HEADER")
+
+    impact = command("impact", "queries", "list the translation units that an edit of the files rebuilds")
+    impact.add_argument("files", metavar="FILE", nargs="+", help="- reads paths from standard input")
+
+    top = command("top", "queries", "rank headers and include lines by what they cost the whole build")
+    top.add_argument(
+        "--limit", metavar="N", type=_positive, default=20, help="rows in each list (default: 20)"
+    )
+
+    graph = command("graph", "graph", "print the direct includes", "dot", "mermaid")
+    graph.add_argument("file", metavar="FILE", nargs="?", help="only the files around this one")
+    graph.add_argument(
+        "--direction", choices=("includes", "includers", "both"), default="both", help="from FILE"
+    )
+    graph.add_argument("--depth", metavar="N", type=_positive, help="steps from FILE (default: all)")
+    graph.add_argument("--by-folder", action="store_true", help="merge files into their folders")
+    graph.add_argument(
+        "--folder-depth", metavar="N", type=_positive, help="merge into folders at most N deep"
+    )
+
+    diff = command("diff", "docs", "compare a doc set with another, or with the sources")
+    diff.add_argument("old", metavar="OLD_DOCS")
+    diff.add_argument("new", metavar="NEW_DOCS", nargs="?")
+
+    command("doctor", "docs", "say what was found and used, and what would help")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    if arguments.command == "serve":
+        from includemap.lsp.server import serve
+
+        serve()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        # Imported here, so that `serve` and worker processes do not pay for it.
+        code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"includemap: {error}", file=sys.stderr)
+        return _USAGE_ERROR
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return code

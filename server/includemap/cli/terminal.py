@@ -1,0 +1,40 @@
+"""Results go to standard output; progress and problems go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from includemap.wording import printable
+from includemap.workspace.scan_store import Progress
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def note(message: str) -> None:
+    print(f"includemap: {printable(message)}", file=sys.stderr)
+
+
+def located(path: str, line: int | None) -> str:
+    return path if line is None else f"{path}:{line}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda what, done, total: None
+        return
+    import rich.console
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda what, done, total: bar.update(
+            task, description=what, completed=done, total=total or None
+        )

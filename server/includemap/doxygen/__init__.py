@@ -1,0 +1,1 @@
+"""Doxygen output: finding it, one reader per form, and proving edges."""

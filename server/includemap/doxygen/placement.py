@@ -1,0 +1,132 @@
+"""Matches a doc set's files to the workspace, whatever machine or folder the docs were built in.
+
+A base name alone never makes a match. Files vote for a mapping from a folder of the docs to a
+folder of the workspace; a file whose folder is unknown needs an include that both sides show.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from includemap.doxygen.doc_set import DocSet
+from includemap.paths import ancestors, is_absolute, is_under, name_of, shared_depth
+
+Named = Callable[[str], list[str]]  # base name → workspace files
+Spelled = Callable[[str], Collection[str]]  # workspace file → the base names that it includes
+_Mapping = tuple[str, str]  # (docs folder, workspace folder), each empty or ending in /
+
+
+class Placement(NamedTuple):
+    matched: dict[str, str]  # key → workspace file
+    expected: dict[str, str]  # key → where a file that is not in the workspace would be
+    lost: set[str]  # keys that a checkout would have, so they were deleted, or cannot be told apart
+
+
+def place(doc_set: DocSet, root: str, named: Named, spelled: Spelled) -> Placement:
+    matched, mappings = _by_folder(doc_set, root, named)
+    _by_includes(doc_set, matched, named, spelled)
+    expected = {}
+    for key, file in doc_set.files.items():
+        if key not in matched and file.exact:
+            for theirs, ours in mappings:
+                if file.path.startswith(theirs) and (theirs or not is_absolute(file.path)):
+                    expected[key] = ours + file.path[len(theirs) :]
+                    break
+    return Placement(matched, expected, _lost(doc_set, root, matched, expected, named))
+
+
+def _mapping(theirs: str, ours: str) -> _Mapping:
+    """What is left of both paths without their common end. Folders may differ in letter case."""
+    their_parts, our_parts = theirs.split("/"), ours.split("/")
+    while their_parts and our_parts and their_parts[-1].lower() == our_parts[-1].lower():
+        their_parts.pop()
+        our_parts.pop()
+    return "".join(f"{part}/" for part in their_parts), "".join(f"{part}/" for part in our_parts)
+
+
+def _by_folder(doc_set: DocSet, root: str, named: Named) -> tuple[dict[str, str], list[_Mapping]]:
+    paths = {key: file.path for key, file in doc_set.files.items() if file.exact}
+    votes: dict[_Mapping, dict[str, str]] = {}
+    for key, path in paths.items():
+        for file in named(name_of(path)):
+            theirs, ours = _mapping(path, file)
+            if len(ours) <= len(root) and is_under(file, root):
+                # The workspace folder's own name is no evidence, and would split the vote.
+                below = len(file) - len(root) - 1
+                theirs, ours = path[:-below], f"{root}/"
+            votes.setdefault((theirs, ours), {})[key] = file
+
+    def rank(mapping: _Mapping) -> tuple[int, int, int, _Mapping]:
+        return -len(votes[mapping]), -shared_depth(mapping[1], doc_set.folder), len(mapping[1]), mapping
+
+    matched: dict[str, str] = {}
+    taken: set[str] = set()
+    accepted: list[_Mapping] = []
+    for mapping in sorted(votes, key=rank):
+        theirs, ours = mapping
+        new = {key: file for key, file in votes[mapping].items() if key not in matched and file not in taken}
+        if not new:
+            continue
+        shares_folder = any("/" in paths[key][len(theirs) :] for key in new)
+        if accepted:
+            # A further mapping is for a second STRIP_FROM_PATH or INPUT, and one file cannot prove it.
+            convincing = len(new) > 1 and (not theirs or shares_folder)
+        else:
+            beside_docs = is_under(doc_set.folder, ours) or ours == f"{root}/"
+            most = 2 * len(new) >= sum(path.startswith(theirs) for path in paths.values())
+            names_own_place = beside_docs and (not theirs or (is_absolute(theirs) and most))
+            convincing = shares_folder or names_own_place or (len(new) > 1 and most)
+        if convincing:
+            accepted.append(mapping)
+            matched |= new
+            taken.update(new.values())
+    return matched, accepted
+
+
+def _by_includes(doc_set: DocSet, matched: dict[str, str], named: Named, spelled: Spelled) -> None:
+    files = doc_set.files
+    folders_known = any(file.exact and "/" in file.path for file in files.values())
+    taken = set(matched.values())
+    options = {
+        # Doxygen may cut a shared name's folder in the middle, so this is a suffix of characters.
+        key: [path for path in named(name_of(file.path)) if path.endswith(file.path) and path not in taken]
+        for key, file in files.items()
+        if key not in matched and not (file.exact and folders_known)
+    }
+    if not any(options.values()):
+        return
+    agreeing: dict[str, set[str]] = {key: set() for key in options}
+    for key, file in files.items():
+        for path in [matched[key]] if key in matched else options.get(key, ()):
+            for target, _ in file.includes:
+                involved = target in files and (key in options or target in options)
+                if involved and name_of(files[target].path) in spelled(path):
+                    agreeing.get(key, set()).add(path)
+                    agreeing.get(target, set()).update(options.get(target, ()))
+    for key, paths in options.items():
+        fitting = paths if len(paths) == 1 and "/" in files[key].path else list(agreeing[key])
+        if len(fitting) == 1 and fitting[0] not in taken:
+            matched[key] = fitting[0]
+            taken.add(fitting[0])
+
+
+def _lost(
+    doc_set: DocSet, root: str, matched: dict[str, str], expected: dict[str, str], named: Named
+) -> set[str]:
+    """Tells a deleted file from one that is not checked out, by how many of its neighbours are here."""
+    present = Counter(folder for path in matched.values() for folder in ancestors(path))
+    absent = Counter(folder for path in expected.values() for folder in ancestors(path))
+    checkout = 2 * len(matched) >= len(doc_set.files)
+    lost = set()
+    for key, file in doc_set.files.items():
+        if key in expected:
+            own, *above = ancestors(expected[key])
+            nearest = next((folder for folder in (own, *above) if present[folder]), root)
+            whole_tree_absent = (
+                nearest != own and present[nearest] == len(matched) and len(nearest) <= len(root)
+            )
+            if not whole_tree_absent and (checkout or present[nearest] >= absent[nearest]):
+                lost.add(key)
+        elif key not in matched and not file.exact and matched and (checkout or named(name_of(file.path))):
+            lost.add(key)
+    return lost

@@ -1,0 +1,69 @@
+"""The records that every reader gives, whatever form it reads.
+
+A *key* is Doxygen's base name for a file, such as `_types_8hpp`. A *link* is a key's page,
+relative to the doc set; FOREIGN and a key for a file of another doc set; or empty.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+FOREIGN = "^"
+
+
+class Form(StrEnum):
+    MAP = "map"
+    PAGE = "html"
+    SVG = "svg"
+    DOT = "dot"
+    XML = "xml"
+    TAGS = "tag file"
+
+
+class Direction(StrEnum):
+    INCLUDES = "includes"
+    INCLUDED_BY = "included by"
+
+
+class FormError(Exception):
+    """The file looks like Doxygen's and cannot be used. The message names the cause."""
+
+
+Edges = tuple[tuple[int, int], ...]
+
+
+class Drawing(NamedTuple):
+    """One include graph. Node 0 is its root, and an edge names the node nearer the root first."""
+
+    name: str  # the graph's file name, without folder or extension
+    root_path: str  # empty if the form does not say
+    direction: Direction | None  # None if only its name or its page can say
+    links: tuple[str, ...]
+    labels: tuple[str, ...]  # empty for forms without labels
+    briefs: dict[int, str]
+    edges: Edges  # stated or proven
+    # Proven provided that no unlinked node has children. None if this drawing shows that one has.
+    leaf_edges: Edges | None = ()
+
+
+class Listed(NamedTuple):
+    link: str
+    spelling: str
+    quoted: bool
+
+
+class FileRecord(NamedTuple):
+    key: str
+    path: str
+    brief: str = ""
+    includes: tuple[Listed, ...] = ()
+    complete: bool = False  # this form lists every include that Doxygen saw, if it lists any
+    # The graphs that a page shows, by name. None for other forms.
+    shown: dict[str, Direction | None] | None = None
+
+
+class Reading(NamedTuple):
+    files: tuple[FileRecord, ...] = ()
+    drawings: tuple[Drawing, ...] = ()
+    doxygen: str = ""  # its version, or the range that writes this form
+    release: str = ""  # PROJECT_NUMBER
+    problem: str = ""

@@ -1,0 +1,115 @@
+"""Includes added and removed: between the docs and the sources, or between two doc sets.
+
+Only a complete list can show that an include is absent, so only such a list, or a source, is
+ever the side that lacks one.
+"""
+
+from typing import NamedTuple
+
+from includemap.doxygen.doc_set import DocInclude
+from includemap.graph.cycles import Edge, cycles_through
+from includemap.paths import common_folder, ends_with, name_of
+from includemap.wording import printable
+from includemap.workspace.documentation import DOCUMENTED, Documentation
+from includemap.workspace.index import Index
+from includemap.workspace.staleness import may_be_same, staleness
+
+
+class Diff(NamedTuple):
+    added: list[Edge]
+    removed: list[Edge]
+    new_cycles: list[list[str]]
+    not_compared: int  # files on both sides for which a complete list is lacking
+
+
+def _name(index: Index, include: DocInclude) -> str:
+    return index.label(include.target) if include.target else printable(include.spelling)
+
+
+def diff_with_sources(index: Index) -> Diff:
+    added, removed, new_edges = [], [], []
+    for file, documented in index.docs.files.items():
+        stale = staleness(index, file)
+        gone = documented.includes if file in index.docs.deleted else stale.removed
+        removed += [(index.label(file), _name(index, include)) for include in gone]
+        for inclusion in stale.added:
+            targets = inclusion.resolution.targets
+            new_edges += [(file, target) for target in targets]
+            added += [
+                (index.label(file), _name(index, DocInclude(one, inclusion.spelling)))
+                for one in targets or [""]
+            ]
+    unlisted = sum(
+        not documented.complete for file, documented in index.docs.files.items() if file in index.scans
+    )
+    return Diff(sorted(set(added)), sorted(set(removed)), _cycles(index, new_edges), unlisted)
+
+
+def diff_doc_sets(old: Index, new: Index) -> Diff:
+    added, removed, new_edges, unlisted = [], [], [], 0
+    for before, after in _same_files(old.docs, new.docs):
+        unlisted += not (old.docs.files[before].complete and new.docs.files[after].complete)
+        removed += [
+            (old.label(before), _name(old, one)) for one in _lacking(old.docs, before, new.docs, after)
+        ]
+        for include in _lacking(new.docs, after, old.docs, before):
+            added.append((new.label(after), _name(new, include)))
+            new_edges.append((after, include.target))
+    return Diff(sorted(set(added)), sorted(set(removed)), _cycles(new, new_edges), unlisted)
+
+
+def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -> list[DocInclude]:
+    """Our includes of a file that their complete list does not have."""
+    if not theirs.files[twin].complete:
+        return []
+
+    def is_same(include: DocInclude, other: DocInclude) -> bool:
+        if include.target and include.target == other.target:
+            return True
+        return may_be_same(theirs, other, include.spelling or name_of(ours.files[include.target].path))
+
+    others = theirs.files[twin].includes
+    return [
+        include
+        for include in ours.files[file].includes
+        if not any(is_same(include, other) for other in others)
+    ]
+
+
+def _same_files(old: Documentation, new: Documentation) -> list[Edge]:
+    """Two builds may put different folders before the same paths."""
+    ours, theirs = _without_common_folder(old), _without_common_folder(new)
+    by_name: dict[str, list[str]] = {}
+    for file in theirs:
+        by_name.setdefault(name_of(theirs[file]), []).append(file)
+    pairs = []
+    for file, path in ours.items():
+        namesakes = by_name.get(name_of(path), [])
+        twins = [file] if file in theirs else [other for other in namesakes if theirs[other] == path]
+        twins = twins or [
+            other
+            for other in namesakes
+            if other not in ours and (ends_with(path, theirs[other]) or ends_with(theirs[other], path))
+        ]
+        if len(twins) == 1:
+            pairs.append((file, twins[0]))
+    return pairs
+
+
+def _without_common_folder(docs: Documentation) -> dict[str, str]:
+    paths = {file: documented.path for file, documented in docs.files.items()}
+    common = common_folder(
+        [path for file, path in paths.items() if "/" in path and file.startswith(DOCUMENTED)]
+    )
+    return {file: path.removeprefix(common) for file, path in paths.items()}
+
+
+def _cycles(index: Index, new_edges: list[Edge]) -> list[list[str]]:
+    """The cycles that an added include closes, each once."""
+    if not new_edges:
+        return []
+    edges = [(file, target) for file, targets in index.graph.edges.forward.items() for target in targets]
+    cycles = {
+        frozenset(cycle): cycle for _, cycle in sorted(cycles_through(edges, new_edges).items(), reverse=True)
+    }
+    return sorted([index.label(file) for file in cycle] for cycle in cycles.values())

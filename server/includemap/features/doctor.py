@@ -1,0 +1,121 @@
+"""What was found, what was used, and what would help."""
+
+from collections import Counter
+from typing import Any
+
+from includemap.sources.resolver import Outcome
+from includemap.wording import count, printable
+from includemap.workspace.index import Index
+from includemap.workspace.releases import PlacedSet
+
+_DEFAULT_NODE_LIMIT = 50
+_MOST_PROBLEMS = 50
+
+
+def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
+    docs = one.docs
+    return {
+        "path": index.label(docs.folder),
+        "used": one.used,
+        "why": one.why,
+        "doxygen": printable(docs.doxygen),
+        "release": printable(docs.release),
+        "forms": docs.forms,
+        "files": len(docs.files),
+        "matched": len(one.placement.matched),
+        "leftovers": docs.leftovers,
+    }
+
+
+def examine(index: Index) -> dict[str, Any]:
+    resolutions = Counter(found[:2] for resolutions in index.resolutions.values() for found in resolutions)
+    outcomes, vias = Counter[str](), Counter[str]()
+    for (outcome, via), number in resolutions.items():
+        outcomes[outcome] += number
+        vias[via] += number if outcome is Outcome.FOUND else 0
+    return {
+        "files": len(index.graph.includes),
+        "sources": len(index.scans),
+        "translation_units": len(index.graph.units),
+        "databases": [{"path": index.label(one.path), "units": len(one.units)} for one in index.databases],
+        "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
+        "resolved_by": {str(via): number for via, number in vias.most_common() if number},
+        "doc_sets": [{**doc_set_report(index, one), "doxyfile": _advice(one)} for one in index.docs.sets],
+        "skipped": [
+            {"path": index.label(one.path), "reason": printable(one.message)} for one in index.problems()
+        ],
+    }
+
+
+def _advice(one: PlacedSet) -> list[dict[str, str]]:
+    docs = one.docs
+    files = docs.files.values()
+    listed = sum(file.complete for file in files)
+    includers = Counter(target for file in files for target, _ in file.includes if target)
+    widest = max(includers.values(), default=0)
+    advice = []
+    if docs.largest_graph == _DEFAULT_NODE_LIMIT or 0 < docs.largest_graph <= _DEFAULT_NODE_LIMIT <= widest:
+        nodes = min(10_000, max(500, widest + 1))
+        advice.append((f"DOT_GRAPH_MAX_NODES = {nodes}", "graphs stop at the default of 50 nodes"))
+    if not listed and "html" in docs.forms:
+        advice.append(("SHOW_INCLUDE_FILES = YES", "the pages list no includes"))
+        advice.append(("ENABLE_PREPROCESSING = YES", "without it Doxygen sees no includes"))
+    elif not listed:
+        advice.append(("GENERATE_HTML = YES", "the pages, kept beside the graphs, list every include"))
+    elif listed < len(files):
+        advice.append(
+            (
+                "EXTRACT_ALL = YES",
+                f"{count(len(files) - listed, 'file')} of the docs have no list of includes",
+            )
+        )
+    if len(files) > len(one.placement.matched) > 0 and not any(
+        file.exact and "/" in file.path for file in files
+    ):
+        advice.append(("FULL_PATH_NAMES = YES", "names without folders are hard to match to files"))
+    return [{"line": line, "reason": reason} for line, reason in advice]
+
+
+def as_text(report: dict[str, Any]) -> str:
+    lines = [
+        f"Indexed {count(report['files'], 'file')}: {report['sources']:,} from sources, "
+        f"{count(report['translation_units'], 'translation unit')}",
+        "",
+        "Compilation databases",
+        *(
+            f"  {one['path']}" + f": {count(one['units'], 'unit')}" * bool(one["units"])
+            for one in report["databases"]
+        ),
+        *["  none, so include paths are inferred"] * (not report["databases"]),
+        "",
+        "Includes",
+    ]
+    for outcome, number in report["includes"].items():
+        lines.append(f"  {number:>9,}  {outcome}")
+        if outcome == Outcome.FOUND:
+            lines += [f"  {'':>9}    {part:,} by {via}" for via, part in report["resolved_by"].items()]
+    lines += ["", "Doc sets", *["  none found"] * (not report["doc_sets"])]
+    for one in report["doc_sets"]:
+        lines += _doc_set_lines(one)
+    skipped = report["skipped"]
+    lines += ["", "Skipped", *(f"  {one['path']}: {one['reason']}" for one in skipped[:_MOST_PROBLEMS])]
+    lines += ["  nothing"] * (not skipped) + [f"  and {len(skipped) - _MOST_PROBLEMS:,} more"] * (
+        len(skipped) > _MOST_PROBLEMS
+    )
+    return "\n".join(lines)
+
+
+def _doc_set_lines(one: dict[str, Any]) -> list[str]:
+    release = f", release {one['release']}" if one["release"] else ""
+    lines = [
+        f"  {one['path']}: {'in use' if one['used'] else 'not used'}" + f" ({one['why']})" * bool(one["why"]),
+        f"    Doxygen {one['doxygen'] or 'of unknown version'}{release}",
+        f"    read: {', '.join(f'{number:,} {form}' for form, number in one['forms'].items())}",
+        f"    {one['matched']:,} of {count(one['files'], 'file')} matched to the workspace",
+    ]
+    if one["leftovers"]:
+        lines.append(f"    ignored: {count(one['leftovers'], 'graph')} left over from earlier runs")
+    if one["doxyfile"]:
+        lines.append("    Doxyfile lines that would help:")
+        lines += [f"      {advice['line']}  # {advice['reason']}" for advice in one["doxyfile"]]
+    return lines

@@ -1,0 +1,53 @@
+"""The code lens above a header, and the inlay hints after costly includes."""
+
+from typing import NamedTuple
+
+from includemap.features.cost import describe
+from includemap.features.includers import includer_count
+from includemap.wording import count
+from includemap.workspace.index import Inclusion, Index
+
+_FEWEST_DEPENDENTS = 2
+_FEWEST_FILES = 10
+
+
+class Lens(NamedTuple):
+    line: int
+    includers: str
+    dependents: str  # empty if they are just the includers
+
+
+class CostHint(NamedTuple):
+    inclusion: Inclusion
+    label: str
+    explanation: str
+
+
+def lens(index: Index, file: str) -> Lens | None:
+    if file not in index.scans:
+        return None
+    dependents = len(index.graph.dependents([file])) - 1
+    if dependents < _FEWEST_DEPENDENTS:
+        return None
+    scan, includers = index.scans[file], includer_count(index, file)
+    further = count(dependents, "dependent") if dependents > includers else ""
+    return Lens(
+        min(filter(None, (scan.guard_line, scan.once_line)), default=1), count(includers, "includer"), further
+    )
+
+
+def cost_hints(index: Index, file: str, fewest_lines: int) -> list[CostHint]:
+    if file not in index.scans:
+        return []
+    hints = []
+    for inclusion, files in zip(index.inclusions(file), index.graph.only_through_each(file), strict=True):
+        size = index.graph.size_of(files)
+        lines_known = index.graph.sizes.keys() >= files
+        if (
+            inclusion.directive
+            and files
+            and (size.lines >= fewest_lines or (not lines_known and size.files >= _FEWEST_FILES))
+        ):
+            label = "+" + (count(size.lines, "line") if lines_known else count(size.files, "file"))
+            hints.append(CostHint(inclusion, label, f"{describe(size, lines_known)} only through this line"))
+    return hints

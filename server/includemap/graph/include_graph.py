@@ -1,0 +1,136 @@
+"""Files, their sizes, and which include which."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, repeat
+from typing import NamedTuple, TypeVar
+
+from includemap.graph.adjacency import Adjacency, reach
+
+# The files that one include line leads to: none if unresolved, several if builds disagree.
+Targets = tuple[str, ...]
+
+
+class Includes(NamedTuple):
+    """What one file includes."""
+
+    lines: tuple[Targets, ...]
+    sure: Targets  # those that every configuration includes
+    reached: Targets = ()  # known to be reached, by a route that is not known
+
+
+class Size(NamedTuple):
+    files: int
+    lines: int
+
+
+@dataclass(frozen=True)
+class IncludeGraph:
+    includes: Mapping[str, Includes] = field(default_factory=dict)  # has every file
+    sizes: Mapping[str, int] = field(default_factory=dict)  # in lines; only files whose source is here
+    units: frozenset[str] = frozenset()  # translation units
+    edges: Adjacency = field(default_factory=Adjacency)  # in any configuration, `reached` too
+    sure: Adjacency = field(default_factory=Adjacency)
+    _rebuilds: dict[str, int] = field(default_factory=dict)
+
+    def updated(
+        self,
+        includes: Mapping[str, Includes],
+        sizes: Mapping[str, int],
+        units: Iterable[str],
+        dropped: set[str],
+    ) -> "IncludeGraph":
+        """A graph with these files added or changed, and `dropped` gone."""
+        includes = {file: new for file, new in includes.items() if self.includes.get(file) != new}
+        sizes = {file: size for file, size in sizes.items() if self.sizes.get(file) != size}
+        every: dict[str, Targets] = dict.fromkeys(dropped, ())
+        sure = dict(every)
+        for file, new in includes.items():
+            every[file] = tuple(dict.fromkeys(chain(*new.lines, new.reached)))
+            sure[file] = new.sure
+        new_units = frozenset(units) - self.units
+        all_units = self.units if not new_units and not dropped else (self.units | new_units) - dropped
+        edges = self.edges.updated(every)
+        return IncludeGraph(
+            patched(self.includes, includes, dropped),
+            patched(self.sizes, sizes, dropped),
+            all_units,
+            edges,
+            self.sure.updated(sure),
+            self._rebuilds if edges is self.edges and all_units is self.units else {},
+        )
+
+    def size_of(self, files: set[str]) -> Size:
+        return Size(len(files), sum(map(self.sizes.get, files, repeat(0))))
+
+    def pulls_in(self, targets: Iterable[str]) -> set[str]:
+        return reach(self.edges.forward, targets)
+
+    def dependents(self, files: Iterable[str]) -> set[str]:
+        """The files and all that reach them."""
+        return reach(self.edges.backward, files)
+
+    def rebuilds(self, file: str) -> int:
+        """How many translation units reach the file."""
+        if file not in self._rebuilds:
+            self._rebuilds[file] = len(self.dependents([file]) & self.units)
+        return self._rebuilds[file]
+
+    def count_all_rebuilds(self) -> None:
+        """Does for every file in one pass what `rebuilds` does for one."""
+        import networkx
+
+        condensed = networkx.condensation(self.edges.to_networkx())
+        bits: dict[int, int] = {}
+        numbered = 0
+        # Depth first, so that few of the large bit sets are alive at once.
+        waiting = dict(condensed.in_degree)
+        ready = [group for group, count in waiting.items() if not count]
+        while ready:
+            group = ready.pop()
+            members, reaching = condensed.nodes[group]["members"], bits.pop(group, 0)
+            for _ in members & self.units:
+                reaching |= 1 << numbered
+                numbered += 1
+            self._rebuilds.update(dict.fromkeys(members, reaching.bit_count()))
+            for successor in condensed.successors(group):
+                bits[successor] = bits.get(successor, 0) | reaching
+                waiting[successor] -= 1
+                if not waiting[successor]:
+                    ready.append(successor)
+
+    def only_through(self, file: str, line: int) -> set[str]:
+        """What `file` would no longer reach without its include line at this index."""
+        includes = self.includes[file]
+        others = chain(*includes.lines[:line], *includes.lines[line + 1 :], includes.reached)
+        kept = reach(self.edges.forward, others, {file})
+        kept.add(file)
+        return reach(self.edges.forward, includes.lines[line], kept)
+
+    def only_through_each(self, file: str) -> list[set[str]]:
+        """`only_through` for every line, visiting no file more than twice."""
+        includes = self.includes[file]
+        seen: set[str] = set()
+        shared = {file}
+        firsts = []
+        for targets in (*includes.lines, includes.reached):
+            # All that a shared file leads to is shared already, so the walk may stop there.
+            reached = reach(self.edges.forward, targets, shared)
+            shared |= reached & seen
+            seen |= reached
+            firsts.append(reached)
+        return [reached - shared for reached in firsts[:-1]]
+
+
+_Value = TypeVar("_Value")
+
+
+def patched(
+    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
+) -> Mapping[str, _Value]:
+    if not changes and not (dropped and old):
+        return old
+    new = {**old, **changes}
+    for file in dropped:
+        new.pop(file, None)
+    return new

@@ -1,0 +1,1 @@
+"""The language server: protocol types, positions, URIs and progress."""

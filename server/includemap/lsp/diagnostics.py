@@ -1,0 +1,140 @@
+"""Publishes findings for the open files, and for the whole workspace if that is asked for."""
+
+import asyncio
+import os
+import sysconfig
+import threading
+from collections.abc import Iterable
+from functools import cache, partial
+from itertools import takewhile
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from includemap.checks.finding import Finding
+from includemap.checks.runner import check_file, check_files, check_settings
+from includemap.codes import Severity
+from includemap.lsp.convert import location, range_of
+from includemap.lsp.session import Session
+from includemap.lsp.uris import Uris, uri_of
+from includemap.paths import slashed
+from includemap.wording import printable
+from includemap.workspace.index import Index
+
+_WORKSPACE_DELAY_SECONDS = 1.0
+
+
+@cache
+def _manual() -> str | None:
+    """The page of the docs that the wheel installs."""
+    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    pages = (
+        os.path.join(sysconfig.get_path("data", one), "share", "includemap", "diagnostics.md")
+        for one in schemes
+    )
+    return next((uri_of(slashed(page)) for page in pages if os.path.isfile(page)), None)
+
+
+def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> types.Diagnostic:
+    related = [(location(uris, index, place), message) for place, message in finding.related]
+    return types.Diagnostic(
+        range=range_of(finding.place, text),
+        message=finding.message,
+        severity=types.DiagnosticSeverity(finding.severity.rank),
+        code=finding.code,
+        code_description=types.CodeDescription(f"{_manual()}#{finding.code}") if _manual() else None,
+        source="includemap",
+        tags=[types.DiagnosticTag.Unnecessary] if finding.code == "duplicate-include" else None,
+        related_information=[
+            types.DiagnosticRelatedInformation(at, printable(words)) for at, words in related if at
+        ],
+    )
+
+
+class Publisher:
+    def __init__(self, server: LanguageServer, uris: Uris, session: Session) -> None:
+        self.whole_workspace = False
+        self._server = server
+        self._uris = uris
+        self._session = session
+        self._published: dict[str, tuple[str, list[Finding]]] = {}  # file → (URI, findings)
+        self._owed: set[str] = set()
+        self._outdated = False
+        self._refreshing = False
+        self._sweep: asyncio.Task[None] | None = None
+
+    def owe(self, file: str) -> None:
+        """After an edit, the file is published even if its findings are the same: clients wait for it."""
+        self._owed.add(file)
+
+    def refresh(self) -> None:
+        self._outdated = True
+        if not self._refreshing:
+            self._refreshing = True
+            self._session.start(self._refresh_open_files())
+        if self._sweep:
+            self._sweep.cancel()
+        self._sweep = self._session.start(self._sweep_later()) if self.whole_workspace else None
+
+    async def _refresh_open_files(self) -> None:
+        session = self._session
+        try:
+            while self._outdated and session.index.whole:
+                index, self._outdated = await session.current(), False
+                texts = dict(session.texts)
+                settings = {root.settings_path: root for root in index.roots}
+                for file in dict.fromkeys([*reversed(texts), *settings]):
+                    check = (
+                        partial(check_settings, index, settings[file])
+                        if file in settings
+                        else partial(check_file, index, file)
+                    )
+                    findings = await session.compute(check)
+                    if self._outdated or session.texts.get(file) is not texts.get(file):
+                        break  # A newer edit is in, and the file that it touched goes first.
+                    self._publish(index, file, findings)
+                if not self.whole_workspace:
+                    self._clear(self._published.keys() - session.texts.keys() - settings.keys())
+        finally:
+            self._refreshing = False
+
+    async def _sweep_later(self) -> None:
+        await asyncio.sleep(_WORKSPACE_DELAY_SECONDS)
+        await self.check_workspace()
+
+    async def check_workspace(self) -> int:
+        """Publishes for the files that are not open. Returns how many findings there are, hints aside."""
+        index, cancelled = await self._session.whole(), threading.Event()
+        files = takewhile(lambda _: not cancelled.is_set(), sorted(index.scans))
+        try:
+            findings = await self._session.compute(lambda: list(check_files(index, files)))
+        finally:
+            cancelled.set()
+        by_file: dict[str, list[Finding]] = {}
+        for finding in findings:
+            if finding.severity is not Severity.HINT:
+                by_file.setdefault(finding.place.file, []).append(finding)
+        settings = {root.settings_path for root in index.roots}
+        for file in sorted(by_file.keys() | self._published.keys() - settings):
+            if file not in self._session.texts:
+                self._publish(index, file, by_file.get(file, []))
+                await asyncio.sleep(0)
+        return sum(map(len, by_file.values()))
+
+    def _clear(self, files: Iterable[str]) -> None:
+        for file in list(files):
+            self._publish(self._session.index, file, [])
+
+    def _publish(self, index: Index, file: str, findings: list[Finding]) -> None:
+        uri = self._uris.uri(file)
+        old_uri, old = self._published.pop(file, (uri, []))
+        if findings:
+            self._published[file] = (uri, findings)
+        if old_uri != uri:
+            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(old_uri, []))
+        if findings != old or old_uri != uri or file in self._owed:
+            self._owed.discard(file)
+            diagnostics = [
+                diagnostic(self._uris, index, one, self._session.texts.get(file)) for one in findings
+            ]
+            self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))

@@ -1,0 +1,25 @@
+"""What the client asks for, in `initializationOptions` and `workspace/didChangeConfiguration`."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Preferences:
+    commands: bool = False  # the client has our `includemap.*` commands
+    code_lens: bool = True
+    inlay_hints: bool = True
+    inlay_hint_lines: int = 1000
+    workspace_diagnostics: bool = False
+    doc_set: str = ""  # the URI of the chosen release
+
+    def updated(self, values: Any) -> "Preferences":
+        """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""
+        values = values.get("includemap", values) if isinstance(values, dict) else None
+        changes = {}
+        for field in fields(self) if isinstance(values, dict) else ():
+            first, *rest = field.name.split("_")
+            value = values.get(first + "".join(map(str.title, rest)))
+            if type(value) is type(field.default):
+                changes[field.name] = value
+        return replace(self, **changes)

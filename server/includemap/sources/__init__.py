@@ -1,0 +1,1 @@
+"""Live sources: scanning directives and deciding which file a spelling means."""

@@ -1,0 +1,115 @@
+"""Chooses a header by its path suffix, when no search path says which one is meant.
+
+Each file that fits a spelling implies an include root. A root serves the folder that owns it:
+`lib/include` and `lib/src` serve `lib`. The includer takes the root of its nearest owner.
+Only names are consulted, never other directives, so typing in one file cannot change another.
+"""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from includemap.file_kinds import stem
+from includemap.paths import ancestors, folder_of, name_of, shared_depth
+from includemap.sources.file_table import FileTable
+from includemap.sources.standard_headers import PLATFORM, STANDARD
+
+_INCLUDE_FOLDERS = frozenset({"include", "includes", "inc", "public", "headers", "api"})
+_SOURCE_FOLDERS = frozenset({"src", "source", "sources"})
+_GENERATED = re.compile(
+    r"(?i)(?:^|/)(?:moc_|ui_|qrc_)[^/]*$|(?:^|[/_.-])(?:generated|autogen|gen)(?:[/_.-]|$)"
+    r"|\.(?:pb|tab|yy|capnp|fbs)\.[a-z]+$|\.(?:moc|inc|def|tlb|tlh|tmh)$"
+    r"|(?:config|conf|version|revision|export|exports|buildinfo|build_info)\.h(?:pp|h|xx)?$"
+)
+
+
+def looks_generated(spelling: str) -> bool:
+    return _GENERATED.search(spelling) is not None
+
+
+def is_include_folder(folder: str) -> bool:
+    return name_of(folder).lower() in _INCLUDE_FOLDERS
+
+
+@lru_cache(maxsize=65536)
+def _owner(include_root: str, workspace: str) -> tuple[str, int]:
+    """The folder that an include root serves, and how far the root is from its usual place."""
+    below = include_root[len(workspace) :].lower().split("/")[1:]
+    marks = [at for at, name in enumerate(below) if name in _INCLUDE_FOLDERS]
+    if not marks and below and below[-1] in _SOURCE_FOLDERS:
+        return folder_of(include_root), 2
+    if not marks:
+        return include_root, 0
+    depth = len(below) - marks[-1]
+    return include_root.rsplit("/", depth)[0], 2 * depth - 1
+
+
+class Candidates:
+    """The files that fit one spelling."""
+
+    def __init__(
+        self,
+        tail: str,
+        quoted: bool,
+        fits: list[tuple[str, str]],
+        files: FileTable,
+        known_roots: Collection[str],
+    ) -> None:
+        # A build folder's copy of a header never competes with the original.
+        fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
+        self._by_owner: dict[str, list[tuple[int, str]]] = {}
+        self._fits: list[tuple[str, str]] = []
+        bare = "/" not in tail
+        for include_root, file in fits:
+            workspace = files.root_of(include_root)
+            if workspace is None:  # the spelling names the workspace folder itself
+                owner, distance = include_root, 0
+            else:
+                owner, distance = _owner(include_root, workspace)
+            usual = include_root == workspace or distance == 1
+            if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
+                continue
+            # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
+            if not (bare and distance > 2):
+                self._by_owner.setdefault(owner, []).append((distance, file))
+            # Names that every project has say nothing about a file far from the includer.
+            if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
+                self._fits.append((include_root, file))
+        self._known = {file for include_root, file in self._fits if include_root in known_roots}
+        self._all = tuple(sorted({file for _, file in self._fits}))
+        # The answer where it is the same for every includer.
+        self.only = self._all if len(self._all) == 1 == len(fits) else None
+
+    def serving(self, folder: str) -> tuple[str, ...]:
+        """The files whose include root belongs to the nearest folder at or above this one."""
+        for owner in (folder, *ancestors(folder)):
+            if served := self._by_owner.get(owner):
+                nearest = min(served)[0]
+                return tuple(sorted({file for distance, file in served if distance == nearest}))
+        return ()
+
+    def best_for(self, folder: str) -> tuple[str, ...]:
+        """One file if it is clearly the best, several if nothing decides, none if none will do."""
+        if serving := self.serving(folder):
+            return serving
+        if len(self._all) < 2:
+            return self._all
+        depths = [(shared_depth(folder, include_root), file) for include_root, file in self._fits]
+        deepest = max(depths)[0]
+        near = {file for depth, file in depths if depth == deepest}
+        # `include/lib` and `src/lib` are two halves of one library.
+        names = set(folder.split("/")[deepest:]) - _INCLUDE_FOLDERS - _SOURCE_FOLDERS
+        mirrored = {
+            file
+            for include_root, file in self._fits
+            if name_of(include_root) in names and name_of(folder_of(include_root)) in _SOURCE_FOLDERS
+        }
+        return tuple(
+            sorted(next((few for few in (near & self._known, near & mirrored) if len(few) == 1), near))
+        )
+
+
+def may_mean_itself(includer: str, tail: str, files: FileTable) -> bool:
+    """Whether a file that spells its own name includes itself, and does not wrap a system header."""
+    include_root = includer[: -len(tail) - 1]
+    return "/" in tail or include_root in files.roots or is_include_folder(include_root)

@@ -1,0 +1,99 @@
+"""Finds the preprocessor lines of a text whose line ends are all `\\n`.
+
+Lexing every line is too slow for a large tree. So we jump from one `#` to the next, and lex
+the text between only when it holds something that could hide or disguise a directive.
+
+No pattern here can fail after a repeat, so none backtracks and all take linear time.
+"""
+
+import re
+
+_SPLICE = r"\\[ \t]*\n"
+_JOIN = rf"(?:{_SPLICE})*"
+_BLOCK_COMMENT = rf"/{_JOIN}\*(?s:.*?)(?:\*{_JOIN}/|\Z)"
+_LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*"
+_RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
+_STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*"?'
+_CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*'?"
+_NUMBER = r"\d(?:[\w.]+|'\w)*"  # the quote in 1'000 opens no literal
+_GAP = rf"(?:[ \t\f\v]+|{_SPLICE}|{_BLOCK_COMMENT})*"
+
+SPLICE = re.compile(_SPLICE)
+GAP = re.compile(_GAP)
+BLANK = re.compile(rf"(?:\s+|{_BLOCK_COMMENT}|{_LINE_COMMENT})*")
+_COMMENT_OR_LITERAL = re.compile(rf"({_BLOCK_COMMENT}|{_LINE_COMMENT})|{_NUMBER}|{_STRING}|{_CHARACTER}")
+_LOGICAL_LINE = re.compile(
+    rf"{_GAP}(?P<hash>#|%{_JOIN}:)?"
+    rf"(?:{_RAW_STRING}|{_NUMBER}|\w+|[^\n\w\"'/\\]+|{_BLOCK_COMMENT}|{_LINE_COMMENT}"
+    rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*"
+)
+_RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
+_SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
+_DIGRAPH = re.compile(rf"%{_JOIN}:")
+
+_ANY_HASH = re.compile(r"#[^\n]*")
+_HASH_BUT_DEFINE = re.compile(r"#(?!define)(?![ \t]+define)[^\n]*")
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_LITERAL.sub(lambda token: " " if token[1] else token[0], text)
+
+
+def line_end(text: str, start: int) -> int:
+    """Where the logical line that begins at `start` ends, past splices and comments."""
+    line = _LOGICAL_LINE.match(text, start)
+    assert line
+    return line.end()
+
+
+class Lexer:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._position = 0  # always at the start of a logical line
+        self._has_digraphs = "%" in text and _DIGRAPH.search(text) is not None
+
+    def next_directive(self, defines: bool) -> tuple[int, int] | None:
+        """The span from the next directive's `#` to its end. May pass over `#define` unless asked."""
+        text = self._text
+        if self._has_digraphs:
+            return self._lex_past(len(text))
+        pattern = _ANY_HASH if defines else _HASH_BUT_DEFINE
+        while candidate := pattern.search(text, self._position):
+            start, end = candidate.span()
+            if start == self._position or self._plainly_begins_line(start):
+                rest = candidate[0]
+                if "\\" in rest or ("/*" in rest and not rest.endswith("*/")):
+                    end = line_end(text, start)
+                self._position = end + 1
+                return start, end
+            if found := self._lex_past(start):
+                return found
+        return None
+
+    def _plainly_begins_line(self, start: int) -> bool:
+        text, clean = self._text, self._position
+        line = text.rfind("\n", clean, start) + 1 or clean
+        if line != start and text[line:start].strip(" \t\f\v"):
+            return False
+        if line - clean < 2:
+            return True
+        if text.find("\\", clean, line) >= 0 and (
+            text[max(clean, text.rfind("\n", clean, line - 1)) : line - 1].rstrip(" \t").endswith("\\")
+            or _SPLIT_COMMENT_START.search(text, clean, line)
+        ):
+            return False
+        # If the last `/*` is closed, so is any comment, whether or not that `/*` began one.
+        opened = text.rfind("/*", clean, line)
+        if opened >= 0 and text.find("*/", opened + 2, line) < 0:
+            return False
+        return text.find('"', clean, line) < 0 or not _RAW_STRING_START.search(text, clean, line)
+
+    def _lex_past(self, target: int) -> tuple[int, int] | None:
+        text = self._text
+        while self._position <= target:
+            line = _LOGICAL_LINE.match(text, self._position)
+            assert line
+            self._position = line.end() + 1
+            if line["hash"]:
+                return line.start("hash"), line.end()
+        return None

@@ -1,0 +1,70 @@
+"""Runs many small jobs in worker processes, or here if they are too few to pay for that."""
+
+import gc
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+_WORTH_PROCESSES = 500
+_MOST_PROCESSES = 8
+_LARGEST_BATCH = 400
+
+
+def _start_worker() -> None:
+    import multiprocessing
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+class Workers:
+    """Its processes start when first needed, and end when the `with` block does."""
+
+    def __init__(self) -> None:
+        self._pool: Executor | None = None
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._size = min(cores, _MOST_PROCESSES)
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
+        done = 0
+        if self._size > 1 and len(jobs) >= _WORTH_PROCESSES:
+            from concurrent.futures import BrokenExecutor
+
+            try:
+                batch = min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1)
+                for result in self._started().map(function, jobs, chunksize=batch):
+                    done += 1
+                    yield result
+            except (BrokenExecutor, OSError):
+                self._size = 1  # A worker was killed, or none may start here. The work still gets done.
+        yield from map(function, jobs[done:])
+
+    def _started(self) -> "Executor":
+        if not self._pool:
+            import multiprocessing
+            from concurrent.futures import ProcessPoolExecutor
+
+            # Keeps the current folder, which may be the workspace, off a worker's module path.
+            os.environ["PYTHONSAFEPATH"] = "1"
+            self._pool = ProcessPoolExecutor(self._size, multiprocessing.get_context("spawn"), _start_worker)
+        return self._pool
