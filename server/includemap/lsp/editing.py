@@ -111,7 +111,7 @@ async def on_code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
     return [
         types.CodeLens(
             span(lens.line, 0, 0),
-            types.Command(title, f"includemap.{name}", [reference(file)])
+            types.Command(title, f"includemap.{name}", arguments=[reference(file)])
             if app.preferences.commands
             else types.Command(title, ""),
         )

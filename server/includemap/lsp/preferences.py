@@ -16,7 +16,7 @@ class Preferences:
     def updated(self, values: Any) -> "Preferences":
         """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""
         values = values.get("includemap", values) if isinstance(values, dict) else None
-        changes = {}
+        changes: dict[str, Any] = {}
         for field in fields(self) if isinstance(values, dict) else ():
             first, *rest = field.name.split("_")
             value = values.get(first + "".join(map(str.title, rest)))

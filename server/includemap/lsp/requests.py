@@ -113,6 +113,7 @@ def _graph(index: Index, params: Any) -> Any:
     return {
         "nodes": [
             {"id": ids[node.id], "label": node.label, "folded": len(node.members)}
+            | {"members": [index.label(member) for member in node.members]}
             | {"file": None if node.members else file_json(index, node.id)}
             for node in nodes
         ],

@@ -1,0 +1,70 @@
+import * as vscode from "vscode";
+import { GraphPanel } from "./graphPanel";
+import { Hierarchy } from "./hierarchy";
+import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
+import { checkWorkspace, chooseDocSet, Doctor } from "./reports";
+import { Server } from "./server";
+import { StatusItem } from "./status";
+import { causeOf, withoutLinks } from "./text";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("includemap", { log: true });
+  const status = new StatusItem();
+  const server = (running = new Server(context, log, status));
+  void server.restart();
+  const hierarchy = new Hierarchy(server);
+  const graph = new GraphPanel(server);
+  const doctor = new Doctor(server);
+
+  const commands: Record<string, (argument: never) => unknown> = {
+    goToIncluder: (file) => goToIncluder(server, file),
+    goToDependents: (file) => goToDependents(server, file),
+    whyIncluded: (file) => whyIncluded(server, file),
+    openDoxygenPage: (file) => openDoxygenPage(server, file),
+    showHierarchy: (file) => hierarchy.show(file),
+    showGraph: (file) => graph.show(file),
+    costliestIncludes: () => costliestIncludes(server),
+    chooseDocSet: () => chooseDocSet(server),
+    checkWorkspace: () => checkWorkspace(server),
+    doctor: () => doctor.show(),
+    showLog: () => log.show(),
+    restart: () => server.restart(),
+    "hierarchy.showIncluders": () => hierarchy.setDirection("includers"),
+    "hierarchy.showIncludes": () => hierarchy.setDirection("includes"),
+    "hierarchy.pin": () => hierarchy.pin(true),
+    "hierarchy.unpin": () => hierarchy.pin(false),
+    "hierarchy.visit": (entry) => hierarchy.visit(entry),
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const guarded = async (argument: never) => {
+      try {
+        await command(argument);
+      } catch (error) {
+        void vscode.window.showErrorMessage(withoutLinks(`includemap: ${causeOf(error)}`));
+      }
+    };
+    context.subscriptions.push(vscode.commands.registerCommand(`includemap.${name}`, guarded));
+  }
+
+  context.subscriptions.push(
+    log,
+    status,
+    hierarchy,
+    graph,
+    vscode.workspace.registerTextDocumentContentProvider("includemap", doctor),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (["serverPath", "pythonPath"].some((name) => change.affectsConfiguration(`includemap.${name}`))) {
+        await server.restart();
+      } else if (change.affectsConfiguration("includemap")) {
+        await server.sendPreferences();
+      }
+    }),
+  );
+  void vscode.commands.executeCommand("setContext", "includemap.active", true);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

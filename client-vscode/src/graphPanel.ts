@@ -1,0 +1,100 @@
+// The panel of the graph view. The drawing is done in webview/graph.ts.
+
+import * as vscode from "vscode";
+import { open, subject } from "./opening";
+import { FromGraphPage, GraphQuery, ToGraphPage } from "./protocol";
+import { Server } from "./server";
+import { causeOf, nameOf, withoutLinks } from "./text";
+import { extensionFile, lockedDown } from "./webviews";
+
+const BODY = `
+  <header>
+    <select id="direction" aria-label="Direction">
+      <option value="both">Both directions</option>
+      <option value="includes">Includes</option>
+      <option value="includers">Includers</option>
+    </select>
+    <label>Depth <input id="depth" type="number" min="1" max="9"></label>
+    <input id="search" type="search" placeholder="Find a file" aria-label="Find a file">
+    <button id="fit">Fit</button>
+    <button id="export">Export SVG</button>
+  </header>
+  <svg id="canvas" role="group" aria-label="Include graph"><g id="scene"></g></svg>
+  <footer>
+    <span>Arrows point at the included file</span>
+    <span class="key conditional">conditional</span>
+    <span class="key cycle">cycle</span>
+    <span>Click to open or unfold · Shift+click to centre</span>
+  </footer>`;
+
+export class GraphPanel implements vscode.Disposable {
+  private panel?: vscode.WebviewPanel;
+  private query: GraphQuery = { file: "", direction: "both", depth: 1, opened: [] };
+  private readonly listener: vscode.Disposable;
+
+  constructor(private readonly server: Server) {
+    this.listener = server.onGraphChanged(() => void this.draw().catch(() => undefined));
+  }
+
+  async show(argument: unknown): Promise<void> {
+    const file = await this.server.ask("file", { file: subject(argument) });
+    this.query = { ...this.query, file: file.id, opened: [] };
+    this.panel ??= this.create();
+    this.panel.reveal();
+    await this.draw();
+  }
+
+  private create(): vscode.WebviewPanel {
+    const options = {
+      enableScripts: true,
+      localResourceRoots: [extensionFile("dist"), extensionFile("media")],
+    };
+    const panel = vscode.window.createWebviewPanel(
+      "includemap.graph",
+      "Includes",
+      vscode.ViewColumn.Beside,
+      options,
+    );
+    const { webview } = panel;
+    const styles = webview.asWebviewUri(extensionFile("media", "graph.css")).toString();
+    webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
+      ${lockedDown(webview, "graph.js", `style-src ${webview.cspSource}`)}
+      <link rel="stylesheet" href="${styles}"></head><body>${BODY}</body></html>`;
+    webview.onDidReceiveMessage((message: FromGraphPage) =>
+      this.receive(message).catch((error) => vscode.window.showErrorMessage(withoutLinks(causeOf(error)))),
+    );
+    panel.onDidDispose(() => (this.panel = undefined));
+    return panel;
+  }
+
+  private async receive(message: FromGraphPage): Promise<void> {
+    if (message.kind === "open") {
+      const { One, Two } = vscode.ViewColumn;
+      await open(message.site, { viewColumn: this.panel?.viewColumn === One ? Two : One, preview: true });
+    } else if (message.kind === "export") {
+      const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+      const defaultUri = folder && vscode.Uri.joinPath(folder, "includes.svg");
+      const file = await vscode.window.showSaveDialog({ defaultUri, filters: { SVG: ["svg"] } });
+      if (file) {
+        await vscode.workspace.fs.writeFile(file, Buffer.from(message.svg));
+      }
+    } else {
+      this.query = message.kind === "query" ? message.query : this.query;
+      await this.draw();
+    }
+  }
+
+  private async draw(): Promise<void> {
+    const query = this.query;
+    const graph = this.panel?.visible && (await this.server.ask("graph", query));
+    if (graph && this.panel && query === this.query) {
+      this.panel.title = `Include Graph: ${nameOf(graph.nodes[0]?.label ?? "")}`;
+      await this.panel.webview.postMessage({ query, graph } satisfies ToGraphPage);
+    }
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.panel?.dispose();
+  }
+}

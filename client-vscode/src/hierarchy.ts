@@ -1,0 +1,129 @@
+// The Include Hierarchy view. Each level is asked for when it is unfolded.
+
+import * as vscode from "vscode";
+import { hasSource, open, subject } from "./opening";
+import { Row } from "./protocol";
+import { Server, SOURCES } from "./server";
+import { nameOf } from "./text";
+
+interface Entry extends Row {
+  key: string;
+  parent?: Entry;
+}
+
+export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView("includemap.hierarchy", {
+    treeDataProvider: this,
+    showCollapseAll: true,
+  });
+  private readonly listeners: vscode.Disposable[];
+  private root?: string;
+  private direction: "includes" | "includers" = "includes";
+  private pinned = false;
+  private visiting?: string; // opened from the tree, which must not move away under the click
+
+  constructor(private readonly server: Server) {
+    this.listeners = [
+      server.onGraphChanged(() => this.changed.fire()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
+    ];
+    this.setDirection("includes");
+    this.follow();
+  }
+
+  async show(argument: unknown): Promise<void> {
+    this.root = subject(argument);
+    this.changed.fire();
+    await vscode.commands.executeCommand("includemap.hierarchy.focus");
+  }
+
+  setDirection(direction: "includes" | "includers"): void {
+    this.direction = direction;
+    this.view.title = direction === "includes" ? "Includes" : "Included By";
+    void vscode.commands.executeCommand("setContext", "includemap.showsIncluders", direction === "includers");
+    this.changed.fire();
+  }
+
+  pin(pinned: boolean): void {
+    this.pinned = pinned;
+    this.visiting = undefined;
+    void vscode.commands.executeCommand("setContext", "includemap.pinned", pinned);
+    this.follow();
+  }
+
+  async visit(entry: Entry): Promise<void> {
+    const target = entry.site?.line || !entry.file ? entry.site : { file: entry.file };
+    if (target) {
+      this.visiting = target.file.id;
+      await open(target, { preview: true, preserveFocus: true });
+    }
+  }
+
+  private follow(): void {
+    const document = vscode.window.activeTextEditor?.document;
+    const file = document?.uri.toString();
+    if (document && !this.pinned && file !== this.visiting && vscode.languages.match(SOURCES, document)) {
+      this.root = file;
+      this.visiting = undefined;
+      this.changed.fire();
+    }
+  }
+
+  async getChildren(parent?: Entry): Promise<Entry[]> {
+    if (parent?.file) {
+      const rows = await this.server.ask("hierarchy", { file: parent.file.id, direction: this.direction });
+      return rows.map((row, at) => ({ ...row, parent, key: `${parent.key}\n${at} ${row.name}` }));
+    }
+    if (!this.root) {
+      return [];
+    }
+    const file = await this.server.ask("file", { file: this.root });
+    const row = {
+      file,
+      name: file.path,
+      site: null,
+      cost: "",
+      detail: "",
+      onCycle: false,
+      hasChildren: true,
+    };
+    return [{ ...row, key: `${this.direction} ${file.id}` }];
+  }
+
+  getTreeItem(entry: Entry): vscode.TreeItem {
+    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+    const { file, site, onCycle } = entry;
+    let repeated = false;
+    for (let above = entry.parent; above; above = above.parent) {
+      repeated ||= above.file?.id === file?.id;
+    }
+    const state = !entry.parent ? Expanded : entry.hasChildren && !repeated ? Collapsed : None;
+    const item = new vscode.TreeItem(file ? nameOf(entry.name) : entry.name, state);
+    const condition = site?.condition && `if ${site.condition}`;
+    item.id = entry.key;
+    item.description = [onCycle && "cycle", entry.cost, condition].filter(Boolean).join(" · ");
+    item.tooltip = [entry.name, file?.brief, entry.detail, condition].filter(Boolean).join("\n");
+    item.iconPath = icon(entry);
+    item.command = { command: "includemap.hierarchy.visit", title: "Open", arguments: [entry] };
+    return item;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, ...this.listeners).dispose();
+  }
+}
+
+function icon({ file, site, onCycle }: Row): vscode.ThemeIcon {
+  if (onCycle) {
+    return new vscode.ThemeIcon("sync", new vscode.ThemeColor("list.warningForeground"));
+  }
+  if (!file) {
+    return new vscode.ThemeIcon("library", new vscode.ThemeColor("disabledForeground"));
+  }
+  if (site?.condition) {
+    return new vscode.ThemeIcon("git-branch", new vscode.ThemeColor("charts.blue"));
+  }
+  return new vscode.ThemeIcon(hasSource(file) ? (file.unit ? "file-code" : "file") : "book");
+}

@@ -1,0 +1,83 @@
+// The server's own requests, as docs/protocol.md describes them.
+
+export interface File {
+  id: string; // a URI, or "doc:" and a path for a file that only the docs know
+  path: string;
+  brief: string;
+  page: string | null;
+  unit: boolean;
+}
+
+export interface Site {
+  file: File;
+  line: number | null;
+  start: number;
+  end: number;
+  written: string;
+  condition: string;
+}
+
+export interface Row {
+  file: File | null;
+  name: string;
+  site: Site | null;
+  cost: string;
+  detail: string;
+  onCycle: boolean;
+  hasChildren: boolean;
+}
+
+export type Direction = "includes" | "includers" | "both";
+
+export interface GraphQuery {
+  file: string;
+  direction: Direction;
+  depth: number;
+  opened: string[];
+}
+
+export interface Graph {
+  nodes: { id: string; label: string; folded: number; members: string[]; file: File | null }[];
+  links: { from: string; to: string; onCycle: boolean; site: Site | null }[];
+}
+
+export interface Status {
+  state: "indexing" | "ready";
+  files: number;
+  maps: number;
+  docSets: { path: string; uri: string; used: boolean; why: string; release: string; files: number }[];
+  skipped: number;
+  errors: string[];
+}
+
+interface Saving {
+  saved: number;
+  units: number;
+}
+
+type Nothing = Record<string, never>;
+
+export interface Requests {
+  file: [{ file: string; line?: number }, File];
+  includers: [{ file: string }, Site[]];
+  dependents: [{ file: string }, (Site & { distance: number; through: string })[]];
+  hierarchy: [{ file: string; direction: Direction }, Row[]];
+  reached: [{ file: string }, { file: File; distance: number }[]];
+  why: [{ file: string; header: string }, { chain: Site[]; entries: Site[] } | null];
+  graph: [GraphQuery, Graph];
+  costliest: [
+    { workDoneToken: string },
+    { measure: string; headers: (Saving & { file: File })[]; includes: (Saving & Site)[] },
+  ];
+  doctor: [Nothing, { text: string }];
+  status: [Nothing, Status];
+  checkWorkspace: [Nothing, { findings: number }];
+}
+
+// Between the graph panel and its page.
+export type ToGraphPage = { query: GraphQuery; graph: Graph };
+export type FromGraphPage =
+  | { kind: "ready" }
+  | { kind: "query"; query: GraphQuery }
+  | { kind: "open"; site: Pick<Site, "file"> & Partial<Site> }
+  | { kind: "export"; svg: string };

@@ -1,0 +1,27 @@
+// Workspace text must stay text wherever VS Code would read markup in it.
+
+/** For lists and the status bar, where `$(name)` is an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "$\u200b(");
+}
+
+/** For notifications and input prompts, where `[words](target)` is a link. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", "] (");
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,16 @@
+/// @file
+/// @brief Physical quantities as distinct types.
+
+#pragma once
+
+namespace station {
+
+struct Celsius {
+    double value;
+};
+
+struct Hectopascal {
+    double value;
+};
+
+}  // namespace station

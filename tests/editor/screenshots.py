@@ -1,0 +1,82 @@
+"""Takes the screenshots of the docs, on Arm NN. With a second argument, every view in both themes."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+from support.corpora import unpack
+from support.vscode import CHECKOUT_SERVER, vscode
+
+SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
+
+
+def hover(window):
+    window.open(SUPPORT, 7, 30)
+    expect(window.hover()).to_contain_text("Pulls in")
+
+
+def includers(window):
+    window.open(SUPPORT)
+    window.run("includemap: Go to Includer")
+    expect(window.picker).to_contain_text("includers")
+
+
+def why(window):
+    window.open(SUPPORT)
+    window.run("includemap: Why Is This Included?")
+    expect(window.picker).to_contain_text("Why does")
+    window.type_in_picker("Logging")
+    window.choose("Logging.hpp")
+    expect(window.picker).to_contain_text("shortest chain")
+
+
+def graph(window):
+    window.open("include/armnn/backends/IBackendInternal.hpp")
+    window.run("includemap: Show Include Graph")
+    expect(window.webview.locator(".node.centre")).to_be_visible()
+    window.run("View: Close Editors in Other Groups")
+
+
+def costliest(window):
+    window.open(SUPPORT)
+    window.run("includemap: Costliest Includes")
+    expect(window.picker).to_contain_text("stop reading")
+
+
+def page(window):
+    window.open(SUPPORT)
+    window.run("includemap: Open Doxygen Page")
+    expect(window.webview.locator(".title")).to_be_visible()
+
+
+def hierarchy(window):
+    window.open("include/armnnUtils/TensorUtils.hpp", 11, 12)
+    window.problems()
+    window.run("includemap: Show Include Hierarchy")
+    for name in ("Types.hpp", "TypesUtils.hpp", "Tensor.hpp"):
+        if (row := window.tree.filter(has=window.page.get_by_text(name, exact=True))).count():
+            row.first.locator(".monaco-tl-twistie").click()
+        window.page.wait_for_timeout(500)
+
+
+def main(folder, everything=""):
+    wanted = {"Dark": [hover, why, hierarchy], "Light": [graph]}
+    with tempfile.TemporaryDirectory() as scratch:
+        armnn = unpack("armnn-23.08.tar.xz", scratch) / "armnn"
+        for theme, scenes in wanted.items():
+            with vscode(
+                armnn, CHECKOUT_SERVER | {"workbench.colorTheme": f"Default {theme} Modern"}
+            ) as window:
+                window.open(SUPPORT)
+                window.wait_until_indexed()
+                for scene in (
+                    [hover, includers, why, graph, costliest, page, hierarchy] if everything else scenes
+                ):
+                    scene(window)
+                    window.shoot(Path(folder, scene.__name__ + f"-{theme}" * bool(everything) + ".png"))
+                    window.reset()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,168 @@
+"""Real VS Code (code-server) with the packaged extension, driven by Playwright."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+from support.corpora import REPOSITORY
+
+PREFIX = REPOSITORY / ".tools" / "code-server"
+BUILD = REPOSITORY / "build"
+CHECKOUT_SERVER = {"includemap.serverPath": str(Path(sys.executable).with_name("includemap"))}
+QUIET_EDITOR = {
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "editor.quickSuggestions": {"other": "off"},
+    "extensions.ignoreRecommendations": True,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+}
+OFFLINE_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+class Window:
+    def __init__(self, page, settings_file):
+        self.page = page
+        self.keys = page.keyboard
+        self._settings_file = settings_file
+        self.status = page.locator('[id="includemap.includemap.status"]')
+        self.picker = page.locator(".quick-input-widget")
+        self.choices = self.picker.locator(".monaco-list-row")
+        self.toasts = page.locator(".notifications-toasts")
+        self.tree = page.locator(".sidebar .customview-tree .monaco-list-row")
+        self.active_tab = page.locator(".editor-group-container.active .tab.active")
+        self.cursor = page.locator('[id="status.editor.selection"]')
+        self.webview = page.frame_locator("iframe.webview.ready >> visible=true").frame_locator(
+            "#active-frame"
+        )
+
+    def configure(self, **settings):
+        self._settings_file.write_text(json.dumps(json.loads(self._settings_file.read_text()) | settings))
+
+    def type_in_picker(self, text):
+        self.picker.locator("input[type=text]").fill(text)
+
+    def choose(self, label):
+        self.picker.locator(".label-name").get_by_text(label, exact=True).first.click()
+
+    def run(self, title):
+        self.keys.press("F1")
+        self.type_in_picker(f">{title}")
+        self.choose(title)
+
+    def open(self, path, line=1, column=1):
+        self.keys.press("F1")
+        self.type_in_picker(f"{path}:{line}:{column}")
+        self.choose(Path(path).name)
+        self.expect_at(Path(path).name, line)
+
+    def expect_at(self, name, line):
+        expect(self.active_tab).to_contain_text(name)
+        expect(self.cursor).to_contain_text(f"Ln {line},")
+
+    def wait_until_indexed(self):
+        expect(self.status).to_contain_text(re.compile(r"\d files?"), timeout=240_000)
+
+    def hover(self):
+        self.run("Show or Focus Hover")
+        return self.page.locator(".monaco-hover:visible").first
+
+    def problems(self):
+        self.run("Problems: Focus on Problems View")
+        return self.page.locator(".markers-panel")
+
+    def reset(self):
+        self.keys.press("Escape")
+        self.run("View: Close All Editors")
+        expect(self.page.locator(".tabs-container .tab")).to_have_count(0)
+
+    def shoot(self, path):
+        self.page.wait_for_timeout(700)
+        self.page.screenshot(path=path)
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def _wait_for(port, process):
+    for _ in range(600):
+        assert process.poll() is None, "code-server has ended; see build/code-server.log"
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.1)
+    raise TimeoutError("code-server does not listen")
+
+
+@contextlib.contextmanager
+def _code_server(profile):
+    (profile / "config.yaml").write_text("auth: none\n")
+    command = [
+        PREFIX / "bin/node",
+        PREFIX / "share/code-server/out/node/entry.js",
+        "--config",
+        profile / "config.yaml",
+    ]
+    command += ["--user-data-dir", profile, "--extensions-dir", profile / "extensions"]
+    # Without the checkout's own server on PATH, as on a user's machine.
+    path = os.pathsep.join(one for one in os.get_exec_path() if not Path(one, "includemap").exists())
+    env = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(profile), "PATH": path}
+    port = _free_port()
+    with open(BUILD / "code-server.log", "w") as log:
+        subprocess.run(
+            [*command, "--install-extension", BUILD / "includemap.vsix"], env=env, stdout=log, check=True
+        )
+        off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy", "workspace-trust")]
+        process = psutil.Popen(
+            [*command, *off, "--bind-addr", f"127.0.0.1:{port}"], env=env, stdout=log, stderr=log
+        )
+    try:
+        _wait_for(port, process)
+        yield port
+    finally:
+        family = [process, *process.children(recursive=True)]
+        for member in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+        psutil.wait_procs(family, timeout=2)
+
+
+@contextlib.contextmanager
+def vscode(workspace, settings=CHECKOUT_SERVER):
+    with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
+        settings_file = Path(folder, "User", "settings.json")
+        settings_file.parent.mkdir()
+        settings_file.write_text(json.dumps(QUIET_EDITOR | settings))
+        with _code_server(Path(folder)) as port, sync_playwright() as playwright:
+            program = shutil.which("chromium") or shutil.which("chromium-browser")
+            with playwright.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser:
+                page = browser.new_page(viewport={"width": 1280, "height": 760})
+                expect.set_options(timeout=30_000)
+                page.goto(f"http://127.0.0.1:{port}/?folder={quote(str(workspace))}")
+                page.locator(".explorer-folders-view .monaco-list-row").first.wait_for(timeout=120_000)
+                try:
+                    yield Window(page, settings_file)
+                finally:
+                    page.screenshot(path=BUILD / f"last-view-of-{workspace.name}.png")
