@@ -82,7 +82,7 @@ class Window:
         expect(self.cursor).to_contain_text(f"Ln {line},")
 
     def wait_until_indexed(self):
-        expect(self.status).to_contain_text(re.compile(r"\d files?"), timeout=240_000)
+        expect(self.status).to_contain_text(re.compile(r"\d files?"), timeout=60_000)
 
     def hover(self):
         self.run("Show or Focus Hover")
@@ -152,9 +152,11 @@ def _code_server(profile):
 @contextlib.contextmanager
 def vscode(workspace, settings=CHECKOUT_SERVER):
     with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
-        settings_file = Path(folder, "User", "settings.json")
-        settings_file.parent.mkdir()
-        settings_file.write_text(json.dumps(QUIET_EDITOR | settings))
+        # code-server is a remote, so a machine-scoped setting counts only in the second of these.
+        for scope in ("User", "Machine"):
+            settings_file = Path(folder, scope, "settings.json")
+            settings_file.parent.mkdir()
+            settings_file.write_text(json.dumps(QUIET_EDITOR | settings))
         with _code_server(Path(folder)) as port, sync_playwright() as playwright:
             program = shutil.which("chromium") or shutil.which("chromium-browser")
             with playwright.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser:
