@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from playwright.sync_api import expect
+
 from support.corpora import unpack
 from support.vscode import CHECKOUT_SERVER, vscode
 

@@ -10,7 +10,8 @@ from includemap.paths import ends_with, real_path, tail_of
 from includemap.wording import printable, some
 from includemap.workspace.documentation import DOCUMENTED
 from includemap.workspace.index import Evidence, Index
-from includemap.workspace.workspace import Options, Workspace
+from includemap.workspace.options import Options
+from includemap.workspace.workspace import Workspace
 
 
 def path_argument(arguments: Namespace, name: str) -> str:
@@ -39,7 +40,9 @@ def load(
     if problem := root.settings_problem:
         raise UsageError(f"{index.label(problem.path)}:{problem.line}: {printable(problem.message)}")
     if not index.resolver.files.roots and not paths:
-        raise UsageError(f"{printable(root.path)}: {index.reading_problems[0].message}, or pass --root")
+        raise UsageError(
+            f"{printable(root.path)}: {next(one.message for one in index.problems() if one.path == root.path)}, or pass --root"
+        )
     if not quiet:
         for problem in index.problems():
             note(f"{index.label(problem.path)}: {problem.message}")

@@ -5,11 +5,7 @@ times faster and smaller. The tests hold the two against each other.
 """
 
 import threading
-from collections.abc import Iterable, Mapping, Set
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import networkx
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 
 Neighbours = Mapping[str, tuple[str, ...]]
 
@@ -52,6 +48,9 @@ class Adjacency:
         self.backward = backward or {}  # sorted, so that no answer depends on the order of edits
         self._components: dict[str, frozenset[str] | None] = {}
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Adjacency, (self.forward, self.backward)
 
     def updated(self, changes: Neighbours) -> "Adjacency":
         """A graph in which these nodes have these successors."""
@@ -98,6 +97,19 @@ class Adjacency:
                 self._find_components(node)
         return self._components[node] or frozenset()
 
+    def from_the_top(self) -> Iterator[Collection[str]]:
+        """Each node with an edge, alone or with those that share a cycle with it, before all it leads to."""
+        for node in sorted(self.forward):
+            if node not in self._components:
+                with self._lock:
+                    if node not in self._components:
+                        self._find_components(node)
+        given = None
+        for node, component in reversed(self._components.items()):
+            if component is None or component is not given:
+                yield component or (node,)
+            given = component
+
     def _find_components(self, start: str) -> None:
         """Tarjan's algorithm without recursion. It skips what earlier calls have settled."""
         forward, settled = self.forward, self._components
@@ -107,7 +119,10 @@ class Adjacency:
         while walk:
             node, targets = walk[-1]
             for target in targets:
-                if target in settled or target not in forward:
+                if target in settled:
+                    continue
+                if target not in forward:
+                    settled[target] = None
                     continue
                 if target not in number:
                     number[target] = len(number)
@@ -127,10 +142,3 @@ class Adjacency:
                     members.append(open_nodes.pop())
                 cyclic = len(members) > 1 or node in forward[node]
                 settled.update(dict.fromkeys(members, frozenset(members) if cyclic else None))
-
-    def to_networkx(self) -> "networkx.DiGraph[str]":
-        import networkx
-
-        return networkx.DiGraph(
-            [(node, target) for node, targets in self.forward.items() for target in targets]
-        )

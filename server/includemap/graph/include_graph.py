@@ -1,6 +1,6 @@
 """Files, their sizes, and which include which."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import NamedTuple, TypeVar
@@ -9,6 +9,7 @@ from includemap.graph.adjacency import Adjacency, reach
 
 # The files that one include line leads to: none if unresolved, several if builds disagree.
 Targets = tuple[str, ...]
+_FEW_FILES = 16
 
 
 class Includes(NamedTuple):
@@ -49,7 +50,7 @@ class IncludeGraph:
             every[file] = tuple(dict.fromkeys(chain(*new.lines, new.reached)))
             sure[file] = new.sure
         new_units = frozenset(units) - self.units
-        all_units = self.units if not new_units and not dropped else (self.units | new_units) - dropped
+        all_units = (self.units | new_units) - dropped if new_units or dropped & self.units else self.units
         edges = self.edges.updated(every)
         return IncludeGraph(
             patched(self.includes, includes, dropped),
@@ -57,7 +58,7 @@ class IncludeGraph:
             all_units,
             edges,
             self.sure.updated(sure),
-            self._rebuilds if edges is self.edges and all_units is self.units else {},
+            self._rebuilds_kept(edges, every) if all_units is self.units else {},
         )
 
     def size_of(self, files: set[str]) -> Size:
@@ -78,26 +79,35 @@ class IncludeGraph:
 
     def count_all_rebuilds(self) -> None:
         """Does for every file in one pass what `rebuilds` does for one."""
-        import networkx
+        if self._rebuilds.keys() >= self.includes.keys():
+            return
+        counts = {file: int(file in self.units) for file in self.includes}
+        forward, numbered = self.edges.forward, 0
+        bits: dict[str, int] = {}  # one for each unit that is so far known to reach the file
+        for members in self.edges.from_the_top():
+            reaching = 0
+            for member in members:
+                reaching |= bits.pop(member, 0)
+                if member in self.units:
+                    reaching |= 1 << numbered
+                    numbered += 1
+            for member in members:
+                counts[member] = reaching.bit_count()
+                for target in forward.get(member, ()):
+                    bits[target] = bits[target] | reaching if target in bits else reaching
+        self._rebuilds.update(counts)
 
-        condensed = networkx.condensation(self.edges.to_networkx())
-        bits: dict[int, int] = {}
-        numbered = 0
-        # Depth first, so that few of the large bit sets are alive at once.
-        waiting = dict(condensed.in_degree)
-        ready = [group for group, count in waiting.items() if not count]
-        while ready:
-            group = ready.pop()
-            members, reaching = condensed.nodes[group]["members"], bits.pop(group, 0)
-            for _ in members & self.units:
-                reaching |= 1 << numbered
-                numbered += 1
-            self._rebuilds.update(dict.fromkeys(members, reaching.bit_count()))
-            for successor in condensed.successors(group):
-                bits[successor] = bits.get(successor, 0) | reaching
-                waiting[successor] -= 1
-                if not waiting[successor]:
-                    ready.append(successor)
+    def _rebuilds_kept(self, edges: Adjacency, changed: Collection[str]) -> dict[str, int]:
+        """The counts that hold in `edges` too. A count changes only where a changed file's reach does."""
+        if edges is self.edges:
+            return self._rebuilds
+        if len(changed) > _FEW_FILES or not self._rebuilds:
+            return {}
+        kept = self._rebuilds.copy()
+        for file in changed:
+            for other in reach(self.edges.forward, [file]) ^ reach(edges.forward, [file]):
+                kept.pop(other, None)
+        return kept
 
     def only_through(self, file: str, line: int) -> set[str]:
         """What `file` would no longer reach without its include line at this index."""

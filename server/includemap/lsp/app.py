@@ -12,7 +12,8 @@ from includemap.lsp.protocol import Protocol
 from includemap.lsp.session import Session
 from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
-from includemap.workspace.workspace import Options, Workspace
+from includemap.workspace.options import Options
+from includemap.workspace.workspace import Workspace
 
 
 class App(LanguageServer):

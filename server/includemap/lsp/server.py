@@ -1,20 +1,46 @@
 """`includemap serve`."""
 
+import asyncio
+import contextlib
 import logging
 import os
 import sys
+import threading
 from typing import NoReturn
+
+from pygls.io_ import StdoutWriter, run_async
 
 # Importing these registers their handlers.
 from includemap.lsp import call_hierarchy, editing, lifecycle, requests  # noqa: F401
 from includemap.lsp.app import app
 
 
+async def _converse() -> None:
+    """pygls's own reader changes threads for every header line, which doubles the time of a hover."""
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+
+    def feed() -> None:
+        with contextlib.suppress(OSError):
+            while data := os.read(sys.stdin.fileno(), 1 << 16):
+                loop.call_soon_threadsafe(reader.feed_data, data)
+        loop.call_soon_threadsafe(reader.feed_eof)
+
+    threading.Thread(target=feed, daemon=True).start()
+    app.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+    await run_async(threading.Event(), reader, app.protocol, error_handler=app.report_server_error)
+
+
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
     # A request changes threads several times, and waits this long at each while the index is built.
     sys.setswitchinterval(0.001)
-    app.start_io()
+    code = 0
+    try:
+        asyncio.run(_converse())
+    except SystemExit as request:
+        code = int(bool(request.code))
+    except (BrokenPipeError, EOFError, KeyboardInterrupt):
+        pass
     sys.stderr.flush()
     # The editor has gone. Indexing that is still under way must not keep the process alive.
-    os._exit(0)
+    os._exit(code)

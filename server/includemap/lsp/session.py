@@ -156,9 +156,10 @@ class Session:
         self._up_to_date.set()
         self._on_index(True)
         if self.index.whole:
-            await self._loop.run_in_executor(self._reading, self._save_cache)
+            await self._loop.run_in_executor(self._reading, self._use_the_pause)
 
-    def _save_cache(self) -> None:
+    def _use_the_pause(self) -> None:
+        self.index.graph.count_all_rebuilds()
         self.workspace.save_cache(self.index)
 
     def _read(self, crawl: bool, rewritten: set[str]) -> Index:

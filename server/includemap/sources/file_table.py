@@ -27,7 +27,7 @@ class FileTable:
             self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
         self._linked_folders = {link for link, real in links.items() if real not in self.files}
         self._linked_prefixes = tuple(f"{link}/" for link in self._linked_folders)
-        self._on_disk: dict[str, str | None] = {}
+        self.probes: dict[str, str | None] = {}  # what the disk has answered
 
     def covers(self, path: str) -> bool:
         return f"{path}/".startswith(self._prefixes)
@@ -42,9 +42,9 @@ class FileTable:
             and not path.startswith(self._linked_prefixes)
         ):
             return None
-        if path not in self._on_disk:
-            self._on_disk[path] = real_path(path) if os.path.isfile(path) else None
-        return self._on_disk[path]
+        if path not in self.probes:
+            self.probes[path] = real_path(path) if os.path.isfile(path) else None
+        return self.probes[path]
 
     def has_folder(self, path: str) -> bool:
         return self.holds_files(path) or os.path.isdir(path)

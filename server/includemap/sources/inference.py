@@ -44,6 +44,11 @@ def _owner(include_root: str, workspace: str) -> tuple[str, int]:
     return include_root.rsplit("/", depth)[0], 2 * depth - 1
 
 
+@lru_cache(maxsize=65536)
+def _at_or_above(folder: str) -> tuple[str, ...]:
+    return (folder, *ancestors(folder))
+
+
 class Candidates:
     """The files that fit one spelling."""
 
@@ -57,7 +62,7 @@ class Candidates:
     ) -> None:
         # A build folder's copy of a header never competes with the original.
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
-        self._by_owner: dict[str, list[tuple[int, str]]] = {}
+        served: dict[str, dict[int, set[str]]] = {}  # by owner and distance
         self._fits: list[tuple[str, str]] = []
         bare = "/" not in tail
         for include_root, file in fits:
@@ -71,10 +76,11 @@ class Candidates:
                 continue
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
             if not (bare and distance > 2):
-                self._by_owner.setdefault(owner, []).append((distance, file))
+                served.setdefault(owner, {}).setdefault(distance, set()).add(file)
             # Names that every project has say nothing about a file far from the includer.
             if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
                 self._fits.append((include_root, file))
+        self._by_owner = {owner: tuple(sorted(near[min(near)])) for owner, near in served.items()}
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         # The answer where it is the same for every includer.
@@ -82,11 +88,7 @@ class Candidates:
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
-        for owner in (folder, *ancestors(folder)):
-            if served := self._by_owner.get(owner):
-                nearest = min(served)[0]
-                return tuple(sorted({file for distance, file in served if distance == nearest}))
-        return ()
+        return next(filter(None, map(self._by_owner.get, _at_or_above(folder))), ())
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""

@@ -7,6 +7,7 @@ No pattern here can fail after a repeat, so none backtracks and all take linear 
 """
 
 import re
+from collections import deque
 
 _SPLICE = r"\\[ \t]*\n"
 _JOIN = rf"(?:{_SPLICE})*"
@@ -31,8 +32,10 @@ _RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
 _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
 _DIGRAPH = re.compile(rf"%{_JOIN}:")
 
+# A comment or a splice may stand before or inside a keyword, so any `/` or `\` there is a candidate.
 _ANY_HASH = re.compile(r"#[^\n]*")
-_HASH_BUT_DEFINE = re.compile(r"#(?!define)(?![ \t]+define)[^\n]*")
+_HASH_BUT_DEFINE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[fnm]|e[ln]|un|pr|[ieup]?\\|/)[^\n]*")
+_MAYBE_INCLUDE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[nm\\]|pr|[\\/])")
 
 
 def without_comments(text: str) -> str:
@@ -52,6 +55,13 @@ class Lexer:
         self._position = 0  # always at the start of a logical line
         self._has_digraphs = "%" in text and _DIGRAPH.search(text) is not None
 
+    def last_include(self) -> int:
+        """No include or pragma begins after this position."""
+        if self._has_digraphs:
+            return len(self._text)
+        last = deque(_MAYBE_INCLUDE.finditer(self._text), 1)
+        return last[0].start() if last else -1
+
     def next_directive(self, defines: bool) -> tuple[int, int] | None:
         """The span from the next directive's `#` to its end. May pass over `#define` unless asked."""
         text = self._text
@@ -62,7 +72,7 @@ class Lexer:
             start, end = candidate.span()
             if start == self._position or self._plainly_begins_line(start):
                 rest = candidate[0]
-                if "\\" in rest or ("/*" in rest and not rest.endswith("*/")):
+                if "\\" in rest or ("/*" in rest and rest.find("*/", rest.rindex("/*") + 2) < 0):
                     end = line_end(text, start)
                 self._position = end + 1
                 return start, end

@@ -101,14 +101,16 @@ class Resolver:
     def forced(self, unit: str) -> list[tuple[str, Resolution]]:
         """The headers that compiler flags put at the top of a translation unit."""
         builds = self.builds.own(unit)
-        found = [
-            (
-                name,
-                self.resolve(unit, Directive(name, QUOTED, "include", 0, 0, 0, "", 0, False, False), builds),
+        found = []
+        for name in self.builds.forced(unit):
+            directive = Directive(name, QUOTED, "include", 0, 0, 0, "", 0, False, False)
+            # GCC does not look beside the unit for it, so the search path comes first.
+            resolution = self._searched(unit, name, directive, builds) or self.resolve(
+                unit, directive, builds
             )
-            for name in self.builds.forced(unit)
-        ]
-        return [(name, resolution) for name, resolution in found if unit not in resolution.targets]
+            if unit not in resolution.targets:
+                found.append((name, resolution))
+        return found
 
     def spread(self, includer: str, directive: Directive, builds: int) -> list[tuple[str, int]]:
         """Each project file that a directive leads to, with those of `builds` that it leads there."""

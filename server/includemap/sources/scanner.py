@@ -23,8 +23,9 @@ _DECLARATION = re.compile(
     re.MULTILINE,
 )
 _DIFFERS_FOR_DOXYGEN = re.compile(r"[@\\]cond\b|\n(?:export )?import\b")
-# Declarations and module imports are looked for this far, which bounds the cost per file.
-_HEAD = 16_384
+# These bound the cost per file.
+_HEAD = 16_384  # how far declarations are looked for
+_NEAR = 2048  # how far past the last include module imports are looked for
 
 _INCLUDES = frozenset({"include", "include_next", "import"})
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
@@ -63,6 +64,10 @@ def _gap_end(text: str, start: int) -> int:
     return gap.end()
 
 
+def _differs_for_doxygen(head: str) -> bool:
+    return ("import" in head or "cond" in head) and _DIFFERS_FOR_DOXYGEN.search(f"\n{head}") is not None
+
+
 def _tidy(operand: str) -> str:
     return " ".join((lexer.without_comments(operand) if "/" in operand else operand).split())
 
@@ -93,7 +98,10 @@ class _Scanner:
 
     def run(self) -> Scan:
         text = self.text
-        next_directive = lexer.Lexer(text).next_directive
+        lines = lexer.Lexer(text)
+        next_directive = lines.next_directive
+        # Most of a translation unit comes after its includes, and matters only if it has a guard.
+        enough = len(text) if self.header else lines.last_include()
         previous_start = previous_end = 0
         while span := next_directive(self.follow_macros or self._may_find_guard()):
             start, end = span
@@ -105,8 +113,11 @@ class _Scanner:
             else:
                 self._directive(start, end)
             previous_start, previous_end = span
-        if self.branch is None:
-            self._top_level_text(previous_end, len(text))
+            if end > enough and (self.code_outside or (self.directives_outside and not self.guard_end)):
+                break
+        else:
+            if self.branch is None:
+                self._top_level_text(previous_end, len(text))
         unended = bool(text) and not text.endswith("\n")
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
 
@@ -261,7 +272,7 @@ class _Scanner:
             )
         once_line = next((line for line, branch in self.onces if not (branch and branch.condition())), 0)
         marked_end = self.text.find("\n", max(self.last_include_end, self.guard_end))
-        marked = self.text[:marked_end] if marked_end >= 0 else self.text
+        marked_end = marked_end if marked_end >= 0 else len(self.text)
         return Scan(
             directives=tuple(directives),
             lines=lines,
@@ -272,11 +283,6 @@ class _Scanner:
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)) if len(directives) > 1 or self.declares else (),
-            silenced=silenced_lines(marked, [directive.line for directive in directives]),
-            differs_for_doxygen=self._differs_for_doxygen(marked),
+            silenced=silenced_lines(self.text[:marked_end], [directive.line for directive in directives]),
+            differs_for_doxygen=_differs_for_doxygen(self.text[: marked_end + _NEAR]),
         )
-
-    def _differs_for_doxygen(self, marked: str) -> bool:
-        head = marked if len(marked) > _HEAD else self.text[:_HEAD]
-        suspect = "import" in head or "@cond" in head or "\\cond" in head
-        return suspect and _DIFFERS_FOR_DOXYGEN.search(f"\n{head}") is not None

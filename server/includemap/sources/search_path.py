@@ -48,7 +48,6 @@ _WINDOWS_COMMAND = re.compile(r'(?i)[a-z]:\\|^\S*\.exe\b|^"[^"]*\.exe"|^(?:clang
 _WINDOWS_ARGUMENT = re.compile(r'(?:[^\s"\\]+|\\+"?|"(?:[^"\\]+|\\[\\"]?)*"?)+')
 _WINDOWS_QUOTE = re.compile(r'(\\*)("?)')
 _PASS_THROUGH = ("-Xclang", "-Xpreprocessor")
-_MOST_RESPONSE_FILES = 64
 
 
 def split_command(command: str, windows: bool = False) -> list[str]:
@@ -112,13 +111,13 @@ class FlagReader:
 
     def _expanded(self, arguments: list[str], directory: str, msvc: bool) -> Iterator[str]:
         pending = arguments[::-1]
-        opened = 0
+        opened = set()  # a response file may name itself
         while pending:
             word = pending.pop()
             if word == "--options-file" and pending:  # nvcc's spelling of @file
                 word = f"@{pending.pop()}"
-            if word.startswith("@") and opened < _MOST_RESPONSE_FILES:
-                opened += 1
+            if word.startswith("@") and word not in opened:
+                opened.add(word)
                 pending += self._response(join(directory, word[1:].replace("\\", "/")), msvc)[::-1]
             elif word.startswith("-Wp,"):
                 pending += word.split(",")[:0:-1]

@@ -7,7 +7,6 @@ import pickle
 import tempfile
 import time
 import zlib
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,20 +49,18 @@ def _header(payload: bytes | memoryview) -> bytes:
     return _code_digest() + zlib.crc32(payload).to_bytes(4)
 
 
-def load(name: str) -> list[Any]:
+def load(name: str) -> Any:
+    """None for a miss."""
     try:
         data = memoryview(_entry(name).read_bytes())
     except OSError:
-        return []
+        return None
     size = len(_header(b""))
-    if data[:size] != _header(data[size:]):
-        return []
-    return [pickle.loads(part) for part in pickle.loads(data[size:])]
+    return pickle.loads(data[size:]) if data[:size] == _header(data[size:]) else None
 
 
-def store(name: str, parts: Iterable[Any]) -> None:
-    """Parts are pickled one by one, so that other threads get their turn in between."""
-    payload = pickle.dumps([pickle.dumps(part, pickle.HIGHEST_PROTOCOL) for part in parts])
+def store(name: str, value: object) -> None:
+    payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     entry = _entry(name)
     with contextlib.suppress(OSError):
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

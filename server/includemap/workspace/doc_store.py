@@ -73,7 +73,7 @@ class DocStore:
         name = f"docs in {output.folder}"
         stamps = {path: stamp_of(path) for path in output.paths()}
         trusted = None not in stamps.values()
-        known = self._sets.get(name) or next(iter(cache.load(name)), None)
+        known = self._sets.get(name) or cache.load(name)
         if not known or not trusted or known[0] != stamps:
 
             def run(jobs: Sequence[Job]) -> Iterator[Reading]:
@@ -91,4 +91,4 @@ class DocStore:
     def save(self) -> None:
         while self._unsaved:
             name = self._unsaved.pop()
-            cache.store(name, [self._sets[name]])
+            cache.store(name, self._sets[name])

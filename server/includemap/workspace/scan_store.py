@@ -1,16 +1,14 @@
 """The scans of files on disk, each checked against its file before it is used."""
 
 from collections.abc import Callable, Collection
-from itertools import islice
 
 from includemap.sources.directives import Scan
 from includemap.sources.scanner import scan_file
-from includemap.workspace import cache
 from includemap.workspace.cache import Stamp, stamp_of
 from includemap.workspace.workers import Workers
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and of how much
-_PER_PART = 1000
+Stamped = dict[str, tuple[Stamp | None, Scan]]
 
 
 def _stamped_scan(path: str) -> tuple[Stamp | None, Scan]:
@@ -20,14 +18,12 @@ def _stamped_scan(path: str) -> tuple[Stamp | None, Scan]:
 
 
 class ScanStore:
-    def __init__(self, name: str) -> None:
-        self._name = f"scans of {name}"
-        self._scans: dict[str, tuple[Stamp | None, Scan]] = {}
+    def __init__(self) -> None:
+        self._scans: Stamped = {}
         self._unsaved = 0
 
-    def restore(self) -> None:
-        for part in cache.load(self._name):
-            self._scans.update(part)
+    def restore(self, scans: Stamped) -> None:
+        self._scans.update(scans)
 
     def get(self, path: str) -> Scan:
         known = self._scans.get(path)
@@ -53,11 +49,13 @@ class ScanStore:
         self._unsaved += len(outdated)
         return scans
 
-    def save(self, in_use: Collection[str]) -> None:
-        """Writes the cache, unless scanning the few changed files again would be cheaper."""
+    @property
+    def much_changed(self) -> bool:
+        """Since the last export."""
+        return self._unsaved * 100 > len(self._scans)
+
+    def export(self, in_use: Collection[str]) -> Stamped:
+        self._unsaved = 0
         for path in self._scans.keys() - in_use:
             self._scans.pop(path, None)
-        if self._unsaved * 100 > len(self._scans):
-            self._unsaved = 0
-            entries = (entry for entry in list(self._scans.items()) if entry[1][0] is not None)
-            cache.store(self._name, iter(lambda: dict(islice(entries, _PER_PART)), {}))
+        return self._scans.copy()

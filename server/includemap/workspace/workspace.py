@@ -3,38 +3,31 @@
 import gc
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from includemap.doxygen.placement import place
 from includemap.file_kinds import is_source
-from includemap.paths import ancestors, is_under, name_of, real_path
+from includemap.paths import ancestors, name_of, real_path
 from includemap.problems import Problem
 from includemap.sources.builds import Builds
 from includemap.sources.compile_commands import Database, read_database
 from includemap.sources.directives import Scan
 from includemap.sources.file_table import FileTable
 from includemap.sources.resolver import DocLinks, Resolver
+from includemap.workspace import cache
 from includemap.workspace.cache import Stamp, stamp_of
-from includemap.workspace.doc_store import DocStore, discovered_outputs, named_outputs
-from includemap.workspace.documentation import DOCUMENTED, Documentation, join_sets
+from includemap.workspace.carrying import Linked, carried_over
+from includemap.workspace.doc_loading import load_documentation
+from includemap.workspace.doc_store import DocStore
+from includemap.workspace.documentation import DOCUMENTED
 from includemap.workspace.index import Evidence, Index
 from includemap.workspace.linking import relink
 from includemap.workspace.listing import Listing, crawl
-from includemap.workspace.releases import PlacedSet, choose_releases
+from includemap.workspace.options import Options
 from includemap.workspace.root import Root
 from includemap.workspace.scan_store import Progress, ScanStore
 from includemap.workspace.settings import SETTINGS_NAME, Settings, read_settings
 from includemap.workspace.toml_table import SettingsError
 from includemap.workspace.workers import Workers
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the command line or the editor decides, over the settings."""
-
-    evidence: Evidence = Evidence.ALL
-    docs: tuple[str, ...] = ()  # replaces discovery
-    doc_sets: tuple[str, ...] = ()  # the releases that the user chose
 
 
 def _no_progress(what: str, done: int, total: int) -> None:
@@ -62,9 +55,9 @@ class Workspace:
         self.options = options or Options()
         self._good_settings: dict[str, Settings] = {}
         self._databases: dict[str, tuple[list[Stamp | None], Database]] = {}
-        self._scans = ScanStore("\n".join(sorted(map(real_path, self.roots))))
+        self._scans = ScanStore()
         self._docs = DocStore()
-        self._restored = False
+        self._linked_anew = False  # since the cache was written
 
     def empty(self) -> Index:
         """What there is to go on before the disk has been crawled."""
@@ -96,16 +89,24 @@ class Workspace:
                 root.path: tuple(map(root.absolute, root.settings.include_paths)) for root in roots
             }
             index = Index(roots, Resolver(files, builds, include_paths, DocLinks()), self.options.evidence)
-            if not self._restored:
-                self._scans.restore()
-                self._restored = True
             if early:
                 early(replace(index, whole=False))
+            linked = Linked.of(previous) if previous else self._restore()
             seeds = set() if index.evidence is Evidence.DOCS else _own_sources(roots, listings, files, builds)
             scans = self._scans.get_all(seeds, workers, progress)
-            problems = [problem for listing in listings for problem in listing.problems]
-            problems += [problem for database in databases for problem in database.problems]
-            docs = self._documentation(roots, listings, files, workers, progress, problems)
+
+            def on_disk(file: str) -> Scan:
+                return scans[file] if file in scans else self._scans.get(file)
+
+            docs, problems = load_documentation(
+                list(zip(roots, listings, strict=True)),
+                files,
+                self.options,
+                read=lambda output: self._docs.get(output, workers, progress),
+                spelled=lambda file: {name_of(directive.spelling) for directive in on_disk(file).directives},
+            )
+            problems += [problem for one in listings for problem in one.problems]
+            problems += [problem for one in databases for problem in one.problems]
             seeds.update(
                 file
                 for file in docs.files
@@ -121,12 +122,9 @@ class Workspace:
                 seeds=frozenset(seeds),
                 buffers=previous.buffers if previous else {},
             )
-
-            def on_disk(file: str) -> Scan:
-                return scans[file] if file in scans else self._scans.get(file)
-
-            if previous and _resolves_alike(previous, index):
-                return _carried_over(previous, index, on_disk)
+            if linked and linked.suits(index):
+                return carried_over(linked, index, on_disk)
+            self._linked_anew = True
             return relink(index, seeds | index.buffers.keys(), on_disk)
 
     def reread(self, index: Index, files: Collection[str]) -> Index:
@@ -144,9 +142,19 @@ class Workspace:
         return relink(replace(index, buffers=dict(buffers)), changed, self._scans.get) if changed else index
 
     def save_cache(self, index: Index) -> None:
-        if index.evidence is not Evidence.DOCS:
-            self._scans.save(index.scans.keys())
+        """Writes the cache, unless taking in the few changed files again would be cheaper."""
         self._docs.save()
+        if index.evidence is not Evidence.DOCS and (self._linked_anew or self._scans.much_changed):
+            self._linked_anew = False
+            cache.store(self._cache_name(), (self._scans.export(index.scans.keys()), Linked.of(index)))
+
+    def _restore(self) -> Linked | None:
+        scans, linked = cache.load(self._cache_name()) or ({}, None)
+        self._scans.restore(scans)
+        return linked
+
+    def _cache_name(self) -> str:
+        return "\n".join(["sources of", *self._root_paths()])
 
     def _root_paths(self) -> list[str]:
         return sorted(set(map(real_path, self.roots)), key=lambda path: (-len(path), path))
@@ -166,56 +174,6 @@ class Workspace:
             database = read_database(path, root.path)
             self._databases[path] = ([stamp, *map(stamp_of, database.response_files)], database)
         return database
-
-    def _documentation(
-        self,
-        roots: Sequence[Root],
-        listings: Sequence[Listing],
-        files: FileTable,
-        workers: Workers,
-        progress: Progress,
-        problems: list[Problem],
-    ) -> Documentation:
-        if self.options.evidence is Evidence.SOURCES:
-            return Documentation()
-
-        def spelled(file: str) -> set[str]:
-            return {name_of(directive.spelling) for directive in self._scans.get(file).directives}
-
-        sets: dict[str, PlacedSet] = {}
-        for root, listing in zip(roots, listings, strict=True):
-            named = [real_path(path) for path in self.options.docs]
-            for output in (
-                named_outputs(named, problems) if named else discovered_outputs(root, listing, problems)
-            ):
-                if output.folder in sets:
-                    continue
-                docs = self._docs.get(output, workers, progress)
-                problems += docs.problems
-                placement = place(docs, root.path, _namesakes(files, root.path), spelled)
-                if not placement.matched and len(roots) > 1:
-                    placement = place(docs, root.path, _namesakes(files, ""), spelled)
-                # A tag file that fits nothing here is some library's, kept for links to its docs.
-                foreign = not named and set(docs.forms) == {"tag file"} and not placement.matched
-                if docs.files and not (foreign and any(map(is_source, files.files))):
-                    sets[output.folder] = PlacedSet(docs, placement, root.path)
-        chosen = [real_path(folder) for folder in self.options.doc_sets]
-        chosen = chosen or [root.absolute(root.settings.doc_set) for root in roots if root.settings.doc_set]
-        problems += [
-            Problem(folder, "the chosen doc set is not there, so the best one is used", serious=True)
-            for folder in chosen
-            if not any(is_under(found, folder) for found in sets)
-        ]
-        choose_releases(list(sets.values()), chosen, spelled)
-        return join_sets(sets.values(), beside_sources=self.options.evidence is Evidence.ALL)
-
-
-def _namesakes(files: FileTable, folder: str) -> Callable[[str], list[str]]:
-    def named(name: str) -> list[str]:
-        found = [path for path in files.named(name) if path in files.files and path.startswith(folder)]
-        return [path for path in found if not files.is_ignored(path)] or found
-
-    return named
 
 
 def _file_table(roots: Sequence[Root], listings: Sequence[Listing]) -> FileTable:
@@ -250,45 +208,3 @@ def _own_sources(
             elif paths and not root.has_vendor_name(folder):
                 sources.update(paths)
     return (sources - files.ignored) | {file for unit in builds.units if (file := files.find(unit))}
-
-
-def _resolves_alike(old: Index, new: Index) -> bool:
-    """Whether only a file's coming or going can make the two resolve a directive differently."""
-
-    def inputs(index: Index) -> tuple[object, ...]:
-        files = index.resolver.files
-        include_paths = [(root.path, root.settings.include_paths) for root in index.roots]
-        return (
-            index.whole,
-            include_paths,
-            files.roots,
-            files.links,
-            files.ignored,
-            index.databases,
-            index.docs,
-        )
-
-    return inputs(old) == inputs(new)
-
-
-def _carried_over(old: Index, new: Index, on_disk: Callable[[str], Scan]) -> Index:
-    files = new.resolver.files
-    came_or_went = old.resolver.files.files.keys() ^ files.files.keys()
-    came_or_went |= {file for file in old.scans if file not in files.files and not files.find(file)}
-    changed = came_or_went | (old.seeds ^ new.seeds)
-    changed.update(
-        file for file, scan in old.scans.items() if file not in old.buffers and on_disk(file) != scan
-    )
-    unresolved = {file for file in old.scans if file not in files.files}
-    if came_or_went:
-        names = {name_of(file).lower() for file in came_or_went}
-        names.update(name_of(link).lower() for link, real in files.links.items() if real in came_or_went)
-        spellings = {directive.spelling for scan in old.scans.values() for directive in scan.directives}
-        affected = {text for text in spellings if name_of(text.replace("\\", "/")).lower() in names}
-        for file, scan in old.scans.items():
-            if any(one.spelling in affected for one in scan.directives) or new.resolver.builds.forced(file):
-                unresolved.add(file)
-    carried = ("on_demand", "scans", "resolutions", "builds", "flows", "guards", "graph")
-    return relink(
-        replace(new, **{name: getattr(old, name) for name in carried}), changed, on_disk, unresolved
-    )

@@ -1,0 +1,210 @@
+"""Measures includemap through real LSP sessions, beside clangd and ripgrep in the same run.
+
+usage: bench.py [armnn] [linux] [copies]
+The inputs are unpacked into a temporary folder, or kept in $INCLUDEMAP_BENCH_FOLDER.
+"""
+
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from support.client import Client, uri
+from support.corpora import unpack
+
+RUNS = 5
+SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
+CLANGD = ("clangd-19", "--background-index=false", "--log=error")
+RIPGREP = ("rg", "--no-ignore", "-n", "-tc", "-tcpp", r"^\s*#\s*include")
+PARTIAL = "partial"
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def row(work, ours, peer, target, unit="s"):
+    scale = 1000 if unit == "ms" else 1
+    verdict = "met" if ours / peer <= target else "MISSED"
+    figures = f"{ours * scale:.2f} {unit} | {peer * scale:.2f} {unit} | {ours / peer:.2f}× | {target}×"
+    print(f"| {work} | {figures} | {verdict} |", flush=True)
+
+
+def include_lines(text):
+    return [number for number, line in enumerate(text.split("\n"), 1) if re.match(r'#include [<"]', line)]
+
+
+def megabytes(client, field):
+    status = Path(f"/proc/{client.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
+
+
+def server(root, cache, fresh):
+    if fresh:
+        shutil.rmtree(cache, ignore_errors=True)
+    return Client(root, env=os.environ | {"XDG_CACHE_HOME": str(cache)})
+
+
+def wait_until_idle(client):
+    """The cache is written after the index is announced."""
+    process = psutil.Process(client.process.pid)
+    while process.cpu_percent(0.2) > 5:
+        pass
+
+
+def launch_to_hover(start, file):
+    began = time.perf_counter()
+    with start() as client:
+        client.open(file)
+        while PARTIAL in (hover := client.hover(file, 7)):
+            client.ready()
+        seconds = time.perf_counter() - began
+        assert "IBackendInternal.hpp" in hover
+        wait_until_idle(client)
+    return seconds
+
+
+def median_hover(client, root):
+    """Each line is asked once, so no answer is remembered from an earlier request."""
+    seconds = []
+    for file in sorted((root / "src/backends/cl").glob("*.?pp"))[:20]:
+        lines = include_lines(client.open(file))
+        client.at("hover", file, 1)  # clangd parses the file
+        wait_until_idle(client)
+        seconds += [timed(lambda f=file, n=line: client.at("hover", f, n)) for line in lines]
+        client.close(file)
+    return statistics.median(seconds)
+
+
+def clangd(folder):
+    flag = f"--compile-commands-dir={folder / 'clangd'}"
+    return Client(folder / "armnn", command=(*CLANGD, flag), stderr=subprocess.DEVNULL)
+
+
+def armnn(folder, clangd_hover):
+    root, cache = folder / "armnn", folder / "cache"
+    starts = [
+        lambda: clangd(folder),
+        lambda: server(root, cache, fresh=True),
+        lambda: server(root, cache, fresh=False),
+    ]
+    rounds = [[launch_to_hover(start, root / SUPPORT) for start in starts] for _ in range(RUNS)]
+    peer, cold, warm = map(statistics.median, zip(*rounds, strict=True))
+    row("Arm NN: launch to a complete hover, no cache", cold, peer, 2)
+    row("The same with a cache", warm, peer, 1)
+    with server(root, cache, fresh=False) as client:
+        client.ready()
+        row("Arm NN: median hover", median_hover(client, root), clangd_hover, 2, "ms")
+
+
+def whole_index(root, cache, fresh):
+    """Seconds from launch, and the server's peak memory."""
+    began = time.perf_counter()
+    with server(root, cache, fresh) as client:
+        client.ready()
+        seconds = time.perf_counter() - began
+        wait_until_idle(client)
+        return seconds, megabytes(client, "VmHWM")
+
+
+def edit_to_warnings(client, file, text):
+    def edit():
+        client.diagnostics.pop(uri(file), None)
+        client.edit(file, text)
+        client.until(lambda: uri(file) in client.diagnostics)
+
+    return timed(edit)
+
+
+def edits_of(text):
+    """Typing outside a directive, adding an include, taking it out, and deleting one."""
+    lines, at = text.split("\n"), include_lines(text)[0]
+    added = [*lines[:at], "#include <linux/sched.h>", *lines[at:]]
+    return [f"{text}// typed\n", "\n".join(added), text, "\n".join(lines[: at - 1] + lines[at:]), text]
+
+
+def linux(folder, clangd_hover):
+    root, cache = folder / "linux-source-6.1", folder / "cache"
+    if not root.exists():
+        subprocess.run(["tar", "xf", "/usr/src/linux-source-6.1.tar.xz", "-C", folder], check=True)
+
+    def ripgrep():
+        return timed(lambda: subprocess.run([*RIPGREP, root], stdout=subprocess.DEVNULL, check=True))
+
+    ripgrep()  # fills the page cache
+    rounds = [
+        (ripgrep(), whole_index(root, cache, True)[0], whole_index(root, cache, False)[0])
+        for _ in range(RUNS)
+    ]
+    peer, cold, warm = map(statistics.median, zip(*rounds, strict=True))
+    row("Linux: whole index, no cache", cold, peer, 15)
+    row("The same with a cache", warm, peer, 5)
+
+    rng = random.Random(1)
+    pools = (sorted(root.glob(pattern)) for pattern in ("include/linux/*.h", "drivers/net/**/*.c"))
+    files = [root / "include/linux/module.h", *(file for pool in pools for file in rng.sample(pool, 25))]
+    hovers, edits = [], []
+    with server(root, cache, fresh=True) as client:
+        client.ready()
+        wait_until_idle(client)
+        for file in files:
+            if lines := include_lines(text := client.open(file)):
+                client.until(lambda f=file: uri(f) in client.diagnostics)
+                hovers += [timed(lambda f=file, n=line: client.hover(f, n)) for line in lines]
+                edits += [edit_to_warnings(client, file, edited) for edited in edits_of(text)]
+            client.close(file)
+        row("Linux: hover, 95th percentile", statistics.quantiles(hovers, n=20)[-1], clangd_hover, 50, "ms")
+        row("Linux: edit to warnings, 95th", statistics.quantiles(edits, n=20)[-1], clangd_hover, 150, "ms")
+        versions, levels = edits_of(client.open(files[0])), []
+        for number in range(1, int(os.environ.get("INCLUDEMAP_BENCH_EDITS", 5000)) + 1):
+            edit_to_warnings(client, files[0], versions[number % len(versions)])
+            levels += [megabytes(client, "VmRSS")] * (number % 100 == 0)
+        row("Linux: peak memory", megabytes(client, "VmHWM"), 600, 1, "MB")
+        row(f"Linux: memory after {number:,} edits, against after 100", levels[-1], levels[0], 1.05, "MB")
+
+
+def copies(folder, _):
+    for number in range(10):
+        if not (copy := folder / "ten" / f"armnn{number}").exists():
+            shutil.copytree(folder / "armnn", copy)
+    rounds = [
+        (
+            *whole_index(folder / "armnn", folder / "cache", True),
+            *whole_index(folder / "ten", folder / "cache", True),
+        )
+        for _ in range(3)
+    ]
+    one_time, one_memory, ten_time, ten_memory = map(statistics.median, zip(*rounds, strict=True))
+    row("Ten copies of Arm NN against one: time", ten_time, one_time, 12)
+    row("The same: memory", ten_memory, one_memory, 12, "MB")
+
+
+def main(folder, names):
+    if not (folder / "armnn").exists():
+        unpack("armnn-23.08.tar.xz", folder)
+    # clangd needs absolute folders, and includemap is measured with no database.
+    database = (folder / "armnn-truth/compile_commands.json").read_text()
+    (folder / "clangd").mkdir(exist_ok=True)
+    database = re.sub(r'"directory": *"\."', f'"directory": "{folder / "armnn"}"', database)
+    (folder / "clangd/compile_commands.json").write_text(database)
+    with clangd(folder) as client:
+        clangd_hover = median_hover(client, folder / "armnn")
+    print("| Work | includemap | Peer | Ratio | Target | |\n|---|---|---|---|---|---|")
+    for part in (armnn, linux, copies):
+        if part.__name__ in names or not names:
+            part(folder, clangd_hover)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(os.environ.get("INCLUDEMAP_BENCH_FOLDER", scratch)).resolve(), sys.argv[1:])
