@@ -25,6 +25,7 @@ SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 CLANGD = ("clangd-19", "--background-index=false", "--log=error")
 RIPGREP = ("rg", "--no-ignore", "-n", "-tc", "-tcpp", r"^\s*#\s*include")
 PARTIAL = "partial"
+THINKING_SECONDS = 1  # between one file and the next
 
 
 def timed(work):
@@ -162,6 +163,7 @@ def linux(folder, clangd_hover):
                 client.until(lambda f=file: uri(f) in client.diagnostics)
                 hovers += [timed(lambda f=file, n=line: client.hover(f, n)) for line in lines]
                 edits += [edit_to_warnings(client, file, edited) for edited in edits_of(text)]
+                time.sleep(THINKING_SECONDS)
             client.close(file)
         row("Linux: hover, 95th percentile", statistics.quantiles(hovers, n=20)[-1], clangd_hover, 50, "ms")
         row("Linux: edit to warnings, 95th", statistics.quantiles(edits, n=20)[-1], clangd_hover, 150, "ms")

@@ -1,6 +1,7 @@
 """Arguments, and the exit code."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -97,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if arguments.command == "serve":
+        gc.disable()  # Loading the protocol's classes makes no garbage, and a fifth of its time is the search.
         from includemap.lsp.server import serve
 
         serve()

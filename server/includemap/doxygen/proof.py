@@ -9,6 +9,8 @@ with truncation. Coordinates do not, so they are never read.
 
 from bisect import bisect_left
 from collections.abc import Collection
+from itertools import filterfalse
+from operator import gt
 
 
 def proven_edges(order: list[int], leaves: Collection[int] = ()) -> list[tuple[int, int]] | None:
@@ -19,20 +21,21 @@ def proven_edges(order: list[int], leaves: Collection[int] = ()) -> list[tuple[i
     present = {1, *order}
     if len(present) != len(order) + 1 or min(present) < 1:
         return None
-    parents = [node for node in range(1, max(present) + 1) if node not in leaves]
-    lowest, place = [], 0
-    for at, node in enumerate(order):
-        place += at > 0 and node < order[at - 1]
-        lowest.append(place)
+    parents = list(filterfalse(leaves.__contains__, range(1, max(present) + 1)))
+    # Both bounds are places in `parents`. We go backwards, so the lower starts at the count of drops.
+    lowest, highest = sum(map(gt, order, order[1:])), len(parents) - 1
     edges = set()
-    highest = len(parents)
-    for at in reversed(range(len(order))):
-        node = order[at]
-        highest -= at + 1 < len(order) and order[at + 1] < node
-        highest = min(highest, bisect_left(parents, node) - 1)
-        if highest < lowest[at]:
+    following = max(present)
+    for node in reversed(order):
+        if following < node:
+            lowest -= 1
+            highest -= 1
+        following = node
+        if highest >= 0 and parents[highest] >= node:
+            highest = bisect_left(parents, node) - 1
+        if highest < lowest:
             return None
-        if highest == lowest[at] and (parent := parents[highest]) in present:
+        if highest == lowest and (parent := parents[highest]) in present:
             edges.add((parent, node))
             # In a preorder, a node that has any new child has the next id as its first.
             if parent + 1 in present:

@@ -74,6 +74,7 @@ def drawing_of(element: Element, name: str, path: str, direction: Direction | No
             raise FormError("its areas are not in an order that Graphviz writes")
         edges = tuple((places[near], places[far]) for near, far in proven)
         linked = {1, *(node for node, link in zip(ids, links, strict=True) if link)}
-        proven = proven_edges(ids[1:], set(range(1, max(ids) + 1)) - linked)
+        if leaves := set(range(1, max(ids) + 1)) - linked:
+            proven = proven_edges(ids[1:], leaves)
         leaf_edges = None if proven is None else tuple((places[near], places[far]) for near, far in proven)
     return Drawing(name, path, direction, tuple(links), (), briefs, edges, leaf_edges), doxygen

@@ -1,6 +1,6 @@
 """The files around one file, with large fans folded by folder so that the picture stays readable."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from includemap.graph.adjacency import Neighbours
@@ -29,7 +29,7 @@ class Neighbourhood(NamedTuple):
     links: list[Link]
 
 
-def sides(index: Index, direction: str) -> list[Neighbours]:
+def sides(index: Index, direction: str) -> Sequence[Neighbours]:
     edges = index.graph.edges
     return {"includes": [edges.forward], "includers": [edges.backward]}.get(
         direction, [edges.forward, edges.backward]

@@ -43,7 +43,11 @@ def trace(came_from: Mapping[str, str], node: str) -> list[str]:
 
 
 class Adjacency:
-    def __init__(self, forward: Neighbours | None = None, backward: Neighbours | None = None) -> None:
+    def __init__(
+        self,
+        forward: dict[str, tuple[str, ...]] | None = None,
+        backward: dict[str, tuple[str, ...]] | None = None,
+    ) -> None:
         self.forward = forward or {}
         self.backward = backward or {}  # sorted, so that no answer depends on the order of edits
         self._components: dict[str, frozenset[str] | None] = {}
@@ -59,7 +63,7 @@ class Adjacency:
         }
         if not changes:
             return self
-        forward, backward = dict(self.forward), dict(self.backward)
+        forward, backward = self.forward.copy(), self.backward.copy()
         added: dict[str, list[str]] = {}
         removed: dict[str, set[str]] = {}
         for node, targets in changes.items():

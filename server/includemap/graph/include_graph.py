@@ -140,7 +140,8 @@ def patched(
 ) -> Mapping[str, _Value]:
     if not changes and not (dropped and old):
         return old
-    new = {**old, **changes}
+    new = old.copy() if isinstance(old, dict) else dict(old)  # copy() need not hash again
+    new.update(changes)
     for file in dropped:
         new.pop(file, None)
     return new

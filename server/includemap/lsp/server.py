@@ -1,7 +1,7 @@
 """`includemap serve`."""
 
 import asyncio
-import contextlib
+import gc
 import logging
 import os
 import sys
@@ -20,12 +20,12 @@ async def _converse() -> None:
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
 
     def feed() -> None:
-        with contextlib.suppress(OSError):
-            while data := os.read(sys.stdin.fileno(), 1 << 16):
-                loop.call_soon_threadsafe(reader.feed_data, data)
-        loop.call_soon_threadsafe(reader.feed_eof)
+        if data := os.read(sys.stdin.fileno(), 1 << 16):
+            reader.feed_data(data)
+        else:
+            reader.feed_eof()
 
-    threading.Thread(target=feed, daemon=True).start()
+    loop.add_reader(sys.stdin, feed)
     app.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
     await run_async(threading.Event(), reader, app.protocol, error_handler=app.report_server_error)
 
@@ -34,12 +34,17 @@ def serve() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
     # A request changes threads several times, and waits this long at each while the index is built.
     sys.setswitchinterval(0.001)
+    gc.freeze()
+    gc.enable()
     code = 0
     try:
-        asyncio.run(_converse())
+        if os.name == "nt" or os.path.isfile("/dev/stdin"):  # an event loop cannot wait on these
+            app.start_io()
+        else:
+            asyncio.run(_converse())
     except SystemExit as request:
         code = int(bool(request.code))
-    except (BrokenPipeError, EOFError, KeyboardInterrupt):
+    except (OSError, EOFError, KeyboardInterrupt):
         pass
     sys.stderr.flush()
     # The editor has gone. Indexing that is still under way must not keep the process alive.

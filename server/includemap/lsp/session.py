@@ -23,6 +23,7 @@ _Result = TypeVar("_Result")
 _QUIET_SECONDS = 0.1  # a batch of file events ends after a pause this long
 _LONGEST_BATCH_SECONDS = 3.0
 _CRAWL_WAIT_SECONDS = 1.0
+_PAUSE_SECONDS = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ class Session:
         self._rewritten: set[str] = set()
         self._must_crawl = True
         self._last_event = 0.0
+        self._pause: asyncio.Task[None] | None = None
         self.start(self._read_disk())
 
     def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
@@ -121,6 +123,15 @@ class Session:
         finally:
             self._applied.set()
         self._on_index(False)
+        if self._pause:
+            self._pause.cancel()
+        self._pause = self.start(self._count_rebuilds())
+
+    async def _count_rebuilds(self) -> None:
+        """In a pause of the typing, so that a hover need not walk the graph."""
+        await asyncio.sleep(_PAUSE_SECONDS)
+        if self.index.whole and not self.is_reading:
+            await self._loop.run_in_executor(self._reading, self.index.graph.count_all_rebuilds)
 
     def _overlaid(self, index: Index, texts: dict[str, str]) -> Index:
         known = self._scanned
@@ -156,9 +167,9 @@ class Session:
         self._up_to_date.set()
         self._on_index(True)
         if self.index.whole:
-            await self._loop.run_in_executor(self._reading, self._use_the_pause)
+            await self._loop.run_in_executor(self._reading, self._save_cache)
 
-    def _use_the_pause(self) -> None:
+    def _save_cache(self) -> None:
         self.index.graph.count_all_rebuilds()
         self.workspace.save_cache(self.index)
 

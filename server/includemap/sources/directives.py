@@ -1,6 +1,8 @@
 """What scanning one file yields. Lines count from 1; columns are UTF-16 units from 0."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 QUOTED = '"'
 ANGLED = "<"
@@ -28,6 +30,10 @@ class Directive(NamedTuple):
         return {QUOTED: '"{}"', ANGLED: "<{}>"}.get(self.form, "{}").format(self.spelling)
 
 
+# A large tree has 400,000 directives, and the generated constructor takes three times as long.
+new_directive: Callable[[tuple[Any, ...]], Directive] = partial(tuple.__new__, Directive)
+
+
 class Scan(NamedTuple):
     directives: tuple[Directive, ...] = ()
     lines: int = 0
@@ -42,3 +48,10 @@ class Scan(NamedTuple):
     # Has `\cond` sections or module imports, so Doxygen's list of includes may rightly differ.
     differs_for_doxygen: bool = False
     problem: str = ""  # why the file could not be read
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled_scan, (tuple(map(tuple, self.directives)), self[1:])
+
+
+def _unpickled_scan(directives: tuple[tuple[Any, ...], ...], rest: tuple[Any, ...]) -> Scan:
+    return tuple.__new__(Scan, (tuple(map(new_directive, directives)), *rest))

@@ -3,7 +3,7 @@
 Lexing every line is too slow for a large tree. So we jump from one `#` to the next, and lex
 the text between only when it holds something that could hide or disguise a directive.
 
-No pattern here can fail after a repeat, so none backtracks and all take linear time.
+No pattern here retries a repeat that it has left, so all take linear time.
 """
 
 import re
@@ -11,22 +11,22 @@ from collections import deque
 
 _SPLICE = r"\\[ \t]*\n"
 _JOIN = rf"(?:{_SPLICE})*"
-_BLOCK_COMMENT = rf"/{_JOIN}\*(?s:.*?)(?:\*{_JOIN}/|\Z)"
+_BLOCK_COMMENT = rf"/{_JOIN}\*(?:[^*]++|\*(?!{_JOIN}/))*+(?:\*{_JOIN}/)?"
 _LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*"
 _RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
 _STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*"?'
 _CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*'?"
-_NUMBER = r"\d(?:[\w.]+|'\w)*"  # the quote in 1'000 opens no literal
+_NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*"  # the quote in 1'000 opens no literal
 _GAP = rf"(?:[ \t\f\v]+|{_SPLICE}|{_BLOCK_COMMENT})*"
 
 SPLICE = re.compile(_SPLICE)
 GAP = re.compile(_GAP)
-BLANK = re.compile(rf"(?:\s+|{_BLOCK_COMMENT}|{_LINE_COMMENT})*")
+BLANK = re.compile(rf"(?:\s++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*+")
 _COMMENT_OR_LITERAL = re.compile(rf"({_BLOCK_COMMENT}|{_LINE_COMMENT})|{_NUMBER}|{_STRING}|{_CHARACTER}")
 _LOGICAL_LINE = re.compile(
     rf"{_GAP}(?P<hash>#|%{_JOIN}:)?"
     rf"(?:{_RAW_STRING}|{_NUMBER}|\w+|[^\n\w\"'/\\]+|{_BLOCK_COMMENT}|{_LINE_COMMENT}"
-    rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*"
+    rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*+"
 )
 _RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
 _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
@@ -35,6 +35,7 @@ _DIGRAPH = re.compile(rf"%{_JOIN}:")
 # A comment or a splice may stand before or inside a keyword, so any `/` or `\` there is a candidate.
 _ANY_HASH = re.compile(r"#[^\n]*")
 _HASH_BUT_DEFINE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[fnm]|e[ln]|un|pr|[ieup]?\\|/)[^\n]*")
+_PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
 _MAYBE_INCLUDE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[nm\\]|pr|[\\/])")
 
 
@@ -54,6 +55,14 @@ class Lexer:
         self._text = text
         self._position = 0  # always at the start of a logical line
         self._has_digraphs = "%" in text and _DIGRAPH.search(text) is not None
+
+    def plain_includes(self) -> str:
+        """Takes the lines that follow, as long as they are blank or hold just an include."""
+        run = _PLAIN_INCLUDES.match(self._text, self._position)
+        if not run:
+            return ""
+        self._position = run.end()
+        return run[0]
 
     def last_include(self) -> int:
         """No include or pragma begins after this position."""
@@ -93,7 +102,7 @@ class Lexer:
         ):
             return False
         # If the last `/*` is closed, so is any comment, whether or not that `/*` began one.
-        opened = text.rfind("/*", clean, line)
+        opened = text.rfind("/*", clean, text.rfind("*", clean, line) + 1)
         if opened >= 0 and text.find("*/", opened + 2, line) < 0:
             return False
         return text.find('"', clean, line) < 0 or not _RAW_STRING_START.search(text, clean, line)

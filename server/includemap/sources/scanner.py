@@ -8,7 +8,7 @@ from includemap.disk import UnreadableError, read_text
 from includemap.file_kinds import is_unit
 from includemap.sources import lexer
 from includemap.sources.conditions import Branch, undefined_macro
-from includemap.sources.directives import ANGLED, COMPUTED, QUOTED, Directive, Scan
+from includemap.sources.directives import ANGLED, COMPUTED, QUOTED, Scan, new_directive
 from includemap.sources.silencing import silenced_lines
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
@@ -22,11 +22,16 @@ _DECLARATION = re.compile(
     r"|(?!return|else|case|goto)[A-Za-z_][\w:<>]{0,80}[ \t*&]{1,8}\w[\w:*& \t]{0,160}[(;=\[])",
     re.MULTILINE,
 )
-_DIFFERS_FOR_DOXYGEN = re.compile(r"[@\\]cond\b|\n(?:export )?import\b")
+# These begin with a word, which makes the search many times faster.
+_COND = re.compile(r"cond(?<=[@\\]cond)\b")
+_IMPORT = re.compile(r"import\b")
+_MODULE_IMPORT = re.compile(r"^(?:export )?import\b", re.MULTILINE)
 # These bound the cost per file.
 _HEAD = 16_384  # how far declarations are looked for
 _NEAR = 2048  # how far past the last include module imports are looked for
 
+_OPERAND = len("#include ")
+_FORMS = {QUOTED: QUOTED, ANGLED: ANGLED}
 _INCLUDES = frozenset({"include", "include_next", "import"})
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 
@@ -42,7 +47,7 @@ def scan_file(path: str) -> Scan:
 def scan(text: str, header: bool = True) -> Scan:
     if len(text) > limits.SOURCE_BYTES:
         return Scan(problem=f"larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
-    if text.count("\0", 0, _HEAD) > 16:
+    if text.find("\0", 0, _HEAD) >= 0 and text.count("\0", 0, _HEAD) > 16:
         return Scan(problem="full of NUL bytes: a binary file, or UTF-16 without a byte order mark")
     text = with_newlines(text.removeprefix("\ufeff"))
     scanner = _Scanner(text, header, follow_macros=False)
@@ -65,7 +70,7 @@ def _gap_end(text: str, start: int) -> int:
 
 
 def _differs_for_doxygen(head: str) -> bool:
-    return ("import" in head or "cond" in head) and _DIFFERS_FOR_DOXYGEN.search(f"\n{head}") is not None
+    return bool(_COND.search(head) or (_IMPORT.search(head) and _MODULE_IMPORT.search(head)))
 
 
 def _tidy(operand: str) -> str:
@@ -110,9 +115,13 @@ class _Scanner:
                 self._top_level_text(previous_end, start)
             if plain := _PLAIN_INCLUDE.match(text, start, end):
                 self._include(plain[1], "include", start, end, plain.start(1), plain.end(1), True)
+                if run := lines.plain_includes():
+                    self.line += text.count("\n", start, end)
+                    start = end = end + len(run)
+                    self._include_run(run, end)
             else:
                 self._directive(start, end)
-            previous_start, previous_end = span
+            previous_start, previous_end = start, end
             if end > enough and (self.code_outside or (self.directives_outside and not self.guard_end)):
                 break
         else:
@@ -122,9 +131,10 @@ class _Scanner:
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
 
     def _may_find_guard(self) -> bool:
-        return not self.code_outside and (
-            self.branch is None or (self.branch is self.guard and not self.guard_end)
-        )
+        """Whether the next #define could make or spoil a guard."""
+        if self.branch is None:
+            return not self.code_outside
+        return self.branch is self.guard and not self.guard_end and not self.code_outside
 
     def _top_level_text(self, start: int, end: int) -> None:
         if not self.code_outside:
@@ -185,6 +195,8 @@ class _Scanner:
 
     def _define(self, operand: str, end: int) -> None:
         self.directives_outside |= self.branch is None
+        if self.branch is None and not self.follow_macros:
+            return
         definition = _DEFINITION.match(_tidy(operand))
         if not definition:
             return
@@ -251,6 +263,18 @@ class _Scanner:
             (name, keyword, self.line, first, last, branch, tuned or self.open_braces > 0, literal)
         )
 
+    def _include_run(self, run: str, end: int) -> None:
+        """Most includes stand in a block, where only the name and the line differ."""
+        lines, branch, tuned = run.split("\n"), self.branch, self.open_braces > 0
+        if not (branch and branch.dead):
+            self.includes += [
+                (text[_OPERAND:], "include", line, _OPERAND, len(text), branch, tuned, True)
+                for line, text in enumerate(lines, self.line + 1)
+                if text
+            ]
+            self.last_include_end = end
+        self.line += len(lines) - 1
+
     def _result(self, lines: int) -> Scan:
         guard = self.guard
         if guard and self.guard_end and not self.code_outside and self.guard_macro not in self.undefs:
@@ -262,15 +286,16 @@ class _Scanner:
         for name, keyword, line, start, end, branch, tuned, literal in self.includes:
             if branch and branch not in conditions:
                 conditions[branch] = intern(branch.condition())
-            form = QUOTED if name[0] == '"' else ANGLED if name[0] == "<" else COMPUTED
+            form = _FORMS.get(name[0], COMPUTED)
             spelling = intern(name[1:-1] if form else name)
             scope_end = branch.end if branch else 0
             directives.append(
-                Directive(
-                    spelling, form, keyword, line, start, end, conditions[branch], scope_end, tuned, literal
+                new_directive(
+                    (spelling, form, keyword, line, start, end, conditions[branch], scope_end, tuned, literal)
                 )
             )
-        once_line = next((line for line, branch in self.onces if not (branch and branch.condition())), 0)
+        onces = [line for line, branch in self.onces if not (branch and branch.condition())]
+        once_line = onces[0] if onces else 0
         marked_end = self.text.find("\n", max(self.last_include_end, self.guard_end))
         marked_end = marked_end if marked_end >= 0 else len(self.text)
         return Scan(
@@ -283,6 +308,6 @@ class _Scanner:
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)) if len(directives) > 1 or self.declares else (),
-            silenced=silenced_lines(self.text[:marked_end], [directive.line for directive in directives]),
+            silenced=silenced_lines(self.text[:marked_end], directives),
             differs_for_doxygen=_differs_for_doxygen(self.text[: marked_end + _NEAR]),
         )

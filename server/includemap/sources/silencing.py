@@ -2,7 +2,7 @@
 
 import re
 
-from includemap.sources.directives import ANY_CODE
+from includemap.sources.directives import ANY_CODE, Directive
 
 _MARK = re.compile(
     r"includemap:[ \t]*ignore(?:\[([\w, -]{0,400})\])?|NOLINT(NEXTLINE|BEGIN|END)?|IWYU pragma: keep"
@@ -10,7 +10,7 @@ _MARK = re.compile(
 _DUPLICATE = "duplicate-include"
 
 
-def silenced_lines(text: str, include_lines: list[int]) -> tuple[tuple[int, str], ...]:
+def silenced_lines(text: str, directives: list[Directive]) -> tuple[tuple[int, str], ...]:
     if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
         return ()
     silenced: list[tuple[int, str]] = []
@@ -26,7 +26,7 @@ def silenced_lines(text: str, include_lines: list[int]) -> tuple[tuple[int, str]
         else:
             silenced.append((line + bool(mark[2]), _DUPLICATE))
     inside = False
-    for line in sorted({*marks, *include_lines}):
+    for line in sorted({*marks, *(directive.line for directive in directives)}):
         inside = marks.get(line, inside)
         if inside:
             silenced.append((line, _DUPLICATE))

@@ -72,10 +72,13 @@ class _Linker:
                 reworded |= moved
                 wanted |= moved
                 index = self.index = replace(
-                    index, builds={**index.builds, **builds}, flows={**index.flows, **flows}
+                    index,
+                    builds=patched(index.builds, builds, set()),
+                    flows=patched(index.flows, flows, set()),
                 )
         gone = set()
-        pending, queued = list(wanted), set(wanted)
+        # In path order, neighbours share what the resolver has just worked out.
+        pending, queued = sorted(wanted, reverse=True), set(wanted)
         while pending:
             file = pending.pop()
             if not self._link(file, file in reworded or file not in known):
@@ -109,7 +112,8 @@ class _Linker:
             # Doxygen saw one configuration, in which all of these are active together.
             self.includes[file] = Includes(lines, tuple(dict.fromkeys(chain(*lines))), reached)
             return True
-        self.scans[file] = scan
+        if index.scans.get(file) is not scan:
+            self.scans[file] = scan
         if not resolve:
             self.includes[file] = index.graph.includes[file]
             return True

@@ -34,7 +34,7 @@ class ScanStore:
 
     def get_all(self, paths: Collection[str], workers: Workers, progress: Progress) -> dict[str, Scan]:
         scans, outdated = {}, []
-        for path in paths:
+        for path in sorted(paths):
             known = self._scans.get(path)
             if known and known[0] is not None and known[0] == stamp_of(path):
                 scans[path] = known[1]
