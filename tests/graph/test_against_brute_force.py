@@ -42,7 +42,6 @@ def test_only_through_a_line_equals_deleting_it(seed):
     for file, includes in graph.includes.items():
         places = range(len(includes.lines))
         expected = [reached(graph, file) - reached(graph, file, (file, at)) for at in places]
-        assert [graph.only_through(file, at) for at in places] == expected
         assert graph.only_through_each(file) == expected
 
 

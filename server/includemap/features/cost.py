@@ -19,12 +19,17 @@ def costs(index: Index, file: str) -> list[Cost]:
     if file not in graph.includes:
         return []
     found = []
-    for inclusion, only_here in zip(index.inclusions(file), graph.only_through_each(file), strict=True):
+    for inclusion, only_here in zip(index.inclusions(file), freed_by_line(index, file), strict=True):
         pulled = graph.pulls_in(inclusion.resolution.targets)
         found.append(
             Cost(inclusion, graph.size_of(pulled), graph.size_of(only_here), may_be_cut(index, pulled))
         )
     return found
+
+
+def freed_by_line(index: Index, file: str) -> list[set[str]]:
+    """For each include of a file, what comes only through it. One walk serves all that ask."""
+    return index.memo(("freed", file), lambda: index.graph.only_through_each(file))
 
 
 def may_be_cut(index: Index, files: set[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from includemap.features.cost import describe, may_be_cut, partly_known
+from includemap.features.cost import describe, freed_by_line, may_be_cut, partly_known
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.includers import includer_count
 from includemap.sources.resolver import Outcome, Via
@@ -42,7 +42,7 @@ def _on_target(index: Index, at: int, inclusion: Inclusion) -> Hover:
     graph = index.graph
     target, *others = inclusion.resolution.targets
     pulled = graph.pulls_in(inclusion.resolution.targets)
-    alone = graph.only_through(inclusion.includer, at)
+    alone = freed_by_line(index, inclusion.includer)[at]
     if not alone:
         only = (
             "all of it also comes through other lines" if target != inclusion.includer else "it is this file"

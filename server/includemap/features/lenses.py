@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from includemap.features.cost import describe
+from includemap.features.cost import describe, freed_by_line
 from includemap.features.includers import includer_count
 from includemap.wording import count
 from includemap.workspace.index import Inclusion, Index
@@ -40,7 +40,7 @@ def cost_hints(index: Index, file: str, fewest_lines: int) -> list[CostHint]:
     if file not in index.scans:
         return []
     hints = []
-    for inclusion, files in zip(index.inclusions(file), index.graph.only_through_each(file), strict=True):
+    for inclusion, files in zip(index.inclusions(file), freed_by_line(index, file), strict=True):
         size = index.graph.size_of(files)
         lines_known = index.graph.sizes.keys() >= files
         if (

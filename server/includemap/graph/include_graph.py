@@ -109,16 +109,8 @@ class IncludeGraph:
                 kept.pop(other, None)
         return kept
 
-    def only_through(self, file: str, line: int) -> set[str]:
-        """What `file` would no longer reach without its include line at this index."""
-        includes = self.includes[file]
-        others = chain(*includes.lines[:line], *includes.lines[line + 1 :], includes.reached)
-        kept = reach(self.edges.forward, others, {file})
-        kept.add(file)
-        return reach(self.edges.forward, includes.lines[line], kept)
-
     def only_through_each(self, file: str) -> list[set[str]]:
-        """`only_through` for every line, visiting no file more than twice."""
+        """For each include line, what `file` would no longer reach without it. No file is visited thrice."""
         includes = self.includes[file]
         seen: set[str] = set()
         shared = {file}

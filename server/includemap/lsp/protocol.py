@@ -31,6 +31,10 @@ class Protocol(LanguageServerProtocol):
             raise
 
     def handle_message(self, message: Any) -> None:
+        if isinstance(message, types.HoverRequest) and not self._shutdown:
+            # pygls tells a request from a notification by structural typing, a tenth of a hover's time.
+            self._handle_request(message.id, message.method, message.params)
+            return
         super().handle_message(message)
         # pygls keeps the future of every notification, and with it the text of every edit.
         if len(self._request_futures) > _MOST_FINISHED:
