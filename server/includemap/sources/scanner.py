@@ -25,7 +25,7 @@ _DECLARATION = re.compile(
 # These begin with a word, which makes the search many times faster.
 _COND = re.compile(r"cond(?<=[@\\]cond)\b")
 _IMPORT = re.compile(r"import\b")
-_MODULE_IMPORT = re.compile(r"^(?:export )?import\b", re.MULTILINE)
+_MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
 # These bound the cost per file.
 _HEAD = 16_384  # how far declarations are looked for
 _NEAR = 2048  # how far past the last include module imports are looked for

@@ -1,0 +1,273 @@
+"""Each project's findings must match its `//~` markers one to one."""
+
+import subprocess
+
+import pytest
+from support.projects import assert_marked, database, findings, load, write, write_files
+
+PROJECTS = {
+    "a cycle is shown on every directive of it": """
+        -- all.h --
+        #pragma once
+        #include "d/x.h" //~ include-cycle:warning
+        #include "leaf.h"
+        -- d/x.h --
+        #pragma once
+        #include "../all.h" //~ include-cycle:warning
+        -- leaf.h --
+        -- main.cpp --
+        #include "all.h"
+        """,
+    "self-inclusion in either form is one finding": """
+        -- z.h --
+        #ifndef Z
+        #define Z
+        #include <z.h> //~ include-cycle:warning
+        #endif
+        -- a.h --
+        #include "a.h" //~ include-cycle:warning
+        -- main.cpp --
+        #include "z.h"
+        #include "a.h"
+        """,
+    "the inline idiom is a hint": """
+        -- a.h --
+        #pragma once
+        #include "a.inl" //~ include-cycle:hint
+        -- a.inl --
+        #include "a.h" //~ include-cycle:hint
+        """,
+    "a conditional cycle is a hint, and silent in vendored code": """
+        -- base.h --
+        #pragma once
+        #if HEADER_ONLY
+        #include "format.h" //~ include-cycle:hint
+        #endif
+        #include "third_party/x.h"
+        -- format.h --
+        #pragma once
+        #include "base.h" //~ include-cycle:hint
+        -- third_party/x.h --
+        #include "x.h"
+        """,
+    "dead code closes no cycle": """
+        -- a.h --
+        #if 0
+        #include "a.h"
+        #endif
+        """,
+    "include_next is no self-inclusion": """
+        -- i1/n.h --
+        #include_next <n.h>
+        -- i2/n.h --
+        """,
+    "duplicates under any spelling, and standard headers": """
+        -- lib/a.h --
+        #pragma once
+        -- lib/main.cpp --
+        #include "a.h"
+        #include <vector>
+        #include <lib/a.h> //~ duplicate-include
+        #include <vector> //~ duplicate-include
+        #ifdef X
+        #include "../lib/a.h" //~ duplicate-include
+        #endif
+        """,
+    "a repeat is fine where the first may be inactive": """
+        -- a.h --
+        #pragma once
+        -- main.cpp --
+        #ifdef X
+        #include "a.h"
+        #elif Y
+        #include "a.h"
+        #endif
+        #include "a.h"
+        """,
+    "repeats that do something": """
+        -- begin.h --
+        #pragma pack(push, 1)
+        -- redo.h --
+        #ifndef REDO
+        #define REDO
+        #endif
+        -- main.cpp --
+        #include "begin.h"
+        #include "begin.h"
+        #include <cassert>
+        #include <cassert>
+        #include <unknown/lib.h>
+        #include <unknown/lib.h>
+        #include NAME(x)
+        #include NAME(x)
+        #include "redo.h"
+        #undef REDO
+        #include "redo.h"
+        #include <stddef.h>
+        #define __need_wint_t
+        #include <stddef.h>
+        """,
+    "a transitive arrival is no duplicate": """
+        -- a.h --
+        #pragma once
+        -- b.h --
+        #include "a.h"
+        -- main.cpp --
+        #include "b.h"
+        #include "a.h"
+        """,
+    "silencing": """
+        -- a.h --
+        #pragma once
+        -- main.cpp --
+        #include "a.h"
+        #include "a.h" // NOLINT
+        #include "a.h" // IWYU pragma: keep
+        #include "a.h" // includemap: ignore[include-cycle, duplicate-include]
+        #include "a.h" /* includemap: ignore[include-cycle] */ //~ duplicate-include
+        """,
+    "wrong letter case": """
+        -- include/Lib/Foo.h --
+        -- src/Bar.h --
+        -- src/main.cpp --
+        #include <lib/foo.h> //~ include-case
+        #include "bar.h" //~ include-case
+        #include <string.h>
+        -- src/String.h --
+        """,
+    "ambiguity": """
+        -- one/x.h --
+        -- two/x.h --
+        -- app/main.cpp --
+        #include "x.h" //~ ambiguous-include:hint
+        """,
+    "nothing is missing without evidence": """
+        -- main.cpp --
+        #include "gone.h"
+        """,
+    "a shared guard matters only where one unit reaches both": """
+        -- a.h --
+        #ifndef UTIL_H //~ duplicate-guard
+        #define UTIL_H
+        #endif
+        -- b.h --
+        #ifndef UTIL_H //~ duplicate-guard
+        #define UTIL_H
+        #endif
+        -- c.h --
+        #ifndef UTIL_H
+        #define UTIL_H
+        #endif
+        -- main.cpp --
+        #include "a.h"
+        #include "b.h"
+        #ifdef OTHER
+        #include "c.h"
+        #endif
+        """,
+    "a missing guard, but not on X-macro or inline files": """
+        -- point.h --
+        struct Point {}; //~ missing-guard:information
+        -- once.h --
+        struct Once {};
+        -- colours.h --
+        COLOUR(red)
+        -- body.inl --
+        int f() { return 1; }
+        -- a.h --
+        #pragma once
+        #include "point.h"
+        #include "colours.h"
+        #include "body.inl"
+        -- main.cpp --
+        #include "a.h"
+        #include "point.h"
+        #include "colours.h"
+        #include "body.inl"
+        #include "once.h"
+        """,
+    "a heavy include, and a severity from the settings": """
+        -- includemap.toml --
+        heavy_include_threshold = 6
+        [severity]
+        heavy-include = "error"
+        duplicate-include = "off"
+        -- big.h --
+        #pragma once
+        // two
+        // three
+        -- small.h --
+        -- hub.h --
+        #include "big.h" //~ heavy-include:error
+        #include "small.h"
+        -- a.cpp --
+        #include "hub.h"
+        #include "big.h"
+        #include "big.h"
+        -- b.cpp --
+        #include "hub.h"
+        """,
+    "the settings say what is vendored and excluded": """
+        -- includemap.toml --
+        vendored = ["libs/", "!external/"]
+        exclude = ["*.gen.h"]
+        -- libs/a.h --
+        #include "a.h"
+        -- b.gen.h --
+        #include "b.gen.h"
+        -- external/c.h --
+        #include "c.h" //~ include-cycle
+        """,
+}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_findings_match_the_markers(root, name):
+    assert_marked(root, PROJECTS[name])
+
+
+def test_a_cycle_has_one_related_place_for_each_hop(root):
+    first, _ = assert_marked(root, PROJECTS["a cycle is shown on every directive of it"])
+    assert "all.h → x.h → all.h" in first.message
+    assert [one.place[:2] for one in first.related] == [(f"{root}/all.h", 2), (f"{root}/d/x.h", 2)]
+
+
+def test_missing_from_a_full_search_path(root):
+    database(root, "-Iinclude -include pch.h", "src/main.cpp")
+    assert_marked(
+        root,
+        """
+        -- include/lib/here.h --
+        -- pch.h --
+        #pragma once
+        -- src/settings.h.in --
+        -- src/main.cpp --
+        #include "pch.h"
+        #include "lib/gone.h" //~ missing-include
+        #include "gone.h" //~ missing-include
+        #include <gone.h>
+        #include "stdio.h"
+        #include "otherlib/x.h"
+        #include "msg.pb.h"
+        #include "config.h"
+        #include "settings.h"
+        #ifdef _WIN32
+        #include "win.h"
+        #endif
+        """,
+    )
+
+
+def test_nothing_is_missing_before_the_build_has_made_its_folders(root):
+    database(root, "-Ibuild/made", "main.cpp")
+    assert_marked(root, '-- main.cpp --\n#include "table.h"\n')
+
+
+def test_gitignore_counts_only_in_a_repository_and_never_for_tracked_files(root):
+    write(root, '-- .gitignore --\n*\n-- a.h --\n#include "a.h"\n-- b.h --\n#include "b.h"\n')
+    assert len(findings(load(root))) == 2
+    write_files(root, {"main.cpp": '#include "b.h"\n'})
+    subprocess.run("git init -q . && git add -f a.h main.cpp", shell=True, cwd=root, check=True)
+    index = load(root)
+    assert [one.place.file for one in findings(index)] == [f"{root}/a.h"]
+    assert f"{root}/b.h" in index.scans

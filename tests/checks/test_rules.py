@@ -1,0 +1,163 @@
+import json
+import tomllib
+from importlib.resources import files
+
+import jsonschema
+import pytest
+from support.projects import assert_marked, findings, load, write, write_files
+
+from includemap.codes import DEFAULT_SEVERITIES
+from includemap.workspace.settings import KEYS, parse_settings
+from includemap.workspace.toml_table import SettingsError
+from includemap.workspace.workspace import Workspace
+
+SCHEMA = json.loads((files("includemap") / "includemap.schema.json").read_text())
+RULE = '[[rules]]\n        name = "r"\n        reason = "Because."'
+
+PROJECTS = {
+    "layers": f"""
+        -- includemap.toml --
+        {RULE}
+        layers = ["ui/", ["core/", "net/"], "base/"]
+        -- ui/u.h --
+        #include "base/b.h"
+        -- ui/v.h --
+        -- core/c.h --
+        #include "net/n.h"
+        #include "ui/v.h" //~ forbidden-include:error
+        -- net/n.h --
+        -- base/b.h --
+        #include "net/n.h" //~ forbidden-include:error
+        -- free/f.h --
+        #include "ui/u.h"
+        """,
+    "direct": f"""
+        -- includemap.toml --
+        {RULE}
+        from = "core/**"
+        to = ["ui/**", "iostream"]
+        -- core/c.h --
+        #include "ui/u.h" //~ forbidden-include
+        #include <iostream> //~ forbidden-include
+        #include "mid/m.h"
+        -- mid/m.h --
+        #include "ui/u.h"
+        -- ui/u.h --
+        """,
+    "transitive": f"""
+        -- includemap.toml --
+        {RULE}
+        from = "core/**"
+        to = "ui/**"
+        transitive = true
+        -- core/c.h --
+        #include "mid/m.h" //~ forbidden-include
+        -- core/d.h --
+        #include "c.h"
+        -- mid/m.h --
+        #include "ui/u.h"
+        -- ui/u.h --
+        """,
+    "private": f"""
+        -- includemap.toml --
+        {RULE}
+        private = "db/internal/"
+        allowed = ["db/", "tests/"]
+        -- db/internal/p.h --
+        -- db/d.cpp --
+        #include "internal/p.h"
+        -- app/a.cpp --
+        #include "db/internal/p.h" //~ forbidden-include
+        """,
+    "acyclic": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = ["a/", "b/", "c/"]
+        -- a/1.h --
+        #include "b/1.h" //~ forbidden-include
+        #include "c/1.h"
+        -- a/2.h --
+        -- b/1.h --
+        -- b/2.h --
+        #include "a/2.h" //~ forbidden-include
+        -- c/1.h --
+        """,
+    "exceptions": f"""
+        -- includemap.toml --
+        {RULE}
+        from = "core/**"
+        to = "ui/**"
+        transitive = true
+        exceptions = [
+          {{ from = "core/c.h", to = "ui/u.h" }},
+          {{ from = "mid/m.h", to = "ui/u.h", reason = "On its way out." }},
+          {{ from = "core/c.h", to = "ui/gone.h" }}, # //~ unused-exception
+        ]
+        -- core/c.h --
+        #include "ui/u.h"
+        #include "mid/m.h"
+        -- core/d.h --
+        #include "ui/u.h" //~ forbidden-include
+        -- mid/m.h --
+        #include "ui/u.h"
+        -- ui/u.h --
+        """,
+}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_rules(root, name):
+    assert_marked(root, PROJECTS[name])
+    jsonschema.validate(tomllib.loads((root / "includemap.toml").read_text()), SCHEMA)
+
+
+def test_a_transitive_violation_shows_its_chain_and_the_reason(root):
+    (finding,) = assert_marked(root, PROJECTS["transitive"])
+    assert "c.h → m.h → u.h" in finding.message
+    assert finding.message.endswith("Because.")
+    assert [one.place.file for one in finding.related] == [
+        f"{root}/{name}" for name in ("core/c.h", "mid/m.h", "includemap.toml")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("\ninclude_path = []", 2, "include_path: unknown key; did you mean include_paths?"),
+        ("docs = 3", 1, "docs: expected a string or a list"),
+        ("version = 2", 1, "upgrade"),
+        ("heavy_include_threshold = 0", 1, "at least 1"),
+        ('[severity]\ninclude-cycle = "loud"', 2, "severity.include-cycle: expected one of"),
+        ('[severity]\ncycle = "off"', 2, "severity.cycle: unknown key"),
+        ('[[rules]]\nname = "a"\nlayers = ["a", "b"]', 1, "rules[1].reason: is required"),
+        ('[[rules]]\nname = "a"\nreason = "b"\nlayers = ["a"]', 4, "at least two"),
+        ('[[rules]]\nname = "a"\nreason = "b"\nfrom = "a"', 1, "rules[1].to: needs"),
+        ('[[rules]]\nname = "a"\nreason = "b"\nprivate = "a"\nto = "b"', 5, "does not go with private"),
+    ],
+)
+def test_a_mistake_names_its_key_cause_and_line_and_the_schema_agrees(text, line, words):
+    with pytest.raises(SettingsError) as raised:
+        parse_settings(text)
+    assert (raised.value.line, words in str(raised.value)) == (line, True), raised.value
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(tomllib.loads(text), SCHEMA)
+
+
+def test_the_schema_has_every_key_and_code():
+    assert set(SCHEMA["properties"]) == set(KEYS)
+    jsonschema.validate({"severity": dict.fromkeys(DEFAULT_SEVERITIES, "off")}, SCHEMA)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_as_windows_saves_them(root, encoding):
+    write_files(root, {"includemap.toml": "docs = []\r\ninclude_paths = ['a\\b']\r\n".encode(encoding)})
+    assert load(root).roots[0].settings.include_paths == ("a/b",)
+
+
+def test_the_last_good_settings_stay_in_force(root):
+    write(root, PROJECTS["private"])
+    workspace = Workspace([str(root)])
+    good = workspace.load()
+    write_files(root, {"includemap.toml": "\n[[rules]\n"})
+    found = findings(workspace.load(good))
+    assert [(one.code, one.place.line) for one in found] == [("invalid-settings", 2), ("forbidden-include", 1)]

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from support.corpora import EXAMPLE
+from support.projects import cli, cli_json, write_files
+
+TWICE = "#include <map>\n#include <map>\n"
+
+
+@pytest.fixture
+def project(root):
+    write_files(root, {"old/a b.cpp": TWICE, "new/clean.cpp": ""})
+    return root
+
+
+def test_text_is_in_a_compilers_style(project):
+    code, out, _ = cli(project, "check")
+    assert code == 1
+    assert out.splitlines() == [
+        "old/a b.cpp:2:10: warning: <map> is already included on line 1. Remove this include. [duplicate-include]",
+        "old/a b.cpp:1:10: note: First included here",
+    ]
+
+
+def test_paths_limit_the_report(project):
+    assert cli(project, "check", "new")[:2] == (0, "")
+    assert cli(project, "check", "new", "old/a b.cpp")[0] == 1
+
+
+def test_a_hint_is_listed_and_fails_nothing(project):
+    write_files(project, {"includemap.toml": '[severity]\nduplicate-include = "hint"'})
+    assert cli(project, "check")[0] == 0
+    assert [one["severity"] for one in cli_json(project, "check")["diagnostics"]] == ["hint"]
+
+
+def test_sarif(project):
+    log = json.loads(cli(project, "check", "--format", "sarif")[1])
+    (result,) = log["runs"][0]["results"]
+    assert (log["version"], result["ruleId"], result["level"]) == ("2.1.0", "duplicate-include", "warning")
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "old/a%20b.cpp", "uriBaseId": "SRCROOT"},
+        "region": {"startLine": 2, "startColumn": 10, "endColumn": 15},
+    }
+
+
+def test_a_baseline_survives_shifted_lines_and_lets_new_findings_fail(project):
+    assert cli(project, "check", "--write-baseline", "known.json")[0] == 0
+    write_files(project, {"old/a b.cpp": "\n\n" + TWICE})
+    assert cli(project, "check", "--baseline", "known.json")[:2] == (0, "")
+    write_files(project, {"old/a b.cpp": TWICE + "#include <map>\n"})
+    assert [one["line"] for one in cli_json(project, "check", "--baseline", "known.json")["diagnostics"]] == [3]
+
+
+def test_a_baseline_of_version_1_opens(project):
+    entry = '{"path": "old/a b.cpp", "code": "duplicate-include", "subject": "map", "count": 1}'
+    write_files(project, {"known.json": f'\ufeff{{"version": 1,\r\n"findings": [{entry}]}}'})
+    assert cli(project, "check", "--baseline", "known.json")[0] == 0
+
+
+def test_the_example_has_just_the_faults_that_it_is_meant_to_have():
+    found = [(one["path"].split("/")[-1], one["code"]) for one in cli_json(EXAMPLE, "check")["diagnostics"]]
+    assert found == [
+        ("main.cpp", "duplicate-include"),
+        ("bus.hpp", "include-cycle"),
+        ("sensor.hpp", "include-cycle"),
+        ("history.cpp", "forbidden-include"),
+    ]

@@ -1,0 +1,131 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.corpora import EXAMPLE
+from support.projects import cli, cli_json, write, write_files
+
+
+@pytest.fixture
+def project(root):
+    write(
+        root,
+        """
+        -- src/main.cpp --
+        #include "lib/a.h"
+        #include "lib/c.h"
+        #include <vector>
+        -- src/other.cpp --
+        #include "lib/c.h"
+        -- lib/a.h --
+        #pragma once
+        #include "b.h"
+        #include "c.h"
+        -- lib/b.h --
+        #pragma once
+        int b;
+        -- lib/c.h --
+        #pragma once
+        """,
+    )
+    return root
+
+
+def test_graph(project):
+    graph = cli_json(project, "graph")
+    assert {"path": "vector", "kind": "external"} in graph["files"]
+    assert {"path": "lib/a.h", "kind": "workspace"} in graph["files"]
+    edge = {"from": "lib/a.h", "to": "lib/b.h", "line": 2, "evidence": "sources", "condition": None}
+    assert (len(graph["edges"]), graph["edges"][0]) == (6, edge)
+
+
+def test_graph_around_a_file_and_by_folder(project):
+    near = cli_json(project, "graph", "b.h", "--direction", "includers", "--depth", "1")
+    assert [file["path"] for file in near["files"]] == ["lib/a.h", "lib/b.h"]
+    assert cli(project, "graph", "--by-folder")[1] == "src -> lib  (3)\n"
+    assert "n1 -->|3| n0" in cli(project, "graph", "--by-folder", "--format", "mermaid")[1]
+
+
+ODD = 'a"]; x [label=<b> &amp;\\N\x1b[31m.cpp'
+
+
+def test_a_path_stays_text(project):
+    write_files(project, {ODD: '#include "lib/c.h"\n'})
+    for form in ("text", "dot", "mermaid"):
+        assert "\x1b" not in cli(project, "graph", "--format", form)[1]
+    assert "<b>" not in cli(project, "graph", "--format", "mermaid")[1]
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs dot on PATH")
+def test_graphviz_draws_a_path_as_it_is(project):
+    write_files(project, {ODD: '#include "lib/c.h"\n'})
+    dot = cli(project, "graph", "--format", "dot")[1]
+    drawn = json.loads(subprocess.run(["dot", "-Tjson"], input=dot, capture_output=True, text=True).stdout)
+    labels = [step["text"] for node in drawn["objects"] for step in node["_ldraw_"] if "text" in step]
+    assert sorted(labels) == sorted(file["path"] for file in cli_json(project, "graph")["files"])
+
+
+def test_includers(project):
+    assert cli(project, "includers", "lib/b.h")[1] == "lib/a.h:2\n"
+    assert cli_json(project, "includers", "--transitive", "b.h")["includers"] == [
+        {"path": "lib/a.h", "line": 2},
+        {"path": "src/main.cpp", "line": 1},
+    ]
+    assert cli(project, "includers", "vector")[1] == "src/main.cpp:3\n"
+
+
+def test_includes(project):
+    first, second, _ = cli_json(project, "includes", "src/main.cpp")["includes"]
+    assert (first["path"], first["line"]) == ("lib/a.h", 1)
+    assert (first["pulls_in"], first["only_here"]) == ({"files": 3, "lines": 6}, {"files": 2, "lines": 5})
+    assert second["only_here"] == {"files": 0, "lines": 0}
+
+
+def test_why(project):
+    answer = cli_json(project, "why", "main.cpp", "c.h")
+    assert answer["chain"] == [{"path": "src/main.cpp", "line": 2}, {"path": "lib/c.h", "line": None}]
+    assert [entry["line"] for entry in answer["entries"]] == [1, 2]
+    assert cli(project, "why", "other.cpp", "b.h")[0] == 1
+
+
+def test_impact_reads_what_git_prints(project):
+    write_files(project, {"lib/é.h": "", "src/e.cpp": '#include "lib/é.h"\n', "src/g.cpp": '#include "lib/gone.h"'})
+    piped = b'lib/b.h\r\nREADME.md\n"lib/\\303\\251.h"\nlib/gone.h\n'
+    command = [sys.executable, "-m", "includemap", "impact", "-"]
+    result = subprocess.run(command, input=piped, cwd=project, capture_output=True, check=True)
+    assert result.stdout.split() == [b"src/e.cpp", b"src/g.cpp", b"src/main.cpp"]
+
+
+def test_top(project):
+    top = cli_json(project, "top", "--limit", "1")
+    assert top["headers"] == [{"path": "lib/a.h", "saved": 5, "units": 1}]
+    assert top["includes"] == [{"path": "src/main.cpp", "line": 1, "to": "lib/a.h", "saved": 5, "units": 1}]
+
+
+def test_docs_alone_give_no_lines():
+    includes = cli_json(EXAMPLE, "includes", "app/main.cpp", "--evidence", "docs")["includes"]
+    first = next(one for one in includes if one["outcome"] == "found")
+    assert first["line"] is first["pulls_in"]["lines"] is None
+    assert first["pulls_in"]["files"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["includers", "nothing.h"], "no such file"),
+        (["graph", "--docs", "nowhere"], "no such docs"),
+        (["diff", "lib"], "nothing to compare"),
+        (["check", "--baseline", "lib/a.h"], "baseline not read"),
+        (["graph", "--root", "/no/such/folder"], "no such folder"),
+    ],
+)
+def test_a_bad_call_exits_with_2(project, arguments, words):
+    code, out, err = cli(project, *arguments)
+    assert (code, out, words in err) == (2, "", True)
+
+
+def test_bad_settings_exit_with_2(project):
+    write_files(project, {"includemap.toml": "\ndoc = 1"})
+    assert cli(project, "check")[::2] == (2, "includemap: includemap.toml:2: doc: unknown key; did you mean docs?\n")

@@ -1,0 +1,193 @@
+"""Docs from real Doxygen, joined with sources that have moved on."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from support.projects import cli, cli_json, doxygen, edges, findings, load, needs_doxygen, write, write_files
+
+pytestmark = needs_doxygen
+
+PROJECT = """
+    -- src/main.cpp --
+    #include "lib/a.h"
+    #include <vector>
+    -- src/old.cpp --
+    #include "lib/b.h"
+    -- include/lib/a.h --
+    /** @file
+     *  @brief The first header. */
+    #pragma once
+    #include "lib/b.h"
+    -- include/lib/b.h --
+    #pragma once
+    """
+EDGES = {
+    ("src/main.cpp", "include/lib/a.h"),
+    ("src/old.cpp", "include/lib/b.h"),
+    ("include/lib/a.h", "include/lib/b.h"),
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
+    write(folder, PROJECT)
+    doxygen(folder)
+    return folder
+
+
+@pytest.fixture
+def project(built, root):
+    return shutil.copytree(built, root, dirs_exist_ok=True)
+
+
+def keep_only(folder, pattern):
+    for path in list(folder.rglob("*")):
+        if path.is_file() and not path.match(pattern):
+            path.unlink()
+
+
+def found(root):
+    index = load(root)
+    return [(index.relative(one.place.file), one.place.line, one.code) for one in findings(index)]
+
+
+def test_either_evidence_alone_gives_the_graph(project):
+    assert edges(load(project, "docs")) == edges(load(project, "sources")) == EDGES
+    index = load(project)
+    assert index.brief(f"{project}/include/lib/a.h") == "The first header."
+    assert index.page(f"{project}/include/lib/a.h") == f"{project}/docs/html/a_8h.html"
+    assert found(project) == []
+
+
+def test_docs_in_an_ignored_build_folder_are_found(project):
+    subprocess.run(["git", "init", "-q", project], check=True)
+    write_files(project, {".gitignore": "docs/\n"})
+    assert edges(load(project, "docs")) == EDGES
+
+
+@pytest.mark.parametrize("prefix", ["C:/Users/me/My Documents/lab&#45;2/", "/Users/me/old name/", "D:\\w\\"])
+def test_paths_of_another_machine_are_mapped_onto_the_workspace(project, prefix):
+    keep_only(project / "docs", "*.map")
+    for path in project.glob("docs/html/*.map"):
+        path.write_text(re.sub(r'<map id="', lambda start: start[0] + prefix, path.read_text()))
+    index = load(project, "docs")
+    assert edges(index) == EDGES
+    assert not [file for file in index.graph.includes if file.startswith("doc:")]
+
+
+def test_a_base_name_alone_makes_no_match(project):
+    shutil.rmtree(project / "src")
+    shutil.rmtree(project / "include")
+    write_files(project, {"tools/other/a.h": "int unrelated;\n"})
+    index = load(project)
+    assert index.brief(f"{project}/tools/other/a.h") == ""
+    assert edges(index) == EDGES
+
+
+def test_a_deleted_file_is_no_phantom_includer(project):
+    (project / "src/old.cpp").unlink()
+    assert cli_json(project, "includers", "b.h")["includers"] == [{"path": "include/lib/a.h", "line": 4}]
+
+
+def test_a_part_that_is_not_checked_out_stays_in_the_graph(project):
+    shutil.rmtree(project / "src")
+    graph = cli_json(project, "graph")
+    assert {"path": "src/old.cpp", "kind": "documented"} in graph["files"]
+    assert {"path": "src/old.cpp", "line": None} in cli_json(project, "includers", "b.h")["includers"]
+
+
+def test_leftovers_of_an_earlier_run_are_ignored(project):
+    (project / "src/old.cpp").unlink()
+    write_files(project, {"include/lib/a.h": "#pragma once\n"})
+    doxygen(project)
+    assert (project / "docs/html/old_8cpp__incl.map").exists()
+    assert edges(load(project, "docs")) == {("src/main.cpp", "include/lib/a.h")}
+    assert found(project) == []
+
+
+def test_a_header_that_the_docs_knew_is_missing(project):
+    (project / "include/lib/a.h").unlink()
+    assert found(project) == [("src/main.cpp", 1, "missing-include")]
+
+
+def test_stale_docs_and_diff_report_what_a_complete_list_proves(project):
+    write_files(
+        project,
+        {
+            "include/lib/b.h": '#pragma once\n#include "lib/a.h"\n#ifdef X\n#include <map>\n#endif\n',
+            "src/old.cpp": "\n",
+        },
+    )
+    stale = [one[:2] for one in found(project) if one[2] == "stale-docs"]
+    assert stale == [("include/lib/b.h", 2), ("src/old.cpp", 1)]
+    expected = {
+        "added": [{"from": "include/lib/b.h", "to": "include/lib/a.h"}],
+        "removed": [{"from": "src/old.cpp", "to": "include/lib/b.h"}],
+        "new_cycles": [["include/lib/b.h", "include/lib/a.h", "include/lib/b.h"]],
+    }
+    assert cli_json(project, "diff", "docs") == expected
+    doxygen(project, "newer", EXCLUDE="docs")
+    assert cli_json(project, "diff", "docs", "newer") == expected
+    shutil.rmtree(project / "newer")
+    keep_only(project / "docs", "*.map")
+    assert cli_json(project, "diff", "docs") == expected | {"added": [], "new_cycles": []}
+
+
+def used(root):
+    return [(one["path"], one["why"]) for one in cli_json(root, "doctor")["doc_sets"] if one["used"]]
+
+
+def test_of_two_releases_the_one_that_agrees_is_used_unless_the_user_chooses(project):
+    (project / "docs").rename(project / "2.0")
+    write_files(project, {"src/old.cpp": '#include "lib/a.h"\n'})
+    doxygen(project, "1.0")
+    assert used(project) == [("1.0/html", "agrees best with the sources")]
+    assert found(project) == []
+    write_files(project, {"includemap.toml": 'doc_set = "2.0"'})
+    assert used(project) == [("2.0/html", "you chose it")]
+
+
+def test_without_sources_the_newest_release_is_used(built, root):
+    for name in ("23.05", "23.11", "9.0"):
+        shutil.copytree(built / "docs", root / name)
+    assert used(root) == [("23.11/html", "newest")]
+
+
+def test_components_are_joined_through_their_tag_files(root):
+    write_files(root, {"core/c.h": "", "core/d.h": '#include "c.h"\n', "app/e.h": "", "app/f.h": ""})
+    write_files(root, {"app/m.cpp": '#include "d.h"\n#include "e.h"\n'})
+    doxygen(root / "core", GENERATE_TAGFILE="core.tag")
+    doxygen(root / "app", TAGFILES="../core/core.tag=../../../core/docs/html")
+    expected = {("core/d.h", "core/c.h"), ("app/m.cpp", "core/d.h"), ("app/m.cpp", "app/e.h")}
+    assert edges(load(root, "docs")) == expected
+
+
+@pytest.mark.parametrize(
+    "pointer", [{"includemap.toml": 'docs = ["../outside"]'}, {"Doxyfile": 'OUTPUT_DIRECTORY = "../outside"\r\n'}]
+)
+def test_docs_outside_the_workspace(project, pointer):
+    (project / "docs").rename(project.parent / "outside")
+    write_files(project, pointer)
+    assert edges(load(project, "docs")) == EDGES
+
+
+def test_doxygens_link_decides_between_namesakes_and_the_search_path_overrules_it(root):
+    write_files(root, {"app/m.cpp": '#include "x.h"\n', "one/x.h": "", "app/n.h": ""})
+    doxygen(root)
+    write_files(root, {"two/x.h": ""})
+    assert edges(load(root)) == {("app/m.cpp", "one/x.h")}
+    write_files(root, {"compile_flags.txt": "-Itwo\n"})
+    assert edges(load(root)) == {("app/m.cpp", "two/x.h")}
+
+
+def test_doctor_names_the_line_that_would_help(root):
+    write_files(root, {f"u{number}.h": '#include "hub.h"\n' for number in range(52)} | {"hub.h": ""})
+    doxygen(root, INCLUDE_GRAPH="YES")
+    code, text, _ = cli(root, "doctor")
+    assert code == 0
+    assert "DOT_GRAPH_MAX_NODES = 500" in text
+    assert "53 of 53 files matched" in text
+    assert len(cli_json(root, "includers", "hub.h", "--evidence", "docs")["includers"]) == 52
