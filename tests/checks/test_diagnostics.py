@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support.projects import assert_marked, database, findings, load, write, write_files
 
 PROJECTS = {

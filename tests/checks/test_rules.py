@@ -4,12 +4,12 @@ from importlib.resources import files
 
 import jsonschema
 import pytest
-from support.projects import assert_marked, findings, load, write, write_files
 
 from includemap.codes import DEFAULT_SEVERITIES
 from includemap.workspace.settings import KEYS, parse_settings
 from includemap.workspace.toml_table import SettingsError
 from includemap.workspace.workspace import Workspace
+from support.projects import assert_marked, findings, load, write, write_files
 
 SCHEMA = json.loads((files("includemap") / "includemap.schema.json").read_text())
 RULE = '[[rules]]\n        name = "r"\n        reason = "Because."'
@@ -160,4 +160,7 @@ def test_the_last_good_settings_stay_in_force(root):
     good = workspace.load()
     write_files(root, {"includemap.toml": "\n[[rules]\n"})
     found = findings(workspace.load(good))
-    assert [(one.code, one.place.line) for one in found] == [("invalid-settings", 2), ("forbidden-include", 1)]
+    assert [(one.code, one.place.line) for one in found] == [
+        ("invalid-settings", 2),
+        ("forbidden-include", 1),
+    ]

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support.corpora import EXAMPLE
 from support.projects import cli, cli_json, write_files
 
@@ -48,7 +49,9 @@ def test_a_baseline_survives_shifted_lines_and_lets_new_findings_fail(project):
     write_files(project, {"old/a b.cpp": "\n\n" + TWICE})
     assert cli(project, "check", "--baseline", "known.json")[:2] == (0, "")
     write_files(project, {"old/a b.cpp": TWICE + "#include <map>\n"})
-    assert [one["line"] for one in cli_json(project, "check", "--baseline", "known.json")["diagnostics"]] == [3]
+    assert [one["line"] for one in cli_json(project, "check", "--baseline", "known.json")["diagnostics"]] == [
+        3
+    ]
 
 
 def test_a_baseline_of_version_1_opens(project):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.corpora import EXAMPLE
 from support.projects import cli, cli_json, write, write_files
 
@@ -91,7 +92,9 @@ def test_why(project):
 
 
 def test_impact_reads_what_git_prints(project):
-    write_files(project, {"lib/é.h": "", "src/e.cpp": '#include "lib/é.h"\n', "src/g.cpp": '#include "lib/gone.h"'})
+    write_files(
+        project, {"lib/é.h": "", "src/e.cpp": '#include "lib/é.h"\n', "src/g.cpp": '#include "lib/gone.h"'}
+    )
     piped = b'lib/b.h\r\nREADME.md\n"lib/\\303\\251.h"\nlib/gone.h\n'
     command = [sys.executable, "-m", "includemap", "impact", "-"]
     result = subprocess.run(command, input=piped, cwd=project, capture_output=True, check=True)
@@ -128,4 +131,7 @@ def test_a_bad_call_exits_with_2(project, arguments, words):
 
 def test_bad_settings_exit_with_2(project):
     write_files(project, {"includemap.toml": "\ndoc = 1"})
-    assert cli(project, "check")[::2] == (2, "includemap: includemap.toml:2: doc: unknown key; did you mean docs?\n")
+    assert cli(project, "check")[::2] == (
+        2,
+        "includemap: includemap.toml:2: doc: unknown key; did you mean docs?\n",
+    )

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.client import Client
 from support.corpora import EXAMPLE, REPOSITORY
 

@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+
 from support.projects import cli_json, edges, findings, load
 
 

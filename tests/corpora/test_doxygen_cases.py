@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+
 from support.projects import edges, findings, load
 
 VERSIONS = ["1.9.1", "1.9.4", "1.9.7", "1.13.2", "1.18.0"]
@@ -95,7 +96,9 @@ def test_beside_their_sources_the_docs_are_matched_and_never_stale(doxygen_cases
         shutil.copytree(doxygen_cases / "proj" / project, root / case)
         shutil.copytree(doxygen_cases / "out" / version / case, root / case / "docs")
         index = load(root / case)
-        faults[case] = [one.message for one in findings(index) if one.code in ("stale-docs", "missing-include")]
+        faults[case] = [
+            one.message for one in findings(index) if one.code in ("stale-docs", "missing-include")
+        ]
         unplaced = (file.removeprefix("doc:") for file in index.docs.files if file.startswith("doc:"))
         faults[case] += [path for path in unplaced if (root / case / path).exists()]
         faults[case] += list(index.problems())

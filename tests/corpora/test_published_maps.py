@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from support.corpora import corpus
 from support.projects import cli_json
 

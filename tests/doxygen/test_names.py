@@ -53,7 +53,23 @@ def test_any_name_survives_encoding():
 
 def test_any_text_decodes():
     rng = random.Random(2)
-    pieces = ["_", "_x", "_xED", "_xA0", "_xF4", "_x90", "_xC0", "_x80", "_0", "z", "$", "%", "#", "/", "\ud800"]
+    pieces = [
+        "_",
+        "_x",
+        "_xED",
+        "_xA0",
+        "_xF4",
+        "_x90",
+        "_xC0",
+        "_x80",
+        "_0",
+        "z",
+        "$",
+        "%",
+        "#",
+        "/",
+        "\ud800",
+    ]
     for _ in range(5000):
         text = "".join(rng.choices(pieces, k=rng.randint(0, 9)))
         assert len(decode(key_of(link_of(text)))) <= len(text)

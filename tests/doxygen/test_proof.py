@@ -4,9 +4,9 @@ import random
 import re
 
 import pytest
-from support.projects import doxygen, edges, load, needs_doxygen, write_files
 
 from includemap.doxygen.proof import proven_edges
+from support.projects import doxygen, edges, load, needs_doxygen, write_files
 
 
 def test_a_fan_and_a_chain_look_alike():
@@ -34,7 +34,9 @@ def random_project(rng, root, documented):
         for name in names:
             targets = rng.sample([*names, "vector", "map"], rng.choice([0, 1, 2, 2, 3, 4]))
             comment = "/** @file */\n" * (rng.random() < documented)
-            write_files(root, {name: comment + "#pragma once\n" + "".join(f'#include "{t}"\n' for t in targets)})
+            write_files(
+                root, {name: comment + "#pragma once\n" + "".join(f'#include "{t}"\n' for t in targets)}
+            )
             true |= {(name, target) for target in targets}
     return true
 

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+
 from support.corpora import EXAMPLE
 from support.projects import edges, load, write_files
 
@@ -18,7 +19,9 @@ def copied(root, pattern, change=lambda text: text):
 
 
 def with_brief(brief):
-    return lambda text: re.sub(r'(<area[^>]* title=")[^"]*|(<div class="contents">\s*<p>)', rf"\1\2{brief}", text)
+    return lambda text: re.sub(
+        r'(<area[^>]* title=")[^"]*|(<div class="contents">\s*<p>)', rf"\1\2{brief}", text
+    )
 
 
 WAYS = {
@@ -30,7 +33,9 @@ WAYS = {
     "one line": lambda text: text.replace("\n", " "),
     "indented": lambda text: text.replace("\n", "  \n\n\t"),
     "open tags": lambda text: text.replace("/>", ">"),
-    "upper-case tags": lambda text: re.sub(r"</?(?:map|area|code|div|table)\b", lambda tag: tag[0].upper(), text),
+    "upper-case tags": lambda text: re.sub(
+        r"</?(?:map|area|code|div|table)\b", lambda tag: tag[0].upper(), text
+    ),
     "single quotes": lambda text: text.replace('"', "'"),
     "unknown entity": with_brief("&foo; & "),
     "control character": with_brief("\x01\x00\x0c&#1;"),

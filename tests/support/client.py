@@ -16,7 +16,7 @@ CAPABILITIES = {
     "window": {"workDoneProgress": True},
 }
 CREATED, CHANGED, DELETED = 1, 2, 3
-TIMEOUT = 120
+TIMEOUT = 60
 
 
 class ResponseError(Exception):

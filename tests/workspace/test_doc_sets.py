@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.projects import cli, cli_json, doxygen, edges, findings, load, needs_doxygen, write, write_files
 
 pytestmark = needs_doxygen
@@ -166,7 +167,8 @@ def test_components_are_joined_through_their_tag_files(root):
 
 
 @pytest.mark.parametrize(
-    "pointer", [{"includemap.toml": 'docs = ["../outside"]'}, {"Doxyfile": 'OUTPUT_DIRECTORY = "../outside"\r\n'}]
+    "pointer",
+    [{"includemap.toml": 'docs = ["../outside"]'}, {"Doxyfile": 'OUTPUT_DIRECTORY = "../outside"\r\n'}],
 )
 def test_docs_outside_the_workspace(project, pointer):
     (project / "docs").rename(project.parent / "outside")

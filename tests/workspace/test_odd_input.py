@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from includemap import limits
+from support.projects import cli, cli_json, edges, findings, load, write_files
+
+SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}
+EDGE = ("main.cpp", "a.h")
+
+
+def test_odd_files_cost_nothing_else(root):
+    write_files(root, SOUND | {"binary.h": bytes(range(8)) * 99, "folder.h/x": ""})
+    write_files(
+        root, {"odd.cpp": "".join(f'#include "{name}.h"\n' for name in ("pipe", "loop", "folder", "binary"))}
+    )
+    write_files(root, {"far.cpp": f'#include "/dev/zero"\n#include "{"x" * 5000}"\n#include "/\0"\n'})
+    os.mkfifo(root / "pipe.h")
+    os.mkfifo(root / "a_8h__incl.map")
+    (root / "loop.h").symlink_to("loop.h")
+    (root / "up").symlink_to(".")
+    (root / "dangling.h").symlink_to("nowhere")
+    index = load(root)
+    assert edges(index) == {EDGE, ("odd.cpp", "binary.h")}
+    assert [problem.path for problem in index.problems()] == [f"{root}/binary.h"]
+    assert findings(index) == []
+
+
+def test_a_name_that_is_not_utf8(root):
+    write_files(
+        root, SOUND | {os.fsdecode(b"caf\xe9.cpp"): '#include "a.h"\n#include "a.h"\n', "a.h": "#pragma once"}
+    )
+    assert cli(root, "includers", "a.h")[1].splitlines() == [
+        "caf\ufffd.cpp:1",
+        "caf\ufffd.cpp:2",
+        "main.cpp:1",
+    ]
+    assert "caf%E9.cpp" in cli(root, "check", "--format", "sarif")[1]
+
+
+def test_a_file_that_vanishes_between_the_crawl_and_the_scan(root):
+    from includemap.workspace.workspace import Workspace
+
+    write_files(root, SOUND | {"gone.cpp": ""})
+    index = Workspace([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
+    assert edges(index) == {EDGE}
+    assert ["No such file" in problem.message for problem in index.problems()] == [True]
+
+
+@pytest.mark.skipif(hasattr(os, "geteuid") and os.geteuid() == 0, reason="root may read everything")
+def test_unreadable_files_and_folders(root):
+    write_files(root, SOUND | {"secret.h": "", "closed/x.h": ""})
+    for name in ("secret.h", "closed"):
+        (root / name).chmod(0)
+    index = load(root)
+    (root / "closed").chmod(0o700)
+    assert (edges(index), len(list(index.problems()))) == ({EDGE}, 2)
+
+
+def test_a_chain_of_10000(root):
+    write_files(root, {f"h{at}.h": f'#pragma once\n#include "h{at + 1}.h"\n' for at in range(10_000)})
+    write_files(root, {"main.cpp": '#include "h0.h"\n'})
+    assert len(cli_json(root, "why", "main.cpp", "h9999.h")["chain"]) == 10_001
+    assert cli_json(root, "top")["headers"][0] == {"path": "h0.h", "saved": 20_000, "units": 1}
+    assert cli(root, "check")[:2] == (0, "")
+
+
+def test_a_cycle_of_5000(root):
+    write_files(root, {f"h{at}.h": f'#pragma once\n#include "h{(at + 1) % 5000}.h"\n' for at in range(5000)})
+    found = cli_json(root, "check")["diagnostics"]
+    assert len(found) == 5000
+    assert "(4,994 more)" in found[0]["message"]
+
+
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory(root):
+    resource = pytest.importorskip("resource")
+    write_files(root, SOUND)
+    names = ["huge.h", "huge_8h__incl.map", "compile_commands.json"]
+    for name in names:
+        with open(root / name, "wb") as file:
+            file.truncate(20 << 30)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    command = [sys.executable, "-m", "includemap", "includers", "a.h"]
+    result = subprocess.run(command, cwd=root, preexec_fn=cap, capture_output=True, text=True, check=True)
+    assert result.stdout == "main.cpp:1\n"
+    assert sorted(line.split(": ")[1] for line in result.stderr.splitlines() if "limit" in line) == sorted(
+        names
+    )
+
+
+def test_a_header_of_over_20_mb_is_read(root):
+    write_files(
+        root, SOUND | {"a.h": "#define REGISTER_MASK 0x1\n" * 900_000 + '#include "b.h"\n', "b.h": ""}
+    )
+    assert edges(load(root)) == {EDGE, ("a.h", "b.h")}
+
+
+def test_too_many_files_are_refused(root, monkeypatch):
+    write_files(root, SOUND)
+    monkeypatch.setattr(limits, "FILES_PER_ROOT", 1)
+    code, _, err = cli(root, "graph")
+    assert (code, "more than the limit" in err) == (2, True)
+
+
+def test_a_home_folder_is_not_crawled(root, monkeypatch):
+    write_files(root, SOUND)
+    monkeypatch.setenv("HOME", str(root))
+    index = load(root)
+    assert not index.scans
+    assert ["home folder" in problem.message for problem in index.problems()] == [True]
