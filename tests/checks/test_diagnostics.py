@@ -117,6 +117,14 @@ PROJECTS = {
         #include "b.h"
         #include "a.h"
         """,
+    "a wrapper of a library's header is neither a cycle nor a duplicate of it": """
+        -- ui/gtk/gtk.h --
+        #pragma once
+        #include <gtk/gtk.h>
+        -- ui/gtk/window.c --
+        #include "gtk.h"
+        #include <gtk/gtk.h>
+        """,
     "silencing": """
         -- a.h --
         #pragma once
@@ -203,10 +211,38 @@ PROJECTS = {
         #include "small.h"
         -- a.cpp --
         #include "hub.h"
-        #include "big.h"
-        #include "big.h"
+        #include <map>
+        #include <map>
         -- b.cpp --
         #include "hub.h"
+        """,
+    "no include is heavy for units that read its target anyway": """
+        -- includemap.toml --
+        heavy_include_threshold = 1
+        -- big.h --
+        #pragma once
+        -- hub.h --
+        #include "big.h"
+        -- a.cpp --
+        #include "hub.h"
+        #include "big.h"
+        """,
+    "a guess among namesakes makes no duplicate and no shared guard": """
+        -- include/lib/a.h --
+        #ifndef A_H
+        #define A_H
+        #endif
+        -- include/lib/all.h --
+        #include <lib/a.h>
+        -- tools/include/lib/a.h --
+        #ifndef A_H
+        #define A_H
+        #endif
+        -- tools/main.cpp --
+        #include <lib/a.h>
+        #include <lib/all.h>
+        #include "include/lib/a.h"
+        #include <lib/a.h> //~ duplicate-include
         """,
     "the settings say what is vendored and excluded": """
         -- includemap.toml --

@@ -52,6 +52,7 @@ def random_project(rng, root, documented):
         (5, {"MAX_DOT_GRAPH_DEPTH": 2}),
         (6, {"EXTRACT_ALL": "NO"}),
         (7, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO"}),
+        (15, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO", "DOT_GRAPH_MAX_NODES": 5}),
         (8, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO", "DOT_GRAPH_MAX_NODES": 6}),
     ],
 )

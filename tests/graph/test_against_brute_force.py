@@ -70,15 +70,21 @@ def test_rebuilds_one_by_one_and_all_at_once(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_rebuilds_stay_right_through_edits(seed):
+def test_counts_stay_right_through_edits(seed):
     rng, graph = random.Random(seed), random_graph(seed)
     files = sorted(graph.includes)
     for _ in range(6):
         graph.count_all_rebuilds()
-        edited = {file: Includes((tuple(rng.sample(files, 1)),), ()) for file in rng.choices(files, k=2)}
+        edited = {
+            file: Includes((tuple(rng.sample(files, 1)),), ())
+            for file in rng.choices(files, k=rng.randint(1, 2))
+        }
         graph = graph.updated(edited, {}, (), set())
         for file in files:
             assert graph.rebuilds(file) == len(graph.dependents([file]) & graph.units)
+            for target in set(graph.edges.forward.get(file, ())) - {file}:
+                others = (unit for unit in graph.units - {file} if target in reached(graph, unit, None, file))
+                assert graph.units_only_via(file, target) == graph.rebuilds(target) - len(list(others))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -50,6 +50,11 @@ def test_the_nearest_include_root_is_clearly_best(root):
     assert found == ["one/include/lib/x.h"]
 
 
+def test_angle_brackets_prefer_an_include_folder_to_a_source_folder(root):
+    found = project(root, "drivers/net/a.c", '<net/x.h> "x.h"', "drivers/net/x.h", "include/net/x.h")
+    assert found == ["include/net/x.h", "drivers/net/x.h"]
+
+
 def test_nothing_decides_between_two_far_files(root):
     assert project(root, "app/a.cpp", '"x.h" "gone.h" GONE', "one/x.h", "two/x.h") == [
         "ambiguous",

@@ -120,6 +120,10 @@ def test_a_condition_is_kept_and_a_guard_is_not_one():
     ]
 
 
+def test_code_after_a_guard_does_not_make_it_a_condition():
+    assert scan("#ifndef G\n#define G\n#include <a.h>\n#endif\nint x;\n").directives[0].condition == ""
+
+
 @pytest.mark.parametrize(
     ("text", "guard", "idempotent"),
     [

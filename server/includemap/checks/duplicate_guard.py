@@ -1,10 +1,17 @@
 """duplicate-guard: two headers that one translation unit reaches share a guard macro."""
 
 from collections.abc import Iterator
+from heapq import nsmallest
 
 from includemap.checks.finding import Finding, Place, Related, hops
 from includemap.graph.adjacency import reach
 from includemap.workspace.index import Index
+
+_UNITS_TRIED = 5
+
+
+def _has_guess(index: Index, chain: list[str]) -> bool:
+    return any(hop and hop.is_guess for hop in map(index.hop, chain, chain[1:]))
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
@@ -17,13 +24,20 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     for other in index.guards[scan.guard] if units else ():
         if other == file or not (common := units & reach(sure.backward, [other])):
             continue
-        unit = min(common)
+        routes = (
+            [sure.chain(unit, header) or [] for header in (file, other)]
+            for unit in nsmallest(_UNITS_TRIED, common)
+        )
+        # A guess may lead into another program's copy of a header, which rightly has the same guard.
+        chains = next((pair for pair in routes if not any(_has_guess(index, chain) for chain in pair)), None)
+        if not chains:
+            continue
+        unit = chains[0][0]
         message = (
             f"{index.label(other)} has the guard {scan.guard} too, and {index.label(unit)} reaches both, "
             "so whichever comes second is skipped. Rename one guard."
         )
         related = [Related(Place(other, index.scans[other].guard_line), "The other guard")]
-        for header in (file, other):
-            related += hops(index, sure.chain(unit, header) or [])
+        related += [hop for chain in chains for hop in hops(index, chain)]
         yield Finding(Place(file, scan.guard_line), message, scan.guard, tuple(related))
         return

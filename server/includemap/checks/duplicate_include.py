@@ -25,12 +25,26 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         first = active.get(identity)
         if not first or not first.directive or 0 < first.directive.scope_end < directive.line:
             active[identity] = inclusion
-        elif inclusion.resolution.targets or not directive.tuned:
+        elif _is_certain(index, first, inclusion) and (inclusion.resolution.targets or not directive.tuned):
             how = "" if first.spelling == directive.spelling else f" as {first.directive.written}"
             message = (
                 f"{directive.written} is already included{how} on line {first.line}. Remove this include."
             )
             yield finding_on(inclusion, message, [Related(Place.of(first), "First included here")])
+
+
+def _is_certain(index: Index, first: Inclusion, second: Inclusion) -> bool:
+    """Two spellings that only a guess makes one file are more likely two files."""
+    assert first.directive and second.directive
+    written = {first.directive.written, second.directive.written}
+    if len(written) == 1 or not first.resolution.targets:
+        return True
+    # A wrapper includes the system header that it is named after.
+    inside = index.inclusions(first.resolution.targets[0])
+    wraps = any(
+        one.directive and one.directive.written in written and not one.resolution.targets for one in inside
+    )
+    return not (first.is_guess or second.is_guess or wraps)
 
 
 def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Directive) -> str:

@@ -19,11 +19,15 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     for inclusion, files in zip(index.inclusions(file), graph.only_through_each(file), strict=True):
         size = graph.size_of(files)
         # Under a condition, we cannot know how many units pay for the line.
-        if inclusion.is_sure and size.lines * units >= threshold:
+        if not inclusion.is_sure or size.lines * units < threshold:
+            continue
+        # A unit that reads the target anyway would gain nothing from the line's removal.
+        affected = graph.units_only_via(file, inclusion.resolution.targets[0])
+        if size.lines * affected >= threshold:
             message = (
-                f"This line alone brings {count(size.files, 'file')} ({count(size.lines, 'line')}) into a header "
-                f"that {count(units, 'translation unit')} read. If forward declarations will do, move it to "
-                "the files that need it."
+                f"This line alone brings {count(size.files, 'file')} ({count(size.lines, 'line')}) into this "
+                f"header, and is the only way by which {count(affected, 'translation unit')} read "
+                f"{inclusion.spelling}. If forward declarations will do, move it to the files that need it."
             )
             largest = sorted(files, key=lambda one: (-graph.sizes.get(one, 0), one))[:_LARGEST_SHOWN]
             related = [Related(Place(one, 1), count(graph.sizes.get(one, 0), "line")) for one in largest]

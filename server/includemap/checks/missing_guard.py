@@ -30,9 +30,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             continue
         for source in nearest_first(index.graph.sure.backward, inclusion.includer):
             if (first := ways.setdefault(source, inclusion)) is not inclusion:
-                message = (
-                    f"This header has no guard, and {index.label(source)} reaches it twice. Add #pragma once."
-                )
+                message = f"No guard covers this header's declarations, and {index.label(source)} reaches it twice. Add #pragma once."
                 related = (
                     Related(Place.of(first), "Included here"),
                     Related(Place.of(inclusion), "And again here"),

@@ -118,7 +118,8 @@ class _Merger:
         # HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by
         # graphs give that away, since nothing else in them is ever unlinked.
         leaves_hold = not any(
-            drawing.leaf_edges is None or (direction is Direction.INCLUDED_BY and "" in drawing.links[1:])
+            drawing.leaf_edges is None
+            or (direction is Direction.INCLUDED_BY and (drawing.has_gaps or "" in drawing.links[1:]))
             for _, direction, drawing in usable
         )
         for key, _, drawing in usable:

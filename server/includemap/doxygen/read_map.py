@@ -77,4 +77,5 @@ def drawing_of(element: Element, name: str, path: str, direction: Direction | No
         if leaves := set(range(1, max(ids) + 1)) - linked:
             proven = proven_edges(ids[1:], leaves)
         leaf_edges = None if proven is None else tuple((places[near], places[far]) for near, far in proven)
-    return Drawing(name, path, direction, tuple(links), (), briefs, edges, leaf_edges), doxygen
+    has_gaps = doxygen == _OLDEST and max(ids, default=0) > len(ids)
+    return Drawing(name, path, direction, tuple(links), (), briefs, edges, leaf_edges, has_gaps), doxygen

@@ -43,6 +43,7 @@ class Drawing(NamedTuple):
     edges: Edges  # stated or proven
     # Proven provided that no unlinked node has children. None if this drawing shows that one has.
     leaf_edges: Edges | None = ()
+    has_gaps: bool = False  # its ids show nodes that have no area, as the unlinked do up to 1.8.14
 
 
 class Listed(NamedTuple):

@@ -33,6 +33,7 @@ class IncludeGraph:
     edges: Adjacency = field(default_factory=Adjacency)  # in any configuration, `reached` too
     sure: Adjacency = field(default_factory=Adjacency)
     _rebuilds: dict[str, int] = field(default_factory=dict)
+    _only_via: dict[str, dict[str, int]] = field(default_factory=dict)  # by file and target
 
     def updated(
         self,
@@ -59,6 +60,7 @@ class IncludeGraph:
             edges,
             self.sure.updated(sure),
             self._rebuilds_kept(edges, every) if all_units is self.units else {},
+            self._only_via_kept(edges, every) if all_units is self.units else {},
         )
 
     def size_of(self, files: set[str]) -> Size:
@@ -108,6 +110,20 @@ class IncludeGraph:
             for other in reach(self.edges.forward, [file]) ^ reach(edges.forward, [file]):
                 kept.pop(other, None)
         return kept
+
+    def units_only_via(self, file: str, target: str) -> int:
+        """How many translation units reach `target`, which `file` includes, in no other way."""
+        known = self._only_via.setdefault(file, {})
+        if target not in known:
+            otherwise = reach(self.edges.backward, [target], {file}) & self.units
+            known[target] = self.rebuilds(target) - len(otherwise)
+        return known[target]
+
+    def _only_via_kept(self, edges: Adjacency, changed: Collection[str]) -> dict[str, dict[str, int]]:
+        """A file's own includes have no part in its counts, so those outlast the typing in it."""
+        if edges is self.edges:
+            return self._only_via
+        return {file: self._only_via.get(file, {}) for file in changed} if len(changed) == 1 else {}
 
     def only_through_each(self, file: str) -> list[set[str]]:
         """For each include line, what `file` would no longer reach without it. No file is visited thrice."""

@@ -33,8 +33,8 @@ def _calls(index: Index, rows: list[Row]) -> list[tuple[types.CallHierarchyItem,
 
 @app.feature(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY)
 async def prepare(params: types.CallHierarchyPrepareParams) -> list[types.CallHierarchyItem] | None:
-    index = await app.session.current()
     file, line = app.uris.file(params.text_document.uri) or "", params.position.line + 1
+    index = await app.session.knowing(file)
     found = inclusion_at(index, file, line)
     # The first line stands for a file that has no guard. Other lines are clangd's.
     ours = (

@@ -28,8 +28,9 @@ def _file(document: types.TextDocumentIdentifier) -> str:
 
 @app.feature(types.TEXT_DOCUMENT_HOVER)
 async def on_hover(params: types.HoverParams) -> types.Hover | None:
-    index = await app.session.current()
-    found = hover(index, _file(params.text_document), params.position.line + 1)
+    file = _file(params.text_document)
+    index = await app.session.knowing(file)
+    found = hover(index, file, params.position.line + 1)
     if found is None:
         return None
     able = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
@@ -56,7 +57,7 @@ def _links(index: Index, file: str) -> list[tuple[str, str]]:
 @app.feature(types.TEXT_DOCUMENT_REFERENCES)
 async def on_references(params: types.ReferenceParams) -> list[types.Location] | None:
     file, line = _file(params.text_document), params.position.line + 1
-    index = await app.session.current()
+    index = await app.session.knowing(file)
     # Anywhere else the question is clangd's, and must not wait for our index.
     if not inclusion_at(index, file, line) and not is_guard_line(index, file, line):
         return None

@@ -78,6 +78,11 @@ class Session:
         await self._applied.wait()
         return self.index
 
+    async def knowing(self, file: str) -> Index:
+        """The current index, or the whole one if the file is not open and so not in a partial one."""
+        index = await self.current()
+        return index if index.whole or not file or file in index.scans else await self.whole()
+
     async def whole(self) -> Index:
         """The index with every edit and every change on disk so far."""
         await self._up_to_date.wait()

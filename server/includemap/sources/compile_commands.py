@@ -24,6 +24,10 @@ class Database:
     response_files: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
+    def is_foreign(self) -> bool:
+        """Whether it was made for files that are not on this disk."""
+        return bool(self.units) and not any(map(os.path.isfile, self.units))
+
 
 def read_database(path: str, root: str) -> Database:
     database, reader = Database(path), FlagReader()
@@ -88,7 +92,7 @@ def _read_entries(database: Database, entries: list[Any], reader: FlagReader, ro
         database.units.setdefault(unit, []).append(known.setdefault(search_path, search_path))
     if faults and not database.units:
         raise ValueError(faults[0])
-    if database.units and not any(map(os.path.isfile, database.units)):
+    if database.is_foreign():
         example = next(iter(database.units))
         raise ValueError(f"none of its files exists, such as {example}; generate it again on this machine")
     if faults:

@@ -33,7 +33,10 @@ def is_include_folder(folder: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def _owner(include_root: str, workspace: str) -> tuple[str, int]:
-    """The folder that an include root serves, and how far the root is from its usual place."""
+    """The folder that an include root serves, and how far the root is from its usual place.
+
+    The distance is odd for a root at or below an include folder.
+    """
     below = include_root[len(workspace) :].lower().split("/")[1:]
     marks = [at for at, name in enumerate(below) if name in _INCLUDE_FOLDERS]
     if not marks and below and below[-1] in _SOURCE_FOLDERS:
@@ -80,7 +83,19 @@ class Candidates:
             # Names that every project has say nothing about a file far from the includer.
             if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
                 self._fits.append((include_root, file))
-        self._by_owner = {owner: tuple(sorted(near[min(near)])) for owner, near in served.items()}
+        # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
+        public = (
+            {}
+            if quoted
+            else {
+                owner: {distance: near[distance] for distance in near if distance % 2}
+                for owner, near in served.items()
+            }
+        )
+        self._tiers = [
+            {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items() if near}
+            for tier in (public, served)
+        ]
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         # The answer where it is the same for every includer.
@@ -88,7 +103,10 @@ class Candidates:
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
-        return next(filter(None, map(self._by_owner.get, _at_or_above(folder))), ())
+        for by_owner in self._tiers:
+            if files := next(filter(None, map(by_owner.get, _at_or_above(folder))), None):
+                return files
+        return ()
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""
@@ -111,7 +129,11 @@ class Candidates:
         )
 
 
-def may_mean_itself(includer: str, tail: str, files: FileTable) -> bool:
+def may_mean_itself(includer: str, tail: str, quoted: bool, files: FileTable) -> bool:
     """Whether a file that spells its own name includes itself, and does not wrap a system header."""
     include_root = includer[: -len(tail) - 1]
-    return "/" in tail or include_root in files.roots or is_include_folder(include_root)
+    if include_root in files.roots or is_include_folder(include_root):
+        return True
+    # `<gtk/gtk.h>` in some `ui/gtk/gtk.h` is the library's header.
+    usual = name_of(include_root) in _SOURCE_FOLDERS or not files.covers(include_root)
+    return tail.count("/") >= (1 if quoted or usual else 2)

@@ -27,6 +27,7 @@ class Via(StrEnum):
     SETTINGS = "include_paths"
     DOCS = "Doxygen's link"
     SUFFIX = "path suffix"
+    NEAREST = "the nearest of several path suffixes"
     NOTHING = "nothing"
 
 
@@ -162,7 +163,7 @@ class Resolver:
             # Code that no build reaches may be another program, with a header of its own.
             nearer = () if builds else self._inferred(includer, spelling, directive.form == QUOTED)
             if len(nearer) == 1 and shared_depth(includer, nearer[0]) > shared_depth(includer, file):
-                return self._found(nearer[0], Via.SUFFIX)
+                return self._found(nearer[0], Via.NEAREST)
             return self._found(file, Via.DATABASE)
         return Resolution(Outcome.EXTERNAL, Via.DATABASE, candidates=(routes[0][1],))
 
@@ -190,7 +191,8 @@ class Resolver:
         if not from_system:
             best = self._inferred(includer, spelling, quoted)
             if len(best) == 1:
-                return self._found(best[0], Via.SUFFIX)
+                alone = self._candidates[spelling, quoted].only
+                return self._found(best[0], Via.SUFFIX if alone else Via.NEAREST)
             if best:
                 return Resolution(Outcome.AMBIGUOUS, Via.SUFFIX, candidates=best)
         return self._unfound(includer, spelling, quoted, linked)
@@ -203,7 +205,9 @@ class Resolver:
         fitting = {file for spelled, file, _ in links if spelled == spelling} or {
             file for _, file, path in links if ends_with(path, tail) or ends_with(tail, path)
         }
-        if len(fitting) != 1 or (includer in fitting and not may_mean_itself(includer, tail, self.files)):
+        if len(fitting) != 1 or (
+            includer in fitting and not may_mean_itself(includer, tail, quoted, self.files)
+        ):
             return None
         return fitting.pop()
 
@@ -220,7 +224,7 @@ class Resolver:
                 tail, quoted, fits, self.files, self._docs.include_roots
             )
         best = candidates.only or candidates.best_for(folder_of(includer))
-        if includer in best and not may_mean_itself(includer, tail_of(spelling), self.files):
+        if includer in best and not may_mean_itself(includer, tail_of(spelling), quoted, self.files):
             return tuple(file for file in best if file != includer)
         return best
 

@@ -276,11 +276,11 @@ class _Scanner:
         self.line += len(lines) - 1
 
     def _result(self, lines: int) -> Scan:
-        guard = self.guard
-        if guard and self.guard_end and not self.code_outside and self.guard_macro not in self.undefs:
-            guard.is_guard = True
-        else:
-            guard = None
+        guard = self.guard if self.guard_end and self.guard_macro not in self.undefs else None
+        if guard:
+            # Code after its #endif leaves a header unguarded, but makes no include inside conditional.
+            guard.is_guard = self.header or not self.code_outside
+            guard = None if self.code_outside else guard
         conditions: dict[Branch | None, str] = {None: ""}
         directives = []
         for name, keyword, line, start, end, branch, tuned, literal in self.includes:

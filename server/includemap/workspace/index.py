@@ -46,6 +46,11 @@ class Inclusion(NamedTuple):
         """Whether every configuration that reads the includer reads this one target."""
         return not self.condition and len(self.resolution.targets) == 1
 
+    @property
+    def is_guess(self) -> bool:
+        """Whether other files fit the spelling too, and only their distance ruled them out."""
+        return self.resolution.via is Via.NEAREST
+
 
 @dataclass(frozen=True)
 class Index:

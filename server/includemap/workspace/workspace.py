@@ -170,7 +170,8 @@ class Workspace:
     def _database(self, path: str, root: Root) -> Database:
         stamps, database = self._databases.get(path, ([None], Database(path)))
         stamp = stamp_of(path)
-        if None in stamps or database.problems or stamps != [stamp, *map(stamp_of, database.response_files)]:
+        unchanged = None not in stamps and stamps == [stamp, *map(stamp_of, database.response_files)]
+        if not unchanged or database.problems or database.is_foreign():
             database = read_database(path, root.path)
             self._databases[path] = ([stamp, *map(stamp_of, database.response_files)], database)
         return database
