@@ -67,7 +67,7 @@ function arrow(points: Point[]): SVGElement[] {
 export function draw(scene: SVGElement, graph: Graph): Drawing {
   const boxes = graph.nodes.map((node, at) => ({ node, shape: box(node, at === 0) }));
   scene.replaceChildren(...boxes.map(({ shape }) => shape));
-  const laid = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 64 });
+  const laid = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 48 });
   for (const { node, shape } of boxes) {
     const widths = [...shape.querySelectorAll("text")].map((text) => text.getComputedTextLength());
     laid.setNode(node.id, { width: Math.ceil(Math.max(...widths)) + 2 * PADDING, height: HEIGHT });
@@ -75,6 +75,11 @@ export function draw(scene: SVGElement, graph: Graph): Drawing {
   graph.links.filter((link) => link.from !== link.to).forEach((link) => laid.setEdge(link.from, link.to, {}));
   layout(laid);
   const place = (id: string) => laid.node(id) as Point & { width: number };
+  // Boxes of one column share its width, so that lines bend only in the gaps between columns.
+  const columns = new Map<number, number>();
+  const places = laid.nodes().map(place);
+  places.forEach(({ x, width }) => columns.set(x, Math.max(width, columns.get(x) ?? 0)));
+  places.forEach((one) => (one.width = columns.get(one.x) ?? one.width));
   const { width = 0, height = 0 } = laid.graph() as { width?: number; height?: number };
   const drawing: Drawing = { width, height, nodes: new Map(), links: new Map() };
   for (const { node, shape } of boxes) {
@@ -92,12 +97,16 @@ export function draw(scene: SVGElement, graph: Graph): Drawing {
     const way = to.x > from.x ? 1 : -1;
     const aside = way < 0 ? 8 : 0; // so that the two edges of a short cycle stay apart
     const bends = link.from === link.to ? [] : (laid.edge(link.from, link.to) as { points: Point[] }).points;
+    const across = bends.slice(1, -1).flatMap(({ x, y }) => {
+      const width = columns.get(x);
+      return width ? [-way, way].map((side) => ({ x: x + (side * width) / 2, y })) : [];
+    });
     const start = { x: from.x + (way * from.width) / 2, y: from.y + aside };
     const end = { x: to.x - (way * to.width) / 2, y: to.y + aside };
     const shapes =
       link.from === link.to
         ? [element("path", { class: "line", d: `M${end.x - 24},${to.y - HEIGHT / 2}c0,-14 16,-14 16,0` })]
-        : arrow([start, ...(bends.length > 3 ? bends.slice(1, -1).filter((_, at) => at % 2) : []), end]);
+        : arrow([start, ...across, end]);
     const { site } = link;
     const title = site
       ? `${site.file.path}${site.line ? `:${site.line}` : ""} ${site.condition && `if ${site.condition}`}`

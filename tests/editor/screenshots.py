@@ -37,6 +37,7 @@ def graph(window):
     window.run("includemap: Show Include Graph")
     expect(window.webview.locator(".node.centre")).to_be_visible()
     window.run("View: Close Editors in Other Groups")
+    window.run("View: Toggle Primary Side Bar Visibility")
 
 
 def costliest(window):
@@ -72,7 +73,7 @@ def main(folder, everything=""):
                 window.open(SUPPORT)
                 window.wait_until_indexed()
                 for scene in (
-                    [hover, includers, why, graph, costliest, page, hierarchy] if everything else scenes
+                    [hover, includers, why, costliest, page, hierarchy, graph] if everything else scenes
                 ):
                     scene(window)
                     window.shoot(Path(folder, scene.__name__ + f"-{theme}" * bool(everything) + ".png"))

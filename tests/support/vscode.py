@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psutil
+from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import expect, sync_playwright
 
 from support.corpora import REPOSITORY
@@ -63,18 +64,27 @@ class Window:
     def type_in_picker(self, text):
         self.picker.locator("input[type=text]").fill(text)
 
-    def choose(self, label):
-        self.picker.locator(".label-name").get_by_text(label, exact=True).first.click()
+    def choose(self, label, timeout=None):
+        self.picker.locator(".label-name").get_by_text(label, exact=True).first.click(timeout=timeout)
+
+    def _quick_open(self, text, label):
+        """An editor or a webview that takes the focus a moment later closes the palette, so we retry."""
+        for last in (*[False] * 9, True):
+            self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
+            self.keys.press("F1")
+            try:
+                self.picker.locator("input[type=text]").fill(text, timeout=2000)
+                return self.choose(label, timeout=4000)
+            except Timeout:
+                if last:
+                    raise
+        return None
 
     def run(self, title):
-        self.keys.press("F1")
-        self.type_in_picker(f">{title}")
-        self.choose(title)
+        self._quick_open(f">{title}", title)
 
     def open(self, path, line=1, column=1):
-        self.keys.press("F1")
-        self.type_in_picker(f"{path}:{line}:{column}")
-        self.choose(Path(path).name)
+        self._quick_open(f"{path}:{line}:{column}", Path(path).name)
         self.expect_at(Path(path).name, line)
 
     def expect_at(self, name, line):
@@ -94,11 +104,13 @@ class Window:
 
     def reset(self):
         self.keys.press("Escape")
+        self.page.wait_for_timeout(500)  # a list that was dismissed goes back to its editor
         self.run("View: Close All Editors")
         expect(self.page.locator(".tabs-container .tab")).to_have_count(0)
 
     def shoot(self, path):
-        self.page.wait_for_timeout(700)
+        self.page.mouse.move(800, 748)  # onto the status bar's empty middle, where no tooltip opens
+        self.page.wait_for_timeout(900)
         self.page.screenshot(path=path)
 
 

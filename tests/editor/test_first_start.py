@@ -1,0 +1,61 @@
+"""A user who has installed nothing but the .vsix, on a copy of the example. The tests run in order."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from support.corpora import EXAMPLE
+from support.vscode import vscode
+
+pytestmark = pytest.mark.editor
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("user") / "station")
+
+
+@pytest.fixture(scope="module")
+def window(project):
+    with vscode(project, {}) as window:
+        window.open("app/main.cpp", 9, 15)
+        window.toasts.get_by_role("button", name="Install").click()
+        expect(window.status).to_contain_text("maps", timeout=300_000)
+        yield window
+
+
+def test_one_click_installs_a_server_that_works(window):
+    expect(window.problems()).to_contain_text("is already included")
+    window.open("app/main.cpp", 9, 15)
+    expect(window.hover()).to_contain_text("Pulls in")
+
+
+def test_renaming_a_header_updates_its_includes(window):
+    window.reset()
+    window.open("include/station/storage/history.hpp")
+    window.run("File: Reveal Active File in Explorer View")
+    window.keys.press("F2")
+    window.page.locator(".explorer-item input").fill("archive.hpp")
+    window.keys.press("Enter")
+    window.page.get_by_role("button", name="OK").click()
+    window.open("app/main.cpp")
+    expect(window.page.locator(".view-lines").first).to_contain_text("storage/archive.hpp")
+    window.run("File: Save All Files")
+
+
+def test_an_includer_that_only_the_docs_know_opens_its_page(window, project):
+    window.reset()
+    for folder in ("app", "src"):
+        shutil.rmtree(project / folder)
+    window.open("include/station/sensors/bus.hpp")
+    window.page.wait_for_timeout(2000)  # for the editor's watcher
+    window.run("includemap: Go to Includer")
+    window.choices.filter(has_text="docs only").first.click()
+    expect(window.webview.locator(".title")).to_contain_text("File Reference")
+
+
+def test_a_dead_server_path_names_its_setting(window):
+    window.configure(**{"includemap.serverPath": "/no/such/program"})
+    expect(window.toasts).to_contain_text("includemap.serverPath")
+    expect(window.status).to_contain_text("stopped")

@@ -1,0 +1,156 @@
+"""The packaged extension in real VS Code, on Arm NN with no settings. One editor serves all tests."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.vscode import vscode
+
+pytestmark = pytest.mark.editor
+SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
+INTERNAL = "include/armnn/backends/IBackendInternal.hpp"
+
+
+@pytest.fixture(scope="module")
+def editor(armnn):
+    with vscode(armnn) as window:
+        window.open(SUPPORT)
+        window.wait_until_indexed()
+        yield window
+
+
+@pytest.fixture
+def window(editor):
+    yield editor
+    editor.reset()
+
+
+def test_status_and_doctor(window):
+    expect(window.status).to_contain_text("1,636 maps")
+    window.status.click()
+    expect(window.page.locator(".view-lines").first).to_contain_text(re.compile(r"Doxygen\s1\.9\.1"))
+
+
+def test_hover_and_its_link(window):
+    window.open(SUPPORT, 7, 30)
+    hover = window.hover()
+    expect(hover).to_contain_text(INTERNAL)
+    expect(hover).to_contain_text("only through this line")
+    hover.get_by_text("Includers").click()
+    expect(window.picker).to_contain_text("114 includers of IBackendInternal.hpp")
+
+
+def test_go_to_includer_lists_searches_and_lands_on_the_line(window):
+    window.open(SUPPORT)
+    expect(window.page.locator(".codelens-decoration").first).to_contain_text(re.compile(r"23\sincluders"))
+    window.keys.press("Control+Alt+U")
+    expect(window.picker).to_contain_text("23 includers of ClLayerSupport.hpp")
+    window.type_in_picker("ClQuantize")
+    window.choose("ClQuantizeWorkload.cpp:14")
+    window.expect_at("ClQuantizeWorkload.cpp", 14)
+
+
+def test_a_single_includer_is_jumped_to_at_once(window):
+    window.open("tests/InferenceTest.inl")
+    window.run("includemap: Go to Includer")
+    window.expect_at("InferenceTest.hpp", 239)
+
+
+def test_a_self_include_is_in_problems(window):
+    window.open("include/armnnUtils/TensorUtils.hpp")
+    expect(window.problems()).to_contain_text(re.compile(r"This file includes itself.*Ln 11,"))
+
+
+def test_typing_a_cycle_warns_before_saving_and_removing_it_clears_the_warning(window):
+    problems = window.problems()
+    window.open(INTERNAL, 7)
+    window.keys.press("Home")
+    window.keys.insert_text("#include <cl/ClLayerSupport.hpp>\n")
+    expect(problems).to_contain_text("IBackendInternal.hpp → ClLayerSupport.hpp → IBackendInternal.hpp")
+    window.run("File: Revert File")
+    expect(problems).not_to_contain_text("Include cycle")
+
+
+def test_hierarchy(window):
+    def row(name):
+        return window.tree.filter(has=window.page.get_by_text(name, exact=True)).first
+
+    window.open(SUPPORT)
+    window.run("includemap: Show Include Hierarchy")
+    expect(row("IBackendInternal.hpp")).to_contain_text(re.compile(r"\d+ files, [\d,]+ lines"))
+    row("IBackendInternal.hpp").locator(".monaco-tl-twistie").click()
+    row("IRuntime.hpp").click()
+    window.expect_at("IBackendInternal.hpp", 9)
+    window.open("include/armnnUtils/TensorUtils.hpp")
+    expect(window.tree.filter(has_text="cycle")).to_have_count(1)
+    window.page.get_by_role("button", name="Pin to This File").click()
+    window.open(SUPPORT)
+    window.page.get_by_role("button", name="Show Includers").click()
+    expect(window.tree.first).to_contain_text("TensorUtils.hpp")
+    window.page.get_by_role("button", name="Follow the Active Editor").click()
+    expect(row("ClBackend.cpp")).to_be_visible()
+
+
+def test_why(window):
+    window.open(SUPPORT)
+    window.run("includemap: Why Is This Included?")
+    expect(window.picker).to_contain_text("Why does")
+    window.type_in_picker("Logging")
+    window.choose("Logging.hpp")
+    expect(window.picker).to_contain_text("a shortest chain")
+    window.choose("INetwork.hpp:14")
+    window.expect_at("INetwork.hpp", 14)
+
+
+def test_dependents_and_their_filter(window):
+    window.open("include/armnn/IRuntime.hpp")
+    window.run("includemap: Go to Dependents")
+    expect(window.picker).to_contain_text("dependents of IRuntime.hpp")
+    window.type_in_picker("ArmNN.hpp")
+    header = window.choices.filter(has_text=re.compile(r"^\s*ArmNN\.hpp"))
+    expect(header).to_have_count(1)
+    window.picker.get_by_role("button", name="Only translation units").click()
+    expect(header).to_have_count(0)
+
+
+def test_costliest(window):
+    window.open(SUPPORT)
+    window.run("includemap: Costliest Includes")
+    expect(window.choices.first).to_contain_text(re.compile(r"lines over \d+ translation units"))
+
+
+def test_graph(window, armnn):
+    window.open(INTERNAL)
+    window.run("includemap: Show Include Graph")
+    view = window.webview
+    expect(view.locator(".node.centre")).to_contain_text("IBackendInternal.hpp")
+    window.run("View: Close Editors in Other Groups")
+    view.locator(".node.fold", has_text="src/backends/cl/").first.click()
+    expect(view.locator(".node", has_text="ClLayerSupport.hpp")).to_have_count(1)
+    view.locator("#direction").select_option("includes")
+    expect(view.locator(".node.fold")).to_have_count(0)
+    view.locator("#search").fill("iruntime")
+    expect(view.locator(".node.match")).to_have_count(1)
+    view.locator("#export").click()
+    expect(window.picker.locator("input[type=text]")).to_have_value(re.compile(r"includes\.svg"))
+    window.picker.get_by_role("button", name="OK").click()
+    view.locator(".node.match").click()
+    expect(window.active_tab).to_contain_text("IRuntime.hpp")
+    exported = (armnn / "includes.svg").read_text()
+    assert "IRuntime.hpp" in exported
+    assert "var(--" not in exported
+
+
+def test_doxygen_page_of_the_include_under_the_cursor(window):
+    window.open(SUPPORT, 7)
+    window.run("includemap: Open Doxygen Page")
+    expect(window.webview.locator(".title")).to_contain_text("IBackendInternal.hpp File Reference")
+
+
+def test_restart(window):
+    window.open(SUPPORT, 7, 30)
+    window.run("includemap: Restart Server")
+    expect(window.status).not_to_contain_text("maps")
+    window.wait_until_indexed()
+    expect(window.hover()).to_contain_text(INTERNAL)
