@@ -7,7 +7,7 @@ import { draw, Drawing, Node } from "./drawing";
 import { asSvg } from "./export";
 
 const MARGIN = 24;
-const SMALLEST_READABLE = 0.55;
+const SMALLEST_READABLE = 0.7;
 
 const vscode = acquireVsCodeApi();
 const send = (message: FromGraphPage) => vscode.postMessage(message);

@@ -30,6 +30,7 @@ WAYS = {
     "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "latin-1": lambda text: with_brief("é")(text).encode("latin-1", "replace"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0") if text.startswith("<map") else text,
     "one line": lambda text: text.replace("\n", " "),
     "indented": lambda text: text.replace("\n", "  \n\n\t"),
     "open tags": lambda text: text.replace("/>", ">"),

@@ -73,7 +73,7 @@ def main(folder, everything=""):
                 window.open(SUPPORT)
                 window.wait_until_indexed()
                 for scene in (
-                    [hover, includers, why, costliest, page, hierarchy, graph] if everything else scenes
+                    [hover, includers, why, costliest, page, graph, hierarchy] if everything else scenes
                 ):
                     scene(window)
                     window.shoot(Path(folder, scene.__name__ + f"-{theme}" * bool(everything) + ".png"))

@@ -104,7 +104,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         serve()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         # Imported here, so that `serve` and worker processes do not pay for it.
         code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)

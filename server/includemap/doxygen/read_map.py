@@ -15,6 +15,7 @@ _OLDEST, _MIDDLE, _NEWEST = "1.8.14 or earlier", "1.8.15 to 1.9.6", "1.9.7 or la
 
 
 def read_map(text: str, name: str) -> Reading:
+    text = text.replace("\xa0", " ")  # a copy from a web page has no-break spaces
     start = _MAP_START.search(text)
     if not start:
         raise FormError("it holds no <map>" if text.strip() else "it is empty")
@@ -74,7 +75,8 @@ def drawing_of(element: Element, name: str, path: str, direction: Direction | No
             raise FormError("its areas are not in an order that Graphviz writes")
         edges = tuple((places[near], places[far]) for near, far in proven)
         linked = {1, *(node for node, link in zip(ids, links, strict=True) if link)}
-        if leaves := set(range(1, max(ids) + 1)) - linked:
+        # In the oldest maps a gap is an unlinked node. In later ones it is an area that was lost.
+        if leaves := set(range(1, max(ids) + 1) if doxygen == _OLDEST else ids) - linked:
             proven = proven_edges(ids[1:], leaves)
         leaf_edges = None if proven is None else tuple((places[near], places[far]) for near, far in proven)
     has_gaps = doxygen == _OLDEST and max(ids, default=0) > len(ids)
