@@ -144,6 +144,18 @@ PROJECTS = {
         #include <string.h>
         -- src/String.h --
         """,
+    "a library's header is no misspelling or duplicate of a namesake deep in the project": """
+        -- include/App/Data/MySQL/MySQL.h --
+        #pragma once
+        -- include/App/Data/engine.h --
+        #pragma once
+        -- far/Dir/Header.h --
+        -- src/main.cpp --
+        #include <mysql/mysql.h>
+        #include "dir/header.h"
+        #include "App/Data/engine.h"
+        #include <engine.h>
+        """,
     "ambiguity": """
         -- one/x.h --
         -- two/x.h --

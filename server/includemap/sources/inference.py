@@ -10,7 +10,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from includemap.file_kinds import stem
-from includemap.paths import ancestors, folder_of, name_of, shared_depth
+from includemap.paths import ancestors, folder_of, is_under, name_of, shared_depth
 from includemap.sources.file_table import FileTable
 from includemap.sources.standard_headers import PLATFORM, STANDARD
 
@@ -100,6 +100,7 @@ class Candidates:
         self._all = tuple(sorted({file for _, file in self._fits}))
         # The answer where it is the same for every includer.
         self.only = self._all if len(self._all) == 1 == len(fits) else None
+        self.is_guess = not self.only or (bare and not served)
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
@@ -127,6 +128,13 @@ class Candidates:
         return tuple(
             sorted(next((few for few in (near & self._known, near & mirrored) if len(few) == 1), near))
         )
+
+
+def is_likely_root(folder: str, includer: str, quoted: bool, files: FileTable) -> bool:
+    """Whether a folder's name or place suggests that it is on the includer's search path."""
+    if is_include_folder(folder) or folder in files.roots:
+        return True
+    return is_under(includer, folder) and (quoted or name_of(folder) in _SOURCE_FOLDERS)
 
 
 def may_mean_itself(includer: str, tail: str, quoted: bool, files: FileTable) -> bool:

@@ -9,7 +9,7 @@ from includemap.paths import ends_with, folder_of, is_absolute, is_under, join, 
 from includemap.sources.builds import Builds, Route, folders_after
 from includemap.sources.directives import COMPUTED, QUOTED, Directive
 from includemap.sources.file_table import FileTable
-from includemap.sources.inference import Candidates, may_mean_itself
+from includemap.sources.inference import Candidates, is_likely_root, may_mean_itself
 from includemap.sources.standard_headers import PLATFORM, STANDARD
 
 
@@ -27,7 +27,7 @@ class Via(StrEnum):
     SETTINGS = "include_paths"
     DOCS = "Doxygen's link"
     SUFFIX = "path suffix"
-    NEAREST = "the nearest of several path suffixes"
+    GUESS = "the likeliest path suffix"
     NOTHING = "nothing"
 
 
@@ -163,7 +163,7 @@ class Resolver:
             # Code that no build reaches may be another program, with a header of its own.
             nearer = () if builds else self._inferred(includer, spelling, directive.form == QUOTED)
             if len(nearer) == 1 and shared_depth(includer, nearer[0]) > shared_depth(includer, file):
-                return self._found(nearer[0], Via.NEAREST)
+                return self._found(nearer[0], Via.GUESS)
             return self._found(file, Via.DATABASE)
         return Resolution(Outcome.EXTERNAL, Via.DATABASE, candidates=(routes[0][1],))
 
@@ -191,8 +191,8 @@ class Resolver:
         if not from_system:
             best = self._inferred(includer, spelling, quoted)
             if len(best) == 1:
-                alone = self._candidates[spelling, quoted].only
-                return self._found(best[0], Via.SUFFIX if alone else Via.NEAREST)
+                is_guess = self._candidates[spelling, quoted].is_guess
+                return self._found(best[0], Via.GUESS if is_guess else Via.SUFFIX)
             if best:
                 return Resolution(Outcome.AMBIGUOUS, Via.SUFFIX, candidates=best)
         return self._unfound(includer, spelling, quoted, linked)
@@ -256,6 +256,7 @@ class Resolver:
             searched = {*self.include_paths(includer), *self.builds.folders}
             chosen = [path for include_root, path in fits if include_root in searched]
             if not chosen:
+                fits = [fit for fit in fits if is_likely_root(fit[0], includer, quoted, self.files)]
                 candidates = Candidates(tail, quoted, fits, self.files, ())
                 # A bare name that differs in case is too weak a clue for a file far away.
                 chosen = list(candidates.best_for(folder) if "/" in tail else candidates.serving(folder))

@@ -48,8 +48,8 @@ class Inclusion(NamedTuple):
 
     @property
     def is_guess(self) -> bool:
-        """Whether other files fit the spelling too, and only their distance ruled them out."""
-        return self.resolution.via is Via.NEAREST
+        """Whether other files fit the spelling too, or the one that fits lies in an unlikely place."""
+        return self.resolution.via is Via.GUESS
 
 
 @dataclass(frozen=True)
