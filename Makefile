@@ -30,6 +30,7 @@ vsix: $(VSIX)
 
 bench: .venv/ready
 	bash tests/benchmarks/install-peers.sh
+	$(BIN)/python -m compileall -q server  # as an installer does
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench.py
 
 screenshots: $(VSIX)

@@ -158,7 +158,7 @@ def run_changes(root, seed, monkeypatch, docs):
             workspace.save_cache(live)
 
 
-@pytest.mark.parametrize("seed", [*range(20), 58, 79, 243, 301])
+@pytest.mark.parametrize("seed", [*range(20), 58, 79, 243, 301, 476])
 def test_sources(root, seed, monkeypatch):
     run_changes(root, seed, monkeypatch, docs=False)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from includemap.sources.resolver import Outcome
+from includemap.sources.resolver import Outcome, Via
 from includemap.wording import count, printable
 from includemap.workspace.index import Index
 from includemap.workspace.releases import PlacedSet
@@ -39,7 +39,7 @@ def examine(index: Index) -> dict[str, Any]:
         "translation_units": len(index.graph.units),
         "databases": [{"path": index.label(one.path), "units": len(one.units)} for one in index.databases],
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
-        "resolved_by": {str(via): number for via, number in vias.most_common() if number},
+        "resolved_by": {str(via): vias[via] for via in Via if vias[via]},
         "doc_sets": [{**doc_set_report(index, one), "doxyfile": _advice(one)} for one in index.docs.sets],
         "skipped": [
             {"path": index.label(one.path), "reason": printable(one.message)} for one in index.problems()

@@ -58,7 +58,8 @@ class IncludeGraph:
             patched(self.sizes, sizes, dropped),
             all_units,
             edges,
-            self.sure.updated(sure),
+            # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
+            (self.sure if self.includes else edges).updated(sure),
             self._rebuilds_kept(edges, every) if all_units is self.units else {},
             self._only_via_kept(edges, every) if all_units is self.units else {},
         )

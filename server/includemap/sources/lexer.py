@@ -7,7 +7,6 @@ No pattern here retries a repeat that it has left, so all take linear time.
 """
 
 import re
-from collections import deque
 
 _SPLICE = r"\\[ \t]*\n"
 _JOIN = rf"(?:{_SPLICE})*"
@@ -50,11 +49,19 @@ def line_end(text: str, start: int) -> int:
     return line.end()
 
 
+def _has_digraph(text: str) -> bool:
+    # Finding one character is ten times faster than a pattern's own search.
+    at = text.find("%") + 1
+    while at and not (text[at : at + 1] in ":\\" and _DIGRAPH.match(text, at - 1)):
+        at = text.find("%", at) + 1
+    return at > 0
+
+
 class Lexer:
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0  # always at the start of a logical line
-        self._has_digraphs = "%" in text and _DIGRAPH.search(text) is not None
+        self._has_digraphs = _has_digraph(text)
 
     def plain_includes(self) -> str:
         """Takes the lines that follow, as long as they are blank or hold just an include."""
@@ -68,8 +75,10 @@ class Lexer:
         """No include or pragma begins after this position."""
         if self._has_digraphs:
             return len(self._text)
-        last = deque(_MAYBE_INCLUDE.finditer(self._text), 1)
-        return last[0].start() if last else -1
+        at = self._text.rfind("#")
+        while at >= 0 and not _MAYBE_INCLUDE.match(self._text, at):
+            at = self._text.rfind("#", 0, at)
+        return at
 
     def next_directive(self, defines: bool) -> tuple[int, int] | None:
         """The span from the next directive's `#` to its end. May pass over `#define` unless asked."""

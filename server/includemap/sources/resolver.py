@@ -69,7 +69,7 @@ class Resolver:
         self._docs = docs
         self._candidates: dict[tuple[str, bool], Candidates] = {}
         self._shared: dict[tuple[str, Via], Resolution] = {}
-        self._in_folder: dict[tuple[str, str, str], Resolution] = {}
+        self._in_folder: dict[str, dict[tuple[str, str], Resolution]] = {}  # then by spelling and form
 
     def resolve_all(
         self, includer: str, directives: Iterable[Directive], builds: int
@@ -77,15 +77,17 @@ class Resolver:
         """`builds` are those that reach the includer."""
         if self.builds.all or self._include_paths or includer in self._docs.linked:
             return tuple([self.resolve(includer, directive, builds) for directive in directives])
-        folder, known = folder_of(includer), self._in_folder
+        folder, _, name = includer.rpartition("/")
+        known, name = self._in_folder.setdefault(folder, {}), name.lower()
         resolutions = []
         for directive in directives:
-            key = (folder, directive.spelling, directive.form)
-            resolution = known.get(key)
-            if resolution is None or directive.keyword == "include_next" or includer in resolution.targets:
+            # Files in one folder resolve alike, except where a spelling may name the file itself.
+            if directive.keyword == "include_next" or directive.spelling.lower().endswith(name):
                 resolution = self.resolve(includer, directive, 0)
-                if directive.keyword != "include_next" and not includer.endswith(name_of(directive.spelling)):
-                    known[key] = resolution
+            elif shared := known.get(directive[:2]):
+                resolution = shared
+            else:
+                resolution = known[directive[:2]] = self.resolve(includer, directive, 0)
             resolutions.append(resolution)
         return tuple(resolutions)
 

@@ -22,13 +22,11 @@ _DECLARATION = re.compile(
     r"|(?!return|else|case|goto)[A-Za-z_][\w:<>]{0,80}[ \t*&]{1,8}\w[\w:*& \t]{0,160}[(;=\[])",
     re.MULTILINE,
 )
-# These begin with a word, which makes the search many times faster.
-_COND = re.compile(r"cond(?<=[@\\]cond)\b")
-_IMPORT = re.compile(r"import\b")
+_COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
 _MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
 # These bound the cost per file.
 _HEAD = 16_384  # how far declarations are looked for
-_NEAR = 2048  # how far past the last include module imports are looked for
+_NEAR = 512  # how far past the last include module imports are looked for
 
 _OPERAND = len("#include ")
 _FORMS = {QUOTED: QUOTED, ANGLED: ANGLED}
@@ -70,7 +68,9 @@ def _gap_end(text: str, start: int) -> int:
 
 
 def _differs_for_doxygen(head: str) -> bool:
-    return bool(_COND.search(head) or (_IMPORT.search(head) and _MODULE_IMPORT.search(head)))
+    if ("@" in head or "\\" in head) and _COND.search(head):
+        return True
+    return "import" in head and _MODULE_IMPORT.search(head) is not None
 
 
 def _tidy(operand: str) -> str:
@@ -309,5 +309,7 @@ class _Scanner:
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)) if len(directives) > 1 or self.declares else (),
             silenced=silenced_lines(self.text[:marked_end], directives),
-            differs_for_doxygen=_differs_for_doxygen(self.text[: marked_end + _NEAR]),
+            differs_for_doxygen=_differs_for_doxygen(
+                self.text[: marked_end + (_NEAR if directives else 4 * _NEAR)]
+            ),
         )

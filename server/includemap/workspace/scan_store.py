@@ -32,7 +32,8 @@ class ScanStore:
             self._unsaved += 1
         return known[1]
 
-    def get_all(self, paths: Collection[str], workers: Workers, progress: Progress) -> dict[str, Scan]:
+    def reader(self, paths: Collection[str], workers: Workers, progress: Progress) -> Callable[[str], Scan]:
+        """Like `get`, but workers scan `paths` ahead, in path order, while the caller uses the first."""
         scans, outdated = {}, []
         for path in sorted(paths):
             known = self._scans.get(path)
@@ -40,14 +41,20 @@ class ScanStore:
                 scans[path] = known[1]
             else:
                 outdated.append(path)
-        for done, (path, known) in enumerate(
-            zip(outdated, workers.map(_stamped_scan, outdated), strict=True)
-        ):
-            self._scans[path], scans[path] = known, known[1]
-            if done % 200 == 0:
-                progress("Scanning sources", done, len(outdated))
-        self._unsaved += len(outdated)
-        return scans
+        arriving = enumerate(zip(outdated, workers.map(_stamped_scan, outdated), strict=True))
+
+        def read(wanted: str) -> Scan:
+            if wanted not in paths:
+                return self.get(wanted)
+            while wanted not in scans:
+                done, (path, known) = next(arriving)
+                self._scans[path], scans[path] = known, known[1]
+                self._unsaved += 1
+                if done % 200 == 0:
+                    progress("Scanning sources", done, len(outdated))
+            return scans[wanted]
+
+        return read
 
     @property
     def much_changed(self) -> bool:

@@ -93,11 +93,7 @@ class Workspace:
                 early(replace(index, whole=False))
             linked = Linked.of(previous) if previous else self._restore()
             seeds = set() if index.evidence is Evidence.DOCS else _own_sources(roots, listings, files, builds)
-            scans = self._scans.get_all(seeds, workers, progress)
-
-            def on_disk(file: str) -> Scan:
-                return scans[file] if file in scans else self._scans.get(file)
-
+            on_disk = self._scans.reader(frozenset(seeds), workers, progress)
             docs, problems = load_documentation(
                 list(zip(roots, listings, strict=True)),
                 files,
@@ -112,7 +108,6 @@ class Workspace:
                 for file in docs.files
                 if index.evidence is Evidence.DOCS or (file.startswith(DOCUMENTED) and file not in docs.lost)
             )
-            progress("Resolving includes", 0, 0)
             index = replace(
                 index,
                 resolver=Resolver(files, builds, include_paths, docs.links()),
