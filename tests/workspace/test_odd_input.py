@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from includemap import limits
+from includemap.workspace.workspace import Workspace
 from support.projects import cli, cli_json, edges, findings, load, write_files
 
 SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}
@@ -41,8 +43,6 @@ def test_a_name_that_is_not_utf8(root):
 
 
 def test_a_file_that_vanishes_between_the_crawl_and_the_scan(root):
-    from includemap.workspace.workspace import Workspace
-
     write_files(root, SOUND | {"gone.cpp": ""})
     index = Workspace([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
     assert edges(index) == {EDGE}
@@ -114,3 +114,13 @@ def test_a_home_folder_is_not_crawled(root, monkeypatch):
     index = load(root)
     assert not index.scans
     assert ["home folder" in problem.message for problem in index.problems()] == [True]
+
+
+def test_the_work_of_a_killed_worker_still_gets_done(root):
+    write_files(root, SOUND | {f"u{number}.cpp": '#include "a.h"\n' * 50 for number in range(2000)})
+
+    def kill_workers(*_):
+        for worker in multiprocessing.active_children():
+            worker.kill()
+
+    assert len(edges(Workspace([str(root)]).load(progress=kill_workers))) == 2001

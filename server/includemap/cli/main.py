@@ -98,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if arguments.command == "serve":
-        gc.disable()  # Loading the protocol's classes makes no garbage, and a fifth of its time is the search.
+        gc.disable()  # Loading the protocol's many classes makes no garbage to search for.
         from includemap.lsp.server import serve
 
         serve()

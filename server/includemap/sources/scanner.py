@@ -195,7 +195,7 @@ class _Scanner:
 
     def _define(self, operand: str, end: int) -> None:
         self.directives_outside |= self.branch is None
-        if self.branch is None and not self.follow_macros:
+        if not (self.follow_macros or (self.branch and self.guard_macro in operand)):
             return
         definition = _DEFINITION.match(_tidy(operand))
         if not definition:

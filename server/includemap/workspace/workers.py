@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -46,18 +47,26 @@ class Workers:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
-        done = 0
-        if self._size > 1 and len(jobs) >= _WORTH_PROCESSES:
-            from concurrent.futures import BrokenExecutor
+        """The results in order. Workers begin at once, and the caller may do other things meanwhile."""
+        if self._size == 1 or len(jobs) < _WORTH_PROCESSES:
+            return map(function, jobs)
+        from concurrent.futures import BrokenExecutor
 
-            try:
-                batch = min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1)
-                for result in self._started().map(function, jobs, chunksize=batch):
+        results: Iterator[_Result] = iter(())
+        with suppress(BrokenExecutor, OSError):
+            batch = min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1)
+            results = self._started().map(function, jobs, chunksize=batch)
+
+        def completed() -> Iterator[_Result]:
+            done = 0
+            with suppress(BrokenExecutor):
+                for result in results:
                     done += 1
                     yield result
-            except (BrokenExecutor, OSError):
-                self._size = 1  # A worker was killed, or none may start here. The work still gets done.
-        yield from map(function, jobs[done:])
+            # If a worker was killed, or none may start here, the work still gets done.
+            yield from map(function, jobs[done:])
+
+        return completed()
 
     def _started(self) -> "Executor":
         if not self._pool:
