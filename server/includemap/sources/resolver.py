@@ -40,6 +40,7 @@ class Resolution(NamedTuple):
     respelled: str = ""  # the spelling in the file's letter case, if the directive has it wrong
 
 
+_SOLE_FIT = (Outcome.FOUND, Via.SUFFIX)
 _EXTERNAL = Resolution(Outcome.EXTERNAL)
 _MISSING = Resolution(Outcome.MISSING)
 _COMPUTED = Resolution(Outcome.COMPUTED)
@@ -70,6 +71,7 @@ class Resolver:
         self._candidates: dict[tuple[str, bool], Candidates] = {}
         self._shared: dict[tuple[str, Via], Resolution] = {}
         self._in_folder: dict[str, dict[tuple[str, str], Resolution]] = {}  # then by spelling and form
+        self._anywhere: dict[tuple[str, str], Resolution] = {}  # <names> that fit one file only
 
     def resolve_all(
         self, includer: str, directives: Iterable[Directive], builds: int
@@ -78,16 +80,18 @@ class Resolver:
         if self.builds.all or self._include_paths or includer in self._docs.linked:
             return tuple([self.resolve(includer, directive, builds) for directive in directives])
         folder, _, name = includer.rpartition("/")
-        known, name = self._in_folder.setdefault(folder, {}), name.lower()
+        known, anywhere, name = self._in_folder.setdefault(folder, {}), self._anywhere, name.lower()
         resolutions = []
         for directive in directives:
             # Files in one folder resolve alike, except where a spelling may name the file itself.
             if directive.keyword == "include_next" or directive.spelling.lower().endswith(name):
                 resolution = self.resolve(includer, directive, 0)
-            elif shared := known.get(directive[:2]):
+            elif shared := anywhere.get(key := directive[:2]) or known.get(key):
                 resolution = shared
             else:
-                resolution = known[directive[:2]] = self.resolve(includer, directive, 0)
+                resolution = known[key] = self.resolve(includer, directive, 0)
+                if directive.form != QUOTED and resolution[:2] == _SOLE_FIT and not resolution.respelled:
+                    anywhere[key] = resolution
             resolutions.append(resolution)
         return tuple(resolutions)
 
