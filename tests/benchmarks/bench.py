@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -75,16 +76,17 @@ def launch_to_hover(start, file):
     return seconds
 
 
-def median_hover(client, root):
-    """Each line is asked once, so no answer is remembered from an earlier request."""
-    seconds = []
-    for file in sorted((root / "src/backends/cl").glob("*.?pp"))[:20]:
-        lines = include_lines(client.open(file))
-        client.at("hover", file, 1)  # clangd parses the file
-        wait_until_idle(client)
-        seconds += [timed(lambda f=file, n=line: client.at("hover", f, n)) for line in lines]
-        client.close(file)
-    return statistics.median(seconds)
+def median_hovers(clients, root):
+    """Each line is asked once. The servers take turns by file, so a slow spell of the machine hits both."""
+    seconds = {client: [] for client in clients}
+    for file in sorted((root / "src/backends/cl").glob("*.?pp")):
+        for client in clients:
+            lines = include_lines(client.open(file))
+            client.at("hover", file, 1)  # clangd parses the file
+            wait_until_idle(client)
+            seconds[client] += [timed(partial(client.at, "hover", file, line)) for line in lines]
+            client.close(file)
+    return map(statistics.median, seconds.values())
 
 
 def clangd(folder):
@@ -92,7 +94,7 @@ def clangd(folder):
     return Client(folder / "armnn", command=(*CLANGD, flag), stderr=subprocess.DEVNULL)
 
 
-def armnn(folder, clangd_hover):
+def armnn(folder, _):
     root, cache = folder / "armnn", folder / "cache"
     starts = [
         lambda: clangd(folder),
@@ -103,9 +105,6 @@ def armnn(folder, clangd_hover):
     peer, cold, warm = map(statistics.median, zip(*rounds, strict=True))
     row("Arm NN: launch to a complete hover, no cache", cold, peer, 2)
     row("The same with a cache", warm, peer, 1)
-    with server(root, cache, fresh=False) as client:
-        client.ready()
-        row("Arm NN: median hover", median_hover(client, root), clangd_hover, 2, "ms")
 
 
 def whole_index(root, cache, fresh):
@@ -161,7 +160,7 @@ def linux(folder, clangd_hover):
         for file in files:
             if lines := include_lines(text := client.open(file)):
                 client.until(lambda f=file: uri(f) in client.diagnostics)
-                hovers += [timed(lambda f=file, n=line: client.hover(f, n)) for line in lines]
+                hovers += [timed(partial(client.hover, file, line)) for line in lines]
                 edits += [edit_to_warnings(client, file, edited) for edited in edits_of(text)]
                 time.sleep(THINKING_SECONDS)
             client.close(file)
@@ -199,9 +198,11 @@ def main(folder, names):
     (folder / "clangd").mkdir(exist_ok=True)
     database = re.sub(r'"directory": *"\."', f'"directory": "{folder / "armnn"}"', database)
     (folder / "clangd/compile_commands.json").write_text(database)
-    with clangd(folder) as client:
-        clangd_hover = median_hover(client, folder / "armnn")
     print("| Work | includemap | Peer | Ratio | Target | |\n|---|---|---|---|---|---|")
+    with clangd(folder) as peer, server(folder / "armnn", folder / "cache", fresh=True) as ours:
+        ours.ready()
+        hover, clangd_hover = median_hovers([ours, peer], folder / "armnn")
+    row("Arm NN: median hover", hover, clangd_hover, 2, "ms")
     for part in (armnn, linux, copies):
         if part.__name__ in names or not names:
             part(folder, clangd_hover)

@@ -1,6 +1,8 @@
 """The standard requests about one document."""
 
 import json
+from collections.abc import Generator
+from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -27,9 +29,10 @@ def _file(document: types.TextDocumentIdentifier) -> str:
 
 
 @app.feature(types.TEXT_DOCUMENT_HOVER)
-async def on_hover(params: types.HoverParams) -> types.Hover | None:
+def on_hover(params: types.HoverParams) -> Generator[Any, Index, types.Hover | None]:
+    """pygls awaits what a generator yields, so the usual hover is answered at once, without a task."""
     file = _file(params.text_document)
-    index = await app.session.knowing(file)
+    index = app.session.settled or (yield app.session.knowing, (file,), None)
     found = hover(index, file, params.position.line + 1)
     if found is None:
         return None

@@ -90,6 +90,11 @@ class Session:
         return self.index
 
     @property
+    def settled(self) -> Index | None:
+        """The index, if it is whole and has every edit so far."""
+        return self.index if self.index.whole and self._applied.is_set() else None
+
+    @property
     def is_reading(self) -> bool:
         return not self._up_to_date.is_set()
 
