@@ -33,13 +33,14 @@ def _disk_spelling(path: str) -> str:
     folder, name = os.path.split(path)
     if not name:
         return path
+    folder = _disk_spelling(folder)
     try:
         names = os.listdir(folder)
     except OSError:
         names = []
     if name not in names:
         name = next((other for other in names if other.casefold() == name.casefold()), name)
-    return os.path.join(_disk_spelling(folder), name)
+    return os.path.join(folder, name)
 
 
 def is_absolute(path: str) -> bool:

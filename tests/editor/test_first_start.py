@@ -1,6 +1,9 @@
 """A user who has installed nothing but the .vsix, on a copy of the example. The tests run in order."""
 
+import os
+import re
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +21,13 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def window(project):
-    with vscode(project, {}) as window:
+    # The first Python on PATH is too old, so the next must be tried.
+    (programs := project.parent / "bin").mkdir()
+    (programs / "python3").write_text("#!/bin/sh\necho it is Python 3.8 >&2; exit 1\n")
+    (programs / "python3").chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
+        patch.setenv("PATH", str(programs), prepend=os.pathsep)
+        window = stack.enter_context(vscode(project, {}))
         window.open("app/main.cpp", 9, 15)
         window.toasts.get_by_role("button", name="Install").click()
         expect(window.status).to_contain_text("maps", timeout=300_000)
@@ -55,7 +64,11 @@ def test_an_includer_that_only_the_docs_know_opens_its_page(window, project):
     expect(window.webview.locator(".title")).to_contain_text("File Reference")
 
 
-def test_a_dead_server_path_names_its_setting(window):
-    window.configure(**{"includemap.serverPath": "/no/such/program"})
-    expect(window.toasts).to_contain_text("includemap.serverPath")
+def test_a_server_that_hangs_ends_in_an_error_that_names_the_setting(window, tmp_path):
+    (tmp_path / "hangs").write_text("#!/bin/sh\nexec sleep 60\n")
+    (tmp_path / "hangs").chmod(0o755)
+    window.configure(**{"includemap.serverPath": str(tmp_path / "hangs")})
+    expect(window.toasts).to_contain_text(
+        re.compile(r"no answer within.*includemap\.serverPath"), timeout=60_000
+    )
     expect(window.status).to_contain_text("stopped")

@@ -138,6 +138,15 @@ def test_two_servers_share_a_workspace(root):
         assert third.ready()["files"] == 3002
 
 
+def test_the_server_ends_with_its_editor_though_its_input_stays_open(root):
+    with (
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as editor,
+        Client(root, editor=editor.pid) as client,
+    ):
+        editor.communicate()
+        assert client.process.wait(20) == 1
+
+
 @pytest.mark.skipif(psutil.cpu_count() < 2, reason="one core starts no workers")
 @pytest.mark.parametrize("ending", ["killed", "editor gone"])
 def test_workers_end_with_the_server(root, ending):

@@ -29,7 +29,14 @@ def uri(path):
 
 class Client:
     def __init__(
-        self, *roots, command=SERVER, capabilities=CAPABILITIES, options=None, env=None, stderr=None
+        self,
+        *roots,
+        command=SERVER,
+        capabilities=CAPABILITIES,
+        options=None,
+        env=None,
+        stderr=None,
+        editor=None,
     ):
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, stderr=stderr
@@ -41,7 +48,7 @@ class Client:
         self._responses = {}
         threading.Thread(target=self._read, daemon=True).start()
         params = {
-            "processId": None,
+            "processId": editor,
             "rootUri": uri(roots[0]) if roots else None,
             "workspaceFolders": [{"uri": uri(root), "name": "root"} for root in roots],
             "capabilities": capabilities,

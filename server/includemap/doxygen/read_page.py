@@ -11,7 +11,7 @@ from includemap.paths import name_of
 # The list and the graphs come before this, and most of a page's bytes come after.
 _PAST_THE_LIST = re.compile(r"""<table class=["']?memberdecls|<div class=["']?fragment""")
 _END = re.compile(r"(?i)</html|</body|<!-- contents -->|class=.?footer")
-_INCLUDE = re.compile(r'#? ?(?:include|import) ?(["<]) ?(.+?) ?[">];?')
+_INCLUDE = re.compile(r'#? ?(?:include|import) ?["<] ?(.+?) ?[">];?')
 _FILE_NAME = re.compile(r"(.+) File Reference|.*?(\S+\.[A-Za-z+]{1,5})(?: .*)?")
 _NOT_A_FILE = re.compile(
     r" (?:Class|Struct|Union|Namespace|Directory|Module|Concept)(?: Template)? Reference"
@@ -92,7 +92,7 @@ def _includes(contents: Element) -> tuple[Listed, ...]:
         if include := _INCLUDE.fullmatch(text_of(code)):
             anchor = code.find("a")
             link = "" if anchor is None else link_of(anchor.get("href", ""), anchor.get("class") == "elRef")
-            includes.append(Listed(link, include[2], include[1] == '"'))
+            includes.append(Listed(link, include[1]))
     return tuple(includes)
 
 

@@ -12,8 +12,7 @@ def read_tags(text: str, name: str) -> Reading:
     files = []
     for compound in root.iterfind("compound[@kind='file']"):
         includes = tuple(
-            Listed(include.get("id", ""), text_of(include), include.get("local") == "yes")
-            for include in compound.iterfind("includes")
+            Listed(include.get("id", ""), text_of(include)) for include in compound.iterfind("includes")
         )
         path = text_of(compound.find("path")) + text_of(compound.find("name"))
         files.append(FileRecord(key_of(text_of(compound.find("filename"))), path, includes=includes))

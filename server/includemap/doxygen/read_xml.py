@@ -15,8 +15,7 @@ def read_xml(text: str, name: str) -> Reading:
         location = compound.find("location")
         path = text_of(compound.find("compoundname")) if location is None else location.get("file", "")
         includes = tuple(
-            Listed(include.get("refid", ""), text_of(include), include.get("local") == "yes")
-            for include in compound.iterfind("includes")
+            Listed(include.get("refid", ""), text_of(include)) for include in compound.iterfind("includes")
         )
         brief = text_of(compound.find("briefdescription"))
         files.append(FileRecord(compound.get("id", name), path, brief, includes, complete=True))

@@ -49,7 +49,6 @@ class Drawing(NamedTuple):
 class Listed(NamedTuple):
     link: str
     spelling: str
-    quoted: bool
 
 
 class FileRecord(NamedTuple):

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import threading
+import time
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -15,6 +17,7 @@ from includemap.sources.compile_commands import DATABASE_NAME, FLAGS_NAME
 from includemap.workspace.listing import is_never_listed
 from includemap.workspace.settings import SETTINGS_NAME
 
+_EDITOR_CHECK_SECONDS = 2
 _CONFIGURATION = (SETTINGS_NAME, DATABASE_NAME, FLAGS_NAME, ".gitignore")
 ANY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
@@ -26,6 +29,24 @@ def initialize(params: types.InitializeParams) -> None:
     root = params.root_uri or (uri_of(slashed(params.root_path)) if params.root_path else None)
     app.uris.set_roots([folder.uri for folder in params.workspace_folders or ()] or [root or ""])
     app.preferences = app.preferences.updated(params.initialization_options)
+    # An editor in another container has an id that means nothing here. On Windows, the probe would be a signal.
+    if params.process_id and os.name != "nt" and _is_alive(params.process_id):
+        threading.Thread(target=_end_with, args=(params.process_id,), daemon=True).start()
+
+
+def _is_alive(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True
+
+
+def _end_with(editor: int) -> None:
+    """For an editor that dies while some other process keeps our input open."""
+    while _is_alive(editor):
+        time.sleep(_EDITOR_CHECK_SECONDS)
+    os._exit(1)
 
 
 @app.feature(types.INITIALIZED)

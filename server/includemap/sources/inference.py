@@ -66,6 +66,7 @@ class Candidates:
         # A build folder's copy of a header never competes with the original.
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
         served: dict[str, dict[int, set[str]]] = {}  # by owner and distance
+        public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
         self._fits: list[tuple[str, str]] = []
         bare = "/" not in tail
         for include_root, file in fits:
@@ -79,21 +80,14 @@ class Candidates:
                 continue
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
             if not (bare and distance > 2):
-                served.setdefault(owner, {}).setdefault(distance, set()).add(file)
+                # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
+                for tier in (public, served) if distance % 2 and not quoted else (served,):
+                    tier.setdefault(owner, {}).setdefault(distance, set()).add(file)
             # Names that every project has say nothing about a file far from the includer.
             if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
                 self._fits.append((include_root, file))
-        # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
-        public = (
-            {}
-            if quoted
-            else {
-                owner: {distance: near[distance] for distance in near if distance % 2}
-                for owner, near in served.items()
-            }
-        )
         self._tiers = [
-            {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items() if near}
+            {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items()}
             for tier in (public, served)
         ]
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
