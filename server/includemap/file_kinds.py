@@ -10,7 +10,9 @@ HEADER_EXTENSIONS = frozenset({"h", "hh", "hp", "hpp", "hxx", "h++", "cuh", "pch
 BODY_EXTENSIONS = frozenset({"inl", "ipp", "tcc", "tpp", "txx", "icc"})
 # `.S` is preprocessed assembly and `.s` is not, so this one is matched with its case.
 _PREPROCESSED_ASSEMBLY = ".S"
-_SOURCE_EXTENSIONS = UNIT_EXTENSIONS | HEADER_EXTENSIONS | BODY_EXTENSIONS
+_SOURCE_ENDINGS = tuple(
+    f".{name}" for name in sorted(UNIT_EXTENSIONS | HEADER_EXTENSIONS | BODY_EXTENSIONS, key=len)
+)
 
 _BODY_MARK = re.compile(r"[-_.](?:inl|impl|inline|inlines|imp|tpl)$")
 
@@ -26,7 +28,7 @@ def stem(path: str) -> str:
 
 
 def is_source(path: str) -> bool:
-    return extension(path) in _SOURCE_EXTENSIONS or path.endswith(_PREPROCESSED_ASSEMBLY)
+    return path.lower().endswith(_SOURCE_ENDINGS) or path.endswith(_PREPROCESSED_ASSEMBLY)
 
 
 def is_unit(path: str) -> bool:

@@ -48,7 +48,8 @@ class IncludeGraph:
         every: dict[str, Targets] = dict.fromkeys(dropped, ())
         sure = dict(every)
         for file, new in includes.items():
-            every[file] = tuple(dict.fromkeys(chain(*new.lines, new.reached)))
+            all_sure = not new.reached and len(new.sure) == sum(map(len, new.lines))
+            every[file] = new.sure if all_sure else tuple(dict.fromkeys(chain(*new.lines, new.reached)))
             sure[file] = new.sure
         new_units = frozenset(units) - self.units
         all_units = (self.units | new_units) - dropped if new_units or dropped & self.units else self.units

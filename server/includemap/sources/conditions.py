@@ -12,6 +12,8 @@ _LONGEST_TERM = 200
 
 def constant_value(test: str) -> bool | None:
     """The value of a test that is the same in every configuration."""
+    if test.startswith(("defined", "!defined")):  # most tests, and quicker told than by the pattern
+        return None
     if constant := _CONSTANT.fullmatch(test):
         return (constant[2] != "false" and constant[2].strip("0'") != "") != bool(constant[1])
     if test.startswith(("0 &&", "0&&")) and "||" not in test and "?" not in test:
@@ -59,6 +61,8 @@ class Branch:
         return Branch(parent, line, test, failed, dead, passed or value is True, outer)
 
     def condition(self) -> str:
+        if self.is_guard:
+            return ""
         terms = [
             term
             for branch in (*self.outer, self)

@@ -29,7 +29,7 @@ _HEAD = 16_384  # how far declarations are looked for
 _NEAR = 512  # how far past the last include module imports are looked for
 
 _OPERAND = len("#include ")
-_FORMS = {QUOTED: QUOTED, ANGLED: ANGLED}
+_DELIMITERS = QUOTED + ANGLED
 _INCLUDES = frozenset({"include", "include_next", "import"})
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 
@@ -281,17 +281,17 @@ class _Scanner:
             # Code after its #endif leaves a header unguarded, but makes no include inside conditional.
             guard.is_guard = self.header or not self.code_outside
             guard = None if self.code_outside else guard
-        conditions: dict[Branch | None, str] = {None: ""}
         directives = []
+        scope, condition, scope_end = None, "", 0
         for name, keyword, line, start, end, branch, tuned, literal in self.includes:
-            if branch and branch not in conditions:
-                conditions[branch] = intern(branch.condition())
-            form = _FORMS.get(name[0], COMPUTED)
+            if branch is not scope:
+                scope = branch
+                condition, scope_end = (intern(branch.condition()), branch.end) if branch else ("", 0)
+            form = name[0] if name[0] in _DELIMITERS else COMPUTED
             spelling = intern(name[1:-1] if form else name)
-            scope_end = branch.end if branch else 0
             directives.append(
                 new_directive(
-                    (spelling, form, keyword, line, start, end, conditions[branch], scope_end, tuned, literal)
+                    (spelling, form, keyword, line, start, end, condition, scope_end, tuned, literal)
                 )
             )
         onces = [line for line, branch in self.onces if not (branch and branch.condition())]

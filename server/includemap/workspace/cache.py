@@ -49,6 +49,10 @@ def _header(payload: bytes | memoryview) -> bytes:
     return _code_digest() + zlib.crc32(payload).to_bytes(4)
 
 
+def has(name: str) -> bool:
+    return os.path.exists(_entry(name))
+
+
 def load(name: str) -> Any:
     """None for a miss."""
     try:

@@ -165,9 +165,9 @@ class _Linker:
         for file in self.scans.keys() | gone:
             old = old_scans[file].guard if file in old_scans else ""
             new = "" if file in gone else self.scans[file].guard
-            if old != new:
-                changes.setdefault(old, set(guards.get(old, ()))).discard(file)
+            if old and old != new:
+                changes.setdefault(old, set(guards[old])).discard(file)
+            if new and old != new:
                 changes.setdefault(new, set(guards.get(new, ()))).add(file)
-        changes.pop("", None)
         emptied = {macro for macro, files in changes.items() if not files}
         return patched(guards, {macro: tuple(sorted(files)) for macro, files in changes.items()}, emptied)

@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from includemap import limits
@@ -29,6 +29,7 @@ _ARTEFACTS = (
     "~",
 )
 _GIT_SECONDS = 30
+_LARGE = 2000  # files
 
 
 @dataclass
@@ -45,8 +46,10 @@ def is_never_listed(path: str, root: str) -> bool:
     return path.endswith(_ARTEFACTS) or not _SKIPPED_FOLDERS.isdisjoint(path[len(root) :].split("/"))
 
 
-def crawl(root: str, other_roots: Collection[str] = ()) -> Listing:
-    """Links are noted and never followed, so no loop can form."""
+def crawl(
+    root: str, other_roots: Collection[str] = (), on_large: Callable[[], None] | None = None
+) -> Listing:
+    """Links are noted and never followed, so no loop can form. `on_large` is called once, if at all."""
     if not root.strip("/") or root.endswith(":/") or is_under(real_path(os.path.expanduser("~")), root):
         return _refused(root, "a home folder, or one above it, is not crawled")
     listing = Listing(root)
@@ -81,6 +84,9 @@ def crawl(root: str, other_roots: Collection[str] = ()) -> Listing:
             listing.ignored.add(folder)
         if (total := total + len(names)) > limits.FILES_PER_ROOT:
             return _refused(root, f"it holds more than the limit of {limits.FILES_PER_ROOT:,} files")
+        if on_large and total > _LARGE:
+            on_large()
+            on_large = None
     for repository in dict.fromkeys(repositories):
         listing.ignored.update(_git_ignored(repository, listing))
     return listing

@@ -50,7 +50,7 @@ class ScanStore:
                 done, (path, known) = next(arriving)
                 self._scans[path], scans[path] = known, known[1]
                 self._unsaved += 1
-                if done % 200 == 0:
+                if done % 1000 == 0:
                     progress("Scanning sources", done, len(outdated))
             return scans[wanted]
 

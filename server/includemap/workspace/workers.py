@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ def _start_worker() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
+def _load_scanner() -> None:
+    import_module("includemap.workspace.scan_store")
+
+
 class Workers:
     """Its processes start when first needed, and end when the `with` block does."""
 
@@ -45,6 +50,12 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def prepare(self) -> None:
+        """Starts the processes ahead of their first job."""
+        with suppress(OSError):
+            for _ in range(self._size * (self._size > 1)):
+                self._started().submit(_load_scanner)
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """The results in order. Workers begin at once, and the caller may do other things meanwhile."""

@@ -76,7 +76,8 @@ class Workspace:
             progress("Finding files", 0, 0)
             paths = self._root_paths()
             roots = tuple(map(self._root, paths))
-            listings = [crawl(path, paths) for path in paths]
+            cold = not previous and not cache.has(self._cache_name())
+            listings = [crawl(path, paths, workers.prepare if cold else None) for path in paths]
             files = _file_table(roots, listings)
             databases = tuple(
                 self._database(path, root)
