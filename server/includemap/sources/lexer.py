@@ -35,6 +35,7 @@ _DIGRAPH = re.compile(rf"%{_JOIN}:")
 _ANY_HASH = re.compile(r"#[^\n]*")
 _HASH_BUT_DEFINE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[fnm]|e[ln]|un|pr|[ieup]?\\|/)[^\n]*")
 _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
+_OPENING = re.compile(rf"{BLANK.pattern}(?<![^\n])(?=#)(?:#ifndef (\w++)\n#define \1\n)?")
 _MAYBE_INCLUDE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[nm\\]|pr|[\\/])")
 
 
@@ -62,6 +63,14 @@ class Lexer:
         self._text = text
         self._position = 0  # always at the start of a logical line
         self._has_digraphs = _has_digraph(text)
+
+    def opening(self) -> tuple[int, str]:
+        """Takes the comments at the top and a plainly written guard. Gives their end, and its macro."""
+        opening = _OPENING.match(self._text)
+        if not opening:
+            return 0, ""
+        self._position = opening.end()
+        return self._position, opening[1] or ""
 
     def plain_includes(self) -> str:
         """Takes the lines that follow, as long as they are blank or hold just an include."""

@@ -107,8 +107,10 @@ class _Scanner:
         next_directive = lines.next_directive
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
         enough = len(text) if self.header else lines.last_include()
-        previous_start = previous_end = 0
-        while span := next_directive(self.follow_macros or self._may_find_guard()):
+        previous_start = previous_end = self._opening(lines)
+        while not (previous_end > enough and self._is_unguarded()) and (
+            span := next_directive(self.follow_macros or self._may_find_guard())
+        ):
             start, end = span
             self.line += text.count("\n", previous_start, start)
             if self.branch is None and start - previous_end > 1:
@@ -122,13 +124,29 @@ class _Scanner:
             else:
                 self._directive(start, end)
             previous_start, previous_end = start, end
-            if end > enough and (self.code_outside or (self.directives_outside and not self.guard_end)):
-                break
-        else:
-            if self.branch is None:
-                self._top_level_text(previous_end, len(text))
+        if self.branch is None and not (previous_end > enough and self._is_unguarded()):
+            self._top_level_text(previous_end, len(text))
         unended = bool(text) and not text.endswith("\n")
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
+
+    def _opening(self, lines: lexer.Lexer) -> int:
+        """Most files begin with comments, a guard and a block of includes, which need no lexing by line."""
+        end, macro = lines.opening()
+        if not end:
+            return 0
+        end -= 1  # as after any directive, we stand on the line break
+        self.line += self.text.count("\n", 0, end)
+        if macro:
+            self.guard = self.branch = Branch(None, self.line - 1, f"!defined({macro})", (), False, False, ())
+            self.guard_macro, self.guard_end, self.guard_define_line = macro, end, self.line
+        if run := lines.plain_includes():
+            end += len(run)
+            self.directives_outside = not macro
+            self._include_run(run, end)
+        return end
+
+    def _is_unguarded(self) -> bool:
+        return self.code_outside or (self.directives_outside and not self.guard_end)
 
     def _may_find_guard(self) -> bool:
         """Whether the next #define could make or spoil a guard."""
