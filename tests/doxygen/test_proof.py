@@ -53,6 +53,15 @@ def random_project(rng, root, documented):
         (6, {"EXTRACT_ALL": "NO"}),
         (7, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO"}),
         (15, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO", "DOT_GRAPH_MAX_NODES": 5}),
+        (
+            47,
+            {
+                "EXTRACT_ALL": "NO",
+                "HIDE_UNDOC_RELATIONS": "NO",
+                "DOT_GRAPH_MAX_NODES": 9,
+                "MAX_DOT_GRAPH_DEPTH": 2,
+            },
+        ),
         (8, {"EXTRACT_ALL": "NO", "HIDE_UNDOC_RELATIONS": "NO", "DOT_GRAPH_MAX_NODES": 6}),
     ],
 )

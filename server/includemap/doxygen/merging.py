@@ -171,7 +171,9 @@ class _Merger:
     def _add_edges(self, root: str, direction: Direction, drawing: Drawing, leaves_hold: bool) -> None:
         keys = [root, *map(self.keys.__getitem__, drawing.links[1:])]
         forward = direction is Direction.INCLUDES
-        for near, far in {*drawing.edges, *((drawing.leaf_edges or ()) if leaves_hold else ())}:
+        # An undocumented file has no included-by graph that could give an unlinked includer away.
+        assumed = [edge for edge in drawing.leaf_edges or () if "_source." not in drawing.links[edge[1]]]
+        for near, far in {*drawing.edges, *(assumed if leaves_hold else ())}:
             includer, target = (near, far) if forward else (far, near)
             if file := self.files.get(keys[includer]):
                 label = drawing.labels[target] if drawing.labels else ""
