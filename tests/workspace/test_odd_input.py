@@ -124,3 +124,27 @@ def test_the_work_of_a_killed_worker_still_gets_done(root):
             worker.kill()
 
     assert len(edges(Workspace([str(root)]).load(progress=kill_workers))) == 2001
+
+
+def test_a_worker_killed_halfway_through_a_result_blocks_nothing(tmp_path):
+    write_files(
+        tmp_path,
+        {
+            "run.py": """
+import multiprocessing, os
+from multiprocessing.connection import Connection
+from includemap.workspace.workers import Workers
+
+def job(number):
+    if multiprocessing.parent_process():
+        Connection._send = lambda self, data: (os.write(self.fileno(), data[:6]), os._exit(1))
+    return number
+
+if __name__ == "__main__":
+    with Workers() as workers:
+        print(sum(workers.map(job, range(1000))))
+"""
+        },
+    )
+    result = subprocess.run([sys.executable, tmp_path / "run.py"], capture_output=True, text=True, timeout=60)
+    assert result.stdout == "499500\n"

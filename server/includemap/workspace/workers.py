@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -48,8 +48,9 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def prepare(self) -> None:
         """Starts the processes ahead of their first job."""
@@ -67,6 +68,7 @@ class Workers:
         with suppress(BrokenExecutor, OSError):
             batch = min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1)
             results = self._started().map(function, jobs, chunksize=batch)
+            threading.Thread(target=self._unblock_after_a_death, daemon=True).start()
 
         def completed() -> Iterator[_Result]:
             done = 0
@@ -78,6 +80,20 @@ class Workers:
             yield from map(function, jobs[done:])
 
         return completed()
+
+    def _unblock_after_a_death(self) -> None:
+        """A worker killed halfway through a result leaves the pool reading the rest for ever."""
+        from multiprocessing.connection import wait
+
+        pool: Any = self._pool
+        with suppress(AttributeError, OSError, ValueError):  # the pool may have ended by itself
+            processes, results = list(pool._processes.values()), pool._result_queue
+            wait([process.sentinel for process in processes])
+            # The read ends, and the pool reports itself broken, once nothing can write to it.
+            if self._pool:
+                for process in processes:
+                    process.kill()
+                results._writer.close()
 
     def _started(self) -> "Executor":
         if not self._pool:
