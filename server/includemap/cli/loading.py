@@ -40,9 +40,8 @@ def load(
     if problem := root.settings_problem:
         raise UsageError(f"{index.label(problem.path)}:{problem.line}: {printable(problem.message)}")
     if not index.resolver.files.roots and not paths:
-        raise UsageError(
-            f"{printable(root.path)}: {next(one.message for one in index.problems() if one.path == root.path)}, or pass --root"
-        )
+        refusal = next(one for one in index.problems() if one.path == root.path)
+        raise UsageError(f"{printable(root.path)}: {refusal.message}, or pass --root")
     if not quiet:
         for problem in index.problems():
             note(f"{index.label(problem.path)}: {problem.message}")

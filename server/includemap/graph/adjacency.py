@@ -96,23 +96,23 @@ class Adjacency:
         """The nodes that share a cycle with this one, itself among them. Empty if it is on none."""
         if node not in self.backward or node not in self.forward:
             return frozenset()
-        with self._lock:
-            if node not in self._components:
-                self._find_components(node)
+        self._settle(node)
         return self._components[node] or frozenset()
 
     def from_the_top(self) -> Iterator[Collection[str]]:
         """Each node with an edge, alone or with those that share a cycle with it, before all it leads to."""
         for node in sorted(self.forward):
-            if node not in self._components:
-                with self._lock:
-                    if node not in self._components:
-                        self._find_components(node)
+            self._settle(node)
         given = None
         for node, component in reversed(self._components.items()):
             if component is None or component is not given:
                 yield component or (node,)
             given = component
+
+    def _settle(self, node: str) -> None:
+        with self._lock:
+            if node not in self._components:
+                self._find_components(node)
 
     def _find_components(self, start: str) -> None:
         """Tarjan's algorithm without recursion. It skips what earlier calls have settled."""

@@ -124,9 +124,14 @@ class Candidates:
         )
 
 
+def _is_plain_root(folder: str, files: FileTable) -> bool:
+    """Whether any file of the project may be taken to search this folder."""
+    return is_include_folder(folder) or folder in files.roots
+
+
 def is_likely_root(folder: str, includer: str, quoted: bool, files: FileTable) -> bool:
     """Whether a folder's name or place suggests that it is on the includer's search path."""
-    if is_include_folder(folder) or folder in files.roots:
+    if _is_plain_root(folder, files):
         return True
     return is_under(includer, folder) and (quoted or name_of(folder) in _SOURCE_FOLDERS)
 
@@ -134,7 +139,7 @@ def is_likely_root(folder: str, includer: str, quoted: bool, files: FileTable) -
 def may_mean_itself(includer: str, tail: str, quoted: bool, files: FileTable) -> bool:
     """Whether a file that spells its own name includes itself, and does not wrap a system header."""
     include_root = includer[: -len(tail) - 1]
-    if include_root in files.roots or is_include_folder(include_root):
+    if _is_plain_root(include_root, files):
         return True
     # `<gtk/gtk.h>` in some `ui/gtk/gtk.h` is the library's header.
     usual = name_of(include_root) in _SOURCE_FOLDERS or not files.covers(include_root)

@@ -31,8 +31,8 @@ _RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
 _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
 _DIGRAPH = re.compile(rf"%{_JOIN}:")
 
-# A comment or a splice may stand before or inside a keyword, so any `/` or `\` there is a candidate.
 _ANY_HASH = re.compile(r"#[^\n]*")
+# A comment or a splice may stand before or inside a keyword, so any `/` or `\` there is a candidate.
 _HASH_BUT_DEFINE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[fnm]|e[ln]|un|pr|[ieup]?\\|/)[^\n]*")
 _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
 _OPENING = re.compile(rf"{BLANK.pattern}(?<![^\n])(?=#)(?:#ifndef (\w++)\n#define \1\n)?")

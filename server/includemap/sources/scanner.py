@@ -104,13 +104,15 @@ class _Scanner:
     def run(self) -> Scan:
         text = self.text
         lines = lexer.Lexer(text)
-        next_directive = lines.next_directive
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
         enough = len(text) if self.header else lines.last_include()
         previous_start = previous_end = self._opening(lines)
-        while not (previous_end > enough and self._is_unguarded()) and (
-            span := next_directive(self.follow_macros or self._may_find_guard())
-        ):
+        while not (previous_end > enough and self._is_unguarded()):
+            span = lines.next_directive(self.follow_macros or self._may_find_guard())
+            if not span:
+                if self.branch is None:
+                    self._top_level_text(previous_end, len(text))
+                break
             start, end = span
             self.line += text.count("\n", previous_start, start)
             if self.branch is None and start - previous_end > 1:
@@ -124,8 +126,6 @@ class _Scanner:
             else:
                 self._directive(start, end)
             previous_start, previous_end = start, end
-        if self.branch is None and not (previous_end > enough and self._is_unguarded()):
-            self._top_level_text(previous_end, len(text))
         unended = bool(text) and not text.endswith("\n")
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
 
@@ -137,7 +137,7 @@ class _Scanner:
         end -= 1  # as after any directive, we stand on the line break
         self.line += self.text.count("\n", 0, end)
         if macro:
-            self.guard = self.branch = Branch(None, self.line - 1, f"!defined({macro})", (), False, False, ())
+            self.guard = self.branch = Branch.open(None, self.line - 1, _TESTS["ndef"].format(macro))
             self.guard_macro, self.guard_end, self.guard_define_line = macro, end, self.line
         if run := lines.plain_includes():
             end += len(run)

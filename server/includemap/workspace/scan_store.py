@@ -26,19 +26,23 @@ class ScanStore:
         self._scans.update(scans)
 
     def get(self, path: str) -> Scan:
+        return self._current(path) or self._keep(path, _stamped_scan(path))
+
+    def _current(self, path: str) -> Scan | None:
         known = self._scans.get(path)
-        if not known or known[0] is None or known[0] != stamp_of(path):
-            known = self._scans[path] = _stamped_scan(path)
-            self._unsaved += 1
-        return known[1]
+        return known[1] if known and known[0] is not None and known[0] == stamp_of(path) else None
+
+    def _keep(self, path: str, stamped: tuple[Stamp | None, Scan]) -> Scan:
+        self._scans[path] = stamped
+        self._unsaved += 1
+        return stamped[1]
 
     def reader(self, paths: Collection[str], workers: Workers, progress: Progress) -> Callable[[str], Scan]:
         """Like `get`, but workers scan `paths` ahead, in path order, while the caller uses the first."""
         scans, outdated = {}, []
         for path in sorted(paths):
-            known = self._scans.get(path)
-            if known and known[0] is not None and known[0] == stamp_of(path):
-                scans[path] = known[1]
+            if scan := self._current(path):
+                scans[path] = scan
             else:
                 outdated.append(path)
         arriving = enumerate(zip(outdated, workers.map(_stamped_scan, outdated), strict=True))
@@ -47,9 +51,8 @@ class ScanStore:
             if wanted not in paths:
                 return self.get(wanted)
             while wanted not in scans:
-                done, (path, known) = next(arriving)
-                self._scans[path], scans[path] = known, known[1]
-                self._unsaved += 1
+                done, (path, stamped) = next(arriving)
+                scans[path] = self._keep(path, stamped)
                 if done % 1000 == 0:
                     progress("Scanning sources", done, len(outdated))
             return scans[wanted]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from includemap.file_kinds import is_source
-from includemap.paths import ancestors, name_of, real_path
+from includemap.paths import name_of, real_path
 from includemap.problems import Problem
 from includemap.sources.builds import Builds
 from includemap.sources.compile_commands import Database, read_database
@@ -197,7 +197,7 @@ def _own_sources(
     sources: set[str] = set()
     for root, listing in zip(roots, listings, strict=True):
         for folder, names in listing.folders.items():
-            if files.ignored and (folder in files.ignored or not files.ignored.isdisjoint(ancestors(folder))):
+            if files.is_ignored(folder):
                 continue
             paths = [files.files[f"{folder}/{name}"] for name in names if is_source(name)]
             if root.settings.vendored:
