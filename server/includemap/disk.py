@@ -12,16 +12,16 @@ class UnreadableError(Exception):
     """The message names the cause, and not the path."""
 
 
-def read_text(path: str, limit: int, head: int | None = None) -> str:
-    """The file's text, or that of its first `head` bytes."""
+def read_text(path: str, limit: int, status: os.stat_result | None = None) -> str:
+    """`status` is for a caller that has just taken it."""
     try:
-        status = os.stat(path)
+        status = status or os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("not a regular file")
-        if status.st_size > limit and head is None:
+        if status.st_size > limit:
             raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
         with open(path, "rb", buffering=0) as file:
-            data = file.read(head or -1)
+            data = file.read()
     except OSError as error:
         raise UnreadableError(error.strerror or str(error)) from error
     text: str = webencodings.decode(data, webencodings.UTF8)[0]

@@ -5,6 +5,7 @@ import networkx
 import pytest
 
 from includemap.graph.adjacency import Adjacency, reach
+from includemap.graph.editing import GraphEdit
 from includemap.graph.include_graph import IncludeGraph, Includes
 from includemap.graph.savings import savings
 
@@ -23,7 +24,14 @@ def random_graph(seed):
     }
     includes = {file: Includes(own + own[: rng.random() < 0.2], ()) for file, own in lines.items()}
     sizes = {file: rng.randint(1, 99) for file in files}
-    return IncludeGraph().updated(includes, sizes, rng.sample(files, len(files) // 3 + 1), set())
+    return edited(IncludeGraph(), includes, sizes, rng.sample(files, len(files) // 3 + 1))
+
+
+def edited(graph, includes, sizes, units):
+    edit = GraphEdit(graph)
+    for file, own in includes.items():
+        edit.put(file, own, sizes.get(file), file in units)
+    return edit.done()
 
 
 def reached(graph, start, without_line=None, without_file=None):
@@ -75,11 +83,11 @@ def test_counts_stay_right_through_edits(seed):
     files = sorted(graph.includes)
     for _ in range(6):
         graph.count_all_rebuilds()
-        edited = {
+        changes = {
             file: Includes((tuple(rng.sample(files, 1)),), ())
             for file in rng.choices(files, k=rng.randint(1, 2))
         }
-        graph = graph.updated(edited, {}, (), set())
+        graph = edited(graph, changes, {}, ())
         for file in files:
             assert graph.rebuilds(file) == len(graph.dependents([file]) & graph.units)
             for target in set(graph.edges.forward.get(file, ())) - {file}:

@@ -23,6 +23,12 @@ def project(root, includer, spellings, *others):
     return resolved(root, includer)
 
 
+def test_a_header_that_spells_its_own_alias_changes_nothing_for_its_neighbours(root):
+    write_files(root, dict.fromkeys(["lib/a.h", "lib/b.h"], "#include <alias.h>\n"))
+    (root / "lib/alias.h").symlink_to("a.h")
+    assert resolved(root, "lib/b.h") == ["lib/a.h"]
+
+
 def test_the_includers_folder_comes_first_for_the_quoted_form(root):
     database(root, "-Iinc", "src/a.cpp")
     assert project(root, "src/a.cpp", '"x.h" <x.h>', "src/x.h", "inc/x.h") == ["src/x.h", "inc/x.h"]

@@ -1,4 +1,5 @@
 import codecs
+import itertools
 import random
 import re
 import subprocess
@@ -151,6 +152,42 @@ def test_line_count(text, lines):
     assert scan(text).lines == lines
 
 
+LONG_COMMENT = "/*" + " Words.\n" * 900 + "*/\n"
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize(
+    ("text", "differs"),
+    [
+        ("import a;\n#include <b.h>\n", True),
+        ("/** @file\n */\n import a;\n", True),
+        (f"module;\n#include <b.h>\n{LONG_COMMENT}export module m;\n{LONG_COMMENT}export import a;\n", True),
+        (f"{LONG_COMMENT}export module m;\n#if X\nimport :part;\n#endif\n", True),
+        ("/// \\cond\n#include <b.h>\n/// \\endcond\n", True),
+        ("#include <b.h>\n/// @cond\nint x;\n/// @endcond\n", False),
+        ("#include <b.h>\n// import a;\nimportant x;\n", False),
+    ],
+    ids=itertools.count(),
+)
+def test_what_makes_doxygens_list_of_includes_differ(text, differs, header):
+    assert scan(text, header).differs_for_doxygen == differs
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "#ifdef A\n#else\n#endif",
+        "#if A\n/*\n#endif\n*/\n#if B\n#elif C\n#endif\n#endif",
+        "#if A\n# if B\n#en\\\ndif\n#endif",
+    ],
+)
+def test_conditionals_without_includes_leave_the_rest_as_it_is(inner):
+    found = scan(f"#ifndef G\n#define G\n{inner}\n#if D\n{inner}\n#include <a.h>\n#endif\n{inner}\n#endif\n")
+    line = 2 * inner.count("\n") + 6
+    assert (found.guard, found.idempotent) == ("G", True)
+    assert [(one.line, one.condition, one.scope_end) for one in found.directives] == [(line, "D", line + 1)]
+
+
 # Each is whole: it closes whatever it opens. `@` stands for a new header name.
 PIECES = [
     '#include "@"',
@@ -178,6 +215,7 @@ PIECES = [
     '#if 0\nit\'s\n#include "@"\n#else\n#include "@"\n#endif',
     '#if 1\n#include "@"\n#elif X\n#include "@"\n#endif',
     'printf("%#x");',
+    '#ifndef U\n#ifdef V\n/*\n#endif\n*/\n#else\n#endif\n#include "@"\n#endif',
     "",
 ]
 
@@ -233,6 +271,7 @@ def test_any_text_scans_and_positions_lie_inside_it():
         *["/*", '"', "'", "\\\n", "\\ ", "#", "# ", 'R"(', 'R"x', "1'", "/\\\n", "%\\\n", "a#", "/**/#", " "],
         *["#if X\n", "#elif X\n", "#if (", "#include <", "#include H\n#define H H\n", "x #if\n", "NOLINT "],
         *["a b ", "#ifndef G\n#endif\n", "//\\\n", '"\\', "/* */ ", "#define A\n", "\\", "includemap: "],
+        *["#if X\n#if Y\n#undef Z\n", "module ", "export ", "#abc", "/* */#"],
     ],
 )
 def test_repetitive_text_scans(unit):

@@ -5,7 +5,9 @@ times faster and smaller. The tests hold the two against each other.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from itertools import filterfalse
 
 Neighbours = Mapping[str, tuple[str, ...]]
 
@@ -58,34 +60,10 @@ class Adjacency:
 
     def updated(self, changes: Neighbours) -> "Adjacency":
         """A graph in which these nodes have these successors."""
-        changes = {
-            node: targets for node, targets in changes.items() if self.forward.get(node, ()) != targets
-        }
-        if not changes:
-            return self
-        forward, backward = self.forward.copy(), self.backward.copy()
-        added: dict[str, list[str]] = {}
-        removed: dict[str, set[str]] = {}
+        edit = AdjacencyEdit(self)
         for node, targets in changes.items():
-            new: Iterable[str] = targets
-            if old := forward.pop(node, None):
-                new = set(targets).difference(old)
-                for target in set(old).difference(targets):
-                    removed.setdefault(target, set()).add(node)
-            for target in new:
-                if target in added:
-                    added[target].append(node)
-                else:
-                    added[target] = [node]
-            if targets:
-                forward[node] = targets
-        for target in added.keys() | removed.keys():
-            kept: Iterable[str] = backward.pop(target, ())
-            if gone := removed.get(target):
-                kept = [node for node in kept if node not in gone]
-            if sources := sorted([*kept, *added.get(target, ())]):
-                backward[target] = tuple(sources)
-        return Adjacency(forward, backward)
+            edit.put(node, targets)
+        return edit.done()
 
     def chain(self, start: str, end: str) -> list[str] | None:
         """A shortest path, with both its ends."""
@@ -146,3 +124,41 @@ class Adjacency:
                     members.append(open_nodes.pop())
                 cyclic = len(members) > 1 or node in forward[node]
                 settled.update(dict.fromkeys(members, frozenset(members) if cyclic else None))
+
+
+class AdjacencyEdit:
+    """Collects new successors for some nodes, each node once."""
+
+    def __init__(self, graph: Adjacency) -> None:
+        self._old = graph
+        self._changes: dict[str, tuple[str, ...]] = {}
+        self._emptied: list[str] = []
+        self._added: defaultdict[str, list[str]] = defaultdict(list)
+        self._removed: defaultdict[str, set[str]] = defaultdict(set)
+
+    def put(self, node: str, targets: tuple[str, ...]) -> None:
+        old = self._old.forward.get(node, ())
+        if old == targets:
+            return
+        if targets:
+            self._changes[node] = targets
+        else:
+            self._emptied.append(node)
+        added = self._added
+        for target in set(targets).difference(old) if old else targets:
+            added[target].append(node)
+        for target in set(old).difference(targets) if old else ():
+            self._removed[target].add(node)
+
+    def done(self) -> Adjacency:
+        if not self._changes and not self._emptied:
+            return self._old
+        forward, backward = self._old.forward | self._changes, self._old.backward.copy()
+        for node in self._emptied:
+            del forward[node]
+        for target, gone in self._removed.items():
+            if kept := tuple(filterfalse(gone.__contains__, backward.pop(target))):
+                backward[target] = kept
+        for target, sources in self._added.items():
+            backward[target] = tuple(sorted([*backward.get(target, ()), *sources]))
+        return Adjacency(forward, backward)

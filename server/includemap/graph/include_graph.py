@@ -1,15 +1,14 @@
 """Files, their sizes, and which include which."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 from includemap.graph.adjacency import Adjacency, reach
 
 # The files that one include line leads to: none if unresolved, several if builds disagree.
 Targets = tuple[str, ...]
-_FEW_FILES = 16
 
 
 class Includes(NamedTuple):
@@ -32,38 +31,8 @@ class IncludeGraph:
     units: frozenset[str] = frozenset()  # translation units
     edges: Adjacency = field(default_factory=Adjacency)  # in any configuration, `reached` too
     sure: Adjacency = field(default_factory=Adjacency)
-    _rebuilds: dict[str, int] = field(default_factory=dict)
-    _only_via: dict[str, dict[str, int]] = field(default_factory=dict)  # by file and target
-
-    def updated(
-        self,
-        includes: Mapping[str, Includes],
-        sizes: Mapping[str, int],
-        units: Iterable[str],
-        dropped: set[str],
-    ) -> "IncludeGraph":
-        """A graph with these files added or changed, and `dropped` gone."""
-        includes = {file: new for file, new in includes.items() if self.includes.get(file) != new}
-        sizes = {file: size for file, size in sizes.items() if self.sizes.get(file) != size}
-        every: dict[str, Targets] = dict.fromkeys(dropped, ())
-        sure = dict(every)
-        for file, new in includes.items():
-            all_sure = not new.reached and len(new.sure) == sum(map(len, new.lines))
-            every[file] = new.sure if all_sure else tuple(dict.fromkeys(chain(*new.lines, new.reached)))
-            sure[file] = new.sure
-        new_units = frozenset(units) - self.units
-        all_units = (self.units | new_units) - dropped if new_units or dropped & self.units else self.units
-        edges = self.edges.updated(every)
-        return IncludeGraph(
-            patched(self.includes, includes, dropped),
-            patched(self.sizes, sizes, dropped),
-            all_units,
-            edges,
-            # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
-            (self.sure if self.includes else edges).updated(sure),
-            self._rebuilds_kept(edges, every) if all_units is self.units else {},
-            self._only_via_kept(edges, every) if all_units is self.units else {},
-        )
+    known_rebuilds: dict[str, int] = field(default_factory=dict)
+    known_only_via: dict[str, dict[str, int]] = field(default_factory=dict)  # by file and target
 
     def size_of(self, files: set[str]) -> Size:
         return Size(len(files), sum(map(self.sizes.get, files, repeat(0))))
@@ -77,13 +46,13 @@ class IncludeGraph:
 
     def rebuilds(self, file: str) -> int:
         """How many translation units reach the file."""
-        if file not in self._rebuilds:
-            self._rebuilds[file] = len(self.dependents([file]) & self.units)
-        return self._rebuilds[file]
+        if file not in self.known_rebuilds:
+            self.known_rebuilds[file] = len(self.dependents([file]) & self.units)
+        return self.known_rebuilds[file]
 
     def count_all_rebuilds(self) -> None:
         """Does for every file in one pass what `rebuilds` does for one."""
-        if self._rebuilds.keys() >= self.includes.keys():
+        if self.known_rebuilds.keys() >= self.includes.keys():
             return
         counts = {file: int(file in self.units) for file in self.includes}
         forward, numbered = self.edges.forward, 0
@@ -99,33 +68,15 @@ class IncludeGraph:
                 counts[member] = reaching.bit_count()
                 for target in forward.get(member, ()):
                     bits[target] = bits[target] | reaching if target in bits else reaching
-        self._rebuilds.update(counts)
-
-    def _rebuilds_kept(self, edges: Adjacency, changed: Collection[str]) -> dict[str, int]:
-        """The counts that hold in `edges` too. A count changes only where a changed file's reach does."""
-        if edges is self.edges:
-            return self._rebuilds
-        if len(changed) > _FEW_FILES or not self._rebuilds:
-            return {}
-        kept = self._rebuilds.copy()
-        for file in changed:
-            for other in reach(self.edges.forward, [file]) ^ reach(edges.forward, [file]):
-                kept.pop(other, None)
-        return kept
+        self.known_rebuilds.update(counts)
 
     def units_only_via(self, file: str, target: str) -> int:
         """How many translation units reach `target`, which `file` includes, in no other way."""
-        known = self._only_via.setdefault(file, {})
+        known = self.known_only_via.setdefault(file, {})
         if target not in known:
             otherwise = reach(self.edges.backward, [target], {file}) & self.units
             known[target] = self.rebuilds(target) - len(otherwise)
         return known[target]
-
-    def _only_via_kept(self, edges: Adjacency, changed: Collection[str]) -> dict[str, dict[str, int]]:
-        """A file's own includes have no part in its counts, so those outlast the typing in it."""
-        if edges is self.edges:
-            return self._only_via
-        return {file: self._only_via.get(file, {}) for file in changed} if len(changed) == 1 else {}
 
     def only_through_each(self, file: str) -> list[set[str]]:
         """For each include line, what `file` would no longer reach without it. No file is visited thrice."""

@@ -1,7 +1,7 @@
 """What scanning one file yields. Lines count from 1; columns are UTF-16 units from 0."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 QUOTED = '"'
@@ -9,6 +9,7 @@ ANGLED = "<"
 COMPUTED = ""  # the operand is a macro whose value is not known
 
 ANY_CODE = "*"
+_DELIMITERS = QUOTED + ANGLED
 
 
 class Directive(NamedTuple):
@@ -30,12 +31,56 @@ class Directive(NamedTuple):
         return {QUOTED: '"{}"', ANGLED: "<{}>"}.get(self.form, "{}").format(self.spelling)
 
 
-# A large tree has 400,000 directives, and the generated constructor takes three times as long.
-new_directive: Callable[[tuple[Any, ...]], Directive] = partial(tuple.__new__, Directive)
+class Block(NamedTuple):
+    """Directives that differ only in operand and line, as most at the top of a file do.
+
+    Indexing needs only the operands, so a Directive is made when something asks for it.
+    """
+
+    text: str  # one line for each line of the source: the operand as written, or nothing
+    keyword: str
+    line: int  # of the first line of `text`
+    start: int
+    end: int  # 0 if each operand ends where its length says
+    condition: str
+    scope_end: int
+    tuned: bool
+    literal: bool
+
+    def directives(self) -> list[Directive]:
+        text, keyword, first, start, end = self[:5]
+        rest = self[5:]
+        return [
+            _new_directive(
+                (*split_operand(operand), keyword, line, start, end or start + len(operand), *rest)
+            )
+            for line, operand in enumerate(text.split("\n"), first)
+            if operand
+        ]
+
+
+def split_operand(operand: str) -> tuple[str, str]:
+    """Its spelling and its form."""
+    return (operand[1:-1], operand[0]) if operand[0] in _DELIMITERS else (operand, COMPUTED)
+
+
+def bare_directive(spelling: str, form: str) -> Directive:
+    """An unconditional `#include` that stands on no line."""
+    return _new_directive((spelling, form, "include", 0, 0, 0, "", 0, False, False))
+
+
+# The generated constructors take three times as long.
+_new_directive: Callable[[tuple[Any, ...]], Directive] = partial(tuple.__new__, Directive)
+new_block: Callable[[tuple[Any, ...]], Block] = partial(tuple.__new__, Block)
+
+
+@lru_cache(maxsize=256)
+def _directives_of(blocks: tuple[Block, ...]) -> tuple[Directive, ...]:
+    return tuple([directive for block in blocks for directive in block.directives()])
 
 
 class Scan(NamedTuple):
-    directives: tuple[Directive, ...] = ()
+    blocks: tuple[Block, ...] = ()
     lines: int = 0
     guard: str = ""  # the guard macro, if any
     guard_line: int = 0
@@ -49,9 +94,13 @@ class Scan(NamedTuple):
     differs_for_doxygen: bool = False
     problem: str = ""  # why the file could not be read
 
+    @property
+    def directives(self) -> tuple[Directive, ...]:
+        return _directives_of(self.blocks)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled_scan, (tuple(map(tuple, self.directives)), self[1:])
+        return _unpickled_scan, (tuple(map(tuple, self.blocks)), self[1:])
 
 
-def _unpickled_scan(directives: tuple[tuple[Any, ...], ...], rest: tuple[Any, ...]) -> Scan:
-    return tuple.__new__(Scan, (tuple(map(new_directive, directives)), *rest))
+def _unpickled_scan(blocks: tuple[tuple[Any, ...], ...], rest: tuple[Any, ...]) -> Scan:
+    return tuple.__new__(Scan, (tuple(map(new_block, blocks)), *rest))

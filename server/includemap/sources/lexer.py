@@ -32,11 +32,14 @@ _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
 _DIGRAPH = re.compile(rf"%{_JOIN}:")
 
 _ANY_HASH = re.compile(r"#[^\n]*")
-# A comment or a splice may stand before or inside a keyword, so any `/` or `\` there is a candidate.
-_HASH_BUT_DEFINE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[fnm]|e[ln]|un|pr|[ieup]?\\|/)[^\n]*")
+# Only space or a comment may stand before a directive. A comment or a splice may disguise its keyword.
+_HASH_OF = r"#(?!d)(?<![^\s/]#)[ \t\f\v]*+(?:{}|[a-z]*+\\|/[*\\])"
+_MAYBE_INCLUDE = re.compile(_HASH_OF.format("include|import|pragma"))
+_HASH_BUT_DEFINE = re.compile(_HASH_OF.format("if|endif|include|el[si]|undef|pragma|import") + r"[^\n]*")
 _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
+_PLAIN_CONDITIONAL = re.compile(r"#(?:endif|ifn?def|if|else|elif)(?![\w\\])")
+_DEPTH = {"#if": 1, "#el": 0, "#en": -1}
 _OPENING = re.compile(rf"{BLANK.pattern}(?<![^\n])(?=#)(?:#ifndef (\w++)\n#define \1\n)?")
-_MAYBE_INCLUDE = re.compile(r"#(?!d)[ \t\f\v]*+(?:i[nm\\]|pr|[\\/])")
 
 
 def without_comments(text: str) -> str:
@@ -63,6 +66,7 @@ class Lexer:
         self._text = text
         self._position = 0  # always at the start of a logical line
         self._has_digraphs = _has_digraph(text)
+        self._searched = 0  # an #if before this position is not worth looking into again
 
     def opening(self) -> tuple[int, str]:
         """Takes the comments at the top and a plainly written guard. Gives their end, and its macro."""
@@ -106,6 +110,23 @@ class Lexer:
             if found := self._lex_past(start):
                 return found
         return None
+
+    def idle_conditional(self, start: int) -> int:
+        """If the last directive, at `start`, is an #if around only code, defines and conditionals, takes it whole.
+
+        Gives the end of its #endif, or else 0.
+        """
+        text, resume, depth = self._text, self._position, 0
+        if start < self._searched or not text.startswith("#if", start):
+            return 0
+        end = 0
+        while keyword := _PLAIN_CONDITIONAL.match(text, start):
+            depth += _DEPTH[keyword[0][:3]]
+            if not depth:
+                return end
+            start, end = self.next_directive(defines=False) or (len(text), 0)
+        self._searched, self._position = start, resume
+        return 0
 
     def _plainly_begins_line(self, start: int) -> bool:
         text, clean = self._text, self._position

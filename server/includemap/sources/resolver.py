@@ -1,13 +1,21 @@
 """Decides which file a directive means."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from includemap.paths import ends_with, folder_of, is_absolute, is_under, join, name_of, shared_depth, tail_of
 from includemap.sources.builds import Builds, Route, folders_after
-from includemap.sources.directives import COMPUTED, QUOTED, Directive
+from includemap.sources.directives import (
+    ANGLED,
+    COMPUTED,
+    QUOTED,
+    Directive,
+    Scan,
+    bare_directive,
+    split_operand,
+)
 from includemap.sources.file_table import FileTable
 from includemap.sources.inference import Candidates, is_likely_root, may_mean_itself
 from includemap.sources.standard_headers import PLATFORM, STANDARD
@@ -69,31 +77,49 @@ class Resolver:
         self._include_paths = {root: folders for root, folders in include_paths.items() if folders}
         self._docs = docs
         self._candidates: dict[tuple[str, bool], Candidates] = {}
-        self._shared: dict[tuple[str, Via], Resolution] = {}
-        self._in_folder: dict[str, dict[tuple[str, str], Resolution]] = {}  # then by spelling and form
-        self._anywhere: dict[tuple[str, str], Resolution] = {}  # <names> that fit one file only
+        self._shared: dict[Via, dict[str, Resolution]] = {via: {} for via in Via}
+        self._in_folder: dict[str, dict[str, Resolution]] = {}  # then by operand
+        self._anywhere: dict[str, Resolution] = {}  # <names> that fit one file only
+        self._rivals: dict[str, Candidates | None] = {}  # <names> that the includer's place decides
+        self._aliased = set(files.links.values())  # files that other names than their own may mean
 
-    def resolve_all(
-        self, includer: str, directives: Iterable[Directive], builds: int
-    ) -> tuple[Resolution, ...]:
+    def resolve_all(self, includer: str, scan: Scan, builds: int) -> tuple[Resolution, ...]:
         """`builds` are those that reach the includer."""
-        if self.builds.all or self._include_paths or includer in self._docs.linked:
-            return tuple([self.resolve(includer, directive, builds) for directive in directives])
+        if (
+            self.builds.all
+            or self._include_paths
+            or includer in self._docs.linked
+            or includer in self._aliased
+        ):
+            return tuple([self.resolve(includer, directive, builds) for directive in scan.directives])
         folder, _, name = includer.rpartition("/")
         known, anywhere, name = self._in_folder.setdefault(folder, {}), self._anywhere, name.lower()
         resolutions = []
-        for directive in directives:
+        for block in scan.blocks:
             # Files in one folder resolve alike, except where a spelling may name the file itself.
-            if directive.keyword == "include_next" or directive.spelling.lower().endswith(name):
-                resolution = self.resolve(includer, directive, 0)
-            elif shared := anywhere.get(key := directive[:2]) or known.get(key):
-                resolution = shared
+            if block.keyword == "include_next" or name in block.text.lower():
+                resolutions += [self.resolve(includer, directive, 0) for directive in block.directives()]
             else:
-                resolution = known[key] = self.resolve(includer, directive, 0)
-                if directive.form != QUOTED and resolution[:2] == _SOLE_FIT and not resolution.respelled:
-                    anywhere[key] = resolution
-            resolutions.append(resolution)
+                resolutions += [
+                    anywhere.get(operand) or known.get(operand) or self._learn(includer, operand, known)
+                    for operand in block.text.split("\n")
+                    if operand
+                ]
         return tuple(resolutions)
+
+    def _learn(self, includer: str, operand: str, known: dict[str, Resolution]) -> Resolution:
+        """What an operand means to the files of a folder, the first time that one of them has it."""
+        if (rivals := self._rivals.get(operand)) and len(nearest := rivals.serving(folder_of(includer))) == 1:
+            resolution = self._found(nearest[0], Via.GUESS)
+        else:
+            spelling, form = split_operand(operand)
+            resolution = self.resolve(includer, bare_directive(spelling, form), 0)
+            if form == ANGLED and resolution[:2] == _SOLE_FIT and not resolution.respelled:
+                self._anywhere[operand] = resolution
+            elif form == ANGLED and resolution.via is Via.GUESS:
+                self._rivals[operand] = self._candidates.get((spelling, False))
+        known[operand] = resolution
+        return resolution
 
     def resolve(self, includer: str, directive: Directive, builds: int) -> Resolution:
         if directive.form == COMPUTED:
@@ -110,7 +136,7 @@ class Resolver:
         builds = self.builds.own(unit)
         found = []
         for name in self.builds.forced(unit):
-            directive = Directive(name, QUOTED, "include", 0, 0, 0, "", 0, False, False)
+            directive = bare_directive(name, QUOTED)
             # GCC does not look beside the unit for it, so the search path comes first.
             resolution = self._searched(unit, name, directive, builds) or self.resolve(
                 unit, directive, builds
@@ -135,10 +161,8 @@ class Resolver:
         return [(file, builds) for file in self._without_build(includer, spelling, directive, True).targets]
 
     def _found(self, file: str, via: Via) -> Resolution:
-        key = (file, via)
-        if key not in self._shared:
-            self._shared[key] = Resolution(Outcome.FOUND, via, (file,))
-        return self._shared[key]
+        shared = self._shared[via]
+        return shared.get(file) or shared.setdefault(file, Resolution(Outcome.FOUND, via, (file,)))
 
     def _is_project(self, folder: str, file: str) -> bool:
         return self.files.covers(file) or self.files.covers(folder)

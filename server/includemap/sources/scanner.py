@@ -1,5 +1,6 @@
 """Turns a file's text into a Scan. It never fails: half-typed code is a normal input."""
 
+import os
 import re
 from sys import intern
 
@@ -8,7 +9,7 @@ from includemap.disk import UnreadableError, read_text
 from includemap.file_kinds import is_unit
 from includemap.sources import lexer
 from includemap.sources.conditions import Branch, undefined_macro
-from includemap.sources.directives import ANGLED, COMPUTED, QUOTED, Scan, new_directive
+from includemap.sources.directives import Scan, new_block
 from includemap.sources.silencing import silenced_lines
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
@@ -24,19 +25,22 @@ _DECLARATION = re.compile(
 )
 _COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
 _MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
+# What may stand between a file's includes and its module imports, which precede its declarations.
+_PREAMBLE = re.compile(
+    rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
+)
 # These bound the cost per file.
 _HEAD = 16_384  # how far declarations are looked for
-_NEAR = 512  # how far past the last include module imports are looked for
+_NEAR = 256  # how far past the preamble module imports are looked for
 
-_OPERAND = len("#include ")
-_DELIMITERS = QUOTED + ANGLED
+_PLAIN_START = "#include "
 _INCLUDES = frozenset({"include", "include_next", "import"})
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 
 
-def scan_file(path: str) -> Scan:
+def scan_file(path: str, status: os.stat_result | None = None) -> Scan:
     try:
-        text = read_text(path, limits.SOURCE_BYTES)
+        text = read_text(path, limits.SOURCE_BYTES, status=status)
     except UnreadableError as error:
         return Scan(problem=str(error))
     return scan(text, header=not is_unit(path))
@@ -67,10 +71,15 @@ def _gap_end(text: str, start: int) -> int:
     return gap.end()
 
 
-def _differs_for_doxygen(head: str) -> bool:
+def _differs_for_doxygen(text: str, after_includes: int) -> bool:
+    head = text[:after_includes]
     if ("@" in head or "\\" in head) and _COND.search(head):
         return True
-    return "import" in head and _MODULE_IMPORT.search(head) is not None
+    end = _PREAMBLE.match(text, after_includes)
+    assert end
+    return text.find("import", 0, near := end.end() + _NEAR) >= 0 and bool(
+        _MODULE_IMPORT.search(text, 0, near)
+    )
 
 
 def _tidy(operand: str) -> str:
@@ -86,7 +95,7 @@ class _Scanner:
         self.ascii = text.isascii()
         self.line = 1
         self.branch: Branch | None = None
-        # (name with delimiters or operand, keyword, line, start, end, branch, tuned, literal)
+        # A Block, with its branch still open: (text, keyword, line, start, end, branch, tuned, literal)
         self.includes: list[tuple[str, str, int, int, int, Branch | None, bool, bool]] = []
         self.last_include_end = 0
         self.open_braces = 0
@@ -108,7 +117,8 @@ class _Scanner:
         enough = len(text) if self.header else lines.last_include()
         previous_start = previous_end = self._opening(lines)
         while not (previous_end > enough and self._is_unguarded()):
-            span = lines.next_directive(self.follow_macros or self._may_find_guard())
+            defines = self.follow_macros or self._may_find_guard()
+            span = lines.next_directive(defines)
             if not span:
                 if self.branch is None:
                     self._top_level_text(previous_end, len(text))
@@ -123,6 +133,8 @@ class _Scanner:
                     self.line += text.count("\n", start, end)
                     start = end = end + len(run)
                     self._include_run(run, end)
+            elif not defines and self.branch and (skipped := lines.idle_conditional(start)):
+                end = skipped
             else:
                 self._directive(start, end)
             previous_start, previous_end = start, end
@@ -283,15 +295,14 @@ class _Scanner:
 
     def _include_run(self, run: str, end: int) -> None:
         """Most includes stand in a block, where only the name and the line differ."""
-        lines, branch, tuned = run.split("\n"), self.branch, self.open_braces > 0
+        branch, tuned = self.branch, self.open_braces > 0
         if not (branch and branch.dead):
-            self.includes += [
-                (text[_OPERAND:], "include", line, _OPERAND, len(text), branch, tuned, True)
-                for line, text in enumerate(lines, self.line + 1)
-                if text
-            ]
+            operands = run.replace(_PLAIN_START, "")
+            self.includes.append(
+                (operands, "include", self.line + 1, len(_PLAIN_START), 0, branch, tuned, True)
+            )
             self.last_include_end = end
-        self.line += len(lines) - 1
+        self.line += run.count("\n")
 
     def _result(self, lines: int) -> Scan:
         guard = self.guard if self.guard_end and self.guard_macro not in self.undefs else None
@@ -299,25 +310,19 @@ class _Scanner:
             # Code after its #endif leaves a header unguarded, but makes no include inside conditional.
             guard.is_guard = self.header or not self.code_outside
             guard = None if self.code_outside else guard
-        directives = []
+        blocks = []
         scope, condition, scope_end = None, "", 0
-        for name, keyword, line, start, end, branch, tuned, literal in self.includes:
+        for text, keyword, line, start, end, branch, tuned, literal in self.includes:
             if branch is not scope:
                 scope = branch
                 condition, scope_end = (intern(branch.condition()), branch.end) if branch else ("", 0)
-            form = name[0] if name[0] in _DELIMITERS else COMPUTED
-            spelling = intern(name[1:-1] if form else name)
-            directives.append(
-                new_directive(
-                    (spelling, form, keyword, line, start, end, condition, scope_end, tuned, literal)
-                )
-            )
+            blocks.append(new_block((text, keyword, line, start, end, condition, scope_end, tuned, literal)))
         onces = [line for line, branch in self.onces if not (branch and branch.condition())]
         once_line = onces[0] if onces else 0
-        marked_end = self.text.find("\n", max(self.last_include_end, self.guard_end))
-        marked_end = marked_end if marked_end >= 0 else len(self.text)
+        after_includes = max(self.last_include_end, self.guard_end)
+        marked_end = self.text.find("\n", after_includes)
         return Scan(
-            directives=tuple(directives),
+            blocks=tuple(blocks),
             lines=lines,
             guard=self.guard_macro if guard else "",
             guard_line=guard.line if guard else 0,
@@ -325,9 +330,7 @@ class _Scanner:
             once_line=once_line,
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
-            undefs=tuple(dict.fromkeys(self.undefs)) if len(directives) > 1 or self.declares else (),
-            silenced=silenced_lines(self.text[:marked_end], directives),
-            differs_for_doxygen=_differs_for_doxygen(
-                self.text[: marked_end + (_NEAR if directives else 4 * _NEAR)]
-            ),
+            undefs=tuple(dict.fromkeys(self.undefs)) if self.undefs and (blocks or self.declares) else (),
+            silenced=silenced_lines(self.text[:marked_end] if marked_end >= 0 else self.text, blocks),
+            differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from includemap.sources.directives import ANY_CODE, Directive
+from includemap.sources.directives import ANY_CODE, Block
 
 _MARK = re.compile(
     r"includemap:[ \t]*ignore(?:\[([\w, -]{0,400})\])?|NOLINT(NEXTLINE|BEGIN|END)?|IWYU pragma: keep"
@@ -10,7 +10,7 @@ _MARK = re.compile(
 _DUPLICATE = "duplicate-include"
 
 
-def silenced_lines(text: str, directives: list[Directive]) -> tuple[tuple[int, str], ...]:
+def silenced_lines(text: str, blocks: list[Block]) -> tuple[tuple[int, str], ...]:
     if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
         return ()
     silenced: list[tuple[int, str]] = []
@@ -26,7 +26,7 @@ def silenced_lines(text: str, directives: list[Directive]) -> tuple[tuple[int, s
         else:
             silenced.append((line + bool(mark[2]), _DUPLICATE))
     inside = False
-    for line in sorted({*marks, *(directive.line for directive in directives)}):
+    for line in sorted({*marks, *(one.line for block in blocks for one in block.directives())}):
         inside = marks.get(line, inside)
         if inside:
             silenced.append((line, _DUPLICATE))

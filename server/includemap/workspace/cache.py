@@ -19,13 +19,20 @@ _SETTLE_NS = 2_000_000_000
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
-def stamp_of(path: str) -> Stamp | None:
-    """What changes when the file does. None if the file is gone or too new to trust."""
+def status_of(path: str) -> os.stat_result | None:
     try:
-        status = os.stat(path)
+        return os.stat(path)
     except OSError:
         return None
-    if abs(time.time_ns() - status.st_mtime_ns) < _SETTLE_NS:
+
+
+def stamp_of(path: str) -> Stamp | None:
+    return stamp_in(status_of(path))
+
+
+def stamp_in(status: os.stat_result | None) -> Stamp | None:
+    """What changes when the file does. None if the file is gone or too new to trust."""
+    if not status or abs(time.time_ns() - status.st_mtime_ns) < _SETTLE_NS:
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 

@@ -1,12 +1,13 @@
 """Brings an index up to date after some files changed, touching only what they affect."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 
 from includemap.file_kinds import is_unit
 from includemap.graph.adjacency import reach
-from includemap.graph.include_graph import Includes, patched
+from includemap.graph.editing import GraphEdit
+from includemap.graph.include_graph import Includes, Targets, patched
 from includemap.sources.directives import Directive, Scan
 from includemap.sources.resolver import Resolution
 from includemap.workspace.documentation import DOCUMENTED
@@ -32,6 +33,13 @@ def _meaning(directives: tuple[Directive, ...]) -> list[tuple[str, str, str, boo
     return [(one.spelling, one.form, one.keyword, not one.condition) for one in directives]
 
 
+def _unconditional(scan: Scan, lines: tuple[Targets, ...]) -> Iterable[Targets]:
+    for block in scan.blocks:
+        if block.condition:
+            return [targets for one, targets in zip(scan.directives, lines, strict=True) if not one.condition]
+    return lines
+
+
 class _Linker:
     def __init__(self, index: Index, changed: set[str], unresolved: set[str], on_disk: ScanOnDisk) -> None:
         self.index = index
@@ -41,7 +49,10 @@ class _Linker:
         self.read: dict[str, Scan | None] = {}
         self.scans: dict[str, Scan] = {}
         self.resolutions: dict[str, tuple[Resolution, ...]] = {}
-        self.includes: dict[str, Includes] = {}
+        self.graph = GraphEdit(index.graph)
+        self.guards: dict[str, set[str]] = {}  # the macros whose headers change
+        self.linked: set[str] = set()
+        self.gone: set[str] = set()
 
     def scan_of(self, file: str) -> Scan | None:
         """None for a file that is gone, or whose edges the docs decide."""
@@ -76,21 +87,19 @@ class _Linker:
                     builds=patched(index.builds, builds, set()),
                     flows=patched(index.flows, flows, set()),
                 )
-        gone = set()
-        # In path order, neighbours share what the resolver has just worked out.
-        pending, queued = sorted(wanted, reverse=True), set(wanted)
-        while pending:
-            file = pending.pop()
-            if not self._link(file, file in reworded or file not in known):
-                gone.add(file)
-                continue
-            includes = self.includes[file]
-            for targets in (*includes.lines, includes.reached):
-                for target in targets:
-                    if target not in queued and target not in known:
-                        queued.add(target)
-                        pending.append(target)
-        return self._result(gone)
+        tried: set[str] = set()
+        while wanted:
+            targets: set[str] = set()
+            # In path order, which is the order in which scans arrive.
+            for file in sorted(wanted):
+                if includes := self._link(file, file in reworded or file not in known):
+                    targets.update(*includes.lines, includes.reached)
+                    self._put(file, includes)
+                elif file in known:
+                    self._drop(file)
+            tried |= wanted
+            wanted = {file for file in targets - tried if file not in known}
+        return self._result()
 
     def _is_seed(self, file: str) -> bool:
         return file in self.index.seeds or file in self.index.buffers
@@ -100,54 +109,67 @@ class _Linker:
             return False
         return _meaning(old.directives) == _meaning(new.directives)
 
-    def _link(self, file: str, resolve: bool) -> bool:
+    def _link(self, file: str, resolve: bool) -> Includes | None:
         index = self.index
         scan = self.scan_of(file)
         if scan is None:
             documented = index.docs.files.get(file)
             if documented is None or not (file.startswith(DOCUMENTED) or index.evidence is Evidence.DOCS):
-                return False
+                return None
             lines = tuple(inclusion.resolution.targets for inclusion in index.documented_inclusions(file))
             reached = tuple(other for other in documented.reaches if other not in index.docs.lost)
             # Doxygen saw one configuration, in which all of these are active together.
-            self.includes[file] = Includes(lines, tuple(dict.fromkeys(chain(*lines))), reached)
-            return True
-        if index.scans.get(file) is not scan:
-            self.scans[file] = scan
+            return Includes(lines, tuple(dict.fromkeys(chain(*lines))), reached)
         if not resolve:
-            self.includes[file] = index.graph.includes[file]
-            return True
-        resolutions = index.resolver.resolve_all(file, scan.directives, index.builds.get(file, 0))
+            return index.graph.includes[file]
+        resolutions = index.resolver.resolve_all(file, scan, index.builds.get(file, 0))
         self.resolutions[file] = resolutions
         lines = tuple([resolution.targets for resolution in resolutions])
-        sure = [
-            targets[0]
-            for directive, targets in zip(scan.directives, lines, strict=True)
-            if len(targets) == 1 and not directive.condition
-        ]
+        sure = [targets[0] for targets in _unconditional(scan, lines) if len(targets) == 1]
         if index.resolver.builds.all:
             forced = tuple(found.targets for _, found in index.resolver.forced(file))
             lines += forced
             sure += [targets[0] for targets in forced if len(targets) == 1]
-        self.includes[file] = Includes(lines, tuple(dict.fromkeys(sure)))
-        return True
+        return Includes(lines, tuple(dict.fromkeys(sure)))
 
-    def _result(self, gone: set[str]) -> Index:
-        index = self.index
-        gone &= index.graph.includes.keys()
-        sizes = {file: scan.lines for file, scan in self.scans.items()}
-        units = [file for file in self.includes if is_unit(file) or file in index.resolver.builds.units]
-        graph = index.graph.updated(self.includes, sizes, units, gone)
-        on_demand = (index.on_demand - self.includes.keys() - gone) | {
-            file for file in self.includes if not self._is_seed(file)
-        }
+    def _put(self, file: str, includes: Includes) -> None:
+        index, scan = self.index, self.read[file]
+        self.linked.add(file)
+        self.graph.put(
+            file, includes, scan.lines if scan else None, is_unit(file) or file in index.resolver.builds.units
+        )
+        if scan and (old := index.scans.get(file)) is not scan:
+            self.scans[file] = scan
+            self._move_guard(file, old.guard if old else "", scan.guard)
+
+    def _drop(self, file: str) -> None:
+        self.gone.add(file)
+        self.graph.drop(file)
+        if old := self.scans.get(file) or self.index.scans.get(file):
+            self._move_guard(file, old.guard, "")
+
+    def _move_guard(self, file: str, old: str, new: str) -> None:
+        guards = self.index.guards
+        if old and old != new:
+            self.guards.setdefault(old, set(guards.get(old, ()))).discard(file)
+        if new and old != new:
+            self.guards.setdefault(new, set(guards.get(new, ()))).add(file)
+
+    def _result(self) -> Index:
+        index, gone, graph = self.index, self.gone, self.graph.done()
+        on_demand = (index.on_demand - self.linked - gone) | (
+            self.linked - index.seeds - index.buffers.keys()
+        )
         if on_demand and (graph.edges is not index.graph.edges or on_demand != index.on_demand):
             backward = graph.edges.backward
             held = [file for file in on_demand if not on_demand.issuperset(backward.get(file, ()))]
             forward = {file: graph.edges.forward.get(file, ()) for file in on_demand}
-            if unused := set(on_demand - reach(forward, held)):
-                graph = graph.updated({}, {}, (), unused)
-                gone |= unused
+            if unused := on_demand - reach(forward, held):
+                self.graph = GraphEdit(graph)
+                for file in unused:
+                    self._drop(file)
+                graph = self.graph.done()
+        guards = {macro: tuple(sorted(files)) for macro, files in self.guards.items()}
         return replace(
             index,
             on_demand=on_demand - gone,
@@ -155,19 +177,6 @@ class _Linker:
             resolutions=patched(index.resolutions, self.resolutions, gone),
             builds=patched(index.builds, {}, gone),
             flows=patched(index.flows, {}, gone),
-            guards=self._guards(gone),
+            guards=patched(index.guards, guards, {macro for macro, files in guards.items() if not files}),
             graph=graph,
         )
-
-    def _guards(self, gone: set[str]) -> Mapping[str, tuple[str, ...]]:
-        old_scans, guards = self.index.scans, self.index.guards
-        changes: dict[str, set[str]] = {}
-        for file in self.scans.keys() | gone:
-            old = old_scans[file].guard if file in old_scans else ""
-            new = "" if file in gone else self.scans[file].guard
-            if old and old != new:
-                changes.setdefault(old, set(guards[old])).discard(file)
-            if new and old != new:
-                changes.setdefault(new, set(guards.get(new, ()))).add(file)
-        emptied = {macro for macro, files in changes.items() if not files}
-        return patched(guards, {macro: tuple(sorted(files)) for macro, files in changes.items()}, emptied)

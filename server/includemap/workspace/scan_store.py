@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from includemap.sources.directives import Scan
 from includemap.sources.scanner import scan_file
-from includemap.workspace.cache import Stamp, stamp_of
+from includemap.workspace.cache import Stamp, stamp_in, stamp_of, status_of
 from includemap.workspace.workers import Workers
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and of how much
@@ -12,8 +12,8 @@ Stamped = dict[str, tuple[Stamp | None, Scan]]
 
 
 def _stamped_scan(path: str) -> tuple[Stamp | None, Scan]:
-    stamp = stamp_of(path)  # before the read, so that a write during it shows as a change
-    scan = scan_file(path)
+    status = status_of(path)  # before the read, so that a write during it shows as a change
+    stamp, scan = stamp_in(status), scan_file(path, status)
     return None if scan.problem else stamp, scan
 
 
