@@ -38,7 +38,7 @@ class Changer:
         rng = self.rng
         lines = [rng.choice(["", "#pragma once", "struct S {};"])]
         for _ in range(rng.randint(0, 4)):
-            spelling = rng.choice(["", "", "", "lib/", "sub/", "../"]) + rng.choice(NAMES[:6])
+            spelling = rng.choice(["", "", "", "lib/", "sub/", "../"]) + rng.choice(NAMES[:7])
             line = rng.choice(['#include "{}"', "#include <{}>"]).format(spelling)
             lines.append(f"#if X\n{line}\n#endif" if rng.random() < 0.2 else line)
         body = "\n".join(lines) + "\n"

@@ -81,7 +81,7 @@ def _directives_of(blocks: tuple[Block, ...]) -> tuple[Directive, ...]:
 
 class Scan(NamedTuple):
     blocks: tuple[Block, ...] = ()
-    lines: int = 0
+    lines: int = 0  # 0 too for a translation unit on disk; see workspace/unit_sizes.py
     guard: str = ""  # the guard macro, if any
     guard_line: int = 0
     guard_define_line: int = 0

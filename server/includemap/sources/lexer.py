@@ -28,6 +28,7 @@ _LOGICAL_LINE = re.compile(
     rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*+"
 )
 _RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
+_LONGEST_OPENER = 18  # from a raw string's quote to the end of its parenthesis
 _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
 _DIGRAPH = re.compile(rf"%{_JOIN}:")
 
@@ -144,7 +145,8 @@ class Lexer:
         opened = text.rfind("/*", clean, text.rfind("*", clean, line) + 1)
         if opened >= 0 and text.find("*/", opened + 2, line) < 0:
             return False
-        return text.find('"', clean, line) < 0 or not _RAW_STRING_START.search(text, clean, line)
+        quote = text.rfind('"', clean, line)
+        return quote < 0 or not _RAW_STRING_START.search(text, clean, min(line, quote + _LONGEST_OPENER))
 
     def _lex_past(self, target: int) -> tuple[int, int] | None:
         text = self._text

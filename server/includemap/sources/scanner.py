@@ -38,23 +38,24 @@ _INCLUDES = frozenset({"include", "include_next", "import"})
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 
 
-def scan_file(path: str, status: os.stat_result | None = None) -> Scan:
+def scan_file(path: str, status: os.stat_result | None = None, count_unit: bool = False) -> Scan:
     try:
         text = read_text(path, limits.SOURCE_BYTES, status=status)
     except UnreadableError as error:
         return Scan(problem=str(error))
-    return scan(text, header=not is_unit(path))
+    header = not is_unit(path)
+    return scan(text, header, counted=header or count_unit)
 
 
-def scan(text: str, header: bool = True) -> Scan:
+def scan(text: str, header: bool = True, counted: bool = True) -> Scan:
     if len(text) > limits.SOURCE_BYTES:
         return Scan(problem=f"larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
     if text.find("\0", 0, _HEAD) >= 0 and text.count("\0", 0, _HEAD) > 16:
         return Scan(problem="full of NUL bytes: a binary file, or UTF-16 without a byte order mark")
     text = with_newlines(text.removeprefix("\ufeff"))
     scanner = _Scanner(text, header, follow_macros=False)
-    result = scanner.run()
-    return _Scanner(text, header, follow_macros=True).run() if scanner.met_macro_operand else result
+    result = scanner.run(counted)
+    return _Scanner(text, header, follow_macros=True).run(counted) if scanner.met_macro_operand else result
 
 
 def with_newlines(text: str) -> str:
@@ -110,7 +111,7 @@ class _Scanner:
         self.directives_outside = False
         self.declares = False
 
-    def run(self) -> Scan:
+    def run(self, counted: bool) -> Scan:
         text = self.text
         lines = lexer.Lexer(text)
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
@@ -138,6 +139,8 @@ class _Scanner:
             else:
                 self._directive(start, end)
             previous_start, previous_end = start, end
+        if not counted:
+            return self._result(0)
         unended = bool(text) and not text.endswith("\n")
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
 

@@ -13,6 +13,7 @@ from includemap.sources.resolver import Resolution
 from includemap.workspace.documentation import DOCUMENTED
 from includemap.workspace.index import Evidence, Index
 from includemap.workspace.spreading import spread_builds
+from includemap.workspace.unit_sizes import with_unit_sizes
 
 ScanOnDisk = Callable[[str], Scan]
 
@@ -25,7 +26,7 @@ def relink(
     `changed` files may have new text, or have come or gone. `unresolved` ones must be resolved
     again even if their directives are the same.
     """
-    return _Linker(index, set(changed), set(unresolved), on_disk).run()
+    return with_unit_sizes(index, _Linker(index, set(changed), set(unresolved), on_disk).run())
 
 
 def _meaning(directives: tuple[Directive, ...]) -> list[tuple[str, str, str, bool]]:

@@ -1,0 +1,25 @@
+"""Sizes for the translation units that are included, as in a unity build.
+
+A size is shown only as the cost of including a file, and counting lines would be a fifth of the work on a unit. So
+a unit on disk is scanned without a count, and has a size only while something includes it.
+"""
+
+from dataclasses import replace
+
+from includemap.graph.include_graph import patched
+from includemap.sources.scanner import scan_file
+from includemap.workspace.index import Index
+
+
+def with_unit_sizes(old: Index, new: Index) -> Index:
+    """`new` follows `old`. Its files that were linked again have the sizes that their scans give."""
+    graph, scans, included = new.graph, new.scans, old.included_units
+    if graph.edges is not old.graph.edges or graph.units is not old.graph.units:
+        included = graph.units.intersection(graph.edges.backward)
+    sizes = {unit: scans[unit].lines for unit in old.included_units - included if unit in scans}
+    for unit in included:
+        if graph.sizes.get(unit) == 0 and unit not in new.buffers and not scans[unit].problem:
+            sizes[unit] = scan_file(unit, count_unit=True).lines
+    return replace(
+        new, included_units=included, graph=replace(graph, sizes=patched(graph.sizes, sizes, set()))
+    )

@@ -1,0 +1,33 @@
+from includemap.features.cost import costs
+from includemap.sources.scanner import scan
+from includemap.workspace import cache
+from includemap.workspace.workspace import Workspace
+from support.projects import write_files
+
+
+def lines_pulled_in(index, file):
+    return [cost.pulls_in.lines for cost in costs(index, str(file))]
+
+
+def test_an_included_unit_has_its_size_after_each_kind_of_change(root, monkeypatch):
+    monkeypatch.setattr(cache, "_SETTLE_NS", 0)
+    unity, part = root / "unity.cpp", root / "part.cpp"
+    write_files(
+        root, {"unity.cpp": '#include "part.cpp"\n', "part.cpp": "int a;\nint b;\n", "other.c": "\n" * 7}
+    )
+    workspace = Workspace([str(root)])
+    index = workspace.load()
+    workspace.save_cache(index)
+    assert lines_pulled_in(index, unity) == [2]
+
+    part.write_text("int a;\nint\nb;\n")
+    assert lines_pulled_in(workspace.reread(index, [str(part)]), unity) == [3]
+    assert lines_pulled_in(Workspace([str(root)]).load(), unity) == [3]
+    index = workspace.load(index)
+    assert lines_pulled_in(index, unity) == [3]
+
+    typed = {str(unity): scan('#include "part.cpp"\n#include "other.c"\n'), str(part): scan("\n" * 5)}
+    index = workspace.with_buffers(index, typed)
+    assert lines_pulled_in(index, unity) == [5, 7]
+    assert lines_pulled_in(workspace.with_buffers(index, {str(part): scan("")}), unity) == [0]
+    assert lines_pulled_in(workspace.with_buffers(index, {}), unity) == [3]
