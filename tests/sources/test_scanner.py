@@ -257,8 +257,9 @@ def test_any_text_scans_and_positions_lie_inside_it():
     for _ in range(6000):
         text = "".join(rng.choices([*tokens, "\n#include "], k=rng.randint(0, 40)))
         lines = re.split(r"\r\n|\r|\n", text)
-        for directive in scan(text).directives:
+        for at, directive in enumerate(scan(text).directives):
             found += 1
+            assert scan(text).directive(at) == directive
             line = lines[directive.line - 1].encode("utf-16-le", "surrogatepass")
             assert 0 <= directive.start <= directive.end <= len(line) // 2, repr(text)
     assert found > 100

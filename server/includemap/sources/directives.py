@@ -47,16 +47,12 @@ class Block(NamedTuple):
     tuned: bool
     literal: bool
 
+    def directive(self, operand: str, line: int) -> Directive:
+        end = self.end or self.start + len(operand)
+        return _new_directive((*split_operand(operand), self.keyword, line, self.start, end, *self[5:]))
+
     def directives(self) -> list[Directive]:
-        text, keyword, first, start, end = self[:5]
-        rest = self[5:]
-        return [
-            _new_directive(
-                (*split_operand(operand), keyword, line, start, end or start + len(operand), *rest)
-            )
-            for line, operand in enumerate(text.split("\n"), first)
-            if operand
-        ]
+        return [self.directive(one, line) for line, one in enumerate(self.text.split("\n"), self.line) if one]
 
 
 def split_operand(operand: str) -> tuple[str, str]:
@@ -97,6 +93,16 @@ class Scan(NamedTuple):
     @property
     def directives(self) -> tuple[Directive, ...]:
         return _directives_of(self.blocks)
+
+    def directive(self, at: int) -> Directive:
+        """`directives[at]`, without making the others."""
+        for block in self.blocks:
+            operands = block.text.split("\n")
+            if at < (count := len(operands) - operands.count("")):
+                offset = [offset for offset, operand in enumerate(operands) if operand][at]
+                return block.directive(operands[offset], block.line + offset)
+            at -= count
+        raise IndexError(at)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled_scan, (tuple(map(tuple, self.blocks)), self[1:])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from includemap.paths import name_of
+from includemap.sources.directives import split_operand
 from includemap.workspace.index import Index
 from includemap.workspace.linking import ScanOnDisk, relink
 
@@ -66,9 +67,9 @@ def _spelling_one_of(index: Index, paths: set[str]) -> set[str]:
         return set()
     names = {name_of(path).lower() for path in paths}
     names.update(name_of(link).lower() for link, real in index.resolver.files.links.items() if real in paths)
-    spellings = {directive.spelling for scan in index.scans.values() for directive in scan.directives}
-    affected = {text for text in spellings if name_of(text.replace("\\", "/")).lower() in names}
-    files = {
-        file for file, scan in index.scans.items() for one in scan.directives if one.spelling in affected
-    }
+    texts = {block.text for scan in index.scans.values() for block in scan.blocks}
+    operands = filter(None, set("\n".join(texts).split("\n")))
+    affected = {one for one in operands if name_of(split_operand(one)[0].replace("\\", "/")).lower() in names}
+    texts = {text for text in texts if not affected.isdisjoint(text.split("\n"))} if affected else set()
+    files = {file for file, scan in index.scans.items() for block in scan.blocks if block.text in texts}
     return files.union(filter(index.resolver.builds.forced, index.scans))

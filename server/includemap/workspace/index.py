@@ -108,7 +108,7 @@ class Index:
         """The includes in one file that lead straight to another."""
         if (scan := self.scans.get(includer)) is not None and not self.resolver.builds.all:
             return [
-                Inclusion(includer, scan.directives[at].spelling, scan.directives[at], found)
+                Inclusion(includer, (directive := scan.directive(at)).spelling, directive, found)
                 for at, found in enumerate(self.resolutions[includer])
                 if target in found.targets
             ]
