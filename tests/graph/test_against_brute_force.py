@@ -88,6 +88,7 @@ def test_counts_stay_right_through_edits(seed):
             for file in rng.choices(files, k=rng.randint(1, 2))
         }
         graph = edited(graph, changes, {}, ())
+        assert graph.included_units == graph.units & graph.edges.backward.keys()
         for file in files:
             assert graph.rebuilds(file) == len(graph.dependents([file]) & graph.units)
             for target in set(graph.edges.forward.get(file, ())) - {file}:

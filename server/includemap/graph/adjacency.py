@@ -150,6 +150,10 @@ class AdjacencyEdit:
         for target in set(old).difference(targets) if old else ():
             self._removed[target].add(node)
 
+    def targets(self) -> set[str]:
+        """The nodes that gain or lose an edge to them."""
+        return self._added.keys() | self._removed.keys()
+
     def done(self) -> Adjacency:
         if not self._changes and not self._emptied:
             return self._old

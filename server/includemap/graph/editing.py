@@ -49,10 +49,13 @@ class GraphEdit:
         old, dropped, edges = self._old, self._dropped, self._edges.done()
         same_units = not self._units and dropped.isdisjoint(old.units)
         changed = [*self._includes, *dropped] if same_units else []
+        units = old.units if same_units else (old.units - dropped).union(self._units)
+        touched = self._edges.targets().union(self._units, dropped)
         return IncludeGraph(
             patched(old.includes, self._includes, dropped),
             patched(old.sizes, self._sizes, dropped),
-            old.units if same_units else (old.units - dropped).union(self._units),
+            units,
+            (old.included_units - touched) | {unit for unit in touched & units if unit in edges.backward},
             edges,
             # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
             (old.sure if old.includes else edges).updated(self._sure),

@@ -29,6 +29,7 @@ class IncludeGraph:
     includes: Mapping[str, Includes] = field(default_factory=dict)  # has every file
     sizes: Mapping[str, int] = field(default_factory=dict)  # in lines; only files whose source is here
     units: frozenset[str] = frozenset()  # translation units
+    included_units: frozenset[str] = frozenset()
     edges: Adjacency = field(default_factory=Adjacency)  # in any configuration, `reached` too
     sure: Adjacency = field(default_factory=Adjacency)
     known_rebuilds: dict[str, int] = field(default_factory=dict)

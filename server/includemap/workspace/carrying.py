@@ -9,7 +9,7 @@ from includemap.sources.directives import split_operand
 from includemap.workspace.index import Index
 from includemap.workspace.linking import ScanOnDisk, relink
 
-_RESULTS = ("on_demand", "included_units", "scans", "resolutions", "builds", "flows", "guards", "graph")
+_RESULTS = ("on_demand", "scans", "resolutions", "builds", "flows", "guards", "graph")
 
 
 class Linked(NamedTuple):
@@ -54,7 +54,7 @@ def carried_over(old: Linked, new: Index, on_disk: ScanOnDisk) -> Index:
     came_or_went.update(file for file in unlisted if not files.find(file))
     came_or_went.update(path for path, real in old.probes.items() if files.find(path) != real)
     changed = came_or_went | (old.seeds ^ new.seeds) | old.buffers | new.buffers.keys()
-    changed |= new.included_units  # their scans do not show a change of size
+    changed |= new.graph.included_units  # their scans do not show a change of size
     changed.update(
         file for file, scan in new.scans.items() if file not in old.buffers and on_disk(file) != scan
     )

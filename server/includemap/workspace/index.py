@@ -65,7 +65,6 @@ class Index:
     seeds: frozenset[str] = frozenset()
     buffers: Mapping[str, Scan] = field(default_factory=dict)
     on_demand: frozenset[str] = frozenset()
-    included_units: frozenset[str] = frozenset()
     scans: Mapping[str, Scan] = field(default_factory=dict)
     resolutions: Mapping[str, tuple[Resolution, ...]] = field(default_factory=dict)  # one per directive
     builds: Mapping[str, int] = field(default_factory=dict)  # those that reach each file

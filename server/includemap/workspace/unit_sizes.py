@@ -13,13 +13,11 @@ from includemap.workspace.index import Index
 
 def with_unit_sizes(old: Index, new: Index) -> Index:
     """`new` follows `old`. Its files that were linked again have the sizes that their scans give."""
-    graph, scans, included = new.graph, new.scans, old.included_units
-    if graph.edges is not old.graph.edges or graph.units is not old.graph.units:
-        included = graph.units.intersection(graph.edges.backward)
-    sizes = {unit: scans[unit].lines for unit in old.included_units - included if unit in scans}
-    for unit in included:
+    graph, scans = new.graph, new.scans
+    sizes = {
+        unit: scans[unit].lines for unit in old.graph.included_units - graph.included_units if unit in scans
+    }
+    for unit in graph.included_units:
         if graph.sizes.get(unit) == 0 and unit not in new.buffers and not scans[unit].problem:
             sizes[unit] = scan_file(unit, count_unit=True).lines
-    return replace(
-        new, included_units=included, graph=replace(graph, sizes=patched(graph.sizes, sizes, set()))
-    )
+    return replace(new, graph=replace(graph, sizes=patched(graph.sizes, sizes, set()))) if sizes else new

@@ -54,7 +54,9 @@ class Workers:
 
     def prepare(self) -> None:
         """Starts the processes ahead of their first job."""
-        with suppress(OSError):
+        from concurrent.futures import BrokenExecutor
+
+        with suppress(BrokenExecutor, OSError):
             for _ in range(self._size * (self._size > 1)):
                 self._started().submit(_load_scanner)
 
