@@ -248,3 +248,23 @@ def test_the_resolver_agrees_with_gxx(root, seed):
     rule = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
     expected = {str((root / name).resolve()) for name in rule.replace("\\\n", "").split()[1:]}
     assert load(root).graph.pulls_in([f"{root}/src/main.cpp"]) == expected, flags
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_what_neighbours_share_is_what_each_would_resolve_alone(root, seed):
+    rng = random.Random(seed)
+    folders = ["include", "include/lib", "src", "src/lib", "a/include/lib", "a/src", "b/lib", "b/x", "tools"]
+    names = ["x.h", "y.h", "X.h", "time.h", "config.h"]
+
+    def text():
+        spellings = (rng.choice(["", "lib/", "../"]) + rng.choice([*names, "alias.h"]) for _ in range(6))
+        return "".join(rng.choice(['#include "{}"\n', "#include <{}>\n"]).format(one) for one in spellings)
+
+    write_files(
+        root, {f"{rng.choice(folders)}/{rng.choice([*names, 'm.c', 'n.c'])}": text() for _ in range(30)}
+    )
+    (root / "alias.h").symlink_to(rng.choice(sorted(root.rglob("*.h"))))
+    index = load(root)
+    for file in index.scans:
+        for inclusion in index.inclusions(file):
+            assert inclusion.resolution == index.resolver.resolve(file, inclusion.directive, 0)

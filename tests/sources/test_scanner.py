@@ -259,7 +259,7 @@ def test_any_text_scans_and_positions_lie_inside_it():
         lines = re.split(r"\r\n|\r|\n", text)
         for at, directive in enumerate(scan(text).directives):
             found += 1
-            assert scan(text).directive(at) == directive
+            assert scan(text).directives_at({at}) == [directive]
             line = lines[directive.line - 1].encode("utf-16-le", "surrogatepass")
             assert 0 <= directive.start <= directive.end <= len(line) // 2, repr(text)
     assert found > 100

@@ -1,6 +1,6 @@
 """What scanning one file yields. Lines count from 1; columns are UTF-16 units from 0."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -94,15 +94,19 @@ class Scan(NamedTuple):
     def directives(self) -> tuple[Directive, ...]:
         return _directives_of(self.blocks)
 
-    def directive(self, at: int) -> Directive:
-        """`directives[at]`, without making the others."""
-        for block in self.blocks:
-            operands = block.text.split("\n")
-            if at < (count := len(operands) - operands.count("")):
-                offset = [offset for offset, operand in enumerate(operands) if operand][at]
-                return block.directive(operands[offset], block.line + offset)
-            at -= count
-        raise IndexError(at)
+    def directives_at(self, places: Container[int]) -> list[Directive]:
+        """Those at some places in `directives`, without making the others."""
+        written = (
+            (block, operand, line)
+            for block in self.blocks
+            for line, operand in enumerate(block.text.split("\n"), block.line)
+            if operand
+        )
+        return [
+            block.directive(operand, line)
+            for at, (block, operand, line) in enumerate(written)
+            if at in places
+        ]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled_scan, (tuple(map(tuple, self.blocks)), self[1:])

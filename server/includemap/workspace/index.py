@@ -106,11 +106,11 @@ class Index:
     def inclusions_of(self, includer: str, target: str) -> list[Inclusion]:
         """The includes in one file that lead straight to another."""
         if (scan := self.scans.get(includer)) is not None and not self.resolver.builds.all:
-            return [
-                Inclusion(includer, (directive := scan.directive(at)).spelling, directive, found)
-                for at, found in enumerate(self.resolutions[includer])
-                if target in found.targets
-            ]
+            places = {
+                at: found for at, found in enumerate(self.resolutions[includer]) if target in found.targets
+            }
+            pairs = zip(scan.directives_at(places), places.values(), strict=True)
+            return [Inclusion(includer, directive.spelling, directive, found) for directive, found in pairs]
         return [
             inclusion for inclusion in self.inclusions(includer) if target in inclusion.resolution.targets
         ]
