@@ -171,7 +171,7 @@ def test_compile_flags(root):
         ('[{"file": "a.cpp"}]', '"arguments"'),
         ('[{"file": "a.cpp", "command": "g++ \'open"}]', "quotation"),
         ('[{"directory": "/other/machine", "file": "a.cpp", "command": "g++"}]', "none of its files exists"),
-        ("[" * 100_000, "recursion"),
+        ("[" * 1_000_000, "nested too deeply"),
     ],
     ids=range(7),
 )

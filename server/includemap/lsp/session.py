@@ -163,9 +163,10 @@ class Session:
             crawl, rewritten = self._must_crawl, self._rewritten
             self._must_crawl, self._rewritten = False, set()
             try:
-                self._apply_soon(
-                    await self._loop.run_in_executor(self._reading, self._read, crawl, rewritten)
-                )
+                reading = self._loop.run_in_executor(self._reading, self._read, crawl, rewritten)
+                # Its early index and progress must come first, even if it is done before we wait.
+                await asyncio.sleep(0)
+                self._apply_soon(await reading)
                 self.failure = ""
             except Exception as error:
                 log.exception("Indexing failed")

@@ -41,7 +41,9 @@ def read_database(path: str, root: str) -> Database:
         return _broken(
             path, f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}", error.lineno
         )
-    except (UnreadableError, ValueError, RecursionError) as error:
+    except RecursionError:
+        return _broken(path, "nested too deeply")
+    except (UnreadableError, ValueError) as error:
         return _broken(path, str(error))
     database.response_files = list(reader.response_files)
     database.problems += reader.problems
