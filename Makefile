@@ -4,7 +4,7 @@ VSIX := build/includemap.vsix
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-editor lint vsix bench screenshots clean
+.PHONY: demo test test-newest test-editor lint vsix bench screenshots clean
 
 demo: $(VSIX)
 	@echo
@@ -14,6 +14,10 @@ demo: $(VSIX)
 
 test: .venv/ready
 	$(BIN)/pytest
+
+# Threads, event loops and worker processes are what differs between Pythons.
+test-newest: .tools/newest-python/ready
+	.tools/newest-python/bin/python -m pytest tests/lsp tests/workspace
 
 test-editor: $(VSIX)
 	bash tests/editor/install-editors.sh
@@ -44,6 +48,11 @@ clean:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.tools/newest-python/ready: pyproject.toml
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels --channel conda-forge python=3.14 pip
+	$(@D)/bin/python -m pip install --quiet --root-user-action ignore --editable '.[dev]'
 	touch $@
 
 $(NODE_MODULES): client-vscode/package-lock.json

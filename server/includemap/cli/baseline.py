@@ -40,7 +40,7 @@ def read_baseline(path: str) -> Counter[Key]:
             )
         for entry in stored["findings"]:
             known[entry["path"], entry["code"], entry["subject"]] += entry["count"]
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, RecursionError) as error:
         raise UsageError(f"{printable(path)}: not a baseline; write one with --write-baseline") from error
     except (UnreadableError, ValueError) as error:
         raise UsageError(printable(f"{path}: baseline not read: {error}")) from error
