@@ -54,6 +54,11 @@ def test_a_baseline_survives_shifted_lines_and_lets_new_findings_fail(project):
     ]
 
 
+def test_a_baseline_nested_without_end_is_a_usage_error(project):
+    (project / "known.json").write_text("[" * 1_000_000)
+    assert cli(project, "check", "--baseline", "known.json")[0] == 2
+
+
 def test_a_baseline_of_version_1_opens(project):
     entry = '{"path": "old/a b.cpp", "code": "duplicate-include", "subject": "map", "count": 1}'
     write_files(project, {"known.json": f'\ufeff{{"version": 1,\r\n"findings": [{entry}]}}'})

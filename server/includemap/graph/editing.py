@@ -7,7 +7,8 @@ the end, when only one core is busy.
 from itertools import chain
 
 from includemap.graph.adjacency import Adjacency, AdjacencyEdit, reach
-from includemap.graph.include_graph import IncludeGraph, Includes, Targets, patched
+from includemap.graph.include_graph import IncludeGraph, Includes, Targets
+from includemap.graph.patching import overlaid, patched
 
 _FEW_FILES = 16
 
@@ -52,7 +53,7 @@ class GraphEdit:
         units = old.units if same_units else (old.units - dropped).union(self._units)
         touched = self._edges.targets().union(self._units, dropped)
         return IncludeGraph(
-            patched(old.includes, self._includes, dropped),
+            overlaid(old.includes, self._includes, dropped),
             patched(old.sizes, self._sizes, dropped),
             units,
             (old.included_units - touched) | {unit for unit in touched & units if unit in edges.backward},

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from includemap.graph.adjacency import Adjacency, reach
 
@@ -92,18 +92,3 @@ class IncludeGraph:
             seen |= reached
             firsts.append(reached)
         return [reached - shared for reached in firsts[:-1]]
-
-
-_Value = TypeVar("_Value")
-
-
-def patched(
-    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
-) -> Mapping[str, _Value]:
-    if not changes and not (dropped and old):
-        return old
-    new = old.copy() if isinstance(old, dict) else dict(old)  # copy() need not hash again
-    new.update(changes)
-    for file in dropped:
-        new.pop(file, None)
-    return new

@@ -7,7 +7,8 @@ from itertools import chain
 from includemap.file_kinds import is_unit
 from includemap.graph.adjacency import reach
 from includemap.graph.editing import GraphEdit
-from includemap.graph.include_graph import Includes, Targets, patched
+from includemap.graph.include_graph import Includes, Targets
+from includemap.graph.patching import overlaid, patched
 from includemap.sources.directives import Directive, Scan
 from includemap.sources.resolver import Resolution
 from includemap.workspace.documentation import DOCUMENTED
@@ -174,8 +175,8 @@ class _Linker:
         return replace(
             index,
             on_demand=on_demand - gone,
-            scans=patched(index.scans, self.scans, gone),
-            resolutions=patched(index.resolutions, self.resolutions, gone),
+            scans=overlaid(index.scans, self.scans, gone),
+            resolutions=overlaid(index.resolutions, self.resolutions, gone),
             builds=patched(index.builds, {}, gone),
             flows=patched(index.flows, {}, gone),
             guards=patched(index.guards, guards, {macro for macro, files in guards.items() if not files}),

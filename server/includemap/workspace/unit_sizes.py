@@ -6,7 +6,7 @@ a unit on disk is scanned without a count, and has a size only while something i
 
 from dataclasses import replace
 
-from includemap.graph.include_graph import patched
+from includemap.graph.patching import patched
 from includemap.sources.scanner import scan_file
 from includemap.workspace.index import Index
 

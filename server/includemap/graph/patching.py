@@ -1,0 +1,61 @@
+"""Changed versions of mappings that other threads may be reading."""
+
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
+
+
+def patched(
+    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
+) -> Mapping[str, _Value]:
+    """A copy, for a mapping that hot loops read."""
+    if not changes and not (dropped and old):
+        return old
+    new = old.copy() if isinstance(old, dict | _Overlay) else dict(old)  # copy() need not hash again
+    new.update(changes)
+    for file in dropped:
+        new.pop(file, None)
+    return new
+
+
+def overlaid(
+    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
+) -> Mapping[str, _Value]:
+    """Like `patched`, but a few changes are laid over the old, so that a keystroke does not copy a workspace."""
+    base, top = (old.base, old.top) if isinstance(old, _Overlay) else (old, {})
+    if not changes or dropped or (len(top) + len(changes)) ** 2 > len(base):
+        return patched(old, changes, dropped)
+    return _Overlay(base, {**top, **changes})
+
+
+class _Overlay(Mapping[str, _Value]):
+    """collections.ChainMap does this too, but its lookups are several times slower."""
+
+    def __init__(self, base: Mapping[str, _Value], top: dict[str, _Value]) -> None:
+        self.base = base
+        self.top = top
+
+    def __getitem__(self, key: str) -> _Value:
+        return self.top[key] if key in self.top else self.base[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.base or key in self.top
+
+    def __len__(self) -> int:
+        return len(self.base) + sum(key not in self.base for key in self.top)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.copy())
+
+    def copy(self) -> dict[str, _Value]:
+        return {**self.base, **self.top}
+
+    def keys(self) -> KeysView[str]:
+        return self.copy().keys()
+
+    def values(self) -> ValuesView[_Value]:
+        return self.copy().values()
+
+    def items(self) -> ItemsView[str, _Value]:
+        return self.copy().items()
