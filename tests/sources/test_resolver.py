@@ -27,6 +27,10 @@ def test_a_header_that_spells_its_own_alias_changes_nothing_for_its_neighbours(r
     write_files(root, dict.fromkeys(["lib/a.h", "lib/b.h"], "#include <alias.h>\n"))
     (root / "lib/alias.h").symlink_to("a.h")
     assert resolved(root, "lib/b.h") == ["lib/a.h"]
+    # Here the alias leads the first header to no file, since it would be that header itself.
+    write_files(root, dict.fromkeys(["deeper/a.h", "deeper/b.h"], "#include <second.h>\n"))
+    (root / "deeper/second.h").symlink_to("a.h")
+    assert resolved(root, "deeper/b.h") == ["deeper/a.h"]
 
 
 def test_the_includers_folder_comes_first_for_the_quoted_form(root):
