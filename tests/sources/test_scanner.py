@@ -163,6 +163,7 @@ LONG_COMMENT = "/*" + " Words.\n" * 900 + "*/\n"
         ("/** @file\n */\n import a;\n", True),
         (f"module;\n#include <b.h>\n{LONG_COMMENT}export module m;\n{LONG_COMMENT}export import a;\n", True),
         (f"{LONG_COMMENT}export module m;\n#if X\nimport :part;\n#endif\n", True),
+        ("#include <b.h>\n" + "using T = int;\n" * 100 + "import a;\n", True),
         ("/// \\cond\n#include <b.h>\n/// \\endcond\n", True),
         ("#include <b.h>\n/// @cond\nint x;\n/// @endcond\n", False),
         ("#include <b.h>\n// import a;\nimportant x;\n", False),

@@ -31,7 +31,7 @@ _PREAMBLE = re.compile(
 )
 # These bound the cost per file.
 _HEAD = 16_384  # how far declarations are looked for
-_NEAR = 256  # how far past the preamble module imports are looked for
+_NEAR = 2048  # how far past the preamble module imports are looked for
 
 _PLAIN_START = "#include "
 _INCLUDES = frozenset({"include", "include_next", "import"})
