@@ -49,7 +49,7 @@ class GraphEdit:
     def done(self) -> IncludeGraph:
         old, dropped, edges = self._old, self._dropped, self._edges.done()
         same_units = not self._units and dropped.isdisjoint(old.units)
-        changed = [*self._includes, *dropped] if same_units else []
+        changed = [*self._includes, *dropped]
         units = old.units if same_units else (old.units - dropped).union(self._units)
         touched = self._edges.targets().union(self._units, dropped)
         return IncludeGraph(

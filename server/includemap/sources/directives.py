@@ -1,6 +1,6 @@
 """What scanning one file yields. Lines count from 1; columns are UTF-16 units from 0."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -47,12 +47,19 @@ class Block(NamedTuple):
     tuned: bool
     literal: bool
 
+    def operands(self) -> Iterator[str]:
+        return filter(None, self.text.split("\n"))
+
+    def by_line(self) -> list[tuple[str, int]]:
+        """Each operand with its line."""
+        return [(one, line) for line, one in enumerate(self.text.split("\n"), self.line) if one]
+
     def directive(self, operand: str, line: int) -> Directive:
         end = self.end or self.start + len(operand)
         return _new_directive((*split_operand(operand), self.keyword, line, self.start, end, *self[5:]))
 
     def directives(self) -> list[Directive]:
-        return [self.directive(one, line) for line, one in enumerate(self.text.split("\n"), self.line) if one]
+        return [self.directive(operand, line) for operand, line in self.by_line()]
 
 
 def split_operand(operand: str) -> tuple[str, str]:
@@ -96,17 +103,8 @@ class Scan(NamedTuple):
 
     def directives_at(self, places: Container[int]) -> list[Directive]:
         """Those at some places in `directives`, without making the others."""
-        written = (
-            (block, operand, line)
-            for block in self.blocks
-            for line, operand in enumerate(block.text.split("\n"), block.line)
-            if operand
-        )
-        return [
-            block.directive(operand, line)
-            for at, (block, operand, line) in enumerate(written)
-            if at in places
-        ]
+        written = ((block, one) for block in self.blocks for one in block.by_line())
+        return [block.directive(*one) for at, (block, one) in enumerate(written) if at in places]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled_scan, (tuple(map(tuple, self.blocks)), self[1:])

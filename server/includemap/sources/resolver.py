@@ -102,8 +102,7 @@ class Resolver:
             else:
                 resolutions += [
                     anywhere.get(operand) or known.get(operand) or self._learn(includer, operand, known)
-                    for operand in block.text.split("\n")
-                    if operand
+                    for operand in block.operands()
                 ]
         return tuple(resolutions)
 

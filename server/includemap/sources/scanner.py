@@ -333,7 +333,7 @@ class _Scanner:
             once_line=once_line,
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
-            undefs=tuple(dict.fromkeys(self.undefs)) if self.undefs and (blocks or self.declares) else (),
+            undefs=tuple(dict.fromkeys(self.undefs)) if blocks or self.declares else (),
             silenced=silenced_lines(self.text[:marked_end] if marked_end >= 0 else self.text, blocks),
             differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
         )

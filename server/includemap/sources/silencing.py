@@ -26,7 +26,7 @@ def silenced_lines(text: str, blocks: list[Block]) -> tuple[tuple[int, str], ...
         else:
             silenced.append((line + bool(mark[2]), _DUPLICATE))
     inside = False
-    for line in sorted({*marks, *(one.line for block in blocks for one in block.directives())}):
+    for line in sorted({*marks, *(line for block in blocks for _, line in block.by_line())}):
         inside = marks.get(line, inside)
         if inside:
             silenced.append((line, _DUPLICATE))

@@ -67,9 +67,12 @@ def _spelling_one_of(index: Index, paths: set[str]) -> set[str]:
         return set()
     names = {name_of(path).lower() for path in paths}
     names.update(name_of(link).lower() for link, real in index.resolver.files.links.items() if real in paths)
-    texts = {block.text for scan in index.scans.values() for block in scan.blocks}
-    operands = filter(None, set("\n".join(texts).split("\n")))
+    operands = {one for scan in index.scans.values() for block in scan.blocks for one in block.operands()}
     affected = {one for one in operands if name_of(split_operand(one)[0].replace("\\", "/")).lower() in names}
-    texts = {text for text in texts if not affected.isdisjoint(text.split("\n"))} if affected else set()
-    files = {file for file, scan in index.scans.items() for block in scan.blocks if block.text in texts}
+    files = {
+        file
+        for file, scan in index.scans.items()
+        for block in scan.blocks
+        if not affected.isdisjoint(block.operands())
+    }
     return files.union(filter(index.resolver.builds.forced, index.scans))

@@ -89,7 +89,6 @@ class _Linker:
                     builds=patched(index.builds, builds, set()),
                     flows=patched(index.flows, flows, set()),
                 )
-        tried: set[str] = set()
         while wanted:
             targets: set[str] = set()
             # In path order, which is the order in which scans arrive.
@@ -99,8 +98,7 @@ class _Linker:
                     self._put(file, includes)
                 elif file in known:
                     self._drop(file)
-            tried |= wanted
-            wanted = {file for file in targets - tried if file not in known}
+            wanted = {file for file in targets - self.linked if file not in known}
         return self._result()
 
     def _is_seed(self, file: str) -> bool:
