@@ -78,9 +78,8 @@ def _differs_for_doxygen(text: str, after_includes: int) -> bool:
         return True
     end = _PREAMBLE.match(text, after_includes)
     assert end
-    return text.find("import", 0, near := end.end() + _NEAR) >= 0 and bool(
-        _MODULE_IMPORT.search(text, 0, near)
-    )
+    near = end.end() + _NEAR
+    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
 
 
 def _tidy(operand: str) -> str:

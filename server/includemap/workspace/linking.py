@@ -36,10 +36,10 @@ def _meaning(directives: tuple[Directive, ...]) -> list[tuple[str, str, str, boo
 
 
 def _unconditional(scan: Scan, lines: tuple[Targets, ...]) -> Iterable[Targets]:
-    for block in scan.blocks:
-        if block.condition:
-            return [targets for one, targets in zip(scan.directives, lines, strict=True) if not one.condition]
-    return lines
+    if not any(block.condition for block in scan.blocks):
+        return lines
+    conditions = [block.condition for block in scan.blocks for _ in block.operands()]
+    return [targets for condition, targets in zip(conditions, lines, strict=True) if not condition]
 
 
 class _Linker:

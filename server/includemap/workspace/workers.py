@@ -54,10 +54,12 @@ class Workers:
 
     def prepare(self) -> None:
         """Starts the processes ahead of their first job."""
+        if self._size == 1:
+            return
         from concurrent.futures import BrokenExecutor
 
         with suppress(BrokenExecutor, OSError):
-            for _ in range(self._size * (self._size > 1)):
+            for _ in range(self._size):
                 self._started().submit(_load_scanner)
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
