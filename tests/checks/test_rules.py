@@ -5,10 +5,10 @@ from importlib.resources import files
 import jsonschema
 import pytest
 
-from includemap.codes import DEFAULT_SEVERITIES
-from includemap.workspace.settings import KEYS, parse_settings
-from includemap.workspace.toml_table import SettingsError
-from includemap.workspace.workspace import Workspace
+from includemap.config.codes import DEFAULT_SEVERITIES
+from includemap.config.settings import KEYS, parse_settings
+from includemap.config.toml_table import SettingsError
+from includemap.workspace.indexer import Workspace
 from support.projects import assert_marked, findings, load, write, write_files
 
 SCHEMA = json.loads((files("includemap") / "includemap.schema.json").read_text())

@@ -5,7 +5,7 @@ import networkx
 import pytest
 
 from includemap.graph.adjacency import Adjacency, reach
-from includemap.graph.editing import GraphEdit
+from includemap.graph.graph_edit import GraphEdit
 from includemap.graph.include_graph import IncludeGraph, Includes
 from includemap.graph.savings import savings
 

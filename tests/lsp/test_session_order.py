@@ -3,8 +3,8 @@
 import asyncio
 from concurrent.futures import wait
 
-from includemap.lsp.session import Session
-from includemap.workspace.workspace import Workspace
+from includemap.workspace.indexer import Workspace
+from includemap.workspace.session import Session
 from support.projects import write_files
 
 

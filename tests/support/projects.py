@@ -13,9 +13,9 @@ import pytest
 
 from includemap.checks.runner import check_file, check_settings
 from includemap.cli.main import main
-from includemap.workspace.index import Evidence
+from includemap.index.snapshot import Evidence
+from includemap.workspace.indexer import Workspace
 from includemap.workspace.options import Options
-from includemap.workspace.workspace import Workspace
 
 needs_doxygen = pytest.mark.skipif(
     not (shutil.which("doxygen") and shutil.which("dot")), reason="needs doxygen and dot on PATH"

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from includemap.workspace import cache, scan_store
-from includemap.workspace.workspace import Workspace
+from includemap.workspace.indexer import Workspace
 from support.projects import edges, write_files
 
 EDGE = {("a.cpp", "a.h")}

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from includemap.features.doctor import examine
-from includemap.sources.scanner import scan
+from includemap.scan.scanner import scan
 from includemap.workspace import cache
-from includemap.workspace.workspace import Workspace
+from includemap.workspace.indexer import Workspace
 from support.client import CHANGED, CREATED, DELETED, Client, uri
 from support.projects import doxygen, findings, needs_doxygen, write_files
 

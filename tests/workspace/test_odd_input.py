@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from includemap import limits
-from includemap.workspace.workspace import Workspace
+from includemap.base import limits
+from includemap.workspace.indexer import Workspace
 from support.projects import cli, cli_json, edges, findings, load, write_files
 
 SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}

@@ -1,7 +1,7 @@
-from includemap.features.cost import costs
-from includemap.sources.scanner import scan
+from includemap.queries.cost import costs
+from includemap.scan.scanner import scan
 from includemap.workspace import cache
-from includemap.workspace.workspace import Workspace
+from includemap.workspace.indexer import Workspace
 from support.projects import write_files
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from includemap.base.wording import some
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
-from includemap.sources.resolver import Outcome
-from includemap.wording import some
-from includemap.workspace.index import Index
-from includemap.workspace.spelling import spell_unmistakably
+from includemap.index.snapshot import Index
+from includemap.queries.spelling import spell_unmistakably
+from includemap.resolve.resolver import Outcome
 
 _MOST_CANDIDATES = 12
 

@@ -5,7 +5,7 @@ from heapq import nsmallest
 
 from includemap.checks.finding import Finding, Place, Related, hops
 from includemap.graph.adjacency import reach
-from includemap.workspace.index import Index
+from includemap.index.snapshot import Index
 
 _UNITS_TRIED = 5
 

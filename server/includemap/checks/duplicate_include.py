@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
-from includemap.sources import lexer
-from includemap.sources.directives import COMPUTED, Directive, Scan
-from includemap.sources.resolver import Outcome
-from includemap.sources.scanner import utf16_length
-from includemap.sources.standard_headers import REPEATABLE, STANDARD
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
+from includemap.resolve.resolver import Outcome
+from includemap.resolve.standard_headers import REPEATABLE, STANDARD
+from includemap.scan import lexer
+from includemap.scan.directives import COMPUTED, Directive, Scan
+from includemap.scan.scanner import utf16_length
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:

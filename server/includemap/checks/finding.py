@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from includemap.codes import Severity
-from includemap.paths import name_of
-from includemap.wording import printable
-from includemap.workspace.index import Inclusion, Index
+from includemap.base.paths import name_of
+from includemap.base.wording import printable
+from includemap.config.codes import Severity
+from includemap.index.snapshot import Inclusion, Index
 
 _MOST_HOPS = 30
 _MOST_NAMES = 8

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.checks.finding import Finding, Place, Related, arrows, finding_on, hops
+from includemap.config.globs import Globs
+from includemap.config.root import Root
+from includemap.config.rules import Rule
 from includemap.graph.adjacency import nearest_first, reach, trace
 from includemap.graph.cycles import Edge, cycles_through
-from includemap.workspace.documentation import DOCUMENTED
-from includemap.workspace.globs import Globs
-from includemap.workspace.index import Inclusion, Index
-from includemap.workspace.root import Root
-from includemap.workspace.rules import Rule
+from includemap.index.documentation import DOCUMENTED
+from includemap.index.snapshot import Inclusion, Index
 
 _UNRESOLVED = "<"  # begins the node of a header that is not in the graph, such as <iostream>
 

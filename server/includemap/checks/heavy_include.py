@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from includemap.base.wording import count
 from includemap.checks.finding import Finding, Place, Related, finding_on
-from includemap.wording import count
-from includemap.workspace.index import Index
+from includemap.index.snapshot import Index
 
 _LARGEST_SHOWN = 3
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from includemap.base.file_kinds import is_body_of
 from includemap.checks.finding import Finding, arrows, finding_on, hops
-from includemap.file_kinds import is_body_of
 from includemap.graph.adjacency import Adjacency, Neighbours, nearest_first, trace
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:

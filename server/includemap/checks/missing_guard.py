@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related
-from includemap.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.graph.adjacency import nearest_first
-from includemap.sources import lexer
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
+from includemap.scan import lexer
 
 _LICENCE = re.compile(r"(?:[ \t]*//(?![/!])[^\n]*\n|[ \t]*/\*(?s:.*?)(?:\*/[ \t]*\n?|\Z))*")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from includemap.base.paths import name_of
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.graph.adjacency import reach
-from includemap.paths import name_of
-from includemap.sources import absence
-from includemap.sources.resolver import Outcome
-from includemap.workspace.index import Inclusion, Index
-from includemap.workspace.spelling import spell_unmistakably
+from includemap.index.snapshot import Inclusion, Index
+from includemap.queries.spelling import spell_unmistakably
+from includemap.resolve import absence
+from includemap.resolve.resolver import Outcome
 
 _MOST_NAMESAKES = 8
 

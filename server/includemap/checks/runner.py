@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from includemap.base.wording import printable
 from includemap.checks import (
     ambiguous_include,
     duplicate_guard,
@@ -16,13 +17,12 @@ from includemap.checks import (
     stale_docs,
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
-from includemap.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
-from includemap.sources.directives import ANY_CODE
-from includemap.sources.scanner import utf16_length, with_newlines
-from includemap.wording import printable
-from includemap.workspace.index import Index
-from includemap.workspace.root import Root
-from includemap.workspace.settings import Settings
+from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
+from includemap.config.root import Root
+from includemap.config.settings import Settings
+from includemap.index.snapshot import Index
+from includemap.scan.directives import ANY_CODE
+from includemap.scan.scanner import utf16_length, with_newlines
 
 _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "include-cycle": include_cycle.check,

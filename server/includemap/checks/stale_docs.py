@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Place, Related, finding_on
-from includemap.workspace.index import Index
-from includemap.workspace.staleness import staleness
+from includemap.index.snapshot import Index
+from includemap.queries.staleness import staleness
 
 _ADVICE = "Run Doxygen again."
 

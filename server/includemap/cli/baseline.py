@@ -4,12 +4,12 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from includemap import limits
+from includemap.base import limits
+from includemap.base.disk import UnreadableError, read_text
+from includemap.base.wording import printable
 from includemap.checks.finding import Finding
 from includemap.cli.main import UsageError
-from includemap.disk import UnreadableError, read_text
-from includemap.wording import printable
-from includemap.workspace.index import Index
+from includemap.index.snapshot import Index
 
 FORMAT_VERSION = 1
 Key = tuple[str, str, str]

@@ -6,16 +6,16 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 
+from includemap.base.paths import is_under
+from includemap.base.wording import count
 from includemap.checks.finding import Finding, Place
 from includemap.checks.runner import check_file, check_files, check_settings
+from includemap.cli.arguments import load, path_argument, required_file
 from includemap.cli.baseline import key_of, read_baseline, write_baseline
-from includemap.cli.loading import load, path_argument, required_file
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import located, note, print_json, print_lines, progress_bar
-from includemap.codes import Severity
-from includemap.paths import is_under
-from includemap.wording import count
-from includemap.workspace.index import Index
+from includemap.config.codes import Severity
+from includemap.index.snapshot import Index
 
 _FEW_FILES = 100
 

@@ -54,29 +54,29 @@ def _parser() -> argparse.ArgumentParser:
     baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings recorded in FILE")
     baseline.add_argument("--write-baseline", metavar="FILE", help="record the findings in FILE, and succeed")
 
-    includers = command("includers", "queries", "list the files that include FILE")
+    includers = command("includers", "answers", "list the files that include FILE")
     includers.add_argument("file", metavar="FILE")
     includers.add_argument(
         "--transitive", action="store_true", help="every file that reaches it, nearest first"
     )
 
-    command("includes", "queries", "list what FILE includes, with the cost of each").add_argument(
+    command("includes", "answers", "list what FILE includes, with the cost of each").add_argument(
         "file", metavar="FILE"
     )
 
-    why = command("why", "queries", "show a shortest chain from FILE to HEADER")
+    why = command("why", "answers", "show a shortest chain from FILE to HEADER")
     why.add_argument("file", metavar="FILE")
     why.add_argument("header", metavar="HEADER")
 
-    impact = command("impact", "queries", "list the translation units that an edit of the files rebuilds")
+    impact = command("impact", "answers", "list the translation units that an edit of the files rebuilds")
     impact.add_argument("files", metavar="FILE", nargs="+", help="- reads paths from standard input")
 
-    top = command("top", "queries", "rank headers and include lines by what they cost the whole build")
+    top = command("top", "answers", "rank headers and include lines by what they cost the whole build")
     top.add_argument(
         "--limit", metavar="N", type=_positive, default=20, help="rows in each list (default: 20)"
     )
 
-    graph = command("graph", "graph", "print the direct includes", "dot", "mermaid")
+    graph = command("graph", "graph_formats", "print the direct includes", "dot", "mermaid")
     graph.add_argument("file", metavar="FILE", nargs="?", help="only the files around this one")
     graph.add_argument(
         "--direction", choices=("includes", "includers", "both"), default="both", help="from FILE"
@@ -87,11 +87,11 @@ def _parser() -> argparse.ArgumentParser:
         "--folder-depth", metavar="N", type=_positive, help="merge into folders at most N deep"
     )
 
-    diff = command("diff", "docs", "compare a doc set with another, or with the sources")
+    diff = command("diff", "reports", "compare a doc set with another, or with the sources")
     diff.add_argument("old", metavar="OLD_DOCS")
     diff.add_argument("new", metavar="NEW_DOCS", nargs="?")
 
-    command("doctor", "docs", "say what was found and used, and what would help")
+    command("doctor", "reports", "say what was found and used, and what would help")
     return parser
 
 

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from includemap import __version__
+from includemap.base.wording import printable
 from includemap.checks.finding import Finding, Place
 from includemap.cli.baseline import key_of
-from includemap.codes import DEFAULT_SEVERITIES, Severity
-from includemap.wording import printable
-from includemap.workspace.index import Index
+from includemap.config.codes import DEFAULT_SEVERITIES, Severity
+from includemap.index.snapshot import Index
 
 _LEVELS = {
     Severity.ERROR: "error",

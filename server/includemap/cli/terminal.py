@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from includemap.wording import printable
+from includemap.base.wording import printable
 from includemap.workspace.scan_store import Progress
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from includemap.problems import Problem
+from includemap.base.problems import Problem
 
 
 class DocInclude(NamedTuple):

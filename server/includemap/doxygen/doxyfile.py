@@ -2,8 +2,8 @@
 
 import re
 
-from includemap import limits
-from includemap.disk import read_text
+from includemap.base import limits
+from includemap.base.disk import read_text
 
 _NAME = re.compile(r"(?i)doxyfile(?:[._-][\w.-]*)?|.*\.doxy(?:file|gen)?|doxygen\.(?:cfg|conf|config)")
 _SETTING = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*=(.*)", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from includemap.graph.savings import savings
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 class CostlyHeader(NamedTuple):

@@ -1,6 +1,6 @@
 """What a line of a file is about."""
 
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 def inclusion_at(index: Index, file: str, line: int) -> tuple[int, Inclusion] | None:

@@ -6,13 +6,13 @@ ever the side that lacks one.
 
 from typing import NamedTuple
 
+from includemap.base.paths import common_folder, ends_with, name_of
+from includemap.base.wording import printable
 from includemap.doxygen.doc_set import DocInclude
 from includemap.graph.cycles import Edge, cycles_through
-from includemap.paths import common_folder, ends_with, name_of
-from includemap.wording import printable
-from includemap.workspace.documentation import DOCUMENTED, Documentation
-from includemap.workspace.index import Index
-from includemap.workspace.staleness import may_be_same, staleness
+from includemap.index.documentation import DOCUMENTED, Documentation
+from includemap.index.snapshot import Index
+from includemap.queries.staleness import may_be_same, staleness
 
 
 class Diff(NamedTuple):

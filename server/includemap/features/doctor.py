@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from includemap.sources.resolver import Outcome, Via
-from includemap.wording import count, printable
-from includemap.workspace.index import Index
-from includemap.workspace.releases import PlacedSet
+from includemap.base.wording import count, printable
+from includemap.index.releases import PlacedSet
+from includemap.index.snapshot import Index
+from includemap.resolve.resolver import Outcome, Via
 
 _DEFAULT_NODE_LIMIT = 50
 _MOST_PROBLEMS = 50

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from includemap.features.cost import costs, describe
+from includemap.base.wording import count, printable
 from includemap.features.includers import includer_count, includers
-from includemap.wording import count, printable
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
+from includemap.queries.cost import costs, describe
 
 _WORTH_ONE_PASS = 2000
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from includemap.features.cost import describe, freed_by_line, may_be_cut, partly_known
+from includemap.base.wording import count, printable
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.includers import includer_count
-from includemap.sources.resolver import Outcome, Via
-from includemap.wording import count, printable
-from includemap.workspace.documentation import DOCUMENTED
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.documentation import DOCUMENTED
+from includemap.index.snapshot import Inclusion, Index
+from includemap.queries.cost import describe, freed_by_line, may_be_cut, partly_known
+from includemap.resolve.resolver import Outcome, Via
 
 _MOST_CANDIDATES = 10
 

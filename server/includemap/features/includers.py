@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from includemap.graph.adjacency import nearest_first
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 class Dependent(NamedTuple):

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from includemap.features.cost import describe, freed_by_line
+from includemap.base.wording import count
 from includemap.features.includers import includer_count
-from includemap.wording import count
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
+from includemap.queries.cost import describe, freed_by_line
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from includemap.base.paths import common_folder
 from includemap.graph.adjacency import Neighbours
-from includemap.paths import common_folder
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 DIRECTIONS = ("includes", "includers", "both")
 _WIDEST_LEVEL = 16

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from includemap.graph.adjacency import nearest_first, reach
-from includemap.workspace.index import Inclusion, Index
+from includemap.index.snapshot import Inclusion, Index
 
 
 class Step(NamedTuple):

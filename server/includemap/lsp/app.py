@@ -9,11 +9,11 @@ from includemap import __version__
 from includemap.lsp.diagnostics import Publisher
 from includemap.lsp.preferences import Preferences
 from includemap.lsp.protocol import Protocol
-from includemap.lsp.session import Session
 from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
+from includemap.workspace.indexer import Workspace
 from includemap.workspace.options import Options
-from includemap.workspace.workspace import Workspace
+from includemap.workspace.session import Session
 
 
 class App(LanguageServer):

@@ -2,14 +2,14 @@
 
 from lsprotocol import types
 
+from includemap.base.paths import folder_of, name_of
 from includemap.checks.finding import Place
 from includemap.features.cursor import file_at, inclusion_at, is_guard_line
 from includemap.features.hierarchy import Row, included_rows, includer_rows
+from includemap.index.snapshot import Index
 from includemap.lsp.app import app
-from includemap.lsp.convert import range_of, span, uri_for
-from includemap.lsp.references import reference, referenced
-from includemap.paths import folder_of, name_of
-from includemap.workspace.index import Index
+from includemap.lsp.file_ids import reference, referenced
+from includemap.lsp.locations import range_of, span, uri_for
 
 
 def _item(index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:

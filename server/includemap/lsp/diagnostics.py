@@ -11,15 +11,15 @@ from itertools import takewhile
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from includemap.base.paths import slashed
+from includemap.base.wording import printable
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
-from includemap.codes import Severity
-from includemap.lsp.convert import location, range_of
-from includemap.lsp.session import Session
+from includemap.config.codes import Severity
+from includemap.index.snapshot import Index
+from includemap.lsp.locations import location, range_of
 from includemap.lsp.uris import Uris, uri_of
-from includemap.paths import slashed
-from includemap.wording import printable
-from includemap.workspace.index import Index
+from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0
 

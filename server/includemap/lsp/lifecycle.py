@@ -8,14 +8,14 @@ import time
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from includemap.base.paths import name_of, real_path, slashed
+from includemap.build.database import DATABASE_NAME, FLAGS_NAME
+from includemap.config.settings import SETTINGS_NAME
 from includemap.doxygen.doxyfile import is_doxyfile
-from includemap.doxygen.finding import may_be_docs
+from includemap.doxygen.outputs import may_be_docs
 from includemap.lsp.app import app
 from includemap.lsp.uris import path_of, uri_of
-from includemap.paths import name_of, real_path, slashed
-from includemap.sources.compile_commands import DATABASE_NAME, FLAGS_NAME
-from includemap.workspace.listing import is_never_listed
-from includemap.workspace.settings import SETTINGS_NAME
+from includemap.workspace.crawl import is_never_listed
 
 _EDITOR_CHECK_SECONDS = 2
 _CONFIGURATION = (SETTINGS_NAME, DATABASE_NAME, FLAGS_NAME, ".gitignore")

@@ -11,7 +11,7 @@ from typing import NoReturn
 from pygls.io_ import StdoutWriter, run_async
 
 # Importing these registers their handlers.
-from includemap.lsp import call_hierarchy, editing, lifecycle, requests  # noqa: F401
+from includemap.lsp import call_hierarchy, document_requests, extensions, lifecycle  # noqa: F401
 from includemap.lsp.app import app
 
 

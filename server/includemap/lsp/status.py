@@ -9,11 +9,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from includemap.base.wording import count, printable
 from includemap.features.doctor import doc_set_report
 from includemap.lsp.markdown import without_links
-from includemap.lsp.session import Session
 from includemap.lsp.uris import Uris
-from includemap.wording import count, printable
+from includemap.workspace.session import Session
 
 STATUS = "includemap/status"
 # A refresh that is over sooner than this would only make the progress indicator flicker.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from includemap.paths import folder_of, is_under, name_of, real_path
+from includemap.base.paths import folder_of, is_under, name_of, real_path
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 

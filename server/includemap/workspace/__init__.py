@@ -1,1 +1,1 @@
-"""Settings, file discovery, the cache, and the index that joins sources and docs."""
+"""What changes over time: crawling, the cache, workers and scheduling."""

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from includemap.paths import name_of
-from includemap.sources.directives import split_operand
-from includemap.workspace.index import Index
-from includemap.workspace.linking import ScanOnDisk, relink
+from includemap.base.paths import name_of
+from includemap.index.linker import ScanOnDisk, relink
+from includemap.index.snapshot import Index
+from includemap.scan.directives import split_operand
 
 _RESULTS = ("on_demand", "scans", "resolutions", "builds", "flows", "guards", "graph")
 

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from includemap.disk import UnreadableError
+from includemap.base.disk import UnreadableError
+from includemap.base.paths import folder_of, is_under, real_path
+from includemap.base.problems import Problem
+from includemap.config.root import Root
 from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.doxyfile import is_doxyfile, output_folders, read_doxyfile
-from includemap.doxygen.finding import Output, find_outputs, output_of_file
-from includemap.doxygen.reading import Job, read_job, read_output
+from includemap.doxygen.outputs import Output, find_outputs, output_of_file
 from includemap.doxygen.records import Reading
-from includemap.paths import folder_of, is_under, real_path
-from includemap.problems import Problem
+from includemap.doxygen.set_reader import Job, read_job, read_output
 from includemap.workspace import cache
 from includemap.workspace.cache import Stamp, stamp_of
-from includemap.workspace.listing import Listing, crawl
-from includemap.workspace.root import Root
+from includemap.workspace.crawl import Listing, crawl
 from includemap.workspace.scan_store import Progress
 from includemap.workspace.workers import Workers
 

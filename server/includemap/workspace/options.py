@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from includemap.workspace.index import Evidence
+from includemap.index.snapshot import Evidence
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-from includemap.sources.directives import Scan
-from includemap.sources.scanner import scan_file
+from includemap.scan.directives import Scan
+from includemap.scan.scanner import scan_file
 from includemap.workspace.cache import Stamp, stamp_in, stamp_of, status_of
 from includemap.workspace.workers import Workers
 

@@ -6,9 +6,9 @@ a unit on disk is scanned without a count, and has a size only while something i
 
 from dataclasses import replace
 
-from includemap.graph.patching import patched
-from includemap.sources.scanner import scan_file
-from includemap.workspace.index import Index
+from includemap.base.overlay import patched
+from includemap.index.snapshot import Index
+from includemap.scan.scanner import scan_file
 
 
 def with_unit_sizes(old: Index, new: Index) -> Index:

@@ -1,0 +1,1 @@
+"""Paths, limits, problems, text, and the one door to the disk."""

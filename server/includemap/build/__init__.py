@@ -1,0 +1,1 @@
+"""Compilation databases and their commands."""

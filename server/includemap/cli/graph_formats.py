@@ -1,0 +1,69 @@
+"""`graph`, as text, JSON, DOT or Mermaid."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+from includemap.cli.arguments import load, required_file
+from includemap.cli.terminal import located, print_json, print_lines
+from includemap.features.edge_list import GraphListing, by_folder, list_graph
+from includemap.features.neighbourhood import around
+
+
+def graph(arguments: Namespace) -> int:
+    index = load(arguments)
+    only = None
+    if arguments.file:
+        only = around(
+            index, required_file(index, arguments, arguments.file), arguments.direction, arguments.depth
+        )
+    listing = list_graph(index, only)
+    folded = bool(arguments.by_folder or arguments.folder_depth)
+    if folded:
+        listing = by_folder(listing, arguments.folder_depth or sys.maxsize)
+    if arguments.format == "json":
+        edges = [
+            {"from": edge.includer, "to": edge.target, "line": edge.line, "evidence": edge.evidence}
+            | ({"includes": edge.weight} if folded else {"condition": edge.condition or None})
+            for edge in listing.edges
+        ]
+        print_json(
+            {"files": [{"path": path, "kind": kind} for path, kind in listing.files.items()], "edges": edges}
+        )
+    else:
+        print_lines({"text": _text, "dot": _dot, "mermaid": _mermaid}[arguments.format](listing))
+    return 0
+
+
+def _text(listing: GraphListing) -> Iterator[str]:
+    for edge in listing.edges:
+        remark = f"  [if {edge.condition}]" * bool(edge.condition) + f"  ({edge.weight:,})" * (
+            edge.weight > 1
+        )
+        yield f"{located(edge.includer, edge.line)} -> {edge.target}{remark}"
+
+
+def _dot(listing: GraphListing) -> Iterator[str]:
+    def quoted(path: str) -> str:
+        return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+
+    yield from ("digraph includes {", "  rankdir=LR;", "  node [shape=box];")
+    for path, kind in listing.files.items():
+        yield f"  {quoted(path)}{' [color=gray, fontcolor=gray]' * (kind == 'external')};"
+    for edge in listing.edges:
+        style = " [style=dashed]" * bool(edge.condition) + f" [label={edge.weight}]" * (edge.weight > 1)
+        yield f"  {quoted(edge.includer)} -> {quoted(edge.target)}{style};"
+    yield "}"
+
+
+def _mermaid(listing: GraphListing) -> Iterator[str]:
+    nodes = {path: f"n{number}" for number, path in enumerate(listing.files)}
+    yield "flowchart LR"
+    for path, node in nodes.items():
+        # A lone underscore inside a word is text in Markdown; a pair of them may not be.
+        safe = "./- " + "_" * ("__" not in path and "/_" not in f"/{path}")
+        label = "".join(one if one.isalnum() or one in safe else f"#{ord(one)};" for one in path)
+        yield f'  {node}["{label}"]'
+    for edge in listing.edges:
+        arrow = "-.->" if edge.condition else f"-->|{edge.weight}|" if edge.weight > 1 else "-->"
+        yield f"  {nodes[edge.includer]} {arrow} {nodes[edge.target]}"

@@ -1,0 +1,54 @@
+"""`diff` and `doctor`."""
+
+from argparse import Namespace
+
+from includemap.base.wording import count, printable
+from includemap.cli.arguments import load
+from includemap.cli.main import UsageError
+from includemap.cli.terminal import note, print_json, print_lines
+from includemap.features.diff import diff_doc_sets, diff_with_sources
+from includemap.features.doctor import as_text, examine
+from includemap.index.snapshot import Evidence, Index
+
+
+def _docs(arguments: Namespace, path: str, evidence: Evidence) -> Index:
+    index = load(arguments, [path], evidence)
+    if not index.docs.sets:
+        raise UsageError(f"{printable(path)}: nothing to compare")
+    return index
+
+
+def diff(arguments: Namespace) -> int:
+    if arguments.new:
+        result = diff_doc_sets(
+            *(_docs(arguments, path, Evidence.DOCS) for path in (arguments.old, arguments.new))
+        )
+    else:
+        result = diff_with_sources(_docs(arguments, arguments.old, Evidence.ALL))
+    if result.not_compared:
+        note(
+            f"the docs have no complete list of includes for {count(result.not_compared, 'file')}, so changes may be unseen"
+        )
+    if arguments.format == "json":
+        print_json(
+            {
+                "added": [{"from": includer, "to": target} for includer, target in result.added],
+                "removed": [{"from": includer, "to": target} for includer, target in result.removed],
+                "new_cycles": result.new_cycles,
+            }
+        )
+    else:
+        lines = [f"+ {includer} -> {target}" for includer, target in result.added]
+        lines += [f"- {includer} -> {target}" for includer, target in result.removed]
+        lines += [f"new cycle: {' -> '.join(cycle)}" for cycle in result.new_cycles]
+        print_lines(lines or ["No change that the evidence proves."])
+    return 0
+
+
+def doctor(arguments: Namespace) -> int:
+    report = examine(load(arguments, quiet=True))
+    if arguments.format == "json":
+        print_json(report)
+    else:
+        print_lines(as_text(report).split("\n"))
+    return 0

@@ -1,0 +1,78 @@
+"""The architecture rules of `includemap.toml`."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from includemap.config.globs import Globs
+from includemap.config.toml_table import Table
+
+
+class Exemption(NamedTuple):
+    """One edge that a rule lets pass. The file calls it an exception."""
+
+    includer: str
+    target: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    reason: str
+    line: int
+    exemptions: tuple[Exemption, ...] = ()
+    layers: tuple[Globs, ...] = ()  # highest first
+    includers: Globs = field(default_factory=Globs)
+    forbidden: Globs = field(default_factory=Globs)
+    transitive: bool = False
+    private: Globs = field(default_factory=Globs)
+    allowed: Globs = field(default_factory=Globs)
+    acyclic: tuple[Globs, ...] = ()
+
+
+# The key that makes each kind of rule, and the keys that go with it.
+_KINDS = {"layers": (), "from": ("to", "transitive"), "private": ("allowed",), "acyclic": ()}
+_COMMON = ("name", "reason", "exceptions")
+
+
+def read_rule(table: Table) -> Rule:
+    table.allow([*_COMMON, *(key for kind, keys in _KINDS.items() for key in (kind, *keys))])
+    name, reason = table.required("name"), table.required("reason")
+    kinds = [kind for kind in _KINDS if kind in table.values]
+    if len(kinds) != 1:
+        table.fail(kinds[1] if kinds else "name", f"a rule has exactly one of {', '.join(_KINDS)}")
+    kind = kinds[0]
+    for key in sorted(table.values.keys() - {*_COMMON, kind, *_KINDS[kind]}):
+        table.fail(key, f"does not go with {kind}")
+    for key in {"from": ("from", "to"), "private": ("private",)}.get(kind, ()):
+        if not table.strings(key):
+            table.fail(key, "needs at least one pattern")
+    return Rule(
+        name=name,
+        reason=reason,
+        line=table.line,
+        exemptions=tuple(map(_exemption, table.tables("exceptions"))),
+        layers=_groups(table, "layers"),
+        includers=table.globs("from"),
+        forbidden=table.globs("to"),
+        transitive=table.get("transitive", False),
+        private=table.globs("private"),
+        allowed=table.globs("allowed"),
+        acyclic=_groups(table, "acyclic"),
+    )
+
+
+def _groups(table: Table, key: str) -> tuple[Globs, ...]:
+    items: list[object] = table.get(key, [])
+    if key in table.values and len(items) < 2:
+        table.fail(key, "needs at least two entries")
+    return tuple(table.globs(key, item) for item in items)
+
+
+def _exemption(table: Table) -> Exemption:
+    table.allow(("from", "to", "reason"))
+    table.get("reason", "")
+    for key in ("from", "to"):
+        if "*" in table.required(key):
+            table.fail(key, "an exception is a single edge, so give a path and not a pattern")
+    return Exemption(table.required("from"), table.required("to"), table.line)

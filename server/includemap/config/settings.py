@@ -1,0 +1,92 @@
+"""`includemap.toml`. `includemap.schema.json` describes the same keys."""
+
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+
+from includemap.base import limits
+from includemap.base.disk import UnreadableError, read_text
+from includemap.config.codes import DEFAULT_SEVERITIES, Severity
+from includemap.config.globs import Globs
+from includemap.config.rules import Rule, read_rule
+from includemap.config.toml_table import SettingsError, Table
+
+SETTINGS_NAME = "includemap.toml"
+FORMAT_VERSION = 1
+KEYS = (
+    "version",
+    "include_paths",
+    "compile_commands",
+    "docs",
+    "doc_set",
+    "exclude",
+    "vendored",
+    "heavy_include_threshold",
+    "severity",
+    "rules",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    include_paths: tuple[str, ...] = ()
+    compile_commands: str = ""
+    docs: tuple[str, ...] = ()
+    doc_set: str = ""
+    exclude: Globs = field(default_factory=Globs)
+    vendored: Globs = field(default_factory=Globs)
+    heavy_include_threshold: int = 2_000_000
+    severity: dict[str, Severity] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+
+
+def read_settings(root: str) -> Settings:
+    """Raises SettingsError."""
+    path = f"{root}/{SETTINGS_NAME}"
+    if not os.path.exists(path):
+        return Settings()
+    try:
+        return parse_settings(read_text(path, limits.SETTINGS_BYTES))
+    except UnreadableError as error:
+        raise SettingsError(str(error)) from error
+
+
+def parse_settings(text: str) -> Settings:
+    try:
+        table = Table(tomllib.loads(text), text.split("\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        raise SettingsError(f"invalid TOML: {error}", int(place[1]) if place else 1) from error
+    if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        table.fail("version", f"this includemap reads version {FORMAT_VERSION}; upgrade it")
+    table.allow(KEYS)
+    threshold = table.get("heavy_include_threshold", Settings.heavy_include_threshold)
+    if threshold < 1:
+        table.fail("heavy_include_threshold", "must be at least 1")
+    return Settings(
+        include_paths=_paths(table, "include_paths"),
+        compile_commands=table.get("compile_commands", "").replace("\\", "/"),
+        docs=_paths(table, "docs"),
+        doc_set=table.get("doc_set", "").replace("\\", "/"),
+        exclude=table.globs("exclude"),
+        vendored=table.globs("vendored"),
+        heavy_include_threshold=threshold,
+        severity=_severities(table.table("severity")),
+        rules=tuple(map(read_rule, table.tables("rules"))),
+    )
+
+
+def _paths(table: Table, key: str) -> tuple[str, ...]:
+    paths = table.strings(key)
+    if not all(path.isprintable() for path in paths):
+        table.fail(key, "a path holds a control character; write / or use 'single quotes' around a \\")
+    return tuple(path.replace("\\", "/") for path in paths)
+
+
+def _severities(table: Table) -> dict[str, Severity]:
+    table.allow(DEFAULT_SEVERITIES)
+    for code in table.values:
+        if table.get(code, "") not in list(Severity):
+            table.fail(code, f"expected one of {', '.join(Severity)}, not {table.values[code]!r}")
+    return {code: Severity(value) for code, value in table.values.items()}

@@ -1,0 +1,87 @@
+"""Typed reading of a TOML table, where every mistake names its key, its cause and its line."""
+
+import difflib
+import re
+from collections.abc import Collection
+from typing import Any, NoReturn, TypeVar
+
+from includemap.config.globs import Globs
+
+_Value = TypeVar("_Value")
+_KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
+
+
+class SettingsError(Exception):
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Table:
+    def __init__(self, values: dict[str, Any], lines: list[str], name: str = "", line: int = 1) -> None:
+        self.values = values
+        self._lines = lines
+        self._name = name
+        self.line = line
+
+    def line_of(self, pattern: str, start: int | None = None) -> int:
+        """tomllib keeps no positions, so we search onward from where the table begins."""
+        start = start or self.line
+        for number, text in enumerate(self._lines[start - 1 :], start):
+            if re.search(pattern, text) and not text.lstrip().startswith("#"):
+                return number
+        return self.line
+
+    def _key_line(self, key: str) -> int:
+        return self.line_of(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=\].]")
+
+    def fail(self, key: str, cause: str) -> NoReturn:
+        raise SettingsError(f"{self._name}{key}: {cause}", self._key_line(key))
+
+    def allow(self, keys: Collection[str]) -> None:
+        for key in self.values:
+            if key not in keys:
+                close = difflib.get_close_matches(key, keys, 1)
+                hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(keys)}"
+                self.fail(key, f"unknown key; {hint}")
+
+    def get(self, key: str, default: _Value) -> _Value:
+        """The value, which must have the type of the default."""
+        value: _Value = self.values.get(key, default)
+        if type(value) is not type(default):
+            self.fail(key, f"expected {_KINDS[type(default)]}, not {value!r}")
+        return value
+
+    def required(self, key: str) -> str:
+        return self.get(key, "") or self.fail(key, "is required")
+
+    def strings(self, key: str, value: object = None) -> tuple[str, ...]:
+        """A list of strings, or one string. `value` is for an item of the list at `key`."""
+        value = self.values.get(key, []) if value is None else value
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) and item for item in items):
+            self.fail(key, f"expected a string or a list of strings, not {value!r}")
+        return tuple(items)
+
+    def globs(self, key: str, value: object = None) -> Globs:
+        globs = Globs(self.strings(key, value))
+        try:
+            globs.matches("probe")
+        except (ValueError, re.error) as error:
+            self.fail(key, f"not a valid pattern: {error}")
+        return globs
+
+    def table(self, key: str) -> "Table":
+        return Table(self.get(key, {}), self._lines, f"{self._name}{key}.", self._key_line(key))
+
+    def tables(self, key: str) -> list["Table"]:
+        items: list[Any] = self.get(key, [])
+        if not all(isinstance(item, dict) for item in items):
+            self.fail(key, "expected a list of tables")
+        tables = []
+        line = self._key_line(key) - 1
+        opening = rf"^\s*\[\[(?:\w+\.)?{key}\]\]|\{{" if self._name else rf"^\s*\[\[{key}\]\]"
+        for number, item in enumerate(items, 1):
+            line = max(line, self.line_of(opening, line + 1))
+            tables.append(Table(item, self._lines, f"{self._name}{key}[{number}].", line))
+        return tables

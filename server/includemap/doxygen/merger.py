@@ -1,0 +1,249 @@
+"""Joins the readings of one Doxygen run into a DocSet."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from includemap.base.file_kinds import is_source, is_unit
+from includemap.base.paths import ends_with, folder_of, join, name_of, tail_of
+from includemap.base.problems import Problem
+from includemap.doxygen.doc_set import DocFile, DocInclude, DocSet
+from includemap.doxygen.names import decode, graph_subject, is_opaque, key_of
+from includemap.doxygen.outputs import Output
+from includemap.doxygen.records import FOREIGN, Direction, Drawing, FileRecord, Form, Reading
+
+_PATH_KEY = "/"  # begins the key of a file that the docs name by path alone
+
+
+def merge(
+    output: Output,
+    readings: list[tuple[Form, str, Reading]],
+    current: set[str] | None,
+    problems: list[Problem],
+) -> DocSet:
+    merger = _Merger(output, current, problems)
+    records = [record for _, _, reading in readings for record in reading.files]
+    # With SHOW_INCLUDE_FILES or preprocessing off, every list is empty and means nothing.
+    listing_forms = {
+        form for form, _, reading in readings if any(record.includes for record in reading.files)
+    }
+    for form, _, reading in readings:
+        for record in reading.files:
+            merger.add_record(record, record.complete and form in listing_forms)
+    drawings = {
+        drawing.name: (path, drawing) for _, path, reading in readings for drawing in reading.drawings
+    }
+    merger.add_drawings(list(drawings.values()), records)
+    versions = Counter(reading.doxygen for _, _, reading in readings if reading.doxygen)
+    return DocSet(
+        folder=output.folder,
+        files=merger.finish(),
+        doxygen=max(versions, key=lambda version: (" " not in version, versions[version]), default=""),
+        release=next((reading.release for _, _, reading in readings if reading.release), ""),
+        forms=dict(Counter(str(form) for form, _, _ in readings)),
+        leftovers=merger.leftovers,
+        largest_graph=max((len(drawing.links) for _, drawing in drawings.values()), default=0),
+        problems=problems,
+    )
+
+
+class _Merger:
+    def __init__(self, output: Output, current: set[str] | None, problems: list[Problem]) -> None:
+        self.output = output
+        self.current = current
+        self.problems = problems
+        self.files: dict[str, DocFile] = {}
+        self.leftovers = 0
+        self.keys = {"": ""}  # by link
+        self.drawn: list[tuple[str, Direction, list[str]]] = []  # (root, direction, other nodes)
+
+    def file(self, key: str) -> DocFile:
+        if key not in self.files:
+            self.files[key] = DocFile(path=decode(key))
+        return self.files[key]
+
+    def key(self, link: str) -> str:
+        if link not in self.keys:
+            self.keys[link] = link if link.startswith(FOREIGN) else key_of(link)
+            if not link.startswith(FOREIGN):
+                self.file(self.keys[link])
+        return self.keys[link]
+
+    def name(self, key: str, path: str, exact: bool) -> None:
+        file, path = self.file(key), path.replace("\\", "/")
+        if exact and not file.exact:
+            # With FULL_PATH_NAMES=NO, the key tells namesakes apart and the display path does not.
+            if not ends_with(file.path, path) or file.path == path:
+                file.path, file.exact = path, True
+        elif exact == file.exact and (path.endswith(file.path) or "." not in file.path):
+            file.path = path
+
+    def add_record(self, record: FileRecord, complete: bool) -> None:
+        self.name(record.key, record.path, exact=True)
+        file = self.files[record.key]
+        file.brief = file.brief or record.brief
+        if file.complete:
+            return
+        file.complete = complete
+        for listed in record.includes:
+            target = self.key(listed.link)
+            file.includes.append(DocInclude(target, listed.spelling))
+            if target in self.files:
+                self.name(target, tail_of(listed.spelling), exact=False)
+
+    def add_drawings(self, drawings: list[tuple[str, Drawing]], records: list[FileRecord]) -> None:
+        shown = {name: (record.key, way) for record in records for name, way in (record.shown or {}).items()}
+        paged = {record.key for record in records if record.shown}
+        paged |= {
+            record.key for record in records if record.shown is not None and self.files[record.key].complete
+        }
+        usable = []
+        undirected = []
+        for path, drawing in drawings:
+            key, direction = graph_subject(drawing.name, drawing.root_path)
+            if drawing.name in shown:
+                key, direction = shown[drawing.name][0], direction or shown[drawing.name][1]
+            elif key in paged or (key and self.current is not None and key not in self.current):
+                self.leftovers += 1
+                continue
+            elif not key and (paged or not (self.output.named_by_user or is_source(drawing.root_path))):
+                continue  # under SHORT_NAMES, a class, call or directory graph
+            if direction := direction or drawing.direction or self._apparent_direction(drawing):
+                usable.append((key, direction, drawing))
+            elif not key:
+                undirected.append(path)
+        if undirected:
+            more = f" (and {len(undirected) - 1} more)" * (len(undirected) > 1)
+            cause = "neither its name (*__incl.map, *__dep__incl.map) nor a page says which way its edges run"
+            self.problems.append(Problem(undirected[0], f"skipped{more}: {cause}"))
+        # HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by
+        # graphs give that away, since nothing else in them is ever unlinked.
+        leaves_hold = not any(
+            drawing.leaf_edges is None
+            or (direction is Direction.INCLUDED_BY and (drawing.has_gaps or "" in drawing.links[1:]))
+            for _, direction, drawing in usable
+        )
+        for key, _, drawing in usable:
+            self._name_nodes(key, drawing)
+        for key, direction, drawing in usable:
+            if root := key or self._key_for(drawing):
+                self._add_edges(root, direction, drawing, leaves_hold)
+
+    def _apparent_direction(self, drawing: Drawing) -> Direction | None:
+        """For a map that the user named, such as a pasted one."""
+        names = [decode(key_of(link)) for link in drawing.links[1:] if link]
+        if not self.output.named_by_user or is_opaque(drawing.name) or not drawing.root_path:
+            return None
+        if is_unit(drawing.root_path):
+            return Direction.INCLUDES
+        if any(map(is_unit, names)):
+            return Direction.INCLUDED_BY
+        return Direction.INCLUDES if "" in drawing.links[1:] else None
+
+    def _name_nodes(self, root: str, drawing: Drawing) -> None:
+        if root:
+            self.name(root, drawing.root_path or decode(root), exact=bool(drawing.root_path))
+        keys = [root, *map(self.key, drawing.links[1:])]
+        for key, label in zip(keys[1:], drawing.labels[1:], strict=False):
+            if key in self.files and label:
+                self.name(key, tail_of(label), exact=False)
+        for place, brief in drawing.briefs.items():
+            if (file := self.files.get(keys[place])) and not file.brief:
+                file.brief = brief
+
+    def _key_for(self, drawing: Drawing) -> str:
+        """The key of a root that only its path names: the one by which other graphs link to it."""
+        path = drawing.root_path.replace("\\", "/")
+        others = {self.key(link) for link in drawing.links}
+        fitting = [
+            key
+            for key, file in self.files.items()
+            if file.path
+            and key not in others
+            and (file.path == path if file.exact else ends_with(path, file.path))
+        ]
+        exact = [key for key in fitting if self.files[key].exact]
+        key = exact[0] if exact else fitting[0] if len(fitting) == 1 else _PATH_KEY + path
+        if path:
+            self.file(key).path, self.file(key).exact = path, True
+            self.files[key].brief = self.files[key].brief or drawing.briefs.get(0, "")
+        return key if path else ""
+
+    def _add_edges(self, root: str, direction: Direction, drawing: Drawing, leaves_hold: bool) -> None:
+        keys = [root, *map(self.keys.__getitem__, drawing.links[1:])]
+        forward = direction is Direction.INCLUDES
+        # An undocumented file has no included-by graph that could give an unlinked includer away.
+        assumed = [edge for edge in drawing.leaf_edges or () if "_source." not in drawing.links[edge[1]]]
+        for near, far in {*drawing.edges, *(assumed if leaves_hold else ())}:
+            includer, target = (near, far) if forward else (far, near)
+            if file := self.files.get(keys[includer]):
+                label = drawing.labels[target] if drawing.labels else ""
+                self._add_edge(file, keys[target], label)
+        self.drawn.append((root, direction, keys[1:]))
+
+    def _add_edge(self, file: DocFile, target: str, label: str) -> None:
+        if not target:
+            if label and not file.complete and DocInclude("", label) not in file.includes:
+                file.includes.append(DocInclude("", label))
+        elif all(include.target != target for include in file.includes):
+            # A page leaves an undocumented file unlinked, where a graph links its listing.
+            path = self.files[target].path if target in self.files else decode(key_of(target))
+            unlinked = [
+                at
+                for at, include in enumerate(file.includes)
+                if not include.target and name_of(include.spelling) == name_of(path)
+            ]
+            if len(unlinked) == 1 and file.complete:
+                file.includes[unlinked[0]] = DocInclude(target, file.includes[unlinked[0]].spelling)
+            elif unlinked or not file.complete:
+                file.includes.append(DocInclude(target, ""))
+
+    def finish(self) -> dict[str, DocFile]:
+        named = {key: file for key, file in self.files.items() if file.path}
+        by_path = {file.path: key for key, file in named.items() if file.exact}
+        for file in named.values():
+            file.includes = list(dict.fromkeys(self._settled_includes(file, named, by_path)))
+        self._add_reach(named)
+        for path in sorted(self.output.files.get(Form.PAGE, ()), key=len, reverse=True):
+            if key_of(path) in named:  # the file's own page is shorter than its listing, and wins
+                named[key_of(path)].page = path
+        used = {
+            key
+            for file in named.values()
+            for key in (*(target for target, _ in file.includes), *file.reaches)
+        }
+        return {
+            key: file
+            for key, file in sorted(named.items())
+            if key in used or file.includes or file.reaches or is_source(file.path)
+        }
+
+    def _settled_includes(
+        self, file: DocFile, named: dict[str, DocFile], by_path: dict[str, str]
+    ) -> Iterator[DocInclude]:
+        for target, spelling in file.includes if file.complete else sorted(file.includes):
+            if not target and spelling.startswith(".") and file.exact:
+                target = by_path.get(join(folder_of(file.path) or ".", spelling).removeprefix("./"), "")
+            if target in named or target.startswith(FOREIGN):
+                yield DocInclude(target, spelling)
+            elif spelling:
+                yield DocInclude("", spelling)
+
+    def _add_reach(self, named: dict[str, DocFile]) -> None:
+        """Keeps what the graphs show to be reachable and the known edges do not explain."""
+        if all(file.complete for file in named.values()):
+            return
+        pairs: dict[str, set[str]] = {}
+        for root, direction, nodes in self.drawn:
+            for node in nodes:
+                includer, reached = (root, node) if direction is Direction.INCLUDES else (node, root)
+                if includer in named and reached in named and includer != reached:
+                    pairs.setdefault(includer, set()).add(reached)
+        # Files that reach little come first, so that their routes explain those of the others.
+        for includer in sorted(pairs, key=lambda key: (len(pairs[key]), key)):
+            seen, pending = {includer}, [includer]
+            while pending:
+                if file := named.get(pending.pop()):
+                    new = {*(target for target, _ in file.includes), *file.reaches} - seen
+                    seen |= new
+                    pending += new
+            named[includer].reaches = sorted(pairs[includer] - seen)

@@ -1,0 +1,126 @@
+"""Reads one Doxygen run, taking for each question the cheapest form that settles it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+
+from includemap.base import limits
+from includemap.base.disk import UnreadableError, read_text
+from includemap.base.paths import name_of
+from includemap.base.problems import Problem
+from includemap.doxygen.doc_set import DocSet
+from includemap.doxygen.merger import merge
+from includemap.doxygen.names import graph_subject, is_opaque, key_of
+from includemap.doxygen.outputs import Output
+from includemap.doxygen.records import FOREIGN, Direction, Form, FormError, Reading
+
+Job = tuple[Form, str]
+# Runs `read_job` on each job, in this process or in others, and keeps the order.
+RunJobs = Callable[[Sequence[Job]], Iterable[Reading]]
+
+# By name, so that lxml is loaded only when there is something to read.
+_READERS = {
+    Form.MAP: ("map", limits.GRAPH_BYTES),
+    Form.SVG: ("svg", limits.GRAPH_BYTES),
+    Form.DOT: ("dot", limits.GRAPH_BYTES),
+    Form.PAGE: ("page", limits.PAGE_BYTES),
+    Form.XML: ("xml", limits.PAGE_BYTES),
+    Form.TAGS: ("tags", limits.PAGE_BYTES),
+}
+
+
+def read_job(job: Job) -> Reading:
+    form, path = job
+    name, limit = _READERS[form]
+    reader: Callable[[str, str], Reading] = getattr(
+        import_module(f"includemap.doxygen.{name}_reader"), f"read_{name}"
+    )
+    try:
+        return reader(read_text(path, limit), _base(path))
+    except (UnreadableError, FormError) as error:
+        return Reading(problem=str(error))
+
+
+def read_output(output: Output, run: RunJobs = lambda jobs: map(read_job, jobs)) -> DocSet:
+    readings: list[tuple[Form, str, Reading]] = []
+    problems: list[Problem] = []
+
+    def read(form: Form, paths: Iterable[str]) -> None:
+        jobs = [(form, path) for path in paths]
+        for (_, path), reading in zip(jobs, run(jobs), strict=True):
+            if reading.problem:
+                problems.append(Problem(path, f"skipped: {reading.problem}"))
+            elif reading.files or reading.drawings:
+                readings.append((form, path, reading))
+
+    def recorded() -> set[str]:
+        return {record.key for _, _, reading in readings for record in reading.files if record.complete}
+
+    files = {form: output.files.get(form, []) for form in Form}
+    current = _current_keys(output, problems)
+    pages = [path for path in files[Form.PAGE] if current is None or key_of(path) in current]
+    read(Form.PAGE, (path for path in pages if not _base(path).endswith("_source")))
+    settled = recorded()
+    read(
+        Form.PAGE, (path for path in pages if _base(path).endswith("_source") and key_of(path) not in settled)
+    )
+    read(Form.MAP, files[Form.MAP])
+    read(Form.XML, (path for path in files[Form.XML] if key_of(path) not in settled))
+    settled = recorded()
+    if not settled:
+        read(Form.TAGS, files[Form.TAGS])
+    wanted = _unsettled_graphs(readings, settled, [*files[Form.DOT], *files[Form.SVG]])
+    read(Form.DOT, (path for path in files[Form.DOT] if _base(path) in wanted))
+    wanted -= {_base(path) for form, path, _ in readings if form is Form.DOT}
+    # Of an interactive SVG and its `_org` twin, the twin is plain Graphviz. It sorts last, and wins.
+    read(Form.SVG, {_base(path): path for path in sorted(files[Form.SVG]) if _base(path) in wanted}.values())
+    return merge(output, readings, current, problems)
+
+
+def _base(path: str) -> str:
+    name = name_of(path)
+    return name.removesuffix("_org.svg") if name.endswith("_org.svg") else name.rpartition(".")[0] or name
+
+
+def _current_keys(output: Output, problems: list[Problem]) -> set[str] | None:
+    """The files of the last run, if the docs say. Doxygen never removes the pages of earlier ones."""
+    if not output.file_index:
+        return None
+    from includemap.doxygen.page_reader import listed_pages
+
+    try:
+        return set(map(key_of, listed_pages(read_text(output.file_index, limits.PAGE_BYTES)))) or None
+    except (UnreadableError, FormError) as error:
+        problems.append(Problem(output.file_index, f"skipped: {error}"))
+        return None
+
+
+def _unsettled_graphs(
+    readings: list[tuple[Form, str, Reading]], settled: set[str], paths: list[str]
+) -> set[str]:
+    """The graphs whose stated edges and labels could add to what lists and maps have given."""
+    names = set(map(_base, paths))
+    if not names:
+        return names
+    maps = {drawing.name: drawing for _, _, reading in readings for drawing in reading.drawings}
+    mentioned = {record.key for _, _, reading in readings for record in reading.files}
+    mentioned |= {
+        key_of(listed.link)
+        for _, _, reading in readings
+        for record in reading.files
+        for listed in record.includes
+        if listed.link and not listed.link.startswith(FOREIGN)
+    }
+    subjects = {name: graph_subject(name) for name in names}
+    wanted = {
+        name
+        for name, (key, direction) in subjects.items()
+        if (key not in settled and (direction is Direction.INCLUDES or name not in maps))
+        or (name not in maps and not mentioned <= settled)
+    }
+    if not settled:
+        wanted |= {name for name in names if is_opaque(name)}
+    known = settled | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
+    for name in sorted((names & maps.keys()) - wanted):
+        if any(link and link[0] != FOREIGN and key_of(link) not in known for link in maps[name].links):
+            wanted.add(name)
+    return wanted

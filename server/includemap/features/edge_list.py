@@ -1,0 +1,68 @@
+"""The graph as flat lists of files and direct edges."""
+
+from collections import Counter
+from collections.abc import Set
+from typing import NamedTuple
+
+from includemap.base.paths import folder_of
+from includemap.base.wording import printable
+from includemap.index.documentation import DOCUMENTED
+from includemap.index.snapshot import Index
+from includemap.resolve.resolver import Outcome
+
+
+class ListedEdge(NamedTuple):
+    includer: str
+    target: str
+    line: int | None
+    evidence: str
+    condition: str = ""
+    weight: int = 1  # between folders, how many includes it stands for
+
+
+class GraphListing(NamedTuple):
+    files: dict[str, str]  # path → kind
+    edges: list[ListedEdge]
+
+
+def list_graph(index: Index, only: Set[str] | None = None) -> GraphListing:
+    """With `only`, just those files, and no external ones."""
+    known = sorted(index.graph.includes if only is None else only)
+    labels = {file: index.label(file) for file in known}
+    files = {labels[file]: "documented" if file.startswith(DOCUMENTED) else "workspace" for file in known}
+    edges = []
+    for file in known:
+        for inclusion in index.inclusions(file):
+            resolution = inclusion.resolution
+            evidence = (
+                "sources" if inclusion.directive else "compile_commands" if file in index.scans else "docs"
+            )
+            targets = [labels[target] for target in resolution.targets if target in labels]
+            if only is None and resolution.outcome in (Outcome.EXTERNAL, Outcome.MISSING):
+                name = printable(inclusion.spelling)
+                # A system header may be spelled just like the path of a project file.
+                targets = [name if files.get(name, "external") == "external" else f"<{name}>"]
+                files[targets[0]] = "external"
+            edges += [
+                ListedEdge(labels[file], one, inclusion.line, evidence, inclusion.condition)
+                for one in targets
+            ]
+    return GraphListing(files, list(dict.fromkeys(edges)))
+
+
+def by_folder(listing: GraphListing, levels: int) -> GraphListing:
+    """Project files merged into their folders, cut to at most `levels` deep."""
+    folders = {
+        path: "/".join(folder_of(path).split("/")[:levels]) or "."
+        for path, kind in listing.files.items()
+        if kind != "external"
+    }
+    crossings = [edge for edge in listing.edges if edge.target in folders]
+    weights = Counter((folders[edge.includer], folders[edge.target]) for edge in crossings)
+    evidence = {(folders[edge.includer], folders[edge.target]): edge.evidence for edge in crossings}
+    edges = [
+        ListedEdge(*pair, None, evidence[pair], weight=weight)
+        for pair, weight in sorted(weights.items())
+        if pair[0] != pair[1]
+    ]
+    return GraphListing(dict.fromkeys(sorted(set(folders.values())), "folder"), edges)

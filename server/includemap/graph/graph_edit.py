@@ -1,0 +1,85 @@
+"""Makes the next graph from the last, one file at a time.
+
+The work for a file is done as it comes. So a first index is built while scans still arrive, and little is left for
+the end, when only one core is busy.
+"""
+
+from itertools import chain
+
+from includemap.base.overlay import overlaid, patched
+from includemap.graph.adjacency import Adjacency, AdjacencyEdit, reach
+from includemap.graph.include_graph import IncludeGraph, Includes, Targets
+
+_FEW_FILES = 16
+
+
+class GraphEdit:
+    """Each file may be put or dropped once."""
+
+    def __init__(self, graph: IncludeGraph) -> None:
+        self._old = graph
+        self._includes: dict[str, Includes] = {}
+        self._sizes: dict[str, int] = {}
+        self._units: list[str] = []
+        self._dropped: set[str] = set()
+        self._edges = AdjacencyEdit(graph.edges)
+        self._sure: dict[str, Targets] = {}
+
+    def put(self, file: str, includes: Includes, size: int | None, unit: bool) -> None:
+        """`size` is None if the file's source is not here."""
+        old = self._old
+        if size is not None and old.sizes.get(file) != size:
+            self._sizes[file] = size
+        if unit and file not in old.units:
+            self._units.append(file)
+        if old.includes.get(file) == includes:
+            return
+        self._includes[file] = includes
+        lines, sure, reached = includes
+        all_sure = not reached and len(sure) == sum(map(len, lines))
+        self._edges.put(file, sure if all_sure else tuple(dict.fromkeys(chain(*lines, reached))))
+        if old.includes or not all_sure:
+            self._sure[file] = sure
+
+    def drop(self, file: str) -> None:
+        self._dropped.add(file)
+        self._edges.put(file, ())
+        self._sure[file] = ()
+
+    def done(self) -> IncludeGraph:
+        old, dropped, edges = self._old, self._dropped, self._edges.done()
+        same_units = not self._units and dropped.isdisjoint(old.units)
+        changed = [*self._includes, *dropped]
+        units = old.units if same_units else (old.units - dropped).union(self._units)
+        touched = self._edges.targets().union(self._units, dropped)
+        return IncludeGraph(
+            overlaid(old.includes, self._includes, dropped),
+            patched(old.sizes, self._sizes, dropped),
+            units,
+            (old.included_units - touched) | {unit for unit in touched & units if unit in edges.backward},
+            edges,
+            # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
+            (old.sure if old.includes else edges).updated(self._sure),
+            self._rebuilds_kept(edges, changed) if same_units else {},
+            self._only_via_kept(edges, changed) if same_units else {},
+        )
+
+    def _rebuilds_kept(self, edges: Adjacency, changed: list[str]) -> dict[str, int]:
+        """The counts that hold in `edges` too. A count changes only where a changed file's reach does."""
+        old = self._old
+        if edges is old.edges:
+            return old.known_rebuilds
+        if len(changed) > _FEW_FILES or not old.known_rebuilds:
+            return {}
+        kept = old.known_rebuilds.copy()
+        for file in changed:
+            for other in reach(old.edges.forward, [file]) ^ reach(edges.forward, [file]):
+                kept.pop(other, None)
+        return kept
+
+    def _only_via_kept(self, edges: Adjacency, changed: list[str]) -> dict[str, dict[str, int]]:
+        """A file's own includes have no part in its counts, so those outlast the typing in it."""
+        known = self._old.known_only_via
+        if edges is self._old.edges:
+            return known
+        return {file: known.get(file, {}) for file in changed} if len(changed) == 1 else {}

@@ -1,0 +1,1 @@
+"""The snapshot, and the linking of inputs into one."""

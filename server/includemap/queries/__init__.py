@@ -1,0 +1,1 @@
+"""What checks and features share. No I/O."""

@@ -1,0 +1,60 @@
+"""How a file's includes differ from what the docs say of it. Absence from a graph proves nothing."""
+
+from typing import NamedTuple
+
+from includemap.base.paths import ends_with, name_of, tail_of
+from includemap.doxygen.doc_set import DocInclude
+from includemap.index.documentation import DOCUMENTED, Documentation
+from includemap.index.snapshot import Inclusion, Index
+from includemap.scan.directives import COMPUTED
+
+
+class Staleness(NamedTuple):
+    added: list[Inclusion]  # in the source, and not in the docs' complete list
+    removed: list[DocInclude]  # in the docs, and not in the source
+
+
+def may_be_same(docs: Documentation, documented: DocInclude, spelling: str) -> bool:
+    """Whether a spelling or a path could mean the file of a documented include."""
+    tail = tail_of(spelling).lower()
+    names = (docs.files[documented.target].path if documented.target else "", documented.spelling)
+    return any(
+        ends_with(other, tail) or ends_with(tail, other)
+        for name in names
+        if name and (other := tail_of(name).lower())
+    )
+
+
+def staleness(index: Index, file: str) -> Staleness:
+    documented, scan = index.docs.files.get(file), index.scans.get(file)
+    if not documented or not scan or scan.problem or scan.differs_for_doxygen:
+        return Staleness([], [])
+    written = [inclusion for inclusion in index.inclusions(file) if inclusion.directive]
+
+    def agree(inclusion: Inclusion, include: DocInclude) -> bool:
+        if include.target in inclusion.resolution.targets or may_be_same(
+            index.docs, include, inclusion.spelling
+        ):
+            return True
+        # Where either side lacks the file, a shared name is all that can be compared.
+        located = (
+            inclusion.resolution.targets and include.target and not include.target.startswith(DOCUMENTED)
+        )
+        name = name_of(include.spelling or include.target.removeprefix(DOCUMENTED))
+        return not located and not include.spelling and name == name_of(inclusion.spelling)
+
+    added = [
+        inclusion
+        for inclusion in written
+        if documented.complete
+        and (directive := inclusion.directive)
+        # Doxygen passes over #include_next, and by default over macro operands.
+        and directive.literal
+        and directive.keyword != "include_next"
+        and not directive.condition
+        and not any(agree(inclusion, include) for include in documented.includes)
+    ]
+    if any(directive.form == COMPUTED for directive in scan.directives):
+        return Staleness(added, [])
+    removed = [include for include in documented.includes if not any(agree(one, include) for one in written)]
+    return Staleness(added, removed)

@@ -1,0 +1,1 @@
+"""Which file a spelling means."""

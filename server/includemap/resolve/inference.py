@@ -1,0 +1,146 @@
+"""Chooses a header by its path suffix, when no search path says which one is meant.
+
+Each file that fits a spelling implies an include root. A root serves the folder that owns it:
+`lib/include` and `lib/src` serve `lib`. The includer takes the root of its nearest owner.
+Only names are consulted, never other directives, so typing in one file cannot change another.
+"""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+from includemap.base.file_kinds import stem
+from includemap.base.paths import ancestors, folder_of, is_under, name_of, shared_depth
+from includemap.resolve.file_table import FileTable
+from includemap.resolve.standard_headers import PLATFORM, STANDARD
+
+_INCLUDE_FOLDERS = frozenset({"include", "includes", "inc", "public", "headers", "api"})
+_SOURCE_FOLDERS = frozenset({"src", "source", "sources"})
+_GENERATED = re.compile(
+    r"(?i)(?:^|/)(?:moc_|ui_|qrc_)[^/]*$|(?:^|[/_.-])(?:generated|autogen|gen)(?:[/_.-]|$)"
+    r"|\.(?:pb|tab|yy|capnp|fbs)\.[a-z]+$|\.(?:moc|inc|def|tlb|tlh|tmh)$"
+    r"|(?:config|conf|version|revision|export|exports|buildinfo|build_info)\.h(?:pp|h|xx)?$"
+)
+
+
+def looks_generated(spelling: str) -> bool:
+    return _GENERATED.search(spelling) is not None
+
+
+def is_include_folder(folder: str) -> bool:
+    return name_of(folder).lower() in _INCLUDE_FOLDERS
+
+
+@lru_cache(maxsize=65536)
+def _owner(include_root: str, workspace: str) -> tuple[str, int]:
+    """The folder that an include root serves, and how far the root is from its usual place.
+
+    The distance is odd for a root at or below an include folder.
+    """
+    below = include_root[len(workspace) :].lower().split("/")[1:]
+    marks = [at for at, name in enumerate(below) if name in _INCLUDE_FOLDERS]
+    if not marks and below and below[-1] in _SOURCE_FOLDERS:
+        return folder_of(include_root), 2
+    if not marks:
+        return include_root, 0
+    depth = len(below) - marks[-1]
+    return include_root.rsplit("/", depth)[0], 2 * depth - 1
+
+
+@lru_cache(maxsize=65536)
+def _at_or_above(folder: str) -> tuple[str, ...]:
+    return (folder, *ancestors(folder))
+
+
+class Candidates:
+    """The files that fit one spelling."""
+
+    def __init__(
+        self,
+        tail: str,
+        quoted: bool,
+        fits: list[tuple[str, str]],
+        files: FileTable,
+        known_roots: Collection[str],
+    ) -> None:
+        # A build folder's copy of a header never competes with the original.
+        fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
+        served: dict[str, dict[int, set[str]]] = {}  # by owner and distance
+        public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
+        self._fits: list[tuple[str, str]] = []
+        bare = "/" not in tail
+        for include_root, file in fits:
+            workspace = files.root_of(include_root)
+            if workspace is None:  # the spelling names the workspace folder itself
+                owner, distance = include_root, 0
+            else:
+                owner, distance = _owner(include_root, workspace)
+            usual = include_root == workspace or distance == 1
+            if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
+                continue
+            # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
+            if not (bare and distance > 2):
+                # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
+                for tier in (public, served) if distance % 2 and not quoted else (served,):
+                    tier.setdefault(owner, {}).setdefault(distance, set()).add(file)
+            # Names that every project has say nothing about a file far from the includer.
+            if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
+                self._fits.append((include_root, file))
+        self._tiers = [
+            {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items()}
+            for tier in (public, served)
+        ]
+        self._known = {file for include_root, file in self._fits if include_root in known_roots}
+        self._all = tuple(sorted({file for _, file in self._fits}))
+        # The answer where it is the same for every includer.
+        self.only = self._all if len(self._all) == 1 == len(fits) else None
+        self.is_guess = not self.only or (bare and not served)
+
+    def serving(self, folder: str) -> tuple[str, ...]:
+        """The files whose include root belongs to the nearest folder at or above this one."""
+        for by_owner in self._tiers:
+            if files := next(filter(None, map(by_owner.get, _at_or_above(folder))), None):
+                return files
+        return ()
+
+    def best_for(self, folder: str) -> tuple[str, ...]:
+        """One file if it is clearly the best, several if nothing decides, none if none will do."""
+        if serving := self.serving(folder):
+            return serving
+        if len(self._all) < 2:
+            return self._all
+        depths = [(shared_depth(folder, include_root), file) for include_root, file in self._fits]
+        deepest = max(depths)[0]
+        near = {file for depth, file in depths if depth == deepest}
+        # `include/lib` and `src/lib` are two halves of one library.
+        names = set(folder.split("/")[deepest:]) - _INCLUDE_FOLDERS - _SOURCE_FOLDERS
+        mirrored = {
+            file
+            for include_root, file in self._fits
+            if name_of(include_root) in names and name_of(folder_of(include_root)) in _SOURCE_FOLDERS
+        }
+        return tuple(
+            sorted(next((few for few in (near & self._known, near & mirrored) if len(few) == 1), near))
+        )
+
+
+def _is_plain_root(folder: str, files: FileTable) -> bool:
+    """Whether any file of the project may be taken to search this folder."""
+    return is_include_folder(folder) or folder in files.roots
+
+
+def is_likely_root(folder: str, includer: str, quoted: bool, files: FileTable) -> bool:
+    """Whether a folder's name or place suggests that it is on the includer's search path."""
+    if _is_plain_root(folder, files):
+        return True
+    return is_under(includer, folder) and (quoted or name_of(folder) in _SOURCE_FOLDERS)
+
+
+def may_mean_itself(includer: str, tail: str, quoted: bool, files: FileTable) -> bool:
+    """Whether a file that spells its own name includes itself, and does not wrap a system header."""
+    include_root = includer[: -len(tail) - 1]
+    if _is_plain_root(include_root, files):
+        return True
+    # `<gtk/gtk.h>` in some `ui/gtk/gtk.h` is the library's header.
+    usual = name_of(include_root) in _SOURCE_FOLDERS or not files.covers(include_root)
+    return tail.count("/") >= (1 if quoted or usual else 2)

@@ -1,0 +1,1 @@
+"""The directives of one file's text."""

@@ -1,0 +1,338 @@
+"""Turns a file's text into a Scan. It never fails: half-typed code is a normal input."""
+
+import os
+import re
+from sys import intern
+
+from includemap.base import limits
+from includemap.base.disk import UnreadableError, read_text
+from includemap.base.file_kinds import is_unit
+from includemap.scan import lexer
+from includemap.scan.conditions import Branch, undefined_macro
+from includemap.scan.directives import Scan, new_block
+from includemap.scan.silencers import silenced_lines
+
+_PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
+_PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
+_HEADER_NAME = re.compile(r'<[^>\n]+>|"[^"\n]+"')
+_WORD = re.compile(r"\w*")
+_DEFINITION = re.compile(r"(\w+)(.*)")
+_MACRO_CHANGE = re.compile(r"#[ \t]*(?:define|undef)")
+_DECLARATION = re.compile(
+    r"^(?:(?:struct|class|union|enum|typedef|using|namespace|template|extern|static|inline|constexpr)\b"
+    r"|(?!return|else|case|goto)[A-Za-z_][\w:<>]{0,80}[ \t*&]{1,8}\w[\w:*& \t]{0,160}[(;=\[])",
+    re.MULTILINE,
+)
+_COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
+_MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
+# What may stand between a file's includes and its module imports, which precede its declarations.
+_PREAMBLE = re.compile(
+    rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
+)
+# These bound the cost per file.
+_HEAD = 16_384  # how far declarations are looked for
+_NEAR = 2048  # how far past the preamble module imports are looked for
+
+_PLAIN_START = "#include "
+_INCLUDES = frozenset({"include", "include_next", "import"})
+_TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
+
+
+def scan_file(path: str, status: os.stat_result | None = None, count_unit: bool = False) -> Scan:
+    try:
+        text = read_text(path, limits.SOURCE_BYTES, status=status)
+    except UnreadableError as error:
+        return Scan(problem=str(error))
+    header = not is_unit(path)
+    return scan(text, header, counted=header or count_unit)
+
+
+def scan(text: str, header: bool = True, counted: bool = True) -> Scan:
+    if len(text) > limits.SOURCE_BYTES:
+        return Scan(problem=f"larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
+    if text.find("\0", 0, _HEAD) >= 0 and text.count("\0", 0, _HEAD) > 16:
+        return Scan(problem="full of NUL bytes: a binary file, or UTF-16 without a byte order mark")
+    text = with_newlines(text.removeprefix("\ufeff"))
+    scanner = _Scanner(text, header, follow_macros=False)
+    result = scanner.run(counted)
+    return _Scanner(text, header, follow_macros=True).run(counted) if scanner.met_macro_operand else result
+
+
+def with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _gap_end(text: str, start: int) -> int:
+    gap = lexer.GAP.match(text, start)
+    assert gap
+    return gap.end()
+
+
+def _differs_for_doxygen(text: str, after_includes: int) -> bool:
+    head = text[:after_includes]
+    if ("@" in head or "\\" in head) and _COND.search(head):
+        return True
+    end = _PREAMBLE.match(text, after_includes)
+    assert end
+    near = end.end() + _NEAR
+    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
+
+
+def _tidy(operand: str) -> str:
+    return " ".join((lexer.without_comments(operand) if "/" in operand else operand).split())
+
+
+class _Scanner:
+    def __init__(self, text: str, header: bool, follow_macros: bool) -> None:
+        self.text = text
+        self.header = header
+        self.follow_macros = follow_macros
+        self.met_macro_operand = False
+        self.ascii = text.isascii()
+        self.line = 1
+        self.branch: Branch | None = None
+        # A Block, with its branch still open: (text, keyword, line, start, end, branch, tuned, literal)
+        self.includes: list[tuple[str, str, int, int, int, Branch | None, bool, bool]] = []
+        self.last_include_end = 0
+        self.open_braces = 0
+        self.macros: dict[str, tuple[str, Branch | None]] = {}
+        self.undefs: list[str] = []
+        self.onces: list[tuple[int, Branch | None]] = []
+        self.guard: Branch | None = None  # a top-level `#ifndef X` that may be the guard
+        self.guard_macro = ""
+        self.guard_end = 0  # where its `#define X` ends; 0 until that is seen
+        self.guard_define_line = 0
+        self.code_outside = False
+        self.directives_outside = False
+        self.declares = False
+
+    def run(self, counted: bool) -> Scan:
+        text = self.text
+        lines = lexer.Lexer(text)
+        # Most of a translation unit comes after its includes, and matters only if it has a guard.
+        enough = len(text) if self.header else lines.last_include()
+        previous_start = previous_end = self._opening(lines)
+        while not (previous_end > enough and self._is_unguarded()):
+            defines = self.follow_macros or self._may_find_guard()
+            span = lines.next_directive(defines)
+            if not span:
+                if self.branch is None:
+                    self._top_level_text(previous_end, len(text))
+                break
+            start, end = span
+            self.line += text.count("\n", previous_start, start)
+            if self.branch is None and start - previous_end > 1:
+                self._top_level_text(previous_end, start)
+            if plain := _PLAIN_INCLUDE.match(text, start, end):
+                self._include(plain[1], "include", start, end, plain.start(1), plain.end(1), True)
+                if run := lines.plain_includes():
+                    self.line += text.count("\n", start, end)
+                    start = end = end + len(run)
+                    self._include_run(run, end)
+            elif not defines and self.branch and (skipped := lines.idle_conditional(start)):
+                end = skipped
+            else:
+                self._directive(start, end)
+            previous_start, previous_end = start, end
+        if not counted:
+            return self._result(0)
+        unended = bool(text) and not text.endswith("\n")
+        return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
+
+    def _opening(self, lines: lexer.Lexer) -> int:
+        """Most files begin with comments, a guard and a block of includes, which need no lexing by line."""
+        end, macro = lines.opening()
+        if not end:
+            return 0
+        end -= 1  # as after any directive, we stand on the line break
+        self.line += self.text.count("\n", 0, end)
+        if macro:
+            self.guard = self.branch = Branch.open(None, self.line - 1, _TESTS["ndef"].format(macro))
+            self.guard_macro, self.guard_end, self.guard_define_line = macro, end, self.line
+        if run := lines.plain_includes():
+            end += len(run)
+            self.directives_outside = not macro
+            self._include_run(run, end)
+        return end
+
+    def _is_unguarded(self) -> bool:
+        return self.code_outside or (self.directives_outside and not self.guard_end)
+
+    def _may_find_guard(self) -> bool:
+        """Whether the next #define could make or spoil a guard."""
+        if self.branch is None:
+            return not self.code_outside
+        return self.branch is self.guard and not self.guard_end and not self.code_outside
+
+    def _top_level_text(self, start: int, end: int) -> None:
+        if not self.code_outside:
+            blank = lexer.BLANK.match(self.text, start, end)
+            self.code_outside = blank is not None and blank.end() < end
+        if self.code_outside and self.header and not self.declares and start < _HEAD:
+            code = lexer.without_comments(lexer.SPLICE.sub("", self.text[start : min(end, _HEAD)]))
+            self.declares = _DECLARATION.search(code) is not None
+
+    def _directive(self, start: int, end: int) -> None:
+        body = self.text[start:end]
+        spliced = "\\" in body and lexer.SPLICE.search(body) is not None
+        if spliced:
+            body = lexer.SPLICE.sub("", body)
+        word = _PLAIN_KEYWORD.match(body) or _WORD.match(body, _gap_end(body, 1 if body[0] == "#" else 2))
+        assert word
+        keyword, operand = word[word.lastindex or 0], body[word.end() :]
+        if keyword == "endif":
+            if self.branch:
+                self.branch.end = self.line
+                self.branch = self.branch.parent
+        elif keyword.startswith("if") and keyword[2:] in _TESTS:
+            self._open(_TESTS[keyword[2:]].format(_tidy(operand)))
+        elif keyword == "else":
+            self._alternative("1")
+        elif keyword.startswith("elif") and keyword[4:] in _TESTS:
+            self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
+        elif self.branch and self.branch.dead:
+            return
+        elif keyword in _INCLUDES:
+            self._unusual_include(intern(keyword), body, _gap_end(body, word.end()), start, end, spliced)
+        elif keyword == "define":
+            self._define(operand, end)
+        elif keyword == "undef":
+            macro = _tidy(operand)
+            self.undefs.append(macro)
+            self.macros.pop(macro, None)
+        elif keyword == "pragma" and _tidy(operand) == "once":
+            self.onces.append((self.line, self.branch))
+
+    def _open(self, test: str) -> None:
+        top_level = self.branch is None
+        self.branch = Branch.open(self.branch, self.line, test)
+        if top_level and not self.code_outside and not self.guard_end and (macro := undefined_macro(test)):
+            self.directives_outside |= self.guard is not None
+            self.guard, self.guard_macro = self.branch, macro
+        elif top_level and not self.branch.dead:
+            # `#if _MSC_VER` around `#pragma once` is the one block that leaves a guard whole.
+            self.directives_outside |= "_MSC_VER" not in test or bool(self.guard_end)
+
+    def _alternative(self, test: str) -> None:
+        if before := self.branch:
+            before.end = self.line
+            self.branch = Branch.open(before.parent, self.line, test, before)
+            if before is self.guard:
+                self.guard, self.guard_end = None, 0
+            self.directives_outside |= before.parent is None
+
+    def _define(self, operand: str, end: int) -> None:
+        self.directives_outside |= self.branch is None
+        if not (self.follow_macros or (self.branch and self.guard_macro in operand)):
+            return
+        definition = _DEFINITION.match(_tidy(operand))
+        if not definition:
+            return
+        macro, value = definition[1], definition[2].strip()
+        # `#ifndef SIZE` with `#define SIZE 64` is a default, not a guard.
+        if (
+            self.guard
+            and self.branch is self.guard
+            and macro == self.guard_macro
+            and value in ("", "1", macro)
+        ):
+            self.guard_end, self.guard_define_line = end, self.line
+        if self.follow_macros:
+            redefined = macro in self.macros and self.macros[macro][0] != value
+            self.macros[macro] = ("" if redefined else value, self.branch)
+
+    def _unusual_include(self, keyword: str, body: str, at: int, start: int, end: int, spliced: bool) -> None:
+        if name := _HEADER_NAME.match(body, at):
+            operand, literal = name[0], True
+        else:
+            operand, literal = _tidy(body[at:]), False
+            if not operand or not (operand[0].isalpha() or operand[0] == "_"):
+                return
+            self.met_macro_operand |= operand.isidentifier()
+        first, last = start + at, start + at + len(operand)
+        line_break = self.text.find("\n", start, end)
+        if spliced or 0 <= line_break < last:
+            first, last, literal = start, line_break, False
+        self._include(self._expanded(operand), keyword, start, end, first, last, literal)
+
+    def _expanded(self, operand: str) -> str:
+        """The header name that a macro is sure to have here, or else the operand itself."""
+        value = operand
+        for _ in range(8):
+            value, branch = self.macros.get(value, ("", None))
+            if branch and branch.end:
+                break
+            if _HEADER_NAME.fullmatch(value):
+                return value
+        return operand
+
+    def _include(
+        self, name: str, keyword: str, start: int, end: int, first: int, last: int, literal: bool
+    ) -> None:
+        text, branch = self.text, self.branch
+        if branch is None:
+            self.directives_outside = True
+        elif branch.dead:
+            return
+        since = self.last_include_end
+        tuned = False
+        if start - since > 2:
+            line_start = text.rfind("\n", since, start) + 1
+            self.open_braces += text.count("{", since, start) - text.count("}", since, start)
+            tuned = _MACRO_CHANGE.search(text, max(since, self.guard_end), start) is not None
+        else:
+            line_start = start if text[start - 1 : start] == "\n" else text.rfind("\n", 0, start) + 1
+        if self.ascii:
+            first, last = first - line_start, last - line_start
+        else:
+            first, last = utf16_length(text[line_start:first]), utf16_length(text[line_start:last])
+        self.last_include_end = end
+        self.includes.append(
+            (name, keyword, self.line, first, last, branch, tuned or self.open_braces > 0, literal)
+        )
+
+    def _include_run(self, run: str, end: int) -> None:
+        """Most includes stand in a block, where only the name and the line differ."""
+        branch, tuned = self.branch, self.open_braces > 0
+        if not (branch and branch.dead):
+            operands = run.replace(_PLAIN_START, "")
+            self.includes.append(
+                (operands, "include", self.line + 1, len(_PLAIN_START), 0, branch, tuned, True)
+            )
+            self.last_include_end = end
+        self.line += run.count("\n")
+
+    def _result(self, lines: int) -> Scan:
+        guard = self.guard if self.guard_end and self.guard_macro not in self.undefs else None
+        if guard:
+            # Code after its #endif leaves a header unguarded, but makes no include inside conditional.
+            guard.is_guard = self.header or not self.code_outside
+            guard = None if self.code_outside else guard
+        blocks = []
+        scope, condition, scope_end = None, "", 0
+        for text, keyword, line, start, end, branch, tuned, literal in self.includes:
+            if branch is not scope:
+                scope = branch
+                condition, scope_end = (intern(branch.condition()), branch.end) if branch else ("", 0)
+            blocks.append(new_block((text, keyword, line, start, end, condition, scope_end, tuned, literal)))
+        onces = [line for line, branch in self.onces if not (branch and branch.condition())]
+        once_line = onces[0] if onces else 0
+        after_includes = max(self.last_include_end, self.guard_end)
+        marked_end = self.text.find("\n", after_includes)
+        return Scan(
+            blocks=tuple(blocks),
+            lines=lines,
+            guard=self.guard_macro if guard else "",
+            guard_line=guard.line if guard else 0,
+            guard_define_line=self.guard_define_line if guard else 0,
+            once_line=once_line,
+            idempotent=bool(once_line or (guard and not self.directives_outside)),
+            declares=self.declares and not self.onces,
+            undefs=tuple(dict.fromkeys(self.undefs)) if blocks or self.declares else (),
+            silenced=silenced_lines(self.text[:marked_end] if marked_end >= 0 else self.text, blocks),
+            differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
+        )

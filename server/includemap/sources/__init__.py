@@ -1,1 +1,0 @@
-"""Live sources: scanning directives and deciding which file a spelling means."""

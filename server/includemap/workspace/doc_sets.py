@@ -1,0 +1,64 @@
+"""From the doc sets on disk to the documentation in use: read, placed, chosen among, and joined."""
+
+from collections.abc import Callable, Sequence
+
+from includemap.base.file_kinds import is_source
+from includemap.base.paths import is_under, real_path
+from includemap.base.problems import Problem
+from includemap.config.root import Root
+from includemap.doxygen.doc_set import DocSet
+from includemap.doxygen.outputs import Output
+from includemap.doxygen.placement import Named, Spelled, place
+from includemap.index.documentation import Documentation, join_sets
+from includemap.index.releases import PlacedSet, choose_releases
+from includemap.index.snapshot import Evidence
+from includemap.resolve.file_table import FileTable
+from includemap.workspace.crawl import Listing
+from includemap.workspace.doc_store import discovered_outputs, named_outputs
+from includemap.workspace.options import Options
+
+
+def load_documentation(
+    roots: Sequence[tuple[Root, Listing]],
+    files: FileTable,
+    options: Options,
+    read: Callable[[Output], DocSet],
+    spelled: Spelled,
+) -> tuple[Documentation, list[Problem]]:
+    problems: list[Problem] = []
+    if options.evidence is Evidence.SOURCES:
+        return Documentation(), problems
+    sets: dict[str, PlacedSet] = {}
+    named = [real_path(path) for path in options.docs]
+    for root, listing in roots:
+        for output in (
+            named_outputs(named, problems) if named else discovered_outputs(root, listing, problems)
+        ):
+            if output.folder in sets:
+                continue
+            docs = read(output)
+            problems += docs.problems
+            placement = place(docs, root.path, _namesakes(files, root.path), spelled)
+            if not placement.matched and len(roots) > 1:
+                placement = place(docs, root.path, _namesakes(files, ""), spelled)
+            # A tag file that fits nothing here is some library's, kept for links to its docs.
+            foreign = not named and set(docs.forms) == {"tag file"} and not placement.matched
+            if docs.files and not (foreign and any(map(is_source, files.files))):
+                sets[output.folder] = PlacedSet(docs, placement, root.path)
+    chosen = [real_path(folder) for folder in options.doc_sets]
+    chosen = chosen or [root.absolute(root.settings.doc_set) for root, _ in roots if root.settings.doc_set]
+    problems += [
+        Problem(folder, "the chosen doc set is not there, so the best one is used", serious=True)
+        for folder in chosen
+        if not any(is_under(found, folder) for found in sets)
+    ]
+    choose_releases(list(sets.values()), chosen, spelled)
+    return join_sets(sets.values(), beside_sources=options.evidence is Evidence.ALL), problems
+
+
+def _namesakes(files: FileTable, folder: str) -> Named:
+    def named(name: str) -> list[str]:
+        found = [path for path in files.named(name) if path in files.files and path.startswith(folder)]
+        return [path for path in found if not files.is_ignored(path)] or found
+
+    return named
