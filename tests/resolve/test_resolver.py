@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from includemap.base import paths
+from includemap.base import disk
 from support.projects import database, edges, load, needs_gxx, write, write_files
 
 
@@ -214,8 +214,8 @@ def test_a_link_in_a_build_tree_leads_to_the_real_file(root):
 
 def test_spellings_that_differ_in_case_are_one_file_under_the_disks_name(root, monkeypatch):
     assert project(root, "a.cpp", '"Lib/Foo.h" "lib/foo.h"', "Lib/Foo.h") == ["Lib/Foo.h"] * 2
-    monkeypatch.setattr(paths, "_ignores_case", lambda path: True)
-    assert paths.real_path(f"{root}/lib/FOO.h") == f"{root}/Lib/Foo.h"
+    monkeypatch.setattr(disk, "_ignores_case", lambda folder, name: True)
+    assert disk.real_path(f"{root}/lib/FOO.h") == f"{root}/Lib/Foo.h"
 
 
 def test_the_letter_case_of_a_search_folder_is_kept(root):

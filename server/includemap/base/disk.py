@@ -1,28 +1,106 @@
-"""Reading a file that may be huge, gone, or not a file at all."""
+"""The real file system. Nothing else in the engine touches the workspace."""
 
 import os
 import stat
+import time
+from collections.abc import Sequence
 
 import webencodings
 
+from includemap.base.file_source import Contents, Entries, FileSource, Kind, Stamp, UnreadableError
+from includemap.base.git import ignored_paths
 from includemap.base.limits import MEGABYTE
+from includemap.base.paths import slashed
+
+_SETTLE_NS = 2_000_000_000  # the coarsest file clock, that of FAT
+_BAD_PATH = (OSError, ValueError)  # the second is for a NUL in a name
 
 
-class UnreadableError(Exception):
-    """The message names the cause, and not the path."""
+class Disk(FileSource):
+    def entries(self, folder: str) -> Entries:
+        files, folders, links = [], [], []
+        try:
+            with os.scandir(folder) as found:
+                for entry in found:
+                    if entry.is_file(follow_symlinks=False):
+                        files.append(entry.name)
+                    elif entry.is_symlink():
+                        links.append(entry.name)
+                    elif entry.is_dir():
+                        folders.append(entry.name)
+        except _BAD_PATH as error:
+            return Entries(problem=_cause(error))
+        return Entries(tuple(sorted(files)), tuple(sorted(folders)), tuple(sorted(links)))
+
+    def kind(self, path: str) -> Kind:
+        try:
+            mode = os.stat(path).st_mode
+        except _BAD_PATH:
+            return Kind.NOTHING
+        return Kind.FILE if stat.S_ISREG(mode) else Kind.FOLDER if stat.S_ISDIR(mode) else Kind.NOTHING
+
+    def alias(self, path: str) -> str | None:
+        try:
+            other = slashed(os.path.realpath(path)) if os.name == "nt" else _posix_alias(path)
+        except _BAD_PATH:
+            return None
+        return None if other == path else other
+
+    def stamp(self, path: str) -> Stamp | None:
+        try:
+            return _stamp(os.stat(path))
+        except _BAD_PATH:
+            return None
+
+    def contents(self, path: str, limit: int) -> Contents:
+        try:
+            status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableError("not a regular file")
+            if status.st_size > limit:
+                raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
+            stamp = _stamp(status)
+            with open(path, "rb", buffering=0) as file:
+                data = file.read()
+        except _BAD_PATH as error:
+            raise UnreadableError(_cause(error)) from error
+        return Contents(webencodings.decode(data, webencodings.UTF8)[0], stamp)
+
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> frozenset[str] | None:
+        return ignored_paths(repository, within)
 
 
-def read_text(path: str, limit: int, status: os.stat_result | None = None) -> str:
-    """`status` is for a caller that has just taken it."""
-    try:
-        status = status or os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise UnreadableError("not a regular file")
-        if status.st_size > limit:
-            raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
-        with open(path, "rb", buffering=0) as file:
-            data = file.read()
-    except OSError as error:
-        raise UnreadableError(error.strerror or str(error)) from error
-    text: str = webencodings.decode(data, webencodings.UTF8)[0]
-    return text
+DISK = Disk()
+
+
+def real_path(path: str) -> str:
+    """For a path from the user or the editor. A relative one starts at the current folder."""
+    return DISK.real_path(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+
+
+def _cause(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    now = time.time_ns()
+    taken = now if abs(now - status.st_mtime_ns) < _SETTLE_NS else 0
+    return Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_size, taken)
+
+
+def _posix_alias(path: str) -> str:
+    folder, name = os.path.split(path)
+    if os.path.islink(path):
+        return os.path.join(folder, os.readlink(path))
+    if _ignores_case(folder, name) and name not in (names := os.listdir(folder)):
+        name = next((other for other in names if other.casefold() == name.casefold()), name)
+    return os.path.join(folder, name)
+
+
+def _ignores_case(folder: str, name: str) -> bool:
+    other = os.path.join(folder, name.swapcase())
+    return name != name.swapcase() and os.path.exists(other)
+
+
+def read_text(path: str, limit: int, status: object = None) -> str:
+    return DISK.contents(path, limit).text

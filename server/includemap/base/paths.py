@@ -16,33 +16,6 @@ def slashed(path: str) -> str:
     return path[0].upper() + path[1:] if path[1:2] == ":" else path
 
 
-def real_path(path: str) -> str:
-    """The one name of a file: links followed, and letter case as the disk spells it."""
-    real = os.path.realpath(path)
-    return slashed(_disk_spelling(real) if _ignores_case(real) else real)
-
-
-def _ignores_case(path: str) -> bool:
-    try:
-        return os.path.samefile(path, path.swapcase())
-    except OSError:
-        return False
-
-
-def _disk_spelling(path: str) -> str:
-    folder, name = os.path.split(path)
-    if not name:
-        return path
-    folder = _disk_spelling(folder)
-    try:
-        names = os.listdir(folder)
-    except OSError:
-        names = []
-    if name not in names:
-        name = next((other for other in names if other.casefold() == name.casefold()), name)
-    return os.path.join(folder, name)
-
-
 def is_absolute(path: str) -> bool:
     """True for the absolute paths of any system, since docs come from other machines."""
     return _ABSOLUTE.match(path) is not None

@@ -2,69 +2,66 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from includemap.base import limits
-from includemap.base.disk import UnreadableError, read_text
-from includemap.base.paths import folder_of, is_absolute, real_path
+from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.paths import folder_of, is_absolute
 from includemap.base.problems import Problem
-from includemap.build.flags import FlagReader, SearchPath, split_command
+from includemap.build.command import CompileCommand
+from includemap.build.flags import FlagReader
+from includemap.build.shell_words import split_command
 
 DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Database:
     path: str
-    units: dict[str, list[SearchPath]] = field(default_factory=dict)
-    # From compile_flags.txt: the search path of every file below its folder.
-    for_folder: SearchPath | None = None
-    response_files: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    commands: tuple[CompileCommand, ...] = ()  # a file that is compiled twice has two
+    for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder
+    problems: tuple[Problem, ...] = ()
 
-    def is_foreign(self) -> bool:
-        """Whether it was made for files that are not on this disk."""
-        return bool(self.units) and not any(map(os.path.isfile, self.units))
+    @cached_property
+    def units(self) -> frozenset[str]:
+        return frozenset(command.unit for command in self.commands)
 
 
-def read_database(path: str, root: str) -> Database:
-    database, reader = Database(path), FlagReader()
+def read_database(source: FileSource, path: str, root: str) -> Database:
+    reader = FlagReader(source)
     try:
         if path.endswith(".txt"):
-            lines = read_text(path, limits.SETTINGS_BYTES).splitlines()
-            database.for_folder = reader.search_path(_flags(lines), folder_of(path))
-        else:
-            _read_entries(database, _entries(read_text(path, limits.DATABASE_BYTES)), reader, root)
+            words = _flag_lines(source.read(path, limits.SETTINGS_BYTES))
+            command = reader.command("", folder_of(path), words)
+            return Database(path, for_folder=command, problems=tuple(reader.problems))
+        entries = _entries(source.read(path, limits.DATABASE_BYTES))
+        commands, skipped = _commands(source, reader, entries, path, root)
     except json.JSONDecodeError as error:
-        return _broken(
-            path, f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}", error.lineno
-        )
+        cause = f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        return _broken(path, cause, error.lineno)
     except RecursionError:
         return _broken(path, "nested too deeply")
     except (UnreadableError, ValueError) as error:
         return _broken(path, str(error))
-    database.response_files = list(reader.response_files)
-    database.problems += reader.problems
-    return database
+    return Database(path, tuple(commands), problems=(*skipped, *reader.problems))
 
 
 def _broken(path: str, cause: str, line: int = 1) -> Database:
-    return Database(
-        path, problems=[Problem(path, f"{cause}. Include paths are inferred instead", line, True)]
-    )
+    problem = Problem(path, f"{cause}. Include paths are inferred instead", line, serious=True)
+    return Database(path, problems=(problem,))
 
 
-def _flags(lines: list[str]) -> list[str]:
+def _flag_lines(text: str) -> list[str]:
     """One argument a line, though people also write `-I include` on one."""
-    flags = []
-    for line in map(str.strip, lines):
+    words = []
+    for line in filter(None, map(str.strip, text.splitlines())):
         flag, _, value = line.partition(" ")
-        flags += (
-            [flag, value.strip()] if value and flag in ("-I", "-isystem", "-iquote", "-include") else [line]
-        )
-    return flags
+        is_pair = value and flag in ("-I", "-isystem", "-iquote", "-include")
+        words += [flag, value.strip()] if is_pair else [line]
+    return words
 
 
 def _entries(text: str) -> list[Any]:
@@ -79,27 +76,28 @@ def _entries(text: str) -> list[Any]:
     return entries
 
 
-def _read_entries(database: Database, entries: list[Any], reader: FlagReader, root: str) -> None:
-    faults = []
-    known: dict[SearchPath, SearchPath] = {}
+def _commands(
+    source: FileSource, reader: FlagReader, entries: list[Any], path: str, root: str
+) -> tuple[list[CompileCommand], list[Problem]]:
+    """Raises ValueError if none is of use."""
+    commands, faults = [], []
     for number, entry in enumerate(entries, 1):
         try:
-            arguments, directory, file = _fields(entry)
-            directory = _directory(directory, file, database.path, root)
-            unit = real_path(os.path.join(directory, file))
-            search_path = reader.search_path(arguments, directory)
+            words, directory, file = _fields(entry)
         except ValueError as error:
             faults.append(f"entry {number}: {error}")
             continue
-        database.units.setdefault(unit, []).append(known.setdefault(search_path, search_path))
-    if faults and not database.units:
+        directory = _directory(source, directory, file, (folder_of(path), root))
+        commands.append(reader.command(source.real_path(os.path.join(directory, file)), directory, words))
+    if faults and not commands:
         raise ValueError(faults[0])
-    if database.is_foreign():
-        example = next(iter(database.units))
+    if commands and not any(source.is_file(command.unit) for command in commands):
+        example = commands[0].unit
         raise ValueError(f"none of its files exists, such as {example}; generate it again on this machine")
-    if faults:
-        message = f"{len(faults)} of {len(entries)} entries skipped; the first is {faults[0]}"
-        database.problems.append(Problem(database.path, message, serious=True))
+    if not faults:
+        return commands, []
+    message = f"{len(faults)} of {len(entries)} entries skipped; the first is {faults[0]}"
+    return commands, [Problem(path, message, serious=True)]
 
 
 def _fields(entry: Any) -> tuple[list[str], str, str]:
@@ -116,9 +114,9 @@ def _fields(entry: Any) -> tuple[list[str], str, str]:
     return arguments, directory.replace("\\", "/"), file.replace("\\", "/")
 
 
-def _directory(directory: str, file: str, database: str, root: str) -> str:
+def _directory(source: FileSource, directory: str, file: str, bases: tuple[str, ...]) -> str:
     """Tools disagree on the base of a relative directory, so we take the one that holds the file."""
     if is_absolute(directory):
         return directory
-    bases = [real_path(os.path.join(base, directory)) for base in (folder_of(database), root)]
-    return next((base for base in bases if os.path.isfile(os.path.join(base, file))), bases[0])
+    folders = [source.real_path(os.path.join(base, directory)) for base in bases]
+    return next((folder for folder in folders if source.is_file(os.path.join(folder, file))), folders[0])

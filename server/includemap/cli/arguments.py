@@ -4,7 +4,8 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 
-from includemap.base.paths import ends_with, real_path, tail_of
+from includemap.base.disk import real_path
+from includemap.base.paths import ends_with, tail_of
 from includemap.base.wording import printable, some
 from includemap.cli.main import UsageError
 from includemap.cli.terminal import note, progress_bar

@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from includemap.base import limits
-from includemap.base.disk import UnreadableError, read_text
+from includemap.base.disk import read_text
+from includemap.base.file_source import UnreadableError
 from includemap.base.wording import printable
 from includemap.checks.finding import Finding
 from includemap.cli.main import UsageError

@@ -3,7 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from includemap.base.paths import ancestors, folder_of, name_of, real_path
+from includemap.base.disk import real_path
+from includemap.base.paths import ancestors, folder_of, name_of
 from includemap.base.problems import Problem
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME
 from includemap.config.settings import SETTINGS_NAME, Settings

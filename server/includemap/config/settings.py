@@ -6,7 +6,8 @@ import tomllib
 from dataclasses import dataclass, field
 
 from includemap.base import limits
-from includemap.base.disk import UnreadableError, read_text
+from includemap.base.disk import read_text
+from includemap.base.file_source import UnreadableError
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.config.globs import Globs
 from includemap.config.rules import Rule, read_rule

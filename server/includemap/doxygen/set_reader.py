@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 
 from includemap.base import limits
-from includemap.base.disk import UnreadableError, read_text
+from includemap.base.disk import read_text
+from includemap.base.file_source import UnreadableError
 from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.doxygen.doc_set import DocSet

@@ -8,7 +8,8 @@ import time
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from includemap.base.paths import name_of, real_path, slashed
+from includemap.base.disk import real_path
+from includemap.base.paths import name_of, slashed
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME
 from includemap.config.settings import SETTINGS_NAME
 from includemap.doxygen.doxyfile import is_doxyfile
@@ -118,7 +119,7 @@ def did_save(params: types.DidSaveTextDocumentParams) -> None:
 @app.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def did_change_watched_files(params: types.DidChangeWatchedFilesParams) -> None:
     index = app.session.index
-    inputs = {path for database in index.databases for path in (database.path, *database.response_files)}
+    inputs = {database.path for database in index.databases}
     for change in params.changes:
         path = path_of(change.uri)
         root = index.root_of(path) if path else None

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from includemap.base.paths import folder_of, is_under, name_of, real_path
+from includemap.base.disk import real_path
+from includemap.base.paths import folder_of, is_under, name_of
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from includemap.base.paths import ancestors, folder_of, is_absolute, is_under, join
+from includemap.build.command import SearchPath
 from includemap.build.database import Database
-from includemap.build.flags import SearchPath
 from includemap.resolve.file_table import FileTable
 
 # Where a header was found: (search folder, real file, the builds that find it there).
@@ -19,10 +19,9 @@ class Builds:
         self._folder_builds: dict[str, int] = {}
         for database in databases:
             if database.for_folder:
-                self._folder_builds[folder_of(database.path)] = self._bit(database.for_folder)
-            for unit, search_paths in database.units.items():
-                for search_path in search_paths:
-                    self.units[unit] = self.units.get(unit, 0) | self._bit(search_path)
+                self._folder_builds[folder_of(database.path)] = self._bit(database.for_folder.search_path)
+            for command in database.commands:
+                self.units[command.unit] = self.units.get(command.unit, 0) | self._bit(command.search_path)
         self.all = (1 << len(self.bits)) - 1
         self.folders = {folder for path in self.bits for folder in (*path.quoted, *path.angled)}
         self._outside = [folder for folder in self.folders if not files.covers(folder)]

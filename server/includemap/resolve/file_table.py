@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from includemap.base.paths import ancestors, ends_with, folder_of, is_under, name_of, real_path
+from includemap.base.disk import real_path
+from includemap.base.paths import ancestors, ends_with, folder_of, is_under, name_of
 
 
 class FileTable:

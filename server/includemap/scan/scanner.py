@@ -5,8 +5,9 @@ import re
 from sys import intern
 
 from includemap.base import limits
-from includemap.base.disk import UnreadableError, read_text
+from includemap.base.disk import read_text
 from includemap.base.file_kinds import is_unit
+from includemap.base.file_source import UnreadableError
 from includemap.scan import lexer
 from includemap.scan.conditions import Branch, undefined_macro
 from includemap.scan.directives import Scan, new_block

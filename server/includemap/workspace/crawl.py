@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from includemap.base import limits
-from includemap.base.paths import ancestors, is_under, real_path
+from includemap.base.disk import real_path
+from includemap.base.paths import ancestors, is_under
 from includemap.base.problems import Problem
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", ".cache", "__pycache__", "node_modules"})

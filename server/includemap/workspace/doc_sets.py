@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from includemap.base.disk import real_path
 from includemap.base.file_kinds import is_source
-from includemap.base.paths import is_under, real_path
+from includemap.base.paths import is_under
 from includemap.base.problems import Problem
 from includemap.config.root import Root
 from includemap.doxygen.doc_set import DocSet

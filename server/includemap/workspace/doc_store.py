@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from includemap.base.disk import UnreadableError
-from includemap.base.paths import folder_of, is_under, real_path
+from includemap.base.disk import real_path
+from includemap.base.file_source import UnreadableError
+from includemap.base.paths import folder_of, is_under
 from includemap.base.problems import Problem
 from includemap.config.root import Root
 from includemap.doxygen.doc_set import DocSet

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import replace
 
+from includemap.base.disk import DISK, real_path
 from includemap.base.file_kinds import is_source
-from includemap.base.paths import name_of, real_path
+from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.build.database import Database, read_database
 from includemap.config.root import Root
@@ -20,7 +21,6 @@ from includemap.resolve.file_table import FileTable
 from includemap.resolve.resolver import DocLinks, Resolver
 from includemap.scan.directives import Scan
 from includemap.workspace import cache
-from includemap.workspace.cache import Stamp, stamp_of
 from includemap.workspace.carrying import Linked, carried_over
 from includemap.workspace.crawl import Listing, crawl
 from includemap.workspace.doc_sets import load_documentation
@@ -54,7 +54,6 @@ class Workspace:
         self.roots = list(roots)
         self.options = options or Options()
         self._good_settings: dict[str, Settings] = {}
-        self._databases: dict[str, tuple[list[Stamp | None], Database]] = {}
         self._scans = ScanStore()
         self._docs = DocStore()
         self._linked_anew = False  # since the cache was written
@@ -164,13 +163,7 @@ class Workspace:
         return Root(path, self._good_settings[path])
 
     def _database(self, path: str, root: Root) -> Database:
-        stamps, database = self._databases.get(path, ([None], Database(path)))
-        stamp = stamp_of(path)
-        unchanged = None not in stamps and stamps == [stamp, *map(stamp_of, database.response_files)]
-        if not unchanged or database.problems or database.is_foreign():
-            database = read_database(path, root.path)
-            self._databases[path] = ([stamp, *map(stamp_of, database.response_files)], database)
-        return database
+        return read_database(DISK, path, root.path)
 
 
 def _file_table(roots: Sequence[Root], listings: Sequence[Listing]) -> FileTable:
