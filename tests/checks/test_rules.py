@@ -8,7 +8,8 @@ import pytest
 from includemap.config.codes import DEFAULT_SEVERITIES
 from includemap.config.settings import KEYS, parse_settings
 from includemap.config.toml_table import SettingsError
-from includemap.workspace.indexer import Workspace
+from includemap.workspace.changes import Changes
+from includemap.workspace.indexer import Indexer
 from support.projects import assert_marked, findings, load, write, write_files
 
 SCHEMA = json.loads((files("includemap") / "includemap.schema.json").read_text())
@@ -156,10 +157,10 @@ def test_settings_as_windows_saves_them(root, encoding):
 
 def test_the_last_good_settings_stay_in_force(root):
     write(root, PROJECTS["private"])
-    workspace = Workspace([str(root)])
+    workspace = Indexer([str(root)])
     good = workspace.load()
     write_files(root, {"includemap.toml": "\n[[rules]\n"})
-    found = findings(workspace.load(good))
+    found = findings(workspace.apply(good, Changes(anywhere=True)))
     assert [(one.code, one.place.line) for one in found] == [
         ("invalid-settings", 2),
         ("forbidden-include", 1),

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from includemap.doxygen.names import decode, encode, graph_subject, key_of, link_of
+from includemap.doxygen.records import ForeignKey
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_decoding(key, name):
         ("$a_8h.html", "a_8h.html"),
         ("$d2/d62/a_8h_source.xhtml#l7", "d2/d62/a_8h_source.xhtml"),
         ("../../d2/d62/a_8h.html", "d2/d62/a_8h.html"),
-        ("../ext/tags.xml$a_8h.html.html", "^a_8h"),
+        ("../ext/tags.xml$a_8h.html.html", ForeignKey("a_8h")),
     ],
 )
 def test_links(href, link):

@@ -4,10 +4,13 @@ from itertools import chain, pairwise
 import networkx
 import pytest
 
-from includemap.graph.adjacency import Adjacency, reach
+from includemap.graph.adjacency import Adjacency, nearest_first, reach, trace
 from includemap.graph.graph_edit import GraphEdit
 from includemap.graph.include_graph import IncludeGraph, Includes
-from includemap.graph.savings import savings
+from includemap.graph.meetings import Meetings
+from includemap.graph.round_trips import LONGEST_EXACT, RoundTrips
+from includemap.graph.savings import by_bounds, by_each_unit
+from includemap.graph.weights import most_pulled_in
 
 SEEDS = range(40)
 
@@ -50,31 +53,77 @@ def test_only_through_a_line_equals_deleting_it(seed):
     for file, includes in graph.includes.items():
         places = range(len(includes.lines))
         expected = [reached(graph, file) - reached(graph, file, (file, at)) for at in places]
-        assert graph.only_through_each(file) == expected
+        assert list(map(graph.only_through_each(file).get, includes.lines)) == expected
 
 
+@pytest.mark.parametrize("method", [by_each_unit, by_bounds])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_savings_equal_deleting_each_header_and_each_line(seed):
+def test_savings_equal_deleting_each_header_and_each_line(seed, method):
     graph = random_graph(seed)
 
     def lost(**without):
-        freed = (reached(graph, unit) - reached(graph, unit, **without) for unit in graph.units)
-        return graph.size_of(list(chain(*freed))).lines
+        freed = [reached(graph, unit) - reached(graph, unit, **without) for unit in graph.units]
+        return graph.size_of(list(chain(*freed))).lines, sum(map(bool, freed))
 
-    saved = savings(graph)
-    for file, includes in graph.includes.items():
-        assert saved.headers[file] == lost(without_file=file)
-        for at in range(len(includes.lines)):
-            assert saved.lines[file, at] == lost(without_line=(file, at))
+    def largest(savings):
+        return sorted((one for one in savings if one[1][0]), key=lambda one: -one[1][0])
+
+    files = sorted(graph.includes)
+    headers = largest((file, lost(without_file=file)) for file in files)
+    lines = largest(
+        ((file, targets), lost(without_line=(file, at)))
+        for file in files
+        for at, targets in enumerate(graph.includes[file].lines)
+    )
+    for limit in (3, 999):
+        assert method(graph, limit) == (headers[:limit], lines[:limit])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_header_pulls_in_more_than_its_bound(seed):
+    graph = random_graph(seed)
+    bounds = most_pulled_in(graph.edges, graph.sizes.get)
+    assert bounds.keys() == graph.edges.backward.keys()
+    assert all(graph.size_of(reached(graph, file)).lines <= bound for file, bound in bounds.items())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_headers_meet_in_just_the_units_that_reach_both(seed):
+    graph = random_graph(seed)
+    headers = sorted(graph.includes)[::2]
+    meetings = Meetings(graph.edges, graph.units, headers, graph.counts.rebuilds)
+    readers = {file: {unit for unit in graph.units if file in reached(graph, unit)} for file in headers}
+    for file in headers:
+        both = ((other, sorted(readers[file] & readers[other])[:2]) for other in headers if other != file)
+        assert list(meetings.of(file, 2)) == [(other, units) for other, units in both if units]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_short_cycle_is_the_one_that_a_walk_back_finds(seed):
+    edges = random_graph(seed).edges
+    for tail, heads in edges.forward.items():
+        for head in edges.component(tail).intersection(heads) - {tail}:
+            cycle = RoundTrips(edges.among(edges.component(tail))).through(tail, head)
+            assert cycle == ([tail, *trace(nearest_first(edges.backward, tail), head)], 0)
+
+
+@pytest.mark.parametrize("size", [LONGEST_EXACT, LONGEST_EXACT + 1, LONGEST_EXACT + 2, 100])
+def test_a_long_ring_is_shown_from_its_start_with_its_length(size):
+    ring = [f"n{number}" for number in range(size)]
+    trips = RoundTrips(Adjacency().updated({tail: (head,) for tail, head in pairwise(ring + ring[:1])}))
+    for at in range(size):
+        way = ring[at:] + ring[:at]
+        shown = way[:LONGEST_EXACT]
+        assert trips.through(*way[:2]) == ([*shown, way[0]], size - len(shown))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_rebuilds_one_by_one_and_all_at_once(seed):
     one_by_one, at_once = random_graph(seed), random_graph(seed)
-    at_once.count_all_rebuilds()
+    at_once.counts.count_rebuilds()
     for file in one_by_one.includes:
         expected = sum(file in reached(one_by_one, unit) for unit in one_by_one.units)
-        assert (one_by_one.rebuilds(file), at_once.rebuilds(file)) == (expected, expected)
+        assert (one_by_one.counts.rebuilds(file), at_once.counts.rebuilds(file)) == (expected, expected)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -82,18 +131,24 @@ def test_counts_stay_right_through_edits(seed):
     rng, graph = random.Random(seed), random_graph(seed)
     files = sorted(graph.includes)
     for _ in range(6):
-        graph.count_all_rebuilds()
+        rng.choice([graph.counts.count_rebuilds, graph.counts.count_all])()
         changes = {
             file: Includes((tuple(rng.sample(files, 1)),), ())
             for file in rng.choices(files, k=rng.randint(1, 2))
         }
         graph = edited(graph, changes, {}, ())
-        assert graph.included_units == graph.units & graph.edges.backward.keys()
         for file in files:
-            assert graph.rebuilds(file) == len(graph.dependents([file]) & graph.units)
-            for target in set(graph.edges.forward.get(file, ())) - {file}:
-                others = (unit for unit in graph.units - {file} if target in reached(graph, unit, None, file))
-                assert graph.units_only_via(file, target) == graph.rebuilds(target) - len(list(others))
+            assert graph.counts.rebuilds(file) == len(graph.dependents([file]) & graph.units)
+            for targets, freed in graph.only_through_each(file).items():
+                if len(targets) == 1 and freed:
+                    (target,) = targets
+                    others = [
+                        unit for unit in graph.units - {file} if target in reached(graph, unit, None, file)
+                    ]
+                    expected = graph.counts.rebuilds(target) - len(others)
+                    if file not in graph.units:
+                        assert graph.counts.most_only_via(file, target) >= expected
+                    assert graph.counts.only_via(file, target) == expected
 
 
 @pytest.mark.parametrize("seed", SEEDS)

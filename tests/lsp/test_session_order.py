@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import wait
 
-from includemap.workspace.indexer import Workspace
+from includemap.workspace.indexer import Indexer
 from includemap.workspace.session import Session
 from support.projects import write_files
 
@@ -23,7 +23,7 @@ def test_a_quick_reading_is_not_overtaken_by_its_own_early_index_or_progress(roo
     events = []
 
     async def read():
-        session = Session(Workspace([str(root)]), lambda *_: events.append("progress"), events.append)
+        session = Session(Indexer([str(root)]), lambda *_: events.append("progress"), events.append)
         return await session.whole()
 
     with asyncio.Runner(loop_factory=HastyLoop) as runner:

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from includemap.base import disk
+from includemap.resolve.resolver import Resolver
 from support.projects import database, edges, load, needs_gxx, write, write_files
 
 
@@ -12,7 +13,7 @@ def resolved(root, includer):
     """For each include: its files, or else its outcome."""
     index = load(root)
     return [
-        " ".join(map(index.relative, one.resolution.targets)) or one.resolution.outcome
+        " ".join(map(index.relative, one.targets)) or one.resolution.outcome
         for one in index.inclusions(f"{root}/{includer}")
     ]
 
@@ -269,6 +270,7 @@ def test_what_neighbours_share_is_what_each_would_resolve_alone(root, seed):
     )
     (root / "alias.h").symlink_to(rng.choice(sorted(root.rglob("*.h"))))
     index = load(root)
+    resolver = Resolver(index.survey.table, index.survey.rules, disk.DISK)
     for file in index.scans:
         for inclusion in index.inclusions(file):
-            assert inclusion.resolution == index.resolver.resolve(file, inclusion.directive, 0)
+            assert inclusion.resolution == resolver.resolve(file, inclusion.directive.request, 0)

@@ -3,15 +3,21 @@ import itertools
 import random
 import re
 import subprocess
+import tracemalloc
 
 import pytest
 
+from includemap.base.disk import DISK
 from includemap.scan.scanner import scan, scan_file
 from support.projects import needs_gxx
 
 
+def conditions(text):
+    return [one.condition and str(one.condition) for one in scan(text).directives()]
+
+
 def spellings(text, header=True):
-    return [directive.spelling for directive in scan(text, header).directives]
+    return [directive.spelling for directive in scan(text, header).directives()]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +73,7 @@ def test_only_the_real_directive_counts(text):
     ],
 )
 def test_a_macro_of_unsure_value_is_computed(text):
-    assert [directive.form for directive in scan(text).directives] == [""]
+    assert [directive.request.form for directive in scan(text).directives()] == ["computed"]
 
 
 CLEAN = '// café\n#ifndef A_H\n#define A_H\n#include "b.h" // IWYU pragma: keep\n#endif\n'
@@ -87,17 +93,17 @@ CLEAN = '// café\n#ifndef A_H\n#define A_H\n#include "b.h" // IWYU pragma: keep
 )
 def test_a_file_as_people_save_it_scans_like_the_clean_one(tmp_path, saved):
     (tmp_path / "a.h").write_bytes(saved)
-    assert scan_file(str(tmp_path / "a.h")) == scan(CLEAN)
+    assert scan_file(DISK, str(tmp_path / "a.h"))[0] == scan(CLEAN)
 
 
 def test_utf16_without_a_mark_names_the_cause(tmp_path):
     (tmp_path / "a.h").write_bytes(CLEAN.encode("utf-16-le"))
-    assert "UTF-16" in scan_file(str(tmp_path / "a.h")).problem
+    assert "UTF-16" in scan_file(DISK, str(tmp_path / "a.h"))[0].problem
 
 
 def test_columns_are_utf16_units_and_a_mark_does_not_shift_them():
-    assert scan('\ufeff#include "a.h"').directives[0][3:6] == (1, 9, 14)
-    assert scan('\n/*😀*/#include "é.h"').directives[0][3:6] == (2, 15, 20)
+    assert scan('\ufeff#include "a.h"').directives()[0][1:4] == (1, 9, 14)
+    assert scan('\n/*😀*/#include "é.h"').directives()[0][1:4] == (2, 15, 20)
 
 
 def test_a_condition_is_kept_and_a_guard_is_not_one():
@@ -113,16 +119,77 @@ def test_a_condition_is_kept_and_a_guard_is_not_one():
 #endif
 #endif
 """
-    assert [directive.condition for directive in scan(text).directives] == [
-        "",
+    assert conditions(text) == [
+        None,
         "defined(_WIN32)",
         "!defined(_WIN32) && (A || B)",
         "!defined(_WIN32) && !(A || B)",
     ]
 
 
+@pytest.mark.parametrize(
+    ("test", "shown"),
+    [
+        ("!(A) || B", "C && (!(A) || B)"),
+        ("A ? B : D", "C && (A ? B : D)"),
+        ("A or B", "C && (A or B)"),
+        ("!(A || B)", "C && !(A || B)"),
+        ("F(a, b) && (A ? 1 : 0)", "C && F(a, b) && (A ? 1 : 0)"),
+        ("A + " * 60 + "1", "C && (" + "A + " * 50 + "…)"),
+    ],
+    ids=itertools.count(),
+)
+def test_a_nested_test_keeps_its_meaning(test, shown):
+    assert conditions(f"#if C\n#if {test}\n#include <a.h>\n#endif\n#endif\n") == [shown]
+
+
+def test_terms_that_are_left_out_show():
+    nested = "".join(f"#if A{number}\n" for number in range(12))
+    assert conditions(f"{nested}#include <a.h>\n") == [" && ".join(["…", *(f"A{at}" for at in range(3, 12))])]
+    chained = "".join(f"#elif A{number}\n" for number in range(12))
+    assert conditions(f"#if B\n{chained}#include <a.h>\n")[0].startswith("… && !A3 && ")
+
+
+@needs_gxx
+@pytest.mark.parametrize("seed", range(2))
+def test_a_condition_as_it_is_shown_holds_just_where_gxx_takes_the_branch(seed):
+    rng = random.Random(seed)
+
+    def expression(depth=2):
+        forms = ["!({})", "!{}", "({})", "{} || {}", "{} && {}", "{} ? {} : {}", "{} or {}", "{} == {}"]
+        if not depth or rng.random() < 0.2:
+            return rng.choice(["ON", "OFF", "defined(ON)", "defined OFF"])
+        return rng.choice(forms).format(*(expression(depth - 1) for _ in range(3)))
+
+    shape = "#if {}\n#if {}\n@\n#elif {}\n@\n#else\n@\n#endif\n#endif\n"
+    text = "".join(shape.format(*(expression() for _ in range(3))) for _ in range(200))
+    shown = conditions(text.replace("@", "#include <a.h>"))
+    numbers = itertools.count()
+    as_written = re.sub("@", lambda _: str(next(numbers)), text)
+    as_shown = "".join(f"#if {condition}\n{number}\n#endif\n" for number, condition in enumerate(shown))
+
+    def taken(source):
+        command = ["g++", "-E", "-P", "-xc++", "-DON", "-"]
+        return subprocess.run(
+            command, input=source, capture_output=True, text=True, check=True
+        ).stdout.split()
+
+    assert taken(as_shown) == taken(as_written) != []
+
+
+@pytest.mark.parametrize("shape", ['auto s = "{}";', "char c = '{}';", "// {}"])
+def test_a_long_token_full_of_escapes_takes_little_memory(shape):
+    text = "%:pragma x\n" + shape.format("\\x41" * 500_000) + '\n#include "a.h"\n'
+    tracemalloc.start()
+    try:
+        assert spellings(text) == ["a.h"]
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(text)
+    finally:
+        tracemalloc.stop()
+
+
 def test_code_after_a_guard_does_not_make_it_a_condition():
-    assert scan("#ifndef G\n#define G\n#include <a.h>\n#endif\nint x;\n").directives[0].condition == ""
+    assert scan("#ifndef G\n#define G\n#include <a.h>\n#endif\nint x;\n").directives()[0].condition is None
 
 
 @pytest.mark.parametrize(
@@ -144,7 +211,7 @@ def test_code_after_a_guard_does_not_make_it_a_condition():
     ],
 )
 def test_guards(text, guard, idempotent):
-    assert (scan(text).guard, scan(text).idempotent) == (guard, idempotent)
+    assert (getattr(scan(text).guard, "macro", ""), scan(text).idempotent) == (guard, idempotent)
 
 
 @pytest.mark.parametrize(("text", "lines"), [("", 0), ("a", 1), ("a\n", 1), ("a\n\n#if 1\nb", 4)])
@@ -185,8 +252,10 @@ def test_what_makes_doxygens_list_of_includes_differ(text, differs, header):
 def test_conditionals_without_includes_leave_the_rest_as_it_is(inner):
     found = scan(f"#ifndef G\n#define G\n{inner}\n#if D\n{inner}\n#include <a.h>\n#endif\n{inner}\n#endif\n")
     line = 2 * inner.count("\n") + 6
-    assert (found.guard, found.idempotent) == ("G", True)
-    assert [(one.line, one.condition, one.scope_end) for one in found.directives] == [(line, "D", line + 1)]
+    assert (found.guard.macro, found.idempotent) == ("G", True)
+    assert [(one.line, str(one.condition), one.scope_end) for one in found.directives()] == [
+        (line, "D", line + 1)
+    ]
 
 
 # Each is whole: it closes whatever it opens. `@` stands for a new header name.
@@ -258,9 +327,9 @@ def test_any_text_scans_and_positions_lie_inside_it():
     for _ in range(6000):
         text = "".join(rng.choices([*tokens, "\n#include "], k=rng.randint(0, 40)))
         lines = re.split(r"\r\n|\r|\n", text)
-        for at, directive in enumerate(scan(text).directives):
+        for directive in scan(text).directives():
             found += 1
-            assert scan(text).directives_at({at}) == [directive]
+            assert directive in scan(text).directives({directive.request})
             line = lines[directive.line - 1].encode("utf-16-le", "surrogatepass")
             assert 0 <= directive.start <= directive.end <= len(line) // 2, repr(text)
     assert found > 100

@@ -13,8 +13,8 @@ import pytest
 
 from includemap.checks.runner import check_file, check_settings
 from includemap.cli.main import main
-from includemap.index.snapshot import Evidence
-from includemap.workspace.indexer import Workspace
+from includemap.index.inputs import Scope
+from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 
 needs_doxygen = pytest.mark.skipif(
@@ -45,7 +45,12 @@ def database(root, flags, *units, name="compile_commands.json"):
 
 
 def load(root, evidence="all", docs=()):
-    return Workspace([str(root)], Options(Evidence(evidence), tuple(map(str, docs)))).load()
+    return Indexer([str(root)], Options(Scope(evidence), tuple(map(str, docs)))).load()
+
+
+def save(indexer, index):
+    if write_cache := indexer.checkpoint(index):
+        write_cache()
 
 
 def edges(index):
@@ -77,7 +82,7 @@ def assert_marked(root, text):
     graded = {(name, number) for name, number, mark in expected if ":" in mark}
     places = [(index.relative(one.place.file), one.place.line) for one in found]
     actual = [
-        (*place, one.code + f":{one.severity}" * (place in graded))
+        (*place, f"{one.code}:{one.severity}" if place in graded else one.code)
         for place, one in zip(places, found, strict=True)
     ]
     assert sorted(actual) == sorted(expected)

@@ -3,23 +3,24 @@ import random
 
 import pytest
 
-from includemap.workspace import cache, scan_store
-from includemap.workspace.indexer import Workspace
-from support.projects import edges, write_files
+from includemap.base import disk
+from includemap.workspace import cache
+from includemap.workspace.indexer import Indexer
+from support.projects import edges, save, write_files
 
 EDGE = {("a.cpp", "a.h")}
 
 
 def load_and_save(root):
-    workspace = Workspace([str(root)])
-    workspace.save_cache(index := workspace.load())
+    workspace = Indexer([str(root)])
+    save(workspace, index := workspace.load())
     return edges(index)
 
 
 @pytest.fixture
 def entry(root, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(cache, "_SETTLE_NS", 0)
+    monkeypatch.setattr(disk, "_SETTLE_NS", 0)
     write_files(root, {"a.cpp": '#include "a.h"\n', "a.h": "", "b.h": ""})
     load_and_save(root)
     (path,) = tmp_path.glob("cache/includemap/*")
@@ -27,7 +28,7 @@ def entry(root, tmp_path, monkeypatch):
 
 
 def test_an_unchanged_file_is_not_read_again(root, entry, monkeypatch):
-    monkeypatch.delattr(scan_store, "scan_file")
+    monkeypatch.setattr(disk.Disk, "contents", None)
     assert load_and_save(root) == EDGE
     assert sorted(path.name for path in root.iterdir()) == ["a.cpp", "a.h", "b.h"]
 

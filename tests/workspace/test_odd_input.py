@@ -1,12 +1,14 @@
-import multiprocessing
+import importlib
 import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from includemap.base import limits
-from includemap.workspace.indexer import Workspace
+from includemap.workspace.indexer import Indexer
+from includemap.workspace.workers import Workers
 from support.projects import cli, cli_json, edges, findings, load, write_files
 
 SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}
@@ -44,7 +46,7 @@ def test_a_name_that_is_not_utf8(root):
 
 def test_a_file_that_vanishes_between_the_crawl_and_the_scan(root):
     write_files(root, SOUND | {"gone.cpp": ""})
-    index = Workspace([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
+    index = Indexer([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
     assert edges(index) == {EDGE}
     assert ["No such file" in problem.message for problem in index.problems()] == [True]
 
@@ -118,33 +120,26 @@ def test_a_home_folder_is_not_crawled(root, monkeypatch):
 
 def test_the_work_of_a_killed_worker_still_gets_done(root):
     write_files(root, SOUND | {f"u{number}.cpp": '#include "a.h"\n' * 50 for number in range(2000)})
+    others = set(psutil.Process().children())
 
     def kill_workers(*_):
-        for worker in multiprocessing.active_children():
+        for worker in set(psutil.Process().children()) - others:
             worker.kill()
 
-    assert len(edges(Workspace([str(root)]).load(progress=kill_workers))) == 2001
+    assert len(edges(Indexer([str(root)]).load(progress=kill_workers))) == 2001
 
 
-def test_a_worker_killed_halfway_through_a_result_blocks_nothing(tmp_path):
-    write_files(
-        tmp_path,
-        {
-            "run.py": """
-import multiprocessing, os
-from multiprocessing.connection import Connection
-from includemap.workspace.workers import Workers
+def test_a_worker_killed_halfway_through_a_result_blocks_nothing(tmp_path, monkeypatch):
+    job = f"""
+import os, pickle
 
 def job(number):
-    if multiprocessing.parent_process():
-        Connection._send = lambda self, data: (os.write(self.fileno(), data[:6]), os._exit(1))
+    if os.getpid() != {os.getpid()}:
+        os.write(1, pickle.dumps(list(range(99)))[:30])
+        os._exit(1)
     return number
-
-if __name__ == "__main__":
-    with Workers() as workers:
-        print(sum(workers.map(job, range(1000))))
 """
-        },
-    )
-    result = subprocess.run([sys.executable, tmp_path / "run.py"], capture_output=True, text=True, timeout=60)
-    assert result.stdout == "499500\n"
+    write_files(tmp_path, {"dying_job.py": job})
+    monkeypatch.syspath_prepend(tmp_path)
+    with Workers() as workers:
+        assert sum(workers.map(importlib.import_module("dying_job").job, range(1000))) == 499_500

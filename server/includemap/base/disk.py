@@ -100,7 +100,3 @@ def _posix_alias(path: str) -> str:
 def _ignores_case(folder: str, name: str) -> bool:
     other = os.path.join(folder, name.swapcase())
     return name != name.swapcase() and os.path.exists(other)
-
-
-def read_text(path: str, limit: int, status: object = None) -> str:
-    return DISK.contents(path, limit).text

@@ -1,13 +1,13 @@
 """Changed versions of mappings that other threads may be reading."""
 
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
-from typing import TypeVar
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
+from typing import Any, TypeVar
 
 _Value = TypeVar("_Value")
 
 
 def patched(
-    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
+    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: Set[str] = frozenset()
 ) -> Mapping[str, _Value]:
     """A copy, for a mapping that hot loops read."""
     if not changes and not (dropped and old):
@@ -20,7 +20,7 @@ def patched(
 
 
 def overlaid(
-    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: set[str]
+    old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: Set[str]
 ) -> Mapping[str, _Value]:
     """Like `patched`, but a few changes are laid over the old, so that a keystroke does not copy a workspace."""
     base, top = (old.base, old.top) if isinstance(old, _Overlay) else (old, {})
@@ -38,6 +38,9 @@ class _Overlay(Mapping[str, _Value]):
 
     def __getitem__(self, key: str) -> _Value:
         return self.top[key] if key in self.top else self.base[key]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.top[key] if key in self.top else self.base.get(key, default)
 
     def __contains__(self, key: object) -> bool:
         return key in self.base or key in self.top

@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from includemap.base import limits
@@ -25,7 +24,6 @@ class Database:
     for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder
     problems: tuple[Problem, ...] = ()
 
-    @cached_property
     def units(self) -> frozenset[str]:
         return frozenset(command.unit for command in self.commands)
 

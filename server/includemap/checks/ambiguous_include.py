@@ -6,14 +6,14 @@ from includemap.base.wording import some
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.index.snapshot import Index
 from includemap.queries.spelling import spell_unmistakably
-from includemap.resolve.resolver import Outcome
+from includemap.resolve.resolution import Outcome
 
 _MOST_CANDIDATES = 12
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    for inclusion in index.inclusions(file):
-        if inclusion.directive and inclusion.resolution.outcome is Outcome.AMBIGUOUS:
+    for inclusion in index.inclusions(file, lambda resolution: resolution.outcome is Outcome.AMBIGUOUS):
+        if inclusion.directive:
             candidates = inclusion.resolution.candidates
             message = (
                 f"{inclusion.directive.written} could be {some([index.label(one) for one in candidates], 3)}. "

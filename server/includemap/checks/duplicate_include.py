@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
+from includemap.base.text import utf16_length
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
-from includemap.index.snapshot import Inclusion, Index
-from includemap.resolve.resolver import Outcome
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
+from includemap.resolve.resolution import Outcome
 from includemap.resolve.standard_headers import REPEATABLE, STANDARD
 from includemap.scan import lexer
-from includemap.scan.directives import COMPUTED, Directive, Scan
-from includemap.scan.scanner import utf16_length
+from includemap.scan.directives import Directive, EdgeKind, Form
+from includemap.scan.file_scan import Scan
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     scan = index.scans.get(file)
-    if scan is None:
+    if scan is None or not _has_repeats(index, file):
         return
     # Only the outermost active one can be the first for anything that follows.
     active: dict[str, Inclusion] = {}
@@ -23,9 +25,9 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         if not directive or not identity:
             continue
         first = active.get(identity)
-        if not first or not first.directive or 0 < first.directive.scope_end < directive.line:
+        if not first or not first.directive or not _is_active_at(first.directive, directive.line):
             active[identity] = inclusion
-        elif _is_certain(index, first, inclusion) and (inclusion.resolution.targets or not directive.tuned):
+        elif _is_certain(index, first, inclusion) and (inclusion.targets or not directive.may_be_repeated):
             how = "" if first.spelling == directive.spelling else f" as {first.directive.written}"
             message = (
                 f"{directive.written} is already included{how} on line {first.line}. Remove this include."
@@ -33,24 +35,37 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             yield finding_on(inclusion, message, [Related(Place.of(first), "First included here")])
 
 
+def _has_repeats(index: Index, file: str) -> bool:
+    """Most files have none, and this tells so without making their inclusions."""
+    resolutions = index.derived.resolutions[file]
+    meanings = {found.targets or request.spelling for request, found in resolutions.items()}
+    return len(meanings) < len(index.graph.includes[file].lines)
+
+
+def _is_active_at(first: Directive, line: int) -> bool:
+    return first.scope_end is None or line <= first.scope_end
+
+
 def _is_certain(index: Index, first: Inclusion, second: Inclusion) -> bool:
     """Two spellings that only a guess makes one file are more likely two files."""
     assert first.directive and second.directive
     written = {first.directive.written, second.directive.written}
-    if len(written) == 1 or not first.resolution.targets:
+    if len(written) == 1 or not first.targets:
         return True
     # A wrapper includes the system header that it is named after.
-    inside = index.inclusions(first.resolution.targets[0])
-    wraps = any(
-        one.directive and one.directive.written in written and not one.resolution.targets for one in inside
-    )
+    inside = index.inclusions(first.targets[0], lambda resolution: not resolution.targets)
+    wraps = any(one.directive and one.directive.written in written for one in inside)
     return not (first.is_guess or second.is_guess or wraps)
 
 
 def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Directive) -> str:
     """What the directive includes, if a repeat of that has no effect."""
-    targets = inclusion.resolution.targets
-    if directive.form == COMPUTED or not directive.literal or directive.keyword == "include_next":
+    targets = inclusion.targets
+    if (
+        directive.request.form is Form.COMPUTED
+        or not directive.literal
+        or inclusion.kind is EdgeKind.INCLUDE_NEXT
+    ):
         return ""
     if not targets:
         standard = directive.spelling in STANDARD and directive.spelling not in REPEATABLE
@@ -58,8 +73,9 @@ def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Dir
     target = index.scans.get(targets[0])
     if len(targets) > 1 or target is None or targets[0] == inclusion.includer:
         return ""
-    once = target.idempotent and (bool(target.once_line) or target.guard not in includer.undefs)
-    return targets[0] if once or directive.keyword == "import" else ""
+    guard_undefined = target.guard and target.guard.macro in includer.undefs
+    once = target.idempotent and (target.once_line or not guard_undefined)
+    return targets[0] if once or inclusion.kind is EdgeKind.IMPORT else ""
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:

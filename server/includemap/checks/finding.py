@@ -7,7 +7,8 @@ from typing import NamedTuple
 from includemap.base.paths import name_of
 from includemap.base.wording import printable
 from includemap.config.codes import Severity
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 _MOST_HOPS = 30
 _MOST_NAMES = 8
@@ -61,7 +62,7 @@ class Fix(NamedTuple):
 def finding_on(
     inclusion: Inclusion, message: str, related: Sequence[Related] = (), mild: bool = False
 ) -> Finding:
-    subject = inclusion.spelling or name_of(inclusion.resolution.targets[0])
+    subject = inclusion.spelling or name_of(inclusion.targets[0])
     return Finding(Place.of(inclusion), message, subject, tuple(related), inclusion, mild)
 
 
@@ -85,12 +86,12 @@ def hops(index: Index, chain: Sequence[str]) -> list[Related]:
     return related
 
 
-def arrows(index: Index, chain: Sequence[str]) -> str:
-    """A chain by base names, or by paths where those would mislead."""
+def arrows(index: Index, chain: Sequence[str], omitted: int = 0) -> str:
+    """A chain by base names, or by paths where those would mislead. It has `omitted` more files before its last."""
     shown = list(chain) if len(chain) <= _MOST_NAMES else [*chain[: _MOST_NAMES - 2], chain[-1]]
     names = [index.label(file) for file in shown]
     if len(set(map(name_of, names))) == len(set(names)):
         names = list(map(name_of, names))
     if len(shown) < len(chain):
-        names.insert(-1, f"({len(chain) - len(shown):,} more)")
+        names.insert(-1, f"({len(chain) + omitted - len(shown):,} more)")
     return " → ".join(names)

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related
 from includemap.graph.adjacency import nearest_first
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 from includemap.scan import lexer
+from includemap.scan.directives import EdgeKind
 
-_LICENCE = re.compile(r"(?:[ \t]*//(?![/!])[^\n]*\n|[ \t]*/\*(?s:.*?)(?:\*/[ \t]*\n?|\Z))*")
+_LICENCE = re.compile(r"(?:[ \t]*//(?![/!])[^\n]*\n|[ \t]*/\*(?s:.*?)(?:\*/[ \t]*\n?|\Z))*+")
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
@@ -21,13 +23,12 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         one for includer in includers if includer != file for one in index.inclusions_of(includer, file)
     ]
     directives = [inclusion.directive for inclusion in inclusions if inclusion.directive]
-    if scan.undefs or any(directive.tuned or directive.keyword == "import" for directive in directives):
+    if scan.undefs or any(one.may_be_repeated or one.request.kind is EdgeKind.IMPORT for one in directives):
         return  # an X-macro file, or a template that its includers fill in
     # The first way in that each file has; a second is what we look for.
     ways: dict[str, Inclusion] = {}
-    for inclusion in inclusions:
-        if not (inclusion.is_sure and inclusion.directive):
-            continue
+    sure = [inclusion for inclusion in inclusions if inclusion.is_sure and inclusion.directive]
+    for inclusion in sure if len(sure) > 1 else ():
         for source in nearest_first(index.graph.sure.backward, inclusion.includer):
             if (first := ways.setdefault(source, inclusion)) is not inclusion:
                 message = f"No guard covers this header's declarations, and {index.label(source)} reaches it twice. Add #pragma once."

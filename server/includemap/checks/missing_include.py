@@ -2,28 +2,24 @@
 
 from collections.abc import Iterator
 
-from includemap.base.paths import name_of
+from includemap.base.paths import folder_of, join, name_of
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.graph.adjacency import reach
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 from includemap.queries.spelling import spell_unmistakably
-from includemap.resolve import absence
-from includemap.resolve.resolver import Outcome
+from includemap.resolve.generated import is_probably_generated
+from includemap.resolve.resolution import Outcome, Via
 
 _MOST_NAMESAKES = 8
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    for inclusion in index.inclusions(file):
+    for inclusion in index.inclusions(file, lambda resolution: resolution.outcome is Outcome.MISSING):
         directive, resolution = inclusion.directive, inclusion.resolution
-        if (
-            resolution.outcome is not Outcome.MISSING
-            or not directive
-            or directive.condition
-            or not directive.literal
-        ):
+        if not directive or directive.condition or not directive.literal:
             continue
-        if absence.is_probably_generated(index.resolver, directive.spelling):
+        if is_probably_generated(index.survey.table, directive.spelling):
             continue
         if resolution.candidates:
             cause = f"is gone: the docs knew it as {index.label(resolution.candidates[0])}"
@@ -42,23 +38,30 @@ def check(index: Index, file: str) -> Iterator[Finding]:
 
 
 def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
-    file, resolver = inclusion.includer, index.resolver
-    builds = index.builds.get(file, 0)
-    if not builds or not absence.search_path_is_full(resolver, inclusion.spelling, builds):
+    """Whether the compiler, as the database runs it, is sure to meet the include and not to find it."""
+    file, builds = inclusion.includer, index.survey.rules.builds
+    paths = builds.search_paths(index.builds_reaching(file))
+    folders = {folder for path in paths for folder in path.order(quoted=True)}
+    # A search folder that does not exist yet is where a build will put its headers.
+    if not paths or inclusion.resolution.via is Via.SYSTEM or folders & index.survey.unmade_folders:
         return False
     # A header for another platform is reached only under a condition, and need not compile here.
-    if not resolver.builds.own(file) and not any(
-        map(resolver.builds.own, reach(index.graph.sure.backward, [file]))
-    ):
+    if not builds.own(file) and not any(map(builds.own, reach(index.graph.sure.backward, [file]))):
         return False
     orphaned = any(other not in index.graph.edges.backward for other in _namesakes(index, inclusion))
-    return orphaned or absence.names_project_folder(resolver, file, inclusion.spelling, builds)
+    return orphaned or _names_a_project_folder(index, inclusion.spelling, {folder_of(file), *folders})
+
+
+def _names_a_project_folder(index: Index, spelling: str, bases: set[str]) -> bool:
+    """False for `lib/x.h` where no `lib` is in sight: that is a library which is not checked out."""
+    holds_files = index.survey.table.holds_files
+    return "/" not in spelling or any(holds_files(join(base, folder_of(spelling))) for base in bases)
 
 
 def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
-    files = index.resolver.files
-    named = files.named(name_of(inclusion.spelling))
-    others = (file for file in named if file in files.files and file != inclusion.includer)
+    table = index.survey.table
+    named = table.named(name_of(inclusion.spelling))
+    others = (file for file in named if file in table.files and file != inclusion.includer)
     return sorted(filter(index.is_first_party, others))[:_MOST_NAMESAKES]
 
 

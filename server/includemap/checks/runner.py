@@ -1,8 +1,10 @@
 """Runs the checks, and applies severities and silencing comments."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from includemap.base.progress import Progress, no_progress
+from includemap.base.text import utf16_length, with_newlines
 from includemap.base.wording import printable
 from includemap.checks import (
     ambiguous_include,
@@ -21,8 +23,6 @@ from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severi
 from includemap.config.root import Root
 from includemap.config.settings import Settings
 from includemap.index.snapshot import Index
-from includemap.scan.directives import ANY_CODE
-from includemap.scan.scanner import utf16_length, with_newlines
 
 _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "include-cycle": include_cycle.check,
@@ -43,19 +43,19 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "ambiguous-include": ambiguous_include.fixes,
     "missing-guard": missing_guard.fixes,
 }
+_FEW_FILES = 100
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
 
 
-def check_file(index: Index, file: str) -> list[Finding]:
+def check_file(index: Index, file: str, codes: Iterable[str] = _CHECKS) -> list[Finding]:
     if file not in index.graph.includes or not index.is_first_party(file):
         return []
-    settings = index.settings_for(file)
-    silenced = set(index.scans[file].silenced) if file in index.scans else set()
+    settings, scan = index.settings_for(file), index.scans.get(file)
     findings = [
         finding
-        for code, check in _CHECKS.items()
-        for finding in _graded(settings, code, check(index, file))
-        if silenced.isdisjoint(((finding.place.line, code), (finding.place.line, ANY_CODE)))
+        for code in codes
+        for finding in _graded(settings, code, _CHECKS[code](index, file))
+        if not (scan and scan.silences(finding.place.line, code))
     ]
     return sorted(findings, key=lambda finding: (finding.place.line or 0, finding.severity.rank))
 
@@ -71,14 +71,22 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
     return _graded(root.settings, "unused-exception", forbidden_include.check_exceptions(index, root))
 
 
-def check_files(
-    index: Index, files: Iterable[str], advance: Callable[[], None] = lambda: None
-) -> Iterator[Finding]:
-    """For many files at once."""
-    index.graph.count_all_rebuilds()
-    for file in files:
-        yield from check_file(index, file)
-        advance()
+def check_files(index: Index, files: Sequence[str], progress: Progress = no_progress) -> Iterator[Finding]:
+    """What `check_file` gives for each, with passes over the whole graph where those are cheaper than walks."""
+    maybe_heavy = heavy_include.suspects(index) if len(files) > _FEW_FILES else set(files)
+    without_heavy = [code for code in _CHECKS if code != "heavy-include"]
+    for done, file in enumerate(files):
+        progress("Checking", done, len(files))
+        yield from check_file(index, file, _CHECKS if file in maybe_heavy else without_heavy)
+
+
+def check_workspace(
+    index: Index, is_wanted: Callable[[str], bool], progress: Progress = no_progress
+) -> list[Finding]:
+    """The findings of the wanted settings files, and then those of the wanted sources."""
+    roots = (root for root in index.roots if is_wanted(root.settings_path))
+    findings = [finding for root in roots for finding in check_settings(index, root)]
+    return [*findings, *check_files(index, sorted(filter(is_wanted, index.graph.includes)), progress)]
 
 
 def _graded(settings: Settings, code: str, findings: Iterator[Finding]) -> list[Finding]:

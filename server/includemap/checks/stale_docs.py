@@ -18,7 +18,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         yield finding_on(
             inclusion, f"The docs do not list this include of {inclusion.spelling}. {_ADVICE}", page
         )
-    line = next((directive.line for directive in index.scans[file].directives), 1)
+    line = next((directive.line for directive in index.scans[file].directives()), 1)
     for target, spelling in removed:
         name = index.label(target) if target else spelling
         message = f"The docs show an include of {name} that this file no longer has. {_ADVICE}"

@@ -1,27 +1,25 @@
 """`includers`, `includes`, `why`, `impact` and `top`."""
 
 import codecs
-import itertools
 import os
 import sys
 from argparse import Namespace
 
 from includemap.base.file_kinds import is_source
-from includemap.base.paths import ends_with, tail_of
 from includemap.base.wording import count
 from includemap.cli.arguments import exact_file, find_file, load, path_argument, required_file
 from includemap.cli.terminal import located, note, print_json, print_lines, progress_bar
 from includemap.features import includers as who
 from includemap.features import why as chains
 from includemap.features.costliest import costliest
-from includemap.index.snapshot import Inclusion, Index
+from includemap.features.impact import rebuilt_units
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 from includemap.queries.cost import costs, describe
 
 
 def _target(index: Index, inclusion: Inclusion) -> str:
-    return (
-        index.label(inclusion.resolution.targets[0]) if inclusion.resolution.targets else inclusion.spelling
-    )
+    return index.label(inclusion.targets[0]) if inclusion.targets else inclusion.spelling
 
 
 def _when(inclusion: Inclusion | None) -> str:
@@ -30,27 +28,15 @@ def _when(inclusion: Inclusion | None) -> str:
 
 def includers(arguments: Namespace) -> int:
     index = load(arguments)
-    rows: list[tuple[str, Inclusion | None]]
-    external = (
-        []
-        if find_file(index, arguments, arguments.file)
-        else who.unresolved_includers(index, arguments.file.__eq__)
-    )
-    if external:
-        rows = [(one.includer, one) for one in external]
-        direct = {one.includer for one in external}
-        further = sorted(index.graph.dependents(direct) - direct) if arguments.transitive else []
-        rows += [(file, None) for file in further]
-    elif arguments.transitive:
-        rows = [
-            (one.file, one.inclusion)
-            for one in who.dependents(index, required_file(index, arguments, arguments.file))
-        ]
-    else:
-        rows = [
-            (one.includer, one)
-            for one in who.includers(index, required_file(index, arguments, arguments.file))
-        ]
+    rows: list[tuple[str, Inclusion | None]] = []
+    if not find_file(index, arguments, arguments.file):
+        rows = who.external_includers(index, arguments.file, arguments.transitive)
+    if not rows:
+        file = required_file(index, arguments, arguments.file)
+        if arguments.transitive:
+            rows = [(one.file, one.inclusion) for one in who.dependents(index, file)]
+        else:
+            rows = [(one.includer, one) for one in who.includers(index, file)]
     if arguments.format == "json":
         print_json(
             {"includers": [{"path": index.label(file), "line": one and one.line} for file, one in rows]}
@@ -72,7 +58,7 @@ def includes(arguments: Namespace) -> int:
                         "path": _target(index, inclusion),
                         "line": inclusion.line,
                         "outcome": inclusion.resolution.outcome,
-                        "condition": inclusion.condition or None,
+                        "condition": str(inclusion.condition) if inclusion.condition else None,
                         "pulls_in": {"files": pulled.files, "lines": pulled.lines if lines_known else None},
                         "only_here": {"files": alone.files, "lines": alone.lines if lines_known else None},
                         "at_least": at_least,
@@ -83,10 +69,8 @@ def includes(arguments: Namespace) -> int:
         )
         return 0
     for inclusion, pulled, alone, at_least in rows:
-        cost = (
-            f"pulls in {'at least ' * at_least}{describe(pulled)}; {describe(alone)} only through this line"
-        )
-        about = cost if inclusion.resolution.targets else inclusion.resolution.outcome
+        cost = f"pulls in {'at least ' if at_least else ''}{describe(pulled)}; {describe(alone)} only through this line"
+        about = cost if inclusion.targets else inclusion.resolution.outcome
         print_lines([f"{inclusion.line or '':>5}  {_target(index, inclusion)}: {about}{_when(inclusion)}"])
     return 0
 
@@ -105,11 +89,10 @@ def why(arguments: Namespace) -> int:
         )
     elif answer:
         for at, (step, one) in enumerate(chain):
-            unknown = "  (through files that the docs do not show)" * (one is None and at < len(chain) - 1)
+            arrow = "  → " if at else ""
+            unknown = "  (through files that the docs do not show)" if one is None and step != header else ""
             print_lines(
-                [
-                    f"{'  → ' * bool(at)}{located(index.label(step), one.line if one else None)}{_when(one)}{unknown}"
-                ]
+                [f"{arrow}{located(index.label(step), one.line if one else None)}{_when(one)}{unknown}"]
             )
         if lines := [str(one.line) for one in entries if one.line]:
             print_lines([f"Lines of {index.label(file)} that lead there: {', '.join(lines)}"])
@@ -138,12 +121,7 @@ def impact(arguments: Namespace) -> int:
         elif is_source(name):
             gone.append(path_argument(arguments, name))
             note(f"{name} is not in the workspace; counting the files that still include it")
-    if gone:
-        orphans = who.unresolved_includers(
-            index, lambda text: any(ends_with(path, tail_of(text)) for path in gone)
-        )
-        files += [inclusion.includer for inclusion in orphans]
-    units = sorted(map(index.label, who.impact(index, files)))
+    units = sorted(map(index.label, rebuilt_units(index, files, gone)))
     if arguments.format == "json":
         print_json({"translation_units": units})
     else:
@@ -153,11 +131,9 @@ def impact(arguments: Namespace) -> int:
 
 def top(arguments: Namespace) -> int:
     index = load(arguments)
-    units, done = len(index.graph.units), itertools.count(1)
+    units = len(index.graph.units)
     with progress_bar() as progress:
-        measure, headers, lines = costliest(
-            index, arguments.limit, lambda: progress("Weighing", next(done), units)
-        )
+        measure, headers, lines = costliest(index, arguments.limit, progress)
     if arguments.format == "json":
         print_json(
             {

@@ -5,13 +5,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from includemap.base.disk import real_path
-from includemap.base.paths import ends_with, tail_of
 from includemap.base.wording import printable, some
-from includemap.cli.main import UsageError
 from includemap.cli.terminal import note, progress_bar
-from includemap.index.documentation import DOCUMENTED
-from includemap.index.snapshot import Evidence, Index
-from includemap.workspace.indexer import Workspace
+from includemap.cli.usage import UsageError
+from includemap.features.file_search import documented_at, ending_in
+from includemap.index.inputs import Scope
+from includemap.index.snapshot import Index
+from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 
 
@@ -24,7 +24,7 @@ def path_argument(arguments: Namespace, name: str) -> str:
 def load(
     arguments: Namespace,
     docs: Sequence[str] | None = None,
-    evidence: Evidence | None = None,
+    scope: Scope | None = None,
     quiet: bool = False,
 ) -> Index:
     if not os.path.isdir(arguments.root):
@@ -33,48 +33,50 @@ def load(
     for path in paths:
         if not os.path.exists(path):
             raise UsageError(f"{printable(path)}: no such docs folder or file")
-    workspace = Workspace([arguments.root], Options(evidence or Evidence(arguments.evidence), tuple(paths)))
+    options = Options(scope or Scope(arguments.evidence), tuple(paths))
+    indexer = Indexer([real_path(arguments.root)], options)
     with progress_bar() as progress:
-        index = workspace.load(progress=progress)
-    workspace.save_cache(index)
-    root = index.roots[0]
-    if problem := root.settings_problem:
-        raise UsageError(f"{index.label(problem.path)}:{problem.line}: {printable(problem.message)}")
-    if not index.resolver.files.roots and not paths:
-        refusal = next(one for one in index.problems() if one.path == root.path)
-        raise UsageError(f"{printable(root.path)}: {refusal.message}, or pass --root")
+        index = indexer.load(progress)
+    if save := indexer.checkpoint(index):
+        save()
+    _refuse_if_unusable(index, has_docs=bool(paths))
     if not quiet:
-        for problem in index.problems():
-            note(f"{index.label(problem.path)}: {problem.message}")
-        for one in index.docs.sets:
-            if one.used and one.why:
-                note(f"of several releases of the docs, using {index.label(one.docs.folder)} ({one.why})")
-    if paths and not index.docs.sets and index.evidence is not Evidence.SOURCES:
+        _tell_problems(index)
+    if paths and not index.docs.sets and options.scope is not Scope.SOURCES:
         note(f"no Doxygen output about includes in {', '.join(paths)}")
     return index
 
 
+def _refuse_if_unusable(index: Index, has_docs: bool) -> None:
+    root = index.roots[0]
+    if problem := root.settings_problem:
+        raise UsageError(f"{index.label(problem.path)}:{problem.line}: {printable(problem.message)}")
+    if not index.survey.table.roots and not has_docs:
+        refusal = next(one for one in index.problems() if one.path == root.path)
+        raise UsageError(f"{printable(root.path)}: {refusal.message}, or pass --root")
+
+
+def _tell_problems(index: Index) -> None:
+    for problem in index.problems():
+        note(f"{index.label(problem.path)}: {problem.message}")
+    for one in index.docs.sets:
+        if one.used and one.why:
+            note(f"of several releases of the docs, using {index.label(one.docs.folder)} ({one.why})")
+
+
 def exact_file(index: Index, arguments: Namespace, name: str) -> str | None:
     path = path_argument(arguments, name)
-    if path in index.graph.includes or os.path.isfile(path):
-        return path
-    documented = DOCUMENTED + tail_of(name)
-    return documented if documented in index.graph.includes else None
+    return path if path in index.graph.includes or os.path.isfile(path) else documented_at(index, name)
 
 
 def find_file(index: Index, arguments: Namespace, name: str) -> str | None:
     """The file at a path, or the only one whose path ends that way."""
     if exact := exact_file(index, arguments, name):
         return exact
-    tail = tail_of(name)
-    paths = {file: file.removeprefix(DOCUMENTED) for file in index.graph.includes}
-    fitting = [file for file, path in paths.items() if ends_with(path, tail)]
-    # The docs may give less of a path than the user does.
-    fitting = fitting or [file for file, path in paths.items() if file != path and ends_with(tail, path)]
+    fitting = ending_in(index, name)
     if len(fitting) > 1:
-        raise UsageError(
-            f"{printable(name)} could be {some(sorted(map(index.label, fitting)), 8)}; give more of its path"
-        )
+        choices = some(sorted(map(index.label, fitting)), 8)
+        raise UsageError(f"{printable(name)} could be {choices}; give more of its path")
     return fitting[0] if fitting else None
 
 

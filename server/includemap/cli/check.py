@@ -1,6 +1,5 @@
 """`check`."""
 
-import itertools
 import os
 from argparse import Namespace
 from collections import Counter
@@ -8,16 +7,15 @@ from collections.abc import Iterator
 
 from includemap.base.paths import is_under
 from includemap.base.wording import count
+from includemap.checks.baseline import baseline_of, not_in
 from includemap.checks.finding import Finding, Place
-from includemap.checks.runner import check_file, check_files, check_settings
+from includemap.checks.runner import check_workspace
 from includemap.cli.arguments import load, path_argument, required_file
-from includemap.cli.baseline import key_of, read_baseline, write_baseline
+from includemap.cli.baseline_file import read_baseline, write_baseline
 from includemap.cli.sarif import as_sarif
-from includemap.cli.terminal import located, note, print_json, print_lines, progress_bar
+from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
-
-_FEW_FILES = 100
 
 
 def check(arguments: Namespace) -> int:
@@ -25,17 +23,11 @@ def check(arguments: Namespace) -> int:
     index = load(arguments)
     findings = _findings(index, arguments)
     if arguments.write_baseline:
-        # Hints fail no run, and a recorded hint would excuse the warning that it may grow into.
-        recorded = Counter(key_of(index, one) for one in findings if one.severity is not Severity.HINT)
+        recorded = baseline_of(index, findings)
         write_baseline(path_argument(arguments, arguments.write_baseline), recorded)
         note(f"recorded {count(recorded.total(), 'finding')} in {arguments.write_baseline}")
         return 0
-    new = []
-    for finding in findings:
-        if known[key := key_of(index, finding)] > 0:
-            known[key] -= 1
-        else:
-            new.append(finding)
+    new = not_in(known, index, findings)
     if arguments.format == "json":
         print_json({"diagnostics": [_as_json(index, finding) for finding in new]})
     elif arguments.format == "sarif":
@@ -58,14 +50,8 @@ def _findings(index: Index, arguments: Namespace) -> list[Finding]:
     def is_wanted(file: str) -> bool:
         return not paths or file in named or any(is_under(file, folder) for folder in folders)
 
-    root = index.roots[0]
-    findings = check_settings(index, root) if is_wanted(root.settings_path) else []
-    files = sorted(filter(is_wanted, index.graph.includes))
-    if len(files) <= _FEW_FILES:
-        return findings + [finding for file in files for finding in check_file(index, file)]
-    done = itertools.count(1)
     with progress_bar() as progress:
-        return [*findings, *check_files(index, files, lambda: progress("Checking", next(done), len(files)))]
+        return check_workspace(index, is_wanted, progress)
 
 
 def _as_json(index: Index, finding: Finding) -> dict[str, object]:
@@ -84,7 +70,8 @@ def _as_json(index: Index, finding: Finding) -> dict[str, object]:
 
 def _as_text(index: Index, finding: Finding) -> Iterator[str]:
     def where(place: Place) -> str:
-        return located(index.label(place.file), place.line) + f":{place.start + 1}" * bool(place.line)
+        path = index.label(place.file)
+        return f"{path}:{place.line}:{place.start + 1}" if place.line else path
 
     yield f"{where(finding.place)}: {finding.severity}: {finding.message} [{finding.code}]"
     if finding.severity.rank <= Severity.WARNING.rank:
@@ -99,4 +86,5 @@ def _summary(findings: list[Finding], excused: int) -> str:
     parts = [
         count(numbers[severity], nouns.get(severity, severity)) for severity in Severity if numbers[severity]
     ]
-    return (", ".join(parts) or "no findings") + f"; {excused:,} more in the baseline" * bool(excused)
+    summary = ", ".join(parts) or "no findings"
+    return f"{summary}; {excused:,} more in the baseline" if excused else summary

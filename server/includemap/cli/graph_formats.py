@@ -24,7 +24,7 @@ def graph(arguments: Namespace) -> int:
     if arguments.format == "json":
         edges = [
             {"from": edge.includer, "to": edge.target, "line": edge.line, "evidence": edge.evidence}
-            | ({"includes": edge.weight} if folded else {"condition": edge.condition or None})
+            | ({"includes": edge.weight} if folded else {"condition": edge.condition and str(edge.condition)})
             for edge in listing.edges
         ]
         print_json(
@@ -37,10 +37,9 @@ def graph(arguments: Namespace) -> int:
 
 def _text(listing: GraphListing) -> Iterator[str]:
     for edge in listing.edges:
-        remark = f"  [if {edge.condition}]" * bool(edge.condition) + f"  ({edge.weight:,})" * (
-            edge.weight > 1
-        )
-        yield f"{located(edge.includer, edge.line)} -> {edge.target}{remark}"
+        when = f"  [if {edge.condition}]" if edge.condition else ""
+        weight = f"  ({edge.weight:,})" if edge.weight > 1 else ""
+        yield f"{located(edge.includer, edge.line)} -> {edge.target}{when}{weight}"
 
 
 def _dot(listing: GraphListing) -> Iterator[str]:
@@ -49,10 +48,12 @@ def _dot(listing: GraphListing) -> Iterator[str]:
 
     yield from ("digraph includes {", "  rankdir=LR;", "  node [shape=box];")
     for path, kind in listing.files.items():
-        yield f"  {quoted(path)}{' [color=gray, fontcolor=gray]' * (kind == 'external')};"
+        colour = " [color=gray, fontcolor=gray]" if kind == "external" else ""
+        yield f"  {quoted(path)}{colour};"
     for edge in listing.edges:
-        style = " [style=dashed]" * bool(edge.condition) + f" [label={edge.weight}]" * (edge.weight > 1)
-        yield f"  {quoted(edge.includer)} -> {quoted(edge.target)}{style};"
+        style = " [style=dashed]" if edge.condition else ""
+        label = f" [label={edge.weight}]" if edge.weight > 1 else ""
+        yield f"  {quoted(edge.includer)} -> {quoted(edge.target)}{style}{label};"
     yield "}"
 
 
@@ -61,7 +62,7 @@ def _mermaid(listing: GraphListing) -> Iterator[str]:
     yield "flowchart LR"
     for path, node in nodes.items():
         # A lone underscore inside a word is text in Markdown; a pair of them may not be.
-        safe = "./- " + "_" * ("__" not in path and "/_" not in f"/{path}")
+        safe = "./- " if "__" in path or "/_" in f"/{path}" else "./- _"
         label = "".join(one if one.isalnum() or one in safe else f"#{ord(one)};" for one in path)
         yield f'  {node}["{label}"]'
     for edge in listing.edges:

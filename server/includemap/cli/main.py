@@ -9,13 +9,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from includemap import __version__
+from includemap.cli.usage import UsageError
 
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
-
-
-class UsageError(Exception):
-    """A bad call or bad settings. The message says what to mend."""
 
 
 def _positive(text: str) -> int:
@@ -97,16 +94,26 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    if arguments.command == "serve":
-        gc.disable()  # Loading the protocol's many classes makes no garbage to search for.
-        from includemap.lsp.server import serve
+    # An index is millions of objects without a cycle, and searching them for one only costs time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        if arguments.command == "serve":
+            from includemap.lsp.server import serve
 
-        serve()
+            serve()
+        return _run(arguments)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _run(arguments: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        # Imported here, so that `serve` and worker processes do not pay for it.
+        # Imported here, so that `serve` does not pay for it.
         code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except UsageError as error:

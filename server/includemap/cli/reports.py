@@ -4,15 +4,17 @@ from argparse import Namespace
 
 from includemap.base.wording import count, printable
 from includemap.cli.arguments import load
-from includemap.cli.main import UsageError
 from includemap.cli.terminal import note, print_json, print_lines
+from includemap.cli.usage import UsageError
 from includemap.features.diff import diff_doc_sets, diff_with_sources
-from includemap.features.doctor import as_text, examine
-from includemap.index.snapshot import Evidence, Index
+from includemap.features.doctor import examine
+from includemap.features.doctor_text import as_text
+from includemap.index.inputs import Scope
+from includemap.index.snapshot import Index
 
 
-def _docs(arguments: Namespace, path: str, evidence: Evidence) -> Index:
-    index = load(arguments, [path], evidence)
+def _docs(arguments: Namespace, path: str, scope: Scope) -> Index:
+    index = load(arguments, [path], scope)
     if not index.docs.sets:
         raise UsageError(f"{printable(path)}: nothing to compare")
     return index
@@ -21,10 +23,10 @@ def _docs(arguments: Namespace, path: str, evidence: Evidence) -> Index:
 def diff(arguments: Namespace) -> int:
     if arguments.new:
         result = diff_doc_sets(
-            *(_docs(arguments, path, Evidence.DOCS) for path in (arguments.old, arguments.new))
+            *(_docs(arguments, path, Scope.DOCS) for path in (arguments.old, arguments.new))
         )
     else:
-        result = diff_with_sources(_docs(arguments, arguments.old, Evidence.ALL))
+        result = diff_with_sources(_docs(arguments, arguments.old, Scope.ALL))
     if result.not_compared:
         note(
             f"the docs have no complete list of includes for {count(result.not_compared, 'file')}, so changes may be unseen"

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from includemap import __version__
 from includemap.base.wording import printable
+from includemap.checks.baseline import key_of
 from includemap.checks.finding import Finding, Place
-from includemap.cli.baseline import key_of
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.index.snapshot import Index
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from includemap.base.progress import Progress, no_progress
 from includemap.base.wording import printable
-from includemap.workspace.scan_store import Progress
 
 
 def print_json(value: object) -> None:
@@ -28,7 +28,7 @@ def located(path: str, line: int | None) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield lambda what, done, total: None
+        yield no_progress
         return
     import rich.console
     import rich.progress

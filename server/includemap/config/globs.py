@@ -19,6 +19,9 @@ class Globs:
     def __str__(self) -> str:
         return ", ".join(self.patterns)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Globs, (self.patterns,)
+
     def verdict(self, path: str) -> bool | None:
         """False if a `!` pattern has the last word, and None if no pattern matches."""
         if not self.patterns:

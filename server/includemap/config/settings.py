@@ -1,13 +1,11 @@
 """`includemap.toml`. `includemap.schema.json` describes the same keys."""
 
-import os
 import re
 import tomllib
 from dataclasses import dataclass, field
 
 from includemap.base import limits
-from includemap.base.disk import read_text
-from includemap.base.file_source import UnreadableError
+from includemap.base.file_source import FileSource, UnreadableError
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.config.globs import Globs
 from includemap.config.rules import Rule, read_rule
@@ -42,13 +40,13 @@ class Settings:
     rules: tuple[Rule, ...] = ()
 
 
-def read_settings(root: str) -> Settings:
+def read_settings(source: FileSource, root: str) -> Settings:
     """Raises SettingsError."""
     path = f"{root}/{SETTINGS_NAME}"
-    if not os.path.exists(path):
+    if source.stamp(source.real_path(path)) is None:
         return Settings()
     try:
-        return parse_settings(read_text(path, limits.SETTINGS_BYTES))
+        return parse_settings(source.read(path, limits.SETTINGS_BYTES))
     except UnreadableError as error:
         raise SettingsError(str(error)) from error
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from includemap.base.problems import Problem
+from includemap.doxygen.records import Key
 
 
 class DocInclude(NamedTuple):
-    target: str  # a key; FOREIGN and a key; or empty if Doxygen did not link it
+    target: Key
     spelling: str  # empty if only a graph shows the edge
 
 
@@ -32,3 +33,8 @@ class DocSet:
     leftovers: int  # graphs of earlier runs
     largest_graph: int
     problems: list[Problem]
+
+    def path_of(self, include: DocInclude) -> str:
+        """Empty unless it leads to a file of this set."""
+        target = include.target
+        return self.files[target].path if isinstance(target, str) and target in self.files else ""

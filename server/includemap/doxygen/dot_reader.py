@@ -4,9 +4,9 @@ import html
 import re
 
 from includemap.doxygen.names import link_of
-from includemap.doxygen.records import Direction, Drawing, FormError, Reading
+from includemap.doxygen.records import Direction, Drawing, FormError, Link, Reading
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
 _GRAPH = re.compile(rf"digraph\s+({_STRING}|\w+)")
 _STATEMENT = re.compile(r"^[ \t]*(Node\d+)(?: *-> *(Node\d+))? *\[(.*)", re.MULTILINE)
 _ATTRIBUTE = re.compile(rf"\b(\w{{1,20}})=({_STRING}|\w*)")
@@ -18,7 +18,7 @@ def read_dot(text: str, name: str) -> Reading:
     if not graph or "}" not in text[text.rfind("]") :]:
         raise FormError("it is cut short" if graph else "it holds no graph")
     places: dict[str, int] = {}
-    links: list[str] = []
+    links: list[Link] = []
     labels, briefs, arrows = [], {}, []
     direction = None
     for node, far, rest in _STATEMENT.findall(text.replace("\r", "\n")):

@@ -2,9 +2,6 @@
 
 import re
 
-from includemap.base import limits
-from includemap.base.disk import read_text
-
 _NAME = re.compile(r"(?i)doxyfile(?:[._-][\w.-]*)?|.*\.doxy(?:file|gen)?|doxygen\.(?:cfg|conf|config)")
 _SETTING = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*=(.*)", re.MULTILINE)
 
@@ -13,13 +10,14 @@ def is_doxyfile(name: str) -> bool:
     return _NAME.fullmatch(name) is not None and not name.endswith(".xml")
 
 
-def read_doxyfile(path: str) -> dict[str, str]:
-    text = "\n".join(read_text(path, limits.SETTINGS_BYTES).splitlines()).replace("\\\n", " ")
+def _settings(text: str) -> dict[str, str]:
+    text = "\n".join(text.splitlines()).replace("\\\n", " ")
     return {key: value.strip().strip('"') for key, value in _SETTING.findall(text)}
 
 
-def output_folders(settings: dict[str, str]) -> list[str]:
+def output_folders(doxyfile: str) -> list[str]:
     """The HTML and XML folders, relative to where Doxygen runs. None if a build fills them in."""
+    settings = _settings(doxyfile)
     base = settings.get("OUTPUT_DIRECTORY", "").replace("\\", "/") or "."
     folders = [settings.get("HTML_OUTPUT") or "html", settings.get("XML_OUTPUT") or "xml"]
     paths = [folder if folder.startswith("/") else f"{base}/{folder}" for folder in folders]

@@ -1,11 +1,12 @@
 """Reads Graphviz image maps: a `.map` file, or its copy in a page."""
 
 import re
+from dataclasses import dataclass, field
 
 from includemap.doxygen.markup import Element, parse_html
 from includemap.doxygen.names import decode, key_of, link_of
 from includemap.doxygen.proof import proven_edges
-from includemap.doxygen.records import Direction, Drawing, Edges, FormError, Reading
+from includemap.doxygen.records import Direction, Drawing, Edges, FormError, Link, Reading
 
 _NODE_ID = re.compile(r"([nN])ode(\d{1,6})")
 _EDGE_ID = re.compile(r"edge\d+_Node(\d{1,6})_Node(\d{1,6})")
@@ -30,54 +31,76 @@ def read_map(text: str, name: str) -> Reading:
     return Reading(drawings=(drawing,), doxygen=doxygen)
 
 
-def drawing_of(element: Element, name: str, path: str, direction: Direction | None) -> tuple[Drawing, str]:
-    """The graph in a <map>, and the Doxygen versions that write such a map."""
-    ids: list[int] = []
-    links: list[str] = []
-    briefs: dict[int, str] = {}
-    stated: list[tuple[int, int]] = []
-    doxygen = _MIDDLE
-    for area in element.iter("area"):
+@dataclass
+class _Areas:
+    """What the areas of a map say. A node's place is its index in `links`."""
+
+    ids: list[int] = field(default_factory=list)  # of the nodes; pages drop them
+    links: list[Link] = field(default_factory=list)
+    briefs: dict[int, str] = field(default_factory=dict)
+    stated: list[tuple[int, int]] = field(default_factory=list)  # edges between ids
+    doxygen: str = _MIDDLE
+
+    def add(self, area: Element) -> None:
         area_id = area.get("id", "")
         if node := _NODE_ID.fullmatch(area_id):
-            ids.append(int(node[2]))
+            self.ids.append(int(node[2]))
             if node[1] == "N":
-                doxygen = _NEWEST
+                self.doxygen = _NEWEST
+            self._add_node(area)
         elif edge := _EDGE_ID.fullmatch(area_id):
-            stated.append((int(edge[1]), int(edge[2])))
-            continue
-        elif area.get("shape", "rect").lower() != "rect":
-            continue
+            self.stated.append((int(edge[1]), int(edge[2])))
+        elif area.get("shape", "rect").lower() == "rect":
+            self._add_node(area)
+
+    def _add_node(self, area: Element) -> None:
         href = area.get("href")
         link = link_of(href, area.get("target") is not None) if href else ""
-        if not links and (ids[0] != 1 if ids else link):  # no area for the root
-            doxygen = _OLDEST
-            links.append("")
-            ids[:0] = [1] if ids else []
+        if not self.links and (self.ids[0] != 1 if self.ids else link):  # no area for the root
+            self.doxygen = _OLDEST
+            self.links.append("")
+            self.ids[:0] = [1] if self.ids else []
         title = area.get("title", " ")
-        # The oldest maps show a node's label where it has no brief.
-        if title != " " and not (link and title.endswith(decode(key_of(link)).rpartition("/")[2] or "\0")):
-            briefs[len(links)] = " ".join(title.split())
-        links.append(link)
-    if not links:
+        if title != " " and not _is_label(title, link):
+            self.briefs[len(self.links)] = " ".join(title.split())
+        self.links.append(link)
+
+    def between_places(self, edges: list[tuple[int, int]]) -> Edges:
+        places = {node: place for place, node in enumerate(self.ids)}
+        return tuple((places[near], places[far]) for near, far in edges if near in places and far in places)
+
+
+def _is_label(title: str, link: Link) -> bool:
+    """The oldest maps show a node's label where it has no brief."""
+    name = decode(key_of(link)).rpartition("/")[2]
+    return bool(name) and title.endswith(name)
+
+
+def drawing_of(element: Element, name: str, path: str, direction: Direction | None) -> tuple[Drawing, str]:
+    """The graph in a <map>, and the Doxygen versions that write such a map."""
+    areas = _Areas()
+    for area in element.iter("area"):
+        areas.add(area)
+    if not areas.links:
         return Drawing(name, path, direction, ("",), (), {}, ()), _OLDEST
-    edges: Edges
-    leaf_edges: Edges | None = ()
-    places = {node: place for place, node in enumerate(ids)}
+    has_gaps = areas.doxygen == _OLDEST and max(areas.ids, default=0) > len(areas.ids)
+    drawing = Drawing(name, path, direction, tuple(areas.links), (), areas.briefs, *_edges(areas), has_gaps)
+    return drawing, areas.doxygen
+
+
+def _edges(areas: _Areas) -> tuple[Edges, Edges | None]:
+    """A Drawing's `edges` and `leaf_edges`."""
+    ids, links = areas.ids, areas.links
     if len(ids) != len(links):
-        # Pages drop the ids. What follows the root is still one of its neighbours.
-        edges = ((0, 1),) if len(links) > 1 and doxygen != _OLDEST else ()
-    elif doxygen == _NEWEST:
-        edges = tuple((places[near], places[far]) for near, far in stated if near in places and far in places)
-    else:
-        proven = proven_edges(ids[1:])
-        if proven is None:
-            raise FormError("its areas are not in an order that Graphviz writes")
-        edges = tuple((places[near], places[far]) for near, far in proven)
-        linked = {1, *(node for node, link in zip(ids, links, strict=True) if link)}
-        # In the oldest maps a gap is an unlinked node. In later ones it is an area that was lost.
-        if leaves := set(range(1, max(ids) + 1) if doxygen == _OLDEST else ids) - linked:
-            proven = proven_edges(ids[1:], leaves)
-        leaf_edges = None if proven is None else tuple((places[near], places[far]) for near, far in proven)
-    has_gaps = doxygen == _OLDEST and max(ids, default=0) > len(ids)
-    return Drawing(name, path, direction, tuple(links), (), briefs, edges, leaf_edges, has_gaps), doxygen
+        # Without ids, what follows the root is still one of its neighbours.
+        return ((0, 1),) if len(links) > 1 and areas.doxygen != _OLDEST else (), ()
+    if areas.doxygen == _NEWEST:
+        return areas.between_places(areas.stated), ()
+    proven = proven_edges(ids[1:])
+    if proven is None:
+        raise FormError("its areas are not in an order that Graphviz writes")
+    linked = {1, *(node for node, link in zip(ids, links, strict=True) if link)}
+    # In the oldest maps a gap is an unlinked node. In later ones it is an area that was lost.
+    leaves = set(range(1, max(ids) + 1) if areas.doxygen == _OLDEST else ids) - linked
+    assumed = proven_edges(ids[1:], leaves) if leaves else proven
+    return areas.between_places(proven), None if assumed is None else areas.between_places(assumed)

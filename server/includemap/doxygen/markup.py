@@ -7,7 +7,7 @@ from lxml import etree
 
 from includemap.doxygen.records import FormError
 
-Element: TypeAlias = etree._Element
+Element: TypeAlias = etree._Element  # noqa: SLF001  (lxml documents its element type under this name)
 
 # Doxygen passes a brief's control characters and unknown entities through to its output.
 _CONTROL = bytes([*range(9), 11, 12, *range(14, 32)])

@@ -9,9 +9,10 @@ from includemap.base.problems import Problem
 from includemap.doxygen.doc_set import DocFile, DocInclude, DocSet
 from includemap.doxygen.names import decode, graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import FOREIGN, Direction, Drawing, FileRecord, Form, Reading
+from includemap.doxygen.records import Direction, Drawing, FileRecord, ForeignKey, Form, Key, Link, Reading
 
 _PATH_KEY = "/"  # begins the key of a file that the docs name by path alone
+_Directed = tuple[str, Direction, Drawing]  # with its root's key first, if that is known
 
 
 def merge(
@@ -46,6 +47,28 @@ def merge(
     )
 
 
+def _is_listing(link: Link) -> bool:
+    return isinstance(link, str) and "_source." in link
+
+
+def _in_order(include: DocInclude) -> tuple[str, str]:
+    target, spelling = include
+    return target if isinstance(target, str) else target.key, spelling
+
+
+def _leaves_hold(drawings: list[_Directed]) -> bool:
+    """Whether unlinked nodes can be taken to have no children.
+
+    HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by graphs
+    give that away, since nothing else in them is ever unlinked.
+    """
+    return not any(
+        drawing.leaf_edges is None
+        or (direction is Direction.INCLUDED_BY and (drawing.has_gaps or "" in drawing.links[1:]))
+        for _, direction, drawing in drawings
+    )
+
+
 class _Merger:
     def __init__(self, output: Output, current: set[str] | None, problems: list[Problem]) -> None:
         self.output = output
@@ -53,20 +76,24 @@ class _Merger:
         self.problems = problems
         self.files: dict[str, DocFile] = {}
         self.leftovers = 0
-        self.keys = {"": ""}  # by link
-        self.drawn: list[tuple[str, Direction, list[str]]] = []  # (root, direction, other nodes)
+        self.keys: dict[Link, Key] = {"": ""}
+        self.drawn: list[tuple[str, Direction, list[Key]]] = []  # (root, direction, other nodes)
 
     def file(self, key: str) -> DocFile:
         if key not in self.files:
             self.files[key] = DocFile(path=decode(key))
         return self.files[key]
 
-    def key(self, link: str) -> str:
+    def key(self, link: Link) -> Key:
+        if isinstance(link, ForeignKey):
+            return link
         if link not in self.keys:
-            self.keys[link] = link if link.startswith(FOREIGN) else key_of(link)
-            if not link.startswith(FOREIGN):
-                self.file(self.keys[link])
+            self.keys[link] = key_of(link)
+            self.file(key_of(link))
         return self.keys[link]
+
+    def known(self, key: Key) -> DocFile | None:
+        return self.files.get(key) if isinstance(key, str) else None
 
     def name(self, key: str, path: str, exact: bool) -> None:
         file, path = self.file(key), path.replace("\\", "/")
@@ -87,10 +114,20 @@ class _Merger:
         for listed in record.includes:
             target = self.key(listed.link)
             file.includes.append(DocInclude(target, listed.spelling))
-            if target in self.files:
+            if isinstance(target, str) and target in self.files:
                 self.name(target, tail_of(listed.spelling), exact=False)
 
     def add_drawings(self, drawings: list[tuple[str, Drawing]], records: list[FileRecord]) -> None:
+        usable = self._usable(drawings, records)
+        leaves_hold = _leaves_hold(usable)
+        for key, _, drawing in usable:
+            self._name_nodes(key, drawing)
+        for key, direction, drawing in usable:
+            if root := key or self._key_for(drawing):
+                self._add_edges(root, direction, drawing, leaves_hold)
+
+    def _usable(self, drawings: list[tuple[str, Drawing]], records: list[FileRecord]) -> list[_Directed]:
+        """The include graphs of the last run whose direction is known."""
         shown = {name: (record.key, way) for record in records for name, way in (record.shown or {}).items()}
         paged = {record.key for record in records if record.shown}
         paged |= {
@@ -112,21 +149,10 @@ class _Merger:
             elif not key:
                 undirected.append(path)
         if undirected:
-            more = f" (and {len(undirected) - 1} more)" * (len(undirected) > 1)
+            more = f" (and {len(undirected) - 1} more)" if len(undirected) > 1 else ""
             cause = "neither its name (*__incl.map, *__dep__incl.map) nor a page says which way its edges run"
             self.problems.append(Problem(undirected[0], f"skipped{more}: {cause}"))
-        # HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by
-        # graphs give that away, since nothing else in them is ever unlinked.
-        leaves_hold = not any(
-            drawing.leaf_edges is None
-            or (direction is Direction.INCLUDED_BY and (drawing.has_gaps or "" in drawing.links[1:]))
-            for _, direction, drawing in usable
-        )
-        for key, _, drawing in usable:
-            self._name_nodes(key, drawing)
-        for key, direction, drawing in usable:
-            if root := key or self._key_for(drawing):
-                self._add_edges(root, direction, drawing, leaves_hold)
+        return usable
 
     def _apparent_direction(self, drawing: Drawing) -> Direction | None:
         """For a map that the user named, such as a pasted one."""
@@ -144,10 +170,10 @@ class _Merger:
             self.name(root, drawing.root_path or decode(root), exact=bool(drawing.root_path))
         keys = [root, *map(self.key, drawing.links[1:])]
         for key, label in zip(keys[1:], drawing.labels[1:], strict=False):
-            if key in self.files and label:
+            if isinstance(key, str) and key in self.files and label:
                 self.name(key, tail_of(label), exact=False)
         for place, brief in drawing.briefs.items():
-            if (file := self.files.get(keys[place])) and not file.brief:
+            if (file := self.known(keys[place])) and not file.brief:
                 file.brief = brief
 
     def _key_for(self, drawing: Drawing) -> str:
@@ -169,24 +195,24 @@ class _Merger:
         return key if path else ""
 
     def _add_edges(self, root: str, direction: Direction, drawing: Drawing, leaves_hold: bool) -> None:
-        keys = [root, *map(self.keys.__getitem__, drawing.links[1:])]
+        keys = [root, *map(self.key, drawing.links[1:])]
         forward = direction is Direction.INCLUDES
         # An undocumented file has no included-by graph that could give an unlinked includer away.
-        assumed = [edge for edge in drawing.leaf_edges or () if "_source." not in drawing.links[edge[1]]]
+        assumed = [edge for edge in drawing.leaf_edges or () if not _is_listing(drawing.links[edge[1]])]
         for near, far in {*drawing.edges, *(assumed if leaves_hold else ())}:
             includer, target = (near, far) if forward else (far, near)
-            if file := self.files.get(keys[includer]):
+            if file := self.known(keys[includer]):
                 label = drawing.labels[target] if drawing.labels else ""
                 self._add_edge(file, keys[target], label)
         self.drawn.append((root, direction, keys[1:]))
 
-    def _add_edge(self, file: DocFile, target: str, label: str) -> None:
+    def _add_edge(self, file: DocFile, target: Key, label: str) -> None:
         if not target:
             if label and not file.complete and DocInclude("", label) not in file.includes:
                 file.includes.append(DocInclude("", label))
         elif all(include.target != target for include in file.includes):
             # A page leaves an undocumented file unlinked, where a graph links its listing.
-            path = self.files[target].path if target in self.files else decode(key_of(target))
+            path = known.path if (known := self.known(target)) else decode(key_of(target))
             unlinked = [
                 at
                 for at, include in enumerate(file.includes)
@@ -220,10 +246,10 @@ class _Merger:
     def _settled_includes(
         self, file: DocFile, named: dict[str, DocFile], by_path: dict[str, str]
     ) -> Iterator[DocInclude]:
-        for target, spelling in file.includes if file.complete else sorted(file.includes):
+        for target, spelling in file.includes if file.complete else sorted(file.includes, key=_in_order):
             if not target and spelling.startswith(".") and file.exact:
                 target = by_path.get(join(folder_of(file.path) or ".", spelling).removeprefix("./"), "")
-            if target in named or target.startswith(FOREIGN):
+            if target in named or isinstance(target, ForeignKey):
                 yield DocInclude(target, spelling)
             elif spelling:
                 yield DocInclude("", spelling)
@@ -234,7 +260,7 @@ class _Merger:
             return
         pairs: dict[str, set[str]] = {}
         for root, direction, nodes in self.drawn:
-            for node in nodes:
+            for node in (node for node in nodes if isinstance(node, str)):
                 includer, reached = (root, node) if direction is Direction.INCLUDES else (node, root)
                 if includer in named and reached in named and includer != reached:
                     pairs.setdefault(includer, set()).add(reached)
@@ -243,7 +269,7 @@ class _Merger:
             seen, pending = {includer}, [includer]
             while pending:
                 if file := named.get(pending.pop()):
-                    new = {*(target for target, _ in file.includes), *file.reaches} - seen
+                    new = {*(key for key, _ in file.includes if isinstance(key, str)), *file.reaches} - seen
                     seen |= new
                     pending += new
             named[includer].reaches = sorted(pairs[includer] - seen)

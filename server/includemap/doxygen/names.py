@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from includemap.doxygen.records import FOREIGN, Direction
+from includemap.doxygen.records import Direction, ForeignKey, Link
 
 PAGE_EXTENSIONS = ("html", "xhtml", "htm", "shtml", "xht", "php", "asp", "aspx", "jsp")
 
@@ -63,20 +63,23 @@ def is_opaque(key: str) -> bool:
 
 
 @lru_cache(maxsize=65536)
-def key_of(link: str) -> str:
-    name = link.removeprefix(FOREIGN).rpartition("/")[2]
+def key_of(link: Link) -> str:
+    """In the doc set that the link leads into."""
+    if isinstance(link, ForeignKey):
+        return link.key
+    name = link.rpartition("/")[2]
     return _PAGE_EXTENSION.sub("", name).removesuffix("_source")
 
 
 @lru_cache(maxsize=65536)
-def link_of(href: str, foreign: bool = False) -> str:
+def link_of(href: str, foreign: bool = False) -> Link:
     """The link in an href. A tag file's path before `$` marks a page of another doc set."""
     tag_file, _, page = href.rpartition("$")
     page = unquote(page.partition("#")[0])
     if not page:
         return ""
     if tag_file or foreign:
-        return FOREIGN + key_of(page)
+        return ForeignKey(key_of(page))
     parts = page.split("/")
     return "/".join(parts[-3:]) if len(parts) > 2 and is_subdir(*parts[-3:-1]) else parts[-1]
 

@@ -42,17 +42,21 @@ class Output:
         self.files.setdefault(form, []).append(path)
 
     def paths(self) -> list[str]:
-        return [path for paths in self.files.values() for path in paths] + [self.file_index] * bool(
-            self.file_index
-        )
+        paths = [path for paths in self.files.values() for path in paths]
+        return [*paths, self.file_index] if self.file_index else paths
 
 
-def may_be_docs(path: str) -> bool:
-    return path.rpartition(".")[2] in _FORMS or _TAG_FILE.fullmatch(name_of(path)) is not None
+def may_be_docs(name: str) -> bool:
+    """No other name has a say in `find_outputs`."""
+    return name.rpartition(".")[2] in _FORMS or name == "doxygen.css" or _is_tag_file(name)
+
+
+def _is_tag_file(name: str) -> bool:
+    return "tag" in name.lower() and _TAG_FILE.fullmatch(name) is not None
 
 
 def output_of_file(path: str) -> Output:
-    form = Form.TAGS if _TAG_FILE.fullmatch(name_of(path)) else _FORMS.get(path.rpartition(".")[2], Form.MAP)
+    form = Form.TAGS if _is_tag_file(name_of(path)) else _FORMS.get(path.rpartition(".")[2], Form.MAP)
     return Output(path, {form: [path]}, named_by_user=True)
 
 
@@ -63,8 +67,8 @@ def find_outputs(folders: Mapping[str, Iterable[str]]) -> list[Output]:
     roots = {_html_root(folder) for folder, names in folders.items() if _has_sign(names)}
     for folder, names in sorted(folders.items()):
         root = _html_root(folder)
-        for name in sorted(names) if root in roots else _tag_like(names):
-            if _TAG_FILE.fullmatch(name) and not _FILE_KEY.fullmatch(name.removesuffix(".xml")):
+        for name in sorted(names):
+            if _is_tag_file(name) and not _FILE_KEY.fullmatch(name.removesuffix(".xml")):
                 tag_files.append(f"{folder}/{name}")
             elif root in roots:
                 _classify(outputs.setdefault(root, Output(root)), folder, name)
@@ -76,10 +80,6 @@ def _has_sign(names: Iterable[str]) -> bool:
     return (
         any(f".{extension}\n" in text for extension in _FORMS) and _SIGN_OF_DOXYGEN.search(text) is not None
     )
-
-
-def _tag_like(names: Iterable[str]) -> list[str]:
-    return sorted(name for name in names if "tag" in name or "TAG" in name or "Tag" in name)
 
 
 def _html_root(folder: str) -> str:

@@ -41,12 +41,14 @@ def read_page(text: str, name: str) -> Reading:
     return Reading((record,), drawings, generator.removeprefix("Doxygen "), release)
 
 
-def listed_pages(text: str) -> set[str]:
-    """The links in `files.html`, which names every file of the last run."""
+def listed_keys(text: str) -> set[str]:
+    """The keys in `files.html`, which names every file of the last run."""
     if not _END.search(text):
         raise FormError("it is cut short")
     page = parse_html(text)
-    return {link_of(href) for row in page.iter("td") for a in row.iter("a") if (href := a.get("href"))}
+    return {
+        key_of(link_of(href)) for row in page.iter("td") for a in row.iter("a") if (href := a.get("href"))
+    }
 
 
 def _heading(element: Element | None) -> str:
@@ -102,7 +104,8 @@ def _graphs(contents: Element, path: str) -> tuple[dict[str, Direction | None], 
     drawings = []
     for image in contents.iter("img", "iframe", "object", "embed"):
         source = image.get("src") or image.get("data") or ""
-        name = name_of(link_of(source)).rpartition(".")[0]
+        link = link_of(source)
+        name = name_of(link).rpartition(".")[0] if isinstance(link, str) else ""
         usemap = image.get("usemap", "").rpartition("#")[2]
         direction = graph_subject(name, path)[1]
         if (

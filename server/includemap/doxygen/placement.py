@@ -98,9 +98,8 @@ def _by_includes(doc_set: DocSet, matched: dict[str, str], named: Named, spelled
     agreeing: dict[str, set[str]] = {key: set() for key in options}
     for key, file in files.items():
         for path in [matched[key]] if key in matched else options.get(key, ()):
-            for target, _ in file.includes:
-                involved = target in files and (key in options or target in options)
-                if involved and name_of(files[target].path) in spelled(path):
+            for target in (one for one, _ in file.includes if isinstance(one, str) and one in files):
+                if (key in options or target in options) and name_of(files[target].path) in spelled(path):
                     agreeing.get(key, set()).add(path)
                     agreeing.get(target, set()).update(options.get(target, ()))
     for key, paths in options.items():

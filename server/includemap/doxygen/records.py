@@ -1,13 +1,23 @@
 """The records that every reader gives, whatever form it reads.
 
 A *key* is Doxygen's base name for a file, such as `_types_8hpp`. A *link* is a key's page,
-relative to the doc set; FOREIGN and a key for a file of another doc set; or empty.
+relative to the doc set. Either is empty where Doxygen did not link the file.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-FOREIGN = "^"
+
+@dataclass(frozen=True, slots=True)
+class ForeignKey:
+    """A file of another doc set, which a tag file made known."""
+
+    key: str
+
+
+Key = str | ForeignKey
+Link = str | ForeignKey
 
 
 class Form(StrEnum):
@@ -37,7 +47,7 @@ class Drawing(NamedTuple):
     name: str  # the graph's file name, without folder or extension
     root_path: str  # empty if the form does not say
     direction: Direction | None  # None if only its name or its page can say
-    links: tuple[str, ...]
+    links: tuple[Link, ...]
     labels: tuple[str, ...]  # empty for forms without labels
     briefs: dict[int, str]
     edges: Edges  # stated or proven
@@ -47,7 +57,7 @@ class Drawing(NamedTuple):
 
 
 class Listed(NamedTuple):
-    link: str
+    link: Link
     spelling: str
 
 

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from typing import NamedTuple
 
 from includemap.base import limits
-from includemap.base.disk import read_text
-from includemap.base.file_source import UnreadableError
+from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.merger import merge
 from includemap.doxygen.names import graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import FOREIGN, Direction, Form, FormError, Reading
+from includemap.doxygen.records import Direction, Form, FormError, Reading
 
-Job = tuple[Form, str]
+
+class Job(NamedTuple):
+    form: Form
+    path: str
+
+
 # Runs `read_job` on each job, in this process or in others, and keeps the order.
 RunJobs = Callable[[Sequence[Job]], Iterable[Reading]]
 
@@ -29,24 +34,24 @@ _READERS = {
 }
 
 
-def read_job(job: Job) -> Reading:
+def read_job(source: FileSource, job: Job) -> Reading:
     form, path = job
     name, limit = _READERS[form]
     reader: Callable[[str, str], Reading] = getattr(
         import_module(f"includemap.doxygen.{name}_reader"), f"read_{name}"
     )
     try:
-        return reader(read_text(path, limit), _base(path))
+        return reader(source.contents(path, limit).text, _base(path))
     except (UnreadableError, FormError) as error:
         return Reading(problem=str(error))
 
 
-def read_output(output: Output, run: RunJobs = lambda jobs: map(read_job, jobs)) -> DocSet:
+def read_output(source: FileSource, output: Output, run: RunJobs) -> DocSet:
     readings: list[tuple[Form, str, Reading]] = []
     problems: list[Problem] = []
 
     def read(form: Form, paths: Iterable[str]) -> None:
-        jobs = [(form, path) for path in paths]
+        jobs = [Job(form, path) for path in paths]
         for (_, path), reading in zip(jobs, run(jobs), strict=True):
             if reading.problem:
                 problems.append(Problem(path, f"skipped: {reading.problem}"))
@@ -57,7 +62,7 @@ def read_output(output: Output, run: RunJobs = lambda jobs: map(read_job, jobs))
         return {record.key for _, _, reading in readings for record in reading.files if record.complete}
 
     files = {form: output.files.get(form, []) for form in Form}
-    current = _current_keys(output, problems)
+    current = _current_keys(source, output, problems)
     pages = [path for path in files[Form.PAGE] if current is None or key_of(path) in current]
     read(Form.PAGE, (path for path in pages if not _base(path).endswith("_source")))
     settled = recorded()
@@ -82,14 +87,14 @@ def _base(path: str) -> str:
     return name.removesuffix("_org.svg") if name.endswith("_org.svg") else name.rpartition(".")[0] or name
 
 
-def _current_keys(output: Output, problems: list[Problem]) -> set[str] | None:
+def _current_keys(source: FileSource, output: Output, problems: list[Problem]) -> set[str] | None:
     """The files of the last run, if the docs say. Doxygen never removes the pages of earlier ones."""
     if not output.file_index:
         return None
-    from includemap.doxygen.page_reader import listed_pages
+    from includemap.doxygen.page_reader import listed_keys
 
     try:
-        return set(map(key_of, listed_pages(read_text(output.file_index, limits.PAGE_BYTES)))) or None
+        return listed_keys(source.read(output.file_index, limits.PAGE_BYTES)) or None
     except (UnreadableError, FormError) as error:
         problems.append(Problem(output.file_index, f"skipped: {error}"))
         return None
@@ -109,7 +114,7 @@ def _unsettled_graphs(
         for _, _, reading in readings
         for record in reading.files
         for listed in record.includes
-        if listed.link and not listed.link.startswith(FOREIGN)
+        if listed.link and isinstance(listed.link, str)
     }
     subjects = {name: graph_subject(name) for name in names}
     wanted = {
@@ -122,6 +127,6 @@ def _unsettled_graphs(
         wanted |= {name for name in names if is_opaque(name)}
     known = settled | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
     for name in sorted((names & maps.keys()) - wanted):
-        if any(link and link[0] != FOREIGN and key_of(link) not in known for link in maps[name].links):
+        if any(link and isinstance(link, str) and key_of(link) not in known for link in maps[name].links):
             wanted.add(name)
     return wanted

@@ -5,7 +5,7 @@ import re
 
 from includemap.doxygen.markup import Element, parse_xml, text_of
 from includemap.doxygen.names import graph_subject, link_of
-from includemap.doxygen.records import Direction, Drawing, FormError, Reading
+from includemap.doxygen.records import Direction, Drawing, FormError, Link, Reading
 
 _XLINK = "{http://www.w3.org/1999/xlink}"
 _POINT = re.compile(r"(-?\d{1,9}(?:\.\d{1,9})?),(-?\d{1,9}(?:\.\d{1,9})?)")
@@ -13,7 +13,7 @@ _POINT = re.compile(r"(-?\d{1,9}(?:\.\d{1,9})?),(-?\d{1,9}(?:\.\d{1,9})?)")
 
 def read_svg(text: str, name: str) -> Reading:
     places: dict[str, int] = {}
-    links: list[str] = []
+    links: list[Link] = []
     labels, briefs, arrows = [], {}, []
     path = ""
     for group in parse_xml(text, "svg").iter("{*}g"):

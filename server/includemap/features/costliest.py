@@ -1,11 +1,11 @@
 """The headers and include lines that cost the whole build most."""
 
-import heapq
-from collections.abc import Callable
 from typing import NamedTuple
 
-from includemap.graph.savings import savings
-from includemap.index.snapshot import Inclusion, Index
+from includemap.base.progress import Progress, no_progress
+from includemap.graph.savings import Line, largest_savings
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 
 class CostlyHeader(NamedTuple):
@@ -26,16 +26,16 @@ class Costliest(NamedTuple):
     lines: list[CostlyLine]
 
 
-def costliest(index: Index, limit: int, advance: Callable[[], None] = lambda: None) -> Costliest:
-    """Calls `advance` once for each translation unit."""
-    saved = savings(index.graph, advance)
-    headers = heapq.nsmallest(limit, saved.headers, key=lambda file: (-saved.headers[file], file))
-    lines = heapq.nsmallest(limit, saved.lines, key=lambda line: (-saved.lines[line], line))
+def costliest(index: Index, limit: int, progress: Progress = no_progress) -> Costliest:
+    headers, lines = largest_savings(index.graph, limit, progress)
     return Costliest(
         "line" if index.graph.sizes else "file",
-        [CostlyHeader(file, saved.headers[file], saved.header_units[file]) for file in headers],
-        [
-            CostlyLine(index.inclusions(file)[at], saved.lines[file, at], saved.line_units[file, at])
-            for file, at in lines
-        ],
+        [CostlyHeader(file, *saving) for file, saving in headers],
+        [CostlyLine(_inclusion(index, line), *saving) for line, saving in lines],
+    )
+
+
+def _inclusion(index: Index, line: Line) -> Inclusion:
+    return next(
+        one for one in index.inclusions_of(line.includer, line.targets[0]) if one.targets == line.targets
     )

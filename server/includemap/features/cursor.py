@@ -1,23 +1,22 @@
 """What a line of a file is about."""
 
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 
-def inclusion_at(index: Index, file: str, line: int) -> tuple[int, Inclusion] | None:
-    """The include on a line, and its place among the file's includes."""
-    scan = index.scans.get(file)
-    for at, directive in enumerate(scan.directives if scan else ()):
-        if directive.line == line:
-            return at, Inclusion(file, directive.spelling, directive, index.resolutions[file][at])
-    return None
+def inclusion_at(index: Index, file: str, line: int) -> Inclusion | None:
+    return index.memo(_inclusions_by_line, file).get(line)
+
+
+def _inclusions_by_line(index: Index, file: str) -> dict[int, Inclusion]:
+    return {one.directive.line: one for one in index.inclusions(file) if one.directive}
 
 
 def is_guard_line(index: Index, file: str, line: int) -> bool:
-    scan = index.scans.get(file)
-    return scan is not None and line in (scan.guard_line, scan.guard_define_line, scan.once_line)
+    return file in index.scans and line in index.scans[file].guard_lines()
 
 
 def file_at(index: Index, file: str, line: int) -> str:
     """The file included on this line, or else the file itself."""
-    found = inclusion_at(index, file, line)
-    return found[1].resolution.targets[0] if found and found[1].resolution.targets else file
+    inclusion = inclusion_at(index, file, line)
+    return inclusion.targets[0] if inclusion and inclusion.targets else file

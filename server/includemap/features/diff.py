@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from includemap.base.paths import common_folder, ends_with, name_of
 from includemap.base.wording import printable
-from includemap.doxygen.doc_set import DocInclude
 from includemap.graph.cycles import Edge, cycles_through
-from includemap.index.documentation import DOCUMENTED, Documentation
+from includemap.index.documentation import Documentation, DocumentedInclude
+from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
 from includemap.queries.staleness import may_be_same, staleness
 
@@ -22,7 +22,7 @@ class Diff(NamedTuple):
     not_compared: int  # files on both sides for which a complete list is lacking
 
 
-def _name(index: Index, include: DocInclude) -> str:
+def _name(index: Index, include: DocumentedInclude) -> str:
     return index.label(include.target) if include.target else printable(include.spelling)
 
 
@@ -33,10 +33,10 @@ def diff_with_sources(index: Index) -> Diff:
         gone = documented.includes if file in index.docs.deleted else stale.removed
         removed += [(index.label(file), _name(index, include)) for include in gone]
         for inclusion in stale.added:
-            targets = inclusion.resolution.targets
+            targets = inclusion.targets
             new_edges += [(file, target) for target in targets]
             added += [
-                (index.label(file), _name(index, DocInclude(one, inclusion.spelling)))
+                (index.label(file), _name(index, DocumentedInclude(one, inclusion.spelling)))
                 for one in targets or [""]
             ]
     unlisted = sum(
@@ -58,12 +58,12 @@ def diff_doc_sets(old: Index, new: Index) -> Diff:
     return Diff(sorted(set(added)), sorted(set(removed)), _cycles(new, new_edges), unlisted)
 
 
-def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -> list[DocInclude]:
+def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -> list[DocumentedInclude]:
     """Our includes of a file that their complete list does not have."""
     if not theirs.files[twin].complete:
         return []
 
-    def is_same(include: DocInclude, other: DocInclude) -> bool:
+    def is_same(include: DocumentedInclude, other: DocumentedInclude) -> bool:
         if include.target and include.target == other.target:
             return True
         return may_be_same(theirs, other, include.spelling or name_of(ours.files[include.target].path))
@@ -98,9 +98,7 @@ def _same_files(old: Documentation, new: Documentation) -> list[Edge]:
 
 def _without_common_folder(docs: Documentation) -> dict[str, str]:
     paths = {file: documented.path for file, documented in docs.files.items()}
-    common = common_folder(
-        [path for file, path in paths.items() if "/" in path and file.startswith(DOCUMENTED)]
-    )
+    common = common_folder([path for file, path in paths.items() if "/" in path and is_documented(file)])
     return {file: path.removeprefix(common) for file, path in paths.items()}
 
 

@@ -6,10 +6,9 @@ from typing import Any
 from includemap.base.wording import count, printable
 from includemap.index.releases import PlacedSet
 from includemap.index.snapshot import Index
-from includemap.resolve.resolver import Outcome, Via
+from includemap.resolve.resolution import Outcome, Via
 
 _DEFAULT_NODE_LIMIT = 50
-_MOST_PROBLEMS = 50
 
 
 def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
@@ -28,7 +27,11 @@ def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
 
 
 def examine(index: Index) -> dict[str, Any]:
-    resolutions = Counter(found[:2] for resolutions in index.resolutions.values() for found in resolutions)
+    resolutions = Counter(
+        index.derived.resolutions[file][request][:2]
+        for file, scan in index.scans.items()
+        for request in scan.requests()
+    )
     outcomes, vias = Counter[str](), Counter[str]()
     for (outcome, via), number in resolutions.items():
         outcomes[outcome] += number
@@ -37,7 +40,9 @@ def examine(index: Index) -> dict[str, Any]:
         "files": len(index.graph.includes),
         "sources": len(index.scans),
         "translation_units": len(index.graph.units),
-        "databases": [{"path": index.label(one.path), "units": len(one.units)} for one in index.databases],
+        "databases": [
+            {"path": index.label(one.path), "units": len(one.units())} for one in index.survey.databases
+        ],
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
         "resolved_by": {str(via): vias[via] for via in Via if vias[via]},
         "doc_sets": [{**doc_set_report(index, one), "doxyfile": _advice(one)} for one in index.docs.sets],
@@ -74,48 +79,3 @@ def _advice(one: PlacedSet) -> list[dict[str, str]]:
     ):
         advice.append(("FULL_PATH_NAMES = YES", "names without folders are hard to match to files"))
     return [{"line": line, "reason": reason} for line, reason in advice]
-
-
-def as_text(report: dict[str, Any]) -> str:
-    lines = [
-        f"Indexed {count(report['files'], 'file')}: {report['sources']:,} from sources, "
-        f"{count(report['translation_units'], 'translation unit')}",
-        "",
-        "Compilation databases",
-        *(
-            f"  {one['path']}" + f": {count(one['units'], 'unit')}" * bool(one["units"])
-            for one in report["databases"]
-        ),
-        *["  none, so include paths are inferred"] * (not report["databases"]),
-        "",
-        "Includes",
-    ]
-    for outcome, number in report["includes"].items():
-        lines.append(f"  {number:>9,}  {outcome}")
-        if outcome == Outcome.FOUND:
-            lines += [f"  {'':>9}    {part:,} by {via}" for via, part in report["resolved_by"].items()]
-    lines += ["", "Doc sets", *["  none found"] * (not report["doc_sets"])]
-    for one in report["doc_sets"]:
-        lines += _doc_set_lines(one)
-    skipped = report["skipped"]
-    lines += ["", "Skipped", *(f"  {one['path']}: {one['reason']}" for one in skipped[:_MOST_PROBLEMS])]
-    lines += ["  nothing"] * (not skipped) + [f"  and {len(skipped) - _MOST_PROBLEMS:,} more"] * (
-        len(skipped) > _MOST_PROBLEMS
-    )
-    return "\n".join(lines)
-
-
-def _doc_set_lines(one: dict[str, Any]) -> list[str]:
-    release = f", release {one['release']}" if one["release"] else ""
-    lines = [
-        f"  {one['path']}: {'in use' if one['used'] else 'not used'}" + f" ({one['why']})" * bool(one["why"]),
-        f"    Doxygen {one['doxygen'] or 'of unknown version'}{release}",
-        f"    read: {', '.join(f'{number:,} {form}' for form, number in one['forms'].items())}",
-        f"    {one['matched']:,} of {count(one['files'], 'file')} matched to the workspace",
-    ]
-    if one["leftovers"]:
-        lines.append(f"    ignored: {count(one['leftovers'], 'graph')} left over from earlier runs")
-    if one["doxyfile"]:
-        lines.append("    Doxyfile lines that would help:")
-        lines += [f"      {advice['line']}  # {advice['reason']}" for advice in one["doxyfile"]]
-    return lines

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from includemap.base.paths import folder_of
 from includemap.base.wording import printable
-from includemap.index.documentation import DOCUMENTED
+from includemap.index.inclusion import Evidence
+from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
-from includemap.resolve.resolver import Outcome
+from includemap.resolve.resolution import Outcome
+from includemap.scan.conditions import Condition
 
 
 class ListedEdge(NamedTuple):
     includer: str
     target: str
     line: int | None
-    evidence: str
-    condition: str = ""
+    evidence: Evidence
+    condition: Condition | None = None
     weight: int = 1  # between folders, how many includes it stands for
 
 
@@ -29,14 +31,11 @@ def list_graph(index: Index, only: Set[str] | None = None) -> GraphListing:
     """With `only`, just those files, and no external ones."""
     known = sorted(index.graph.includes if only is None else only)
     labels = {file: index.label(file) for file in known}
-    files = {labels[file]: "documented" if file.startswith(DOCUMENTED) else "workspace" for file in known}
+    files = {labels[file]: "documented" if is_documented(file) else "workspace" for file in known}
     edges = []
     for file in known:
         for inclusion in index.inclusions(file):
             resolution = inclusion.resolution
-            evidence = (
-                "sources" if inclusion.directive else "compile_commands" if file in index.scans else "docs"
-            )
             targets = [labels[target] for target in resolution.targets if target in labels]
             if only is None and resolution.outcome in (Outcome.EXTERNAL, Outcome.MISSING):
                 name = printable(inclusion.spelling)
@@ -44,7 +43,7 @@ def list_graph(index: Index, only: Set[str] | None = None) -> GraphListing:
                 targets = [name if files.get(name, "external") == "external" else f"<{name}>"]
                 files[targets[0]] = "external"
             edges += [
-                ListedEdge(labels[file], one, inclusion.line, evidence, inclusion.condition)
+                ListedEdge(labels[file], one, inclusion.line, inclusion.evidence, inclusion.condition)
                 for one in targets
             ]
     return GraphListing(files, list(dict.fromkeys(edges)))

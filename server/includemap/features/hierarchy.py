@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from includemap.base.wording import count, printable
 from includemap.features.includers import includer_count, includers
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 from includemap.queries.cost import costs, describe
 
 _WORTH_ONE_PASS = 2000
@@ -24,13 +25,12 @@ def included_rows(index: Index, file: str) -> list[Row]:
     graph, rows = index.graph, []
     component = graph.edges.component(file)
     for inclusion, pulls_in, only_here, at_least in costs(index, file):
-        if not inclusion.resolution.targets:
+        if not inclusion.targets:
             outcome = str(inclusion.resolution.outcome)
             rows.append(Row("", printable(inclusion.spelling), inclusion, outcome, "", False, False))
-        bound = "≥ " * at_least
-        cost = f"{bound}{count(pulls_in.files, 'file')}" + f", {count(pulls_in.lines, 'line')}" * bool(
-            pulls_in.lines
-        )
+        bound = "≥ " if at_least else ""
+        lines = f", {count(pulls_in.lines, 'line')}" if pulls_in.lines else ""
+        cost = f"{bound}{count(pulls_in.files, 'file')}{lines}"
         detail = f"Pulls in {bound}{describe(pulls_in)}; {describe(only_here)} only through this line"
         rows += [
             Row(
@@ -42,7 +42,7 @@ def included_rows(index: Index, file: str) -> list[Row]:
                 target in component,
                 target in graph.edges.forward,
             )
-            for target in inclusion.resolution.targets
+            for target in inclusion.targets
         ]
     reached = graph.includes[file].reached if file in graph.includes else ()
     return rows + [_indirect(index, other, other in graph.edges.forward) for other in reached]
@@ -53,15 +53,15 @@ def includer_rows(index: Index, file: str) -> list[Row]:
     component = graph.edges.component(file)
     inclusions = includers(index, file)
     if len(inclusions) > _WORTH_ONE_PASS:
-        graph.count_all_rebuilds()
+        graph.counts.count_rebuilds()
     for inclusion in inclusions:
         includer = inclusion.includer
         included = includer in graph.edges.backward
         if included:
-            cost = f"rebuilds {graph.rebuilds(includer):,}"
+            cost = f"rebuilds {graph.counts.rebuilds(includer):,}"
             detail = (
                 f"Included by {count(includer_count(index, includer), 'file')}; "
-                f"an edit rebuilds {count(graph.rebuilds(includer), 'translation unit')}"
+                f"an edit rebuilds {count(graph.counts.rebuilds(includer), 'translation unit')}"
             )
         else:
             cost, detail = "", "A translation unit" if includer in graph.units else "Nothing includes it"

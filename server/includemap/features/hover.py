@@ -5,10 +5,11 @@ from typing import NamedTuple
 from includemap.base.wording import count, printable
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.includers import includer_count
-from includemap.index.documentation import DOCUMENTED
-from includemap.index.snapshot import Inclusion, Index
-from includemap.queries.cost import describe, freed_by_line, may_be_cut, partly_known
-from includemap.resolve.resolver import Outcome, Via
+from includemap.index.inclusion import Inclusion
+from includemap.index.origins import is_documented
+from includemap.index.snapshot import Index
+from includemap.queries.cost import describe, may_be_cut, only_through, partly_known
+from includemap.resolve.resolution import Outcome, Via
 
 _MOST_CANDIDATES = 10
 
@@ -24,25 +25,20 @@ class Hover(NamedTuple):
 
 
 def hover(index: Index, file: str, line: int) -> Hover | None:
-    if found := inclusion_at(index, file, line):
-        at, inclusion = found
-        result = (
-            _on_target(index, at, inclusion)
-            if inclusion.resolution.targets
-            else _on_unresolved(index, inclusion)
-        )
-        return result._replace(condition=printable(inclusion.condition), inclusion=inclusion)
+    if inclusion := inclusion_at(index, file, line):
+        result = _on_target(index, inclusion) if inclusion.targets else _on_unresolved(index, inclusion)
+        return result._replace(condition=printable(str(inclusion.condition or "")), inclusion=inclusion)
     if is_guard_line(index, file, line):
         facts = [_pulls_in(index, index.graph.pulls_in([file])), _depended_on(index, file)]
         return Hover(index.label(file), index.brief(file), facts, file)
     return None
 
 
-def _on_target(index: Index, at: int, inclusion: Inclusion) -> Hover:
+def _on_target(index: Index, inclusion: Inclusion) -> Hover:
     graph = index.graph
-    target, *others = inclusion.resolution.targets
-    pulled = graph.pulls_in(inclusion.resolution.targets)
-    alone = freed_by_line(index, inclusion.includer)[at]
+    target, *others = inclusion.targets
+    pulled = graph.pulls_in(inclusion.targets)
+    alone = only_through(index, inclusion)
     if not alone:
         only = (
             "all of it also comes through other lines" if target != inclusion.includer else "it is this file"
@@ -52,7 +48,7 @@ def _on_target(index: Index, at: int, inclusion: Inclusion) -> Hover:
     else:
         only = f"{describe(graph.size_of(alone), graph.sizes.keys() >= alone)} only through this line"
     facts = [f"{_pulls_in(index, pulled)}; {only}", _depended_on(index, target)]
-    if target.startswith(DOCUMENTED):
+    if is_documented(target):
         facts.append("Known only from the docs")
     if inclusion.resolution.respelled:
         facts.append("Found only if letter case is ignored")
@@ -64,16 +60,17 @@ def _on_target(index: Index, at: int, inclusion: Inclusion) -> Hover:
 def _pulls_in(index: Index, pulled: set[str]) -> str:
     size = index.graph.size_of(pulled)
     some_lines_unknown = size.lines > 0 and bool(index.docs.files) and not index.graph.sizes.keys() >= pulled
-    return f"Pulls in {'at least ' * (some_lines_unknown or may_be_cut(index, pulled))}{describe(size)}"
+    at_least = "at least " if some_lines_unknown or may_be_cut(index, pulled) else ""
+    return f"Pulls in {at_least}{describe(size)}"
 
 
 def _depended_on(index: Index, file: str) -> str:
     if not index.whole:
         return "Still indexing: this answer is partial"
-    at_least = "at least " * (bool(partly_known(index)) or file.startswith(DOCUMENTED))
+    at_least = "at least " if index.memo(partly_known) or is_documented(file) else ""
     text = f"Included by {at_least}{count(includer_count(index, file), 'file')}"
     if units := len(index.graph.units):
-        text += f" · an edit rebuilds {at_least}{index.graph.rebuilds(file):,} of {count(units, 'translation unit')}"
+        text += f" · an edit rebuilds {at_least}{index.graph.counts.rebuilds(file):,} of {count(units, 'translation unit')}"
     return text
 
 

@@ -1,10 +1,11 @@
 """Who includes a file, and who depends on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from includemap.graph.adjacency import nearest_first
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 
 class Dependent(NamedTuple):
@@ -25,12 +26,12 @@ def includers(index: Index, file: str) -> list[Inclusion]:
 
 def includer_count(index: Index, file: str) -> int:
     sources = index.graph.edges.backward.get(file, ())
-    indirect = index.memo(
-        "indirect", lambda: {one for one, known in index.docs.files.items() if known.reaches}
-    )
-    return len(sources) - sum(
-        file in index.graph.includes[one].reached for one in indirect.intersection(sources)
-    )
+    indirect = index.memo(_with_unknown_routes).intersection(sources)
+    return len(sources) - sum(file in index.graph.includes[one].reached for one in indirect)
+
+
+def _with_unknown_routes(index: Index) -> set[str]:
+    return {file for file, documented in index.docs.files.items() if documented.reaches}
 
 
 def unresolved_includers(index: Index, fits: Callable[[str], bool]) -> list[Inclusion]:
@@ -39,17 +40,15 @@ def unresolved_includers(index: Index, fits: Callable[[str], bool]) -> list[Incl
     return [
         inclusion
         for file in sorted(files)
-        for inclusion in index.inclusions(file)
-        if not inclusion.resolution.targets and fits(inclusion.spelling)
+        for inclusion in index.inclusions(file, lambda resolution: not resolution.targets)
+        if fits(inclusion.spelling)
     ]
 
 
 def includers_of_target(index: Index, inclusion: Inclusion) -> list[Inclusion]:
-    if not inclusion.resolution.targets:
+    if not inclusion.targets:
         return unresolved_includers(index, inclusion.spelling.__eq__)
-    return list(
-        dict.fromkeys(one for target in inclusion.resolution.targets for one in includers(index, target))
-    )
+    return list(dict.fromkeys(one for target in inclusion.targets for one in includers(index, target)))
 
 
 def dependents(index: Index, file: str) -> list[Dependent]:
@@ -63,6 +62,9 @@ def dependents(index: Index, file: str) -> list[Dependent]:
     return sorted(found, key=lambda one: (one.distance, one.file))
 
 
-def impact(index: Index, files: Iterable[str]) -> set[str]:
-    """The translation units that an edit of these files rebuilds."""
-    return index.graph.dependents(files) & index.graph.units
+def external_includers(index: Index, spelling: str, transitive: bool) -> list[tuple[str, Inclusion | None]]:
+    """The files that include a header which is not in the graph, and then those that only reach them."""
+    direct = unresolved_includers(index, spelling.__eq__)
+    files = {inclusion.includer for inclusion in direct}
+    further = sorted(index.graph.dependents(files) - files) if transitive else []
+    return [*((one.includer, one) for one in direct), *((file, None) for file in further)]

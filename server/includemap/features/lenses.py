@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from includemap.base.wording import count
 from includemap.features.includers import includer_count
-from includemap.index.snapshot import Inclusion, Index
-from includemap.queries.cost import describe, freed_by_line
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
+from includemap.queries.cost import describe, only_through
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10
@@ -31,16 +32,15 @@ def lens(index: Index, file: str) -> Lens | None:
         return None
     scan, includers = index.scans[file], includer_count(index, file)
     further = count(dependents, "dependent") if dependents > includers else ""
-    return Lens(
-        min(filter(None, (scan.guard_line, scan.once_line)), default=1), count(includers, "includer"), further
-    )
+    return Lens(min(scan.guard_lines(), default=1), count(includers, "includer"), further)
 
 
 def cost_hints(index: Index, file: str, fewest_lines: int) -> list[CostHint]:
     if file not in index.scans:
         return []
     hints = []
-    for inclusion, files in zip(index.inclusions(file), freed_by_line(index, file), strict=True):
+    for inclusion in index.inclusions(file):
+        files = only_through(index, inclusion)
         size = index.graph.size_of(files)
         lines_known = index.graph.sizes.keys() >= files
         if (

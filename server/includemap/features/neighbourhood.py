@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from includemap.base.paths import common_folder
 from includemap.graph.adjacency import Neighbours
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 DIRECTIONS = ("includes", "includers", "both")
 _WIDEST_LEVEL = 16

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from includemap.base.paths import ancestors, folder_of, is_absolute
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 from includemap.queries.spelling import search_folders, spell
 from includemap.resolve.inference import is_include_folder
-from includemap.resolve.resolver import Via
-from includemap.scan.directives import QUOTED, Directive
+from includemap.resolve.resolution import Via
+from includemap.scan.directives import Directive
 
 
 class Rewrite(NamedTuple):
@@ -28,7 +29,7 @@ def rewrites(index: Index, moves: Mapping[str, str]) -> list[Rewrite]:
     found = []
     for includer in sorted(filter(index.is_first_party, affected)):
         for inclusion in index.inclusions(includer):
-            directive, targets = inclusion.directive, inclusion.resolution.targets
+            directive, targets = inclusion.directive, inclusion.targets
             if not directive or not directive.literal or len(targets) != 1 or is_absolute(directive.spelling):
                 continue
             if targets[0] in moving or (includer in moving and inclusion.resolution.via is Via.FOLDER):
@@ -43,7 +44,7 @@ def rewrites(index: Index, moves: Mapping[str, str]) -> list[Rewrite]:
 def _include_root(inclusion: Inclusion) -> str:
     """The search folder that the spelling starts from, if it starts from one."""
     target, suffix = (
-        inclusion.resolution.targets[0],
+        inclusion.targets[0],
         f"/{inclusion.resolution.respelled or inclusion.spelling}",
     )
     beside = inclusion.resolution.via is Via.FOLDER
@@ -59,8 +60,8 @@ def _after_move(
     roots = [old_root] if old_root in known else [old_root, *roots] if old_root else []
     for root in roots:
         if target.startswith(f"{root}/"):
-            return directive._replace(spelling=target[len(root) + 1 :]).written
-    if directive.form == QUOTED and directive.spelling.startswith("../"):
+            return directive.request.respelled(target[len(root) + 1 :]).written
+    if directive.request.quoted and directive.spelling.startswith("../"):
         return spell(directive, includer, target, ())
     inferred = (
         folder for folder in ancestors(target) if is_include_folder(folder) and folder != folder_of(includer)

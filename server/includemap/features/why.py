@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from includemap.graph.adjacency import nearest_first, reach
-from includemap.index.snapshot import Inclusion, Index
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 
 class Step(NamedTuple):
@@ -22,9 +23,7 @@ def why(index: Index, file: str, header: str) -> Why | None:
         return None
     chain = [*map(Step, files, map(index.hop, files, files[1:])), Step(header, None)]
     leading = reach(index.graph.edges.backward, [header], {file})
-    return Why(
-        chain, [one for one in index.inclusions(file) if not leading.isdisjoint(one.resolution.targets)]
-    )
+    return Why(chain, [one for one in index.inclusions(file) if not leading.isdisjoint(one.targets)])
 
 
 def reached_headers(index: Index, file: str) -> list[tuple[str, int]]:

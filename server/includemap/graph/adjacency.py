@@ -1,30 +1,39 @@
 """A directed graph that is never changed in place, so any thread may read it.
 
-It stands beside networkx because a walk here is a few set operations per level, which is many
-times faster and smaller. The tests hold the two against each other.
+It stands beside networkx, which is too slow and too large for the whole graph: `docs/architecture.md`
+has the figures. The tests hold the two against each other.
 """
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from itertools import filterfalse
+from typing import TypeVar
 
+_Node = TypeVar("_Node")
 Neighbours = Mapping[str, tuple[str, ...]]
 
 
-def reach(neighbours: Neighbours, starts: Iterable[str], avoid: Set[str] = frozenset()) -> set[str]:
-    """The starts and all that they lead to, without entering `avoid`."""
+def reach(
+    neighbours: Neighbours,
+    starts: Iterable[str],
+    avoid: Set[str] = frozenset(),
+    within: Set[str] | None = None,
+) -> set[str]:
+    """The starts and all that they lead to, without entering `avoid` or leaving `within`."""
     seen = {start for start in starts if start not in avoid}
     frontier, step = seen, neighbours.get
     while frontier:
         frontier = set().union(*filter(None, map(step, frontier))) - seen
         if avoid:
             frontier = frontier - avoid
+        if within is not None:
+            frontier = frontier & within
         seen |= frontier
     return seen
 
 
-def nearest_first(neighbours: Neighbours, *starts: str) -> dict[str, str]:
+def nearest_first(neighbours: Mapping[_Node, Iterable[_Node]], *starts: _Node) -> dict[_Node, _Node]:
     """Each node that the starts lead to, in order of distance, with the node that it was reached from."""
     came_from = {start: start for start in starts}
     queue = list(came_from)
@@ -36,7 +45,7 @@ def nearest_first(neighbours: Neighbours, *starts: str) -> dict[str, str]:
     return came_from
 
 
-def trace(came_from: Mapping[str, str], node: str) -> list[str]:
+def trace(came_from: Mapping[_Node, _Node], node: _Node) -> list[_Node]:
     """The way from `node` back to a start of a `nearest_first` walk."""
     way = [node]
     while (before := came_from[node]) != node:
@@ -77,15 +86,23 @@ class Adjacency:
         self._settle(node)
         return self._components[node] or frozenset()
 
-    def from_the_top(self) -> Iterator[Collection[str]]:
+    def from_the_top(self) -> list[Collection[str]]:
         """Each node with an edge, alone or with those that share a cycle with it, before all it leads to."""
-        for node in sorted(self.forward):
-            self._settle(node)
-        given = None
+        with self._lock:
+            for node in self.forward:
+                if node not in self._components:
+                    self._find_components(node)
+        order: list[Collection[str]] = []
         for node, component in reversed(self._components.items()):
-            if component is None or component is not given:
-                yield component or (node,)
-            given = component
+            if component is None or not order or component is not order[-1]:
+                order.append(component or (node,))
+        return order
+
+    def among(self, nodes: Set[str]) -> "Adjacency":
+        """The edges with both ends in `nodes`."""
+        return Adjacency().updated(
+            {node: tuple(filter(nodes.__contains__, self.forward.get(node, ()))) for node in sorted(nodes)}
+        )
 
     def _settle(self, node: str) -> None:
         with self._lock:
@@ -118,12 +135,15 @@ class Adjacency:
                 lowest = low.pop()
                 if lowest < number[node]:
                     low[-1] = min(low[-1], lowest)
-                    continue
-                members = [open_nodes.pop()]
-                while members[-1] != node:
-                    members.append(open_nodes.pop())
-                cyclic = len(members) > 1 or node in forward[node]
-                settled.update(dict.fromkeys(members, frozenset(members) if cyclic else None))
+                else:
+                    self._close_component(node, open_nodes)
+
+    def _close_component(self, first: str, open_nodes: list[str]) -> None:
+        members = [open_nodes.pop()]
+        while members[-1] != first:
+            members.append(open_nodes.pop())
+        cyclic = len(members) > 1 or first in self.forward[first]
+        self._components.update(dict.fromkeys(members, frozenset(members) if cyclic else None))
 
 
 class AdjacencyEdit:
@@ -149,10 +169,6 @@ class AdjacencyEdit:
             added[target].append(node)
         for target in set(old).difference(targets) if old else ():
             self._removed[target].add(node)
-
-    def targets(self) -> set[str]:
-        """The nodes that gain or lose an edge to them."""
-        return self._added.keys() | self._removed.keys()
 
     def done(self) -> Adjacency:
         if not self._changes and not self._emptied:

@@ -7,10 +7,8 @@ the end, when only one core is busy.
 from itertools import chain
 
 from includemap.base.overlay import overlaid, patched
-from includemap.graph.adjacency import Adjacency, AdjacencyEdit, reach
+from includemap.graph.adjacency import AdjacencyEdit
 from includemap.graph.include_graph import IncludeGraph, Includes, Targets
-
-_FEW_FILES = 16
 
 
 class GraphEdit:
@@ -20,15 +18,18 @@ class GraphEdit:
         self._old = graph
         self._includes: dict[str, Includes] = {}
         self._sizes: dict[str, int] = {}
+        self._unsized: set[str] = set()
         self._units: list[str] = []
         self._dropped: set[str] = set()
         self._edges = AdjacencyEdit(graph.edges)
         self._sure: dict[str, Targets] = {}
 
     def put(self, file: str, includes: Includes, size: int | None, unit: bool) -> None:
-        """`size` is None if the file's source is not here."""
+        """`size` is None if the file's source was not read."""
         old = self._old
-        if size is not None and old.sizes.get(file) != size:
+        if size is None and file in old.sizes:
+            self._unsized.add(file)
+        elif size is not None and old.sizes.get(file) != size:
             self._sizes[file] = size
         if unit and file not in old.units:
             self._units.append(file)
@@ -51,35 +52,10 @@ class GraphEdit:
         same_units = not self._units and dropped.isdisjoint(old.units)
         changed = [*self._includes, *dropped]
         units = old.units if same_units else (old.units - dropped).union(self._units)
-        touched = self._edges.targets().union(self._units, dropped)
         return IncludeGraph(
             overlaid(old.includes, self._includes, dropped),
-            patched(old.sizes, self._sizes, dropped),
-            units,
-            (old.included_units - touched) | {unit for unit in touched & units if unit in edges.backward},
-            edges,
+            patched(old.sizes, self._sizes, dropped | self._unsized),
             # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
             (old.sure if old.includes else edges).updated(self._sure),
-            self._rebuilds_kept(edges, changed) if same_units else {},
-            self._only_via_kept(edges, changed) if same_units else {},
+            old.counts.after(edges, units, changed),
         )
-
-    def _rebuilds_kept(self, edges: Adjacency, changed: list[str]) -> dict[str, int]:
-        """The counts that hold in `edges` too. A count changes only where a changed file's reach does."""
-        old = self._old
-        if edges is old.edges:
-            return old.known_rebuilds
-        if len(changed) > _FEW_FILES or not old.known_rebuilds:
-            return {}
-        kept = old.known_rebuilds.copy()
-        for file in changed:
-            for other in reach(old.edges.forward, [file]) ^ reach(edges.forward, [file]):
-                kept.pop(other, None)
-        return kept
-
-    def _only_via_kept(self, edges: Adjacency, changed: list[str]) -> dict[str, dict[str, int]]:
-        """A file's own includes have no part in its counts, so those outlast the typing in it."""
-        known = self._old.known_only_via
-        if edges is self._old.edges:
-            return known
-        return {file: known.get(file, {}) for file in changed} if len(changed) == 1 else {}

@@ -3,25 +3,21 @@
 from collections import deque
 from collections.abc import Callable
 
-from includemap.index.snapshot import Index
-from includemap.scan.directives import Scan
+from includemap.index.derived import Derived
+from includemap.index.inputs import Inputs
+from includemap.resolve.resolver import Resolver
+from includemap.scan.file_scan import Scan
 
-Flows = dict[str, dict[str, int]]
+Flow = dict[str, int]  # target → the builds that one file's includes lead there
 
 
 def spread_builds(
-    index: Index, changed: set[str], scan_of: Callable[[str], Scan | None]
-) -> tuple[dict[str, int], Flows]:
-    """New builds and flows for the files that `changed` can affect. Others keep those in `index`."""
-    resolver, own = index.resolver, index.resolver.builds.own
-    region = _may_lose_builds(index, changed)
-    builds, flows = {}, {}
-    for file in region:
-        builds[file] = own(file) if file in index.seeds or file in index.buffers else 0
-        flows[file] = dict[str, int]()
-        for includer in index.graph.edges.backward.get(file, ()):
-            if includer not in region and includer in index.flows:
-                builds[file] |= index.flows[includer].get(file, 0)
+    inputs: Inputs, old: Derived, changed: set[str], resolver: Resolver, scan_of: Callable[[str], Scan | None]
+) -> tuple[dict[str, int], dict[str, Flow]]:
+    """New builds and flows for the files that `changed` can affect. Others keep those in `old`."""
+    region = _may_lose_builds(old, changed)
+    builds = {file: _entering(inputs, old, file, region) for file in region}
+    flows: dict[str, Flow] = {file: {} for file in region}
     queue = deque(sorted(file for file in region if builds[file]))
     queued = set(queue)
     while queue:
@@ -29,14 +25,9 @@ def spread_builds(
         queued.remove(file)
         if (scan := scan_of(file)) is None:
             continue
-        flow = flows[file] = {
-            target: own(file) for _, found in resolver.forced(file) for target in found.targets
-        }
-        for directive in scan.directives:
-            for target, reaching in resolver.spread(file, directive, builds[file]):
-                flow[target] = flow[target] | reaching if target in flow else reaching
-        for target, reaching in flow.items():
-            had = builds[target] if target in builds else index.builds.get(target, 0)
+        flows[file] = _flow(resolver, file, scan, builds[file])
+        for target, reaching in flows[file].items():
+            had = builds[target] if target in builds else old.builds.get(target, 0)
             if had | reaching != had:
                 builds[target] = had | reaching
                 if target not in queued:
@@ -45,11 +36,29 @@ def spread_builds(
     return builds, flows
 
 
-def _may_lose_builds(index: Index, changed: set[str]) -> set[str]:
+def _may_lose_builds(old: Derived, changed: set[str]) -> set[str]:
     region, pending = set(changed), list(changed)
     while pending:
-        for target in index.flows.get(pending.pop(), ()):
+        for target in old.flows.get(pending.pop(), ()):
             if target not in region:
                 region.add(target)
                 pending.append(target)
     return region
+
+
+def _entering(inputs: Inputs, old: Derived, file: str, region: set[str]) -> int:
+    """The builds that compile the file, or reach it from outside the region."""
+    builds = inputs.survey.rules.builds.own(file) if inputs.keeps(file) else 0
+    for includer in old.graph.edges.backward.get(file, ()):
+        if includer not in region and includer in old.flows:
+            builds |= old.flows[includer].get(file, 0)
+    return builds
+
+
+def _flow(resolver: Resolver, file: str, scan: Scan, builds: int) -> Flow:
+    own = resolver.rules.builds.own(file)
+    flow = {target: own for found in resolver.forced(file).values() for target in found.targets}
+    for request in scan.requests():
+        for target, reaching in resolver.spread(file, request, builds):
+            flow[target] = flow[target] | reaching if target in flow else reaching
+    return flow

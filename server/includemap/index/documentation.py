@@ -2,15 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from includemap.base.paths import name_of, tail_of
-from includemap.doxygen.doc_set import DocInclude
-from includemap.doxygen.records import FOREIGN
+from includemap.doxygen.doc_set import DocFile
+from includemap.doxygen.records import ForeignKey, Key
+from includemap.index.inclusion import Evidence, Inclusion
+from includemap.index.origins import documented_file, is_documented, path_of
 from includemap.index.releases import PlacedSet
-from includemap.resolve.resolver import DocLinks
+from includemap.resolve.resolution import Outcome, Resolution, Via
+from includemap.resolve.search_rules import DocLink, DocLinks
+from includemap.scan.directives import EdgeKind
 
-# Begins the identity of a file that only the docs know. No real path does.
-DOCUMENTED = "doc:"
+_UNLINKED = Resolution(Outcome.EXTERNAL, Via.DOCS)
+
+
+class DocumentedInclude(NamedTuple):
+    target: str  # a file of the index; empty if Doxygen did not link it
+    spelling: str  # empty if only a graph shows the edge
 
 
 @dataclass(slots=True)
@@ -18,7 +27,7 @@ class Documented:
     path: str  # real, or else the fullest that the docs give
     brief: str = ""
     page: str = ""
-    includes: list[DocInclude] = field(default_factory=list)  # each target is an identity, or empty
+    includes: list[DocumentedInclude] = field(default_factory=list)
     complete: bool = False
     reaches: list[str] = field(default_factory=list)
 
@@ -30,68 +39,73 @@ class Documentation:
     lost: frozenset[str] = frozenset()  # documented, and no part of the workspace any more
     deleted: frozenset[str] = frozenset()  # those of `lost` whose place is known to be empty
 
+    def inclusions(self, file: str) -> list[Inclusion]:
+        resolved = (
+            (spelling, Resolution(Outcome.FOUND, Via.DOCS, (target,)) if target else _UNLINKED)
+            for target, spelling in (self.files[file].includes if file in self.files else ())
+            if target not in self.lost
+        )
+        return [
+            Inclusion(file, text, EdgeKind.INCLUDE, Evidence.DOCS, None, found) for text, found in resolved
+        ]
+
     def links(self) -> DocLinks:
         linked = {}
         include_roots = set()
-        absent: dict[str, list[tuple[str, str]]] = {}
-        for identity, file in self.files.items():
-            if identity.startswith(DOCUMENTED):
-                if identity not in self.lost and "/" in file.path:
-                    absent.setdefault(name_of(file.path), []).append((identity, file.path))
-                continue
-            known = [
-                (target, text)
-                for target, text in file.includes
-                if target not in self.lost or target in self.deleted
-            ]
-            linked[identity] = tuple(
-                (text, target, self.files[target].path) for target, text in known if target
-            )
-            for target, text in known:
-                if text and target.endswith(suffix := f"/{tail_of(text)}"):
-                    include_roots.add(target.removesuffix(suffix))
+        absent: dict[str, list[DocLink]] = {}
+        for file, documented in self.files.items():
+            if not is_documented(file):
+                linked[file] = tuple(
+                    DocLink(text, target, self.files[target].path)
+                    for target, text in documented.includes
+                    if target and (target not in self.lost or target in self.deleted)
+                )
+            elif file not in self.lost and "/" in documented.path:
+                absent.setdefault(name_of(documented.path), []).append(DocLink("", file, documented.path))
+        for link in {link for links in linked.values() for link in links}:
+            if link.spelling and link.file.endswith(suffix := f"/{tail_of(link.spelling)}"):
+                include_roots.add(link.file.removesuffix(suffix))
         return DocLinks(linked, self.deleted, frozenset(include_roots), absent)
 
 
 def join_sets(sets: Iterable[PlacedSet], beside_sources: bool) -> Documentation:
     sets = tuple(sets)
     used = [one for one in sets if one.used]
-    identities = [_identities(one) for one in used]
+    everyone = [_files_by_key(one) for one in used]
     files: dict[str, Documented] = {}
     lost, deleted = set(), set()
-    for one, own in zip(used, identities, strict=True):
-        for key, file in one.docs.files.items():
-            identity = own[key]
-            joined = files.setdefault(identity, Documented(identity.removeprefix(DOCUMENTED)))
-            joined.brief, joined.page = joined.brief or file.brief, joined.page or file.page
-            if not joined.complete:
-                includes = [
-                    DocInclude(_target(target, own, identities), text) for target, text in file.includes
-                ]
-                includes = [include for include in includes if any(include)]
-                joined.includes = (
-                    includes if file.complete else list(dict.fromkeys(joined.includes + includes))
-                )
-                joined.complete = file.complete
-            joined.reaches += [own[reached] for reached in file.reaches]
+    for one, own in zip(used, everyone, strict=True):
+        for key, described in one.docs.files.items():
+            file = own[key]
+            _add(files.setdefault(file, Documented(path_of(file))), described, own, everyone)
             if beside_sources and key in one.placement.lost:
-                lost.add(identity)
+                lost.add(file)
                 if key in one.placement.expected:
-                    deleted.add(identity)
+                    deleted.add(file)
     return Documentation(sets, files, frozenset(lost), frozenset(deleted))
 
 
-def _identities(one: PlacedSet) -> dict[str, str]:
+def _add(joined: Documented, described: DocFile, own: dict[str, str], everyone: list[dict[str, str]]) -> None:
+    joined.brief, joined.page = joined.brief or described.brief, joined.page or described.page
+    joined.reaches += [own[reached] for reached in described.reaches]
+    if not joined.complete:
+        listed = (DocumentedInclude(_target(key, own, everyone), text) for key, text in described.includes)
+        includes = [include for include in listed if include.target or include.spelling]
+        joined.includes = includes if described.complete else list(dict.fromkeys(joined.includes + includes))
+        joined.complete = described.complete
+
+
+def _files_by_key(one: PlacedSet) -> dict[str, str]:
     matched, expected, _ = one.placement
     return {
         key: matched.get(key)
-        or DOCUMENTED + (expected[key].removeprefix(f"{one.root}/") if key in expected else file.path)
+        or documented_file(expected[key].removeprefix(f"{one.root}/") if key in expected else file.path)
         for key, file in one.docs.files.items()
     }
 
 
-def _target(key: str, own: dict[str, str], everyone: list[dict[str, str]]) -> str:
-    if not key.startswith(FOREIGN):
+def _target(key: Key, own: dict[str, str], everyone: list[dict[str, str]]) -> str:
+    if not isinstance(key, ForeignKey):
         return own.get(key, "")
-    holders = [other[key[1:]] for other in everyone if other is not own and key[1:] in other]
+    holders = [other[key.key] for other in everyone if other is not own and key.key in other]
     return holders[0] if len(holders) == 1 else ""

@@ -1,6 +1,6 @@
-"""Brings an index up to date after some files changed, touching only what they affect."""
+"""Resolves the includes of some files, and brings the graph up to date with them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
 from itertools import chain
 
@@ -8,175 +8,223 @@ from includemap.base.file_kinds import is_unit
 from includemap.base.overlay import overlaid, patched
 from includemap.graph.adjacency import reach
 from includemap.graph.graph_edit import GraphEdit
-from includemap.graph.include_graph import Includes, Targets
+from includemap.graph.include_graph import IncludeGraph, Includes
 from includemap.index.build_flow import spread_builds
-from includemap.index.documentation import DOCUMENTED
-from includemap.index.snapshot import Evidence, Index
-from includemap.resolve.resolver import Resolution
-from includemap.scan.directives import Directive, Scan
-from includemap.workspace.unit_sizes import with_unit_sizes
+from includemap.index.derived import Derived, Resolutions
+from includemap.index.inputs import Scope
+from includemap.index.origins import Origin, is_documented
+from includemap.index.snapshot import Index
+from includemap.resolve.resolver import Resolver, names_in
+from includemap.scan.directives import EdgeKind, Request
+from includemap.scan.file_scan import Scan
 
 ScanOnDisk = Callable[[str], Scan]
 
 
-def relink(
-    index: Index, changed: Iterable[str], on_disk: ScanOnDisk, unresolved: Iterable[str] = ()
-) -> Index:
-    """`index` has the new seeds, buffers and resolver, and the old scans and graph.
+class Linker:
+    """For one use. Its index has the new survey and buffers, and still the old scans and all that was derived."""
 
-    `changed` files may have new text, or have come or gone. `unresolved` ones must be resolved
-    again even if their directives are the same.
-    """
-    return with_unit_sizes(index, _Linker(index, set(changed), set(unresolved), on_disk).run())
+    def __init__(self, index: Index, resolver: Resolver, on_disk: ScanOnDisk) -> None:
+        self._index = index
+        self._survey = index.survey
+        self._old = index.derived
+        self._resolver = resolver
+        self._on_disk = on_disk
+        self._changed: Set[str] = frozenset()
+        self._read: dict[str, Scan | None] = {}
+        self._scans: dict[str, Scan] = {}
+        self._resolutions: dict[str, Resolutions] = {}
+        self._linked: set[str] = set()
+        self._gone: set[str] = set()
 
-
-def _meaning(directives: tuple[Directive, ...]) -> list[tuple[str, str, str, bool]]:
-    """All of a file's directives that resolution depends on."""
-    return [(one.spelling, one.form, one.keyword, not one.condition) for one in directives]
-
-
-def _unconditional(scan: Scan, lines: tuple[Targets, ...]) -> Iterable[Targets]:
-    if not any(block.condition for block in scan.blocks):
-        return lines
-    conditions = [block.condition for block in scan.blocks for _ in block.operands()]
-    return [targets for condition, targets in zip(conditions, lines, strict=True) if not condition]
-
-
-class _Linker:
-    def __init__(self, index: Index, changed: set[str], unresolved: set[str], on_disk: ScanOnDisk) -> None:
-        self.index = index
-        self.changed = changed
-        self.unresolved = unresolved
-        self.on_disk = on_disk
-        self.read: dict[str, Scan | None] = {}
-        self.scans: dict[str, Scan] = {}
-        self.resolutions: dict[str, tuple[Resolution, ...]] = {}
-        self.graph = GraphEdit(index.graph)
-        self.guards: dict[str, set[str]] = {}  # the macros whose headers change
-        self.linked: set[str] = set()
-        self.gone: set[str] = set()
-
-    def scan_of(self, file: str) -> Scan | None:
-        """None for a file that is gone, or whose edges the docs decide."""
-        if file not in self.read:
-            index = self.index
-            if index.evidence is Evidence.DOCS or file.startswith(DOCUMENTED):
-                self.read[file] = None
-            elif file in index.buffers:
-                self.read[file] = index.buffers[file]
-            elif file in index.scans and file not in self.changed:
-                self.read[file] = index.scans[file]
-            else:
-                self.read[file] = self.on_disk(file) if index.resolver.files.find(file) else None
-        return self.read[file]
-
-    def run(self) -> Index:
-        index = self.index
-        known = index.graph.includes
-        wanted = {file for file in self.changed | self.unresolved if file in known or self._is_seed(file)}
-        reworded = {file for file in wanted if file in self.unresolved or not self._means_the_same(file)}
-        if index.resolver.builds.all:
-            reworded |= {file for file in wanted if (file in index.on_demand) == self._is_seed(file)}
-            if reworded:
-                builds, flows = spread_builds(index, reworded, self.scan_of)
-                moved = {
-                    file for file in builds if file in known and builds[file] != index.builds.get(file, 0)
-                }
-                reworded |= moved
-                wanted |= moved
-                index = self.index = replace(
-                    index,
-                    builds=patched(index.builds, builds, set()),
-                    flows=patched(index.flows, flows, set()),
-                )
+    def link(self, changed: Set[str], reresolved: Set[str]) -> Index:
+        """`changed` files may have new text, or have come or gone. The others mean something new by the old."""
+        self._changed = changed
+        known, keeps = self._old.graph.includes, self._index.inputs.keeps
+        wanted = {file for file in chain(changed, reresolved) if file in known or keeps(file)}
+        reworded = {file for file in wanted if file in reresolved or not self._asks_the_same(file)}
+        if self._survey.rules.builds:
+            reworded |= {file for file in wanted if (file in self._old.on_demand) == keeps(file)}
+            reworded |= self._spread_builds(reworded)
+        edit = GraphEdit(self._old.graph)
+        wanted |= reworded
         while wanted:
-            targets: set[str] = set()
-            # In path order, which is the order in which scans arrive.
-            for file in sorted(wanted):
-                if includes := self._link(file, file in reworded or file not in known):
-                    targets.update(*includes.lines, includes.reached)
-                    self._put(file, includes)
-                elif file in known:
-                    self._drop(file)
-            wanted = {file for file in targets - self.linked if file not in known}
-        return self._result()
+            targets = self._link_all(edit, wanted, reworded)
+            wanted = {file for file in targets - self._linked if file not in known}
+        return self._finished(edit.done())
 
-    def _is_seed(self, file: str) -> bool:
-        return file in self.index.seeds or file in self.index.buffers
+    def _scan_of(self, file: str) -> Scan | None:
+        """None for a file that is gone, or whose edges the docs decide."""
+        if file not in self._read:
+            inputs = self._index.inputs
+            if self._survey.scope is Scope.DOCS or is_documented(file):
+                self._read[file] = None
+            elif file in inputs.buffers:
+                self._read[file] = inputs.buffers[file]
+            elif file in inputs.scans and file not in self._changed:
+                self._read[file] = inputs.scans[file]
+            else:
+                self._read[file] = self._on_disk(file) if self._resolver.finder.find(file) == file else None
+        return self._read[file]
 
-    def _means_the_same(self, file: str) -> bool:
-        if (old := self.index.scans.get(file)) is None or (new := self.scan_of(file)) is None:
-            return False
-        return _meaning(old.directives) == _meaning(new.directives)
-
-    def _link(self, file: str, resolve: bool) -> Includes | None:
-        index = self.index
-        scan = self.scan_of(file)
-        if scan is None:
-            documented = index.docs.files.get(file)
-            if documented is None or not (file.startswith(DOCUMENTED) or index.evidence is Evidence.DOCS):
-                return None
-            lines = tuple(inclusion.resolution.targets for inclusion in index.documented_inclusions(file))
-            reached = tuple(other for other in documented.reaches if other not in index.docs.lost)
-            # Doxygen saw one configuration, in which all of these are active together.
-            return Includes(lines, tuple(dict.fromkeys(chain(*lines))), reached)
-        if not resolve:
-            return index.graph.includes[file]
-        resolutions = index.resolver.resolve_all(file, scan, index.builds.get(file, 0))
-        self.resolutions[file] = resolutions
-        lines = tuple([resolution.targets for resolution in resolutions])
-        sure = [targets[0] for targets in _unconditional(scan, lines) if len(targets) == 1]
-        if index.resolver.builds.all:
-            forced = tuple(found.targets for _, found in index.resolver.forced(file))
-            lines += forced
-            sure += [targets[0] for targets in forced if len(targets) == 1]
-        return Includes(lines, tuple(dict.fromkeys(sure)))
-
-    def _put(self, file: str, includes: Includes) -> None:
-        index, scan = self.index, self.read[file]
-        self.linked.add(file)
-        self.graph.put(
-            file, includes, scan.lines if scan else None, is_unit(file) or file in index.resolver.builds.units
+    def _asks_the_same(self, file: str) -> bool:
+        old = self._index.scans.get(file)
+        return (
+            old is not None and (new := self._scan_of(file)) is not None and old.requests() == new.requests()
         )
-        if scan and (old := index.scans.get(file)) is not scan:
-            self.scans[file] = scan
-            self._move_guard(file, old.guard if old else "", scan.guard)
 
-    def _drop(self, file: str) -> None:
-        self.gone.add(file)
-        self.graph.drop(file)
-        if old := self.scans.get(file) or self.index.scans.get(file):
-            self._move_guard(file, old.guard, "")
+    def _spread_builds(self, reworded: set[str]) -> set[str]:
+        """Gives the files that other builds reach than before."""
+        old = self._old
+        builds, flows = spread_builds(self._index.inputs, old, reworded, self._resolver, self._scan_of)
+        self._old = replace(old, builds=patched(old.builds, builds), flows=patched(old.flows, flows))
+        return {
+            file for file in builds if file in old.graph.includes and builds[file] != old.builds.get(file, 0)
+        }
 
-    def _move_guard(self, file: str, old: str, new: str) -> None:
-        guards = self.index.guards
-        if old and old != new:
-            self.guards.setdefault(old, set(guards.get(old, ()))).discard(file)
-        if new and old != new:
-            self.guards.setdefault(new, set(guards.get(new, ()))).add(file)
+    def _link_all(self, edit: GraphEdit, files: set[str], reworded: set[str]) -> set[str]:
+        """Gives the files that these include."""
+        targets: set[str] = set()
+        known = self._old.graph.includes
+        for file in sorted(files):  # the order in which scans arrive
+            scan = self._scan_of(file)
+            if scan is None:
+                includes = self._documented_includes(file)
+            elif file in reworded or file not in known:
+                includes = self._resolved_includes(file, scan)
+            else:
+                includes = known[file]
+            if includes:
+                targets.update(*includes.lines, includes.reached)
+                self._put(edit, file, includes, scan)
+            elif file in known:
+                self._gone.add(file)
+                edit.drop(file)
+        return targets
 
-    def _result(self) -> Index:
-        index, gone, graph = self.index, self.gone, self.graph.done()
-        on_demand = (index.on_demand - self.linked - gone) | (
-            self.linked - index.seeds - index.buffers.keys()
+    def _documented_includes(self, file: str) -> Includes | None:
+        docs = self._survey.docs
+        if file not in docs.files or not (is_documented(file) or self._survey.scope is Scope.DOCS):
+            return None
+        lines = tuple(inclusion.targets for inclusion in docs.inclusions(file))
+        reached = tuple(other for other in docs.files[file].reaches if other not in docs.lost)
+        # Doxygen saw one configuration, in which all of these are active together.
+        return Includes(lines, tuple(dict.fromkeys(chain(*lines))), reached)
+
+    def _resolved_includes(self, file: str, scan: Scan) -> Includes:
+        requests = scan.requests()
+        resolutions = self._resolver.resolve_all(file, requests, self._old.builds.get(file, 0))
+        if self._survey.rules.builds:
+            forced = self._resolver.forced(file)
+            resolutions |= forced
+            requests += forced
+        self._resolutions[file] = resolutions
+        return _includes(requests, resolutions)
+
+    def _put(self, edit: GraphEdit, file: str, includes: Includes, scan: Scan | None) -> None:
+        self._linked.add(file)
+        unit = is_unit(file) or file in self._survey.rules.builds.units
+        edit.put(file, includes, scan.lines if scan else None, unit)
+        if scan and self._index.scans.get(file) is not scan:
+            self._scans[file] = scan
+
+    def _resolutions_of(self, file: str) -> Resolutions:
+        return self._resolutions[file] if file in self._resolutions else self._old.resolutions.get(file, {})
+
+    def _finished(self, graph: IncludeGraph) -> Index:
+        old, inputs, gone, linked = self._old, self._index.inputs, self._gone, self._linked
+        on_demand = (old.on_demand - linked - gone).union(linked - self._survey.kept - inputs.buffers.keys())
+        looking = (old.looking_outside - self._resolutions.keys()).union(self._looking_outside())
+        if graph.edges is not old.graph.edges or on_demand != old.on_demand or self._resolutions:
+            graph = self._without_unused(graph, on_demand, looking)
+        new = (
+            file for file in linked if file not in old.graph.includes and not self._survey.table.covers(file)
         )
-        if on_demand and (graph.edges is not index.graph.edges or on_demand != index.on_demand):
-            backward = graph.edges.backward
-            held = [file for file in on_demand if not on_demand.issuperset(backward.get(file, ()))]
-            forward = {file: graph.edges.forward.get(file, ()) for file in on_demand}
-            if unused := on_demand - reach(forward, held):
-                self.graph = GraphEdit(graph)
-                for file in unused:
-                    self._drop(file)
-                graph = self.graph.done()
-        guards = {macro: tuple(sorted(files)) for macro, files in self.guards.items()}
-        return replace(
-            index,
-            on_demand=on_demand - gone,
-            scans=overlaid(index.scans, self.scans, gone),
-            resolutions=overlaid(index.resolutions, self.resolutions, gone),
-            builds=patched(index.builds, {}, gone),
-            flows=patched(index.flows, {}, gone),
-            guards=patched(index.guards, guards, {macro for macro, files in guards.items() if not files}),
+        outside = old.outside.union(file for file in new if self._index.origin(file) is Origin.OUTSIDE) - gone
+        looking -= gone
+        graph = self._joined(graph, looking if outside != old.outside else looking & linked, outside)
+        derived = Derived(
+            resolutions=overlaid(old.resolutions, self._resolutions, gone),
             graph=graph,
+            on_demand=on_demand - gone,
+            outside=outside,
+            looking_outside=looking,
+            builds=patched(old.builds, {}, gone),
+            flows=patched(old.flows, {}, gone),
+            guards=self._guards(),
+            spelled_names=self._spelled_names(),
         )
+        return Index(replace(inputs, scans=overlaid(inputs.scans, self._scans, gone)), derived)
+
+    def _looking_outside(self) -> Iterable[str]:
+        rules = self._survey.rules
+        files = self._resolutions.items() if rules.builds or rules.include_paths else ()
+        return (file for file, resolutions in files if any(one.outside for one in resolutions.values()))
+
+    def _without_unused(self, graph: IncludeGraph, on_demand: Set[str], looking: Set[str]) -> IncludeGraph:
+        """Drops the files that were indexed on demand and are no longer included."""
+
+        def followed(file: str) -> tuple[str, ...]:
+            if file not in looking:
+                return graph.edges.forward.get(file, ())
+            return tuple(target for one in self._resolutions_of(file).values() for target in one.followed())
+
+        def is_held(file: str) -> bool:
+            includers = (one for one in graph.edges.backward.get(file, ()) if one not in on_demand)
+            return any(one not in looking or file in followed(one) for one in includers)
+
+        used = reach({file: followed(file) for file in on_demand}, filter(is_held, on_demand))
+        edit = GraphEdit(graph)
+        for file in on_demand - used:
+            self._gone.add(file)
+            edit.drop(file)
+        return edit.done()
+
+    def _joined(self, graph: IncludeGraph, files: Set[str], outside: Set[str]) -> IncludeGraph:
+        """An outside header is one node, whether a path or a search folder leads to it."""
+        edit = GraphEdit(graph)
+        for file in sorted(files) if outside or self._old.outside else ():
+            old = self._resolutions_of(file)
+            new = {request: one.joined_to(outside) if one.outside else one for request, one in old.items()}
+            if new != old and (scan := self._scan_of(file)):
+                self._resolutions[file] = new
+                forced = [request for request in new if request.kind is EdgeKind.FORCED]
+                self._put(edit, file, _includes(scan.requests() + forced, new), scan)
+        return edit.done()
+
+    def _guards(self) -> Mapping[str, tuple[str, ...]]:
+        old = self._old.guards
+        leaving: dict[str, set[str]] = {}
+        joining: dict[str, list[str]] = {}
+        for file in self._scans.keys() | self._gone:
+            before, after = _guard_macro(self._index.scans.get(file)), None
+            if file not in self._gone:
+                after = _guard_macro(self._scans[file])
+            if before and before != after:
+                leaving.setdefault(before, set()).add(file)
+            if after and before != after:
+                joining.setdefault(after, []).append(file)
+        changes = {
+            macro: tuple(sorted({*old.get(macro, ()), *joining.get(macro, ())} - leaving.get(macro, set())))
+            for macro in leaving.keys() | joining.keys()
+        }
+        return patched(old, changes, {macro for macro, files in changes.items() if not files})
+
+    def _spelled_names(self) -> frozenset[str]:
+        old, requests = self._old.spelled_names, set[Request]().union(*self._resolutions.values())
+        new = {name for request in requests for name in names_in(request.spelling)} - old
+        return old | new if new else old
+
+
+def _guard_macro(scan: Scan | None) -> str | None:
+    return scan.guard.macro if scan and scan.guard else None
+
+
+def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
+    lines = tuple([resolutions[request].targets for request in requests])
+    sure = [
+        targets[0]
+        for request, targets in zip(requests, lines, strict=True)
+        if len(targets) == 1 and not request.conditional
+    ]
+    return Includes(lines, tuple(dict.fromkeys(sure)))

@@ -1,10 +1,10 @@
 """Sorts doc sets into components, which are joined, and releases of one, of which one is used."""
 
-import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from includemap.base.file_source import FileSource, Stamp
 from includemap.base.paths import is_under, name_of
 from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.placement import Placement, Spelled
@@ -22,7 +22,9 @@ class PlacedSet:
     why: str = ""  # empty unless it is one of several releases
 
 
-def choose_releases(sets: list[PlacedSet], wanted: Collection[str], spelled: Spelled) -> None:
+def choose_releases(
+    source: FileSource, sets: list[PlacedSet], wanted: Collection[str], spelled: Spelled
+) -> None:
     """Marks the sets to use. `wanted` are folders that the user chose."""
     subjects = {id(one): _subjects(one) for one in sets}
 
@@ -36,20 +38,21 @@ def choose_releases(sets: list[PlacedSet], wanted: Collection[str], spelled: Spe
         for one in contested
     }
     winners: list[PlacedSet] = []
-    for one in sorted(contested, key=lambda one: (merits[id(one)], _recency(one)), reverse=True):
+    for one in sorted(
+        contested,
+        key=lambda one: (merits[id(one)], _recency(one, source.stamp(one.docs.folder))),
+        reverse=True,
+    ):
         if any(are_rivals(one, winner) for winner in winners):
             one.used, one.why = False, "another release of the same files is in use"
             continue
         winners.append(one)
         chosen, agreement = merits[id(one)]
         rivals = [merits[id(other)][1] for other in contested if are_rivals(one, other)]
-        one.why = (
-            "you chose it"
-            if chosen
-            else "agrees best with the sources"
-            if agreement > max(rivals)
-            else "newest"
-        )
+        if chosen:
+            one.why = "you chose it"
+        else:
+            one.why = "agrees best with the sources" if agreement > max(rivals) else "newest"
 
 
 def _subjects(one: PlacedSet) -> set[str]:
@@ -63,7 +66,7 @@ def _agreement(one: PlacedSet, spelled: Spelled) -> int:
     files, score = one.docs.files, -len(one.placement.lost)
     for key, path in one.placement.matched.items():
         documented = {
-            name_of(files[target].path if target in files else text) for target, text in files[key].includes
+            name_of(one.docs.path_of(include) or include.spelling) for include in files[key].includes
         }
         live = set(spelled(path))
         score += len(documented & live) - len(documented - live - {""})
@@ -74,13 +77,10 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d{1,9}", text)]
 
 
-def _recency(one: PlacedSet) -> tuple[object, ...]:
+def _recency(one: PlacedSet, stamp: Stamp | None) -> tuple[object, ...]:
     """A checkout gives every file the same age, so what the docs say of themselves comes first."""
     folder = one.docs.folder.removeprefix(one.root)
-    try:
-        changed = os.stat(one.docs.folder).st_mtime // 60
-    except OSError:
-        changed = 0
+    minute = stamp.modified // 60_000_000_000 if stamp else 0
     standing = bool(_NEW.search(folder)) - bool(_OLD.search(folder))
     doxygen = [] if " " in one.docs.doxygen else _numbers(one.docs.doxygen)
     return (
@@ -88,7 +88,7 @@ def _recency(one: PlacedSet) -> tuple[object, ...]:
         standing,
         _numbers(folder),
         doxygen,
-        changed,
+        minute,
         len(one.docs.files),
         folder,
     )

@@ -1,6 +1,9 @@
 """The server object, which holds the state that handlers share."""
 
-from typing import Any
+import gc
+import os
+import sys
+from typing import Any, NoReturn
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -11,7 +14,8 @@ from includemap.lsp.preferences import Preferences
 from includemap.lsp.protocol import Protocol
 from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
-from includemap.workspace.indexer import Workspace
+from includemap.lsp.watchers import Watchers
+from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 from includemap.workspace.session import Session
 
@@ -20,23 +24,33 @@ class App(LanguageServer):
     session: Session
     status: Status
     publisher: Publisher
+    watchers: Watchers
 
     def __init__(self) -> None:
         # Whole texts, because pygls splits lines at form feeds too, and would misplace partial edits.
         super().__init__("includemap", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.uris = Uris()
         self.preferences = Preferences()
-        self.watching = False  # whether the client reports changes on disk
+        self._has_begun = False
         self._edges: object = None
 
     def begin(self) -> None:
         self.status = Status(self, self.uris)
         self.session = Session(
-            Workspace(self.uris.roots, self._options()), self.status.report, self._index_changed
+            Indexer(self.uris.roots, self._options()), self.status.report, self._index_changed
         )
         self.publisher = Publisher(self, self.uris, self.session)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
+        self.watchers = Watchers(self, self.session)
         self.status.update(self.session)
+        self._has_begun = True
+
+    def end(self, code: int) -> NoReturn:
+        """The editor has gone. A cache that is being written is worth the wait, and indexing is not."""
+        if self._has_begun:
+            self.session.finish_saving()
+        sys.stderr.flush()
+        os._exit(code)
 
     def prefer(self, values: Any) -> None:
         old, self.preferences = self.preferences, self.preferences.updated(values)
@@ -44,8 +58,7 @@ class App(LanguageServer):
             self.publisher.whole_workspace = self.preferences.workspace_diagnostics
             self.publisher.refresh()
         if old.doc_set != self.preferences.doc_set:
-            self.session.workspace.options = self._options()
-            self.session.disk_changed()
+            self.session.set_options(self._options())
         if old != self.preferences:
             self._refresh_views()
 
@@ -56,6 +69,10 @@ class App(LanguageServer):
     def _index_changed(self, from_disk: bool) -> None:
         index = self.session.index
         if from_disk:
+            # The collector is off until the first index. No index has cycles, so it need never search one.
+            gc.freeze()
+            gc.enable()
+            self.watchers.follow_the_index()
             self.status.update(self.session)
         self.publisher.refresh()
         if index.whole and (from_disk or index.graph.edges is not self._edges):
@@ -74,6 +91,3 @@ class App(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
         """To the log. pygls would open a notification for each."""
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"Internal error: {error}"))
-
-
-app = App()

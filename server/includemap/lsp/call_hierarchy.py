@@ -7,53 +7,62 @@ from includemap.checks.finding import Place
 from includemap.features.cursor import file_at, inclusion_at, is_guard_line
 from includemap.features.hierarchy import Row, included_rows, includer_rows
 from includemap.index.snapshot import Index
-from includemap.lsp.app import app
+from includemap.lsp.app import App
 from includemap.lsp.file_ids import reference, referenced
+from includemap.lsp.handlers import Handler
 from includemap.lsp.locations import range_of, span, uri_for
 
 
-def _item(index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:
+def _item(app: App, index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:
     label, top = index.label(file), span(1, 0, 0)
-    uri = uri_for(app.uris, index, file) or reference(file)
+    uri = uri_for(app.uris, index, file) or reference(app.uris, file)
     detail = " · ".join(filter(None, (folder_of(label), cost)))
     return types.CallHierarchyItem(
-        name_of(label), types.SymbolKind.File, uri, top, top, detail=detail, data=reference(file)
+        name_of(label), types.SymbolKind.File, uri, top, top, detail=detail, data=reference(app.uris, file)
     )
 
 
-def _calls(index: Index, rows: list[Row]) -> list[tuple[types.CallHierarchyItem, list[types.Range]]]:
+def _calls(
+    app: App, index: Index, rows: list[Row]
+) -> list[tuple[types.CallHierarchyItem, list[types.Range]]]:
     calls: dict[str, tuple[types.CallHierarchyItem, list[types.Range]]] = {}
     for row in rows:
         if row.file and row.inclusion:
-            calls.setdefault(row.file, (_item(index, row.file, row.cost), []))[1].append(
+            calls.setdefault(row.file, (_item(app, index, row.file, row.cost), []))[1].append(
                 range_of(Place.of(row.inclusion))
             )
     return list(calls.values())
 
 
-@app.feature(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY)
-async def prepare(params: types.CallHierarchyPrepareParams) -> list[types.CallHierarchyItem] | None:
+async def _prepare(
+    app: App, params: types.CallHierarchyPrepareParams
+) -> list[types.CallHierarchyItem] | None:
     file, line = app.uris.file(params.text_document.uri) or "", params.position.line + 1
     index = await app.session.knowing(file)
     found = inclusion_at(index, file, line)
     # The first line stands for a file that has no guard. Other lines are clangd's.
-    ours = (
-        found[1].resolution.targets
-        if found
-        else is_guard_line(index, file, line) or (line == 1 and file in index.scans)
-    )
-    return [_item(index, file_at(index, file, line))] if ours else None
+    ours = found.targets if found else is_guard_line(index, file, line) or (line == 1 and file in index.scans)
+    return [_item(app, index, file_at(index, file, line))] if ours else None
 
 
-@app.feature(types.CALL_HIERARCHY_INCOMING_CALLS)
-async def incoming(params: types.CallHierarchyIncomingCallsParams) -> list[types.CallHierarchyIncomingCall]:
-    index, file = await app.session.whole(), referenced(params.item.data or params.item.uri)
-    calls = await app.session.compute(lambda: _calls(index, includer_rows(index, file)))
+async def _incoming(
+    app: App, params: types.CallHierarchyIncomingCallsParams
+) -> list[types.CallHierarchyIncomingCall]:
+    index, file = await app.session.whole(), referenced(app.uris, params.item.data or params.item.uri)
+    calls = await app.session.compute(lambda: _calls(app, index, includer_rows(index, file)))
     return [types.CallHierarchyIncomingCall(*call) for call in calls]
 
 
-@app.feature(types.CALL_HIERARCHY_OUTGOING_CALLS)
-async def outgoing(params: types.CallHierarchyOutgoingCallsParams) -> list[types.CallHierarchyOutgoingCall]:
-    index, file = await app.session.whole(), referenced(params.item.data or params.item.uri)
-    calls = await app.session.compute(lambda: _calls(index, included_rows(index, file)))
+async def _outgoing(
+    app: App, params: types.CallHierarchyOutgoingCallsParams
+) -> list[types.CallHierarchyOutgoingCall]:
+    index, file = await app.session.whole(), referenced(app.uris, params.item.data or params.item.uri)
+    calls = await app.session.compute(lambda: _calls(app, index, included_rows(index, file)))
     return [types.CallHierarchyOutgoingCall(*call) for call in calls]
+
+
+HANDLERS = (
+    Handler(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY, _prepare),
+    Handler(types.CALL_HIERARCHY_INCOMING_CALLS, _incoming),
+    Handler(types.CALL_HIERARCHY_OUTGOING_CALLS, _outgoing),
+)

@@ -3,10 +3,8 @@
 import asyncio
 import os
 import sysconfig
-import threading
 from collections.abc import Iterable
 from functools import cache, partial
-from itertools import takewhile
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -104,12 +102,10 @@ class Publisher:
 
     async def check_workspace(self) -> int:
         """Publishes for the files that are not open. Returns how many findings there are, hints aside."""
-        index, cancelled = await self._session.whole(), threading.Event()
-        files = takewhile(lambda _: not cancelled.is_set(), sorted(index.scans))
-        try:
-            findings = await self._session.compute(lambda: list(check_files(index, files)))
-        finally:
-            cancelled.set()
+        index = await self._session.whole()
+        findings = await self._session.compute_long(
+            lambda step: list(check_files(index, sorted(index.scans), step))
+        )
         by_file: dict[str, list[Finding]] = {}
         for finding in findings:
             if finding.severity is not Severity.HINT:

@@ -1,8 +1,6 @@
 """The standard requests about one document."""
 
 import json
-from collections.abc import Generator
-from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -16,50 +14,47 @@ from includemap.features.hover import hover
 from includemap.features.rename import rewrites
 from includemap.index.snapshot import Index
 from includemap.lsp import markdown
-from includemap.lsp.app import app
+from includemap.lsp.app import App
 from includemap.lsp.diagnostics import diagnostic
 from includemap.lsp.file_ids import reference
+from includemap.lsp.handlers import Handler
 from includemap.lsp.lifecycle import ANY_FILE
 from includemap.lsp.locations import location, range_of, span, text_edit, uri_for
-from includemap.resolve.resolver import Outcome
 
 
-def _file(document: types.TextDocumentIdentifier) -> str:
+def _file(app: App, document: types.TextDocumentIdentifier) -> str:
     return app.uris.file(document.uri) or ""
 
 
-@app.feature(types.TEXT_DOCUMENT_HOVER)
-def on_hover(params: types.HoverParams) -> Generator[Any, Index, types.Hover | None]:
-    """pygls awaits what a generator yields, so the usual hover is answered at once, without a task."""
-    file = _file(params.text_document)
-    index = app.session.settled or (yield app.session.knowing, (file,), None)
+async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
+    file = _file(app, params.text_document)
+    index = await app.session.knowing(file)
     found = hover(index, file, params.position.line + 1)
     if found is None:
         return None
     able = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
     choices = [index.label(choice) for choice in found.choices]
     if able and types.MarkupKind.Markdown in (able.content_format or ()):
-        links = _links(index, found.subject) if found.subject else []
+        links = _links(app, index, found.subject) if found.subject else []
         contents = types.MarkupContent(types.MarkupKind.Markdown, markdown.as_markdown(found, choices, links))
     else:
         contents = types.MarkupContent(types.MarkupKind.PlainText, markdown.as_plain_text(found, choices))
     return types.Hover(contents, range_of(Place.of(found.inclusion)) if found.inclusion else None)
 
 
-def _links(index: Index, file: str) -> list[tuple[str, str]]:
+def _links(app: App, index: Index, file: str) -> list[tuple[str, str]]:
     if not app.preferences.commands:
         page = app.uris.uri(index.page(file)) if index.page(file) else ""
-        return [("Doxygen page", quote(page, safe="/:%"))] * bool(page)
+        return [("Doxygen page", quote(page, safe="/:%"))] if page else []
     commands = {"Includers": "goToIncluder", "Hierarchy": "showHierarchy", "Graph": "showGraph"}
     commands |= {"Doxygen page": "openDoxygenPage"} if index.page(file) else {}
     # VS Code decodes a command link twice, so a `%` of the URI inside must not appear as such.
-    argument = quote(json.dumps([reference(file)]).replace("%", "\\u0025"), safe="")
+    argument = quote(json.dumps([reference(app.uris, file)]).replace("%", "\\u0025"), safe="")
     return [(words, f"command:includemap.{name}?{argument}") for words, name in commands.items()]
 
 
-@app.feature(types.TEXT_DOCUMENT_REFERENCES)
-async def on_references(params: types.ReferenceParams) -> list[types.Location] | None:
-    file, line = _file(params.text_document), params.position.line + 1
+async def _references(app: App, params: types.ReferenceParams) -> list[types.Location] | None:
+    file, line = _file(app, params.text_document), params.position.line + 1
     index = await app.session.knowing(file)
     # Anywhere else the question is clangd's, and must not wait for our index.
     if not inclusion_at(index, file, line) and not is_guard_line(index, file, line):
@@ -68,27 +63,25 @@ async def on_references(params: types.ReferenceParams) -> list[types.Location] |
 
     def find() -> list[types.Location]:
         found = inclusion_at(index, file, line)
-        inclusions = who.includers_of_target(index, found[1]) if found else who.includers(index, file)
+        inclusions = who.includers_of_target(index, found) if found else who.includers(index, file)
         return [at for inclusion in inclusions if (at := location(app.uris, index, Place.of(inclusion)))]
 
     return await app.session.compute(find)
 
 
-@app.feature(types.TEXT_DOCUMENT_DOCUMENT_LINK)
-async def on_document_link(params: types.DocumentLinkParams) -> list[types.DocumentLink]:
+async def _document_link(app: App, params: types.DocumentLinkParams) -> list[types.DocumentLink]:
     index = await app.session.whole()
     links = []
-    for inclusion in index.inclusions(_file(params.text_document)):
+    for inclusion in index.inclusions(_file(app, params.text_document)):
         resolution = inclusion.resolution
-        files = resolution.candidates if resolution.outcome is Outcome.EXTERNAL else resolution.targets
+        files = resolution.targets or resolution.outside
         if inclusion.directive and files and (uri := uri_for(app.uris, index, files[0])):
             links.append(types.DocumentLink(range_of(Place.of(inclusion)), uri))
     return links
 
 
-@app.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
-async def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
-    index, file = await app.session.current(), _file(params.text_document)
+async def _code_action(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
+    index, file = await app.session.current(), _file(app, params.text_document)
     text, only = app.session.texts.get(file), params.context.only
     if not index.whole or text is None or (only and types.CodeActionKind.QuickFix not in only):
         return []
@@ -106,16 +99,15 @@ async def on_code_action(params: types.CodeActionParams) -> list[types.CodeActio
     ]
 
 
-@app.feature(types.TEXT_DOCUMENT_CODE_LENS)
-async def on_code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
-    index, file = await app.session.whole(), _file(params.text_document)
+async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeLens]:
+    index, file = await app.session.whole(), _file(app, params.text_document)
     lens = await app.session.compute(lambda: lenses.lens(index, file)) if app.preferences.code_lens else None
     if lens is None:
         return []
     return [
         types.CodeLens(
             span(lens.line, 0, 0),
-            types.Command(title, f"includemap.{name}", arguments=[reference(file)])
+            types.Command(title, f"includemap.{name}", arguments=[reference(app.uris, file)])
             if app.preferences.commands
             else types.Command(title, ""),
         )
@@ -124,11 +116,10 @@ async def on_code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
     ]
 
 
-@app.feature(types.TEXT_DOCUMENT_INLAY_HINT)
-async def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint]:
+async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.InlayHint]:
     if not app.preferences.inlay_hints:
         return []
-    index, file = await app.session.whole(), _file(params.text_document)
+    index, file = await app.session.whole(), _file(app, params.text_document)
     hints = await app.session.compute(
         lambda: lenses.cost_hints(index, file, app.preferences.inlay_hint_lines)
     )
@@ -141,8 +132,7 @@ async def on_inlay_hint(params: types.InlayHintParams) -> list[types.InlayHint]:
     ]
 
 
-@app.feature(types.WORKSPACE_WILL_RENAME_FILES, ANY_FILE)
-async def on_will_rename_files(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
+async def _will_rename_files(app: App, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
     index = await app.session.whole()
     pairs = ((app.uris.file(one.old_uri), app.uris.future_file(one.new_uri)) for one in params.files)
     moves = {old: new for old, new in pairs if old and new}
@@ -151,3 +141,18 @@ async def on_will_rename_files(params: types.RenameFilesParams) -> types.Workspa
         edit = types.TextEdit(span(directive.line, directive.start, directive.end), written)
         changes.setdefault(app.uris.uri(includer), []).append(edit)
     return types.WorkspaceEdit(dict(changes)) if changes else None
+
+
+HANDLERS = (
+    Handler(types.TEXT_DOCUMENT_HOVER, _hover),
+    Handler(types.TEXT_DOCUMENT_REFERENCES, _references),
+    Handler(types.TEXT_DOCUMENT_DOCUMENT_LINK, _document_link),
+    Handler(
+        types.TEXT_DOCUMENT_CODE_ACTION,
+        _code_action,
+        types.CodeActionOptions([types.CodeActionKind.QuickFix]),
+    ),
+    Handler(types.TEXT_DOCUMENT_CODE_LENS, _code_lens),
+    Handler(types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hint),
+    Handler(types.WORKSPACE_WILL_RENAME_FILES, _will_rename_files, ANY_FILE),
+)

@@ -1,41 +1,38 @@
 """The `includemap/*` requests. `docs/protocol.md` describes them."""
 
-import asyncio
-import itertools
-import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from includemap.features import doctor
 from includemap.features import includers as who
 from includemap.features.costliest import costliest
 from includemap.features.cursor import file_at
+from includemap.features.doctor import examine
+from includemap.features.doctor_text import as_text
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import reached_headers, why
 from includemap.index.snapshot import Index
-from includemap.lsp.app import app
+from includemap.lsp.app import App
 from includemap.lsp.file_ids import file_json, reference, referenced, site_json
+from includemap.lsp.handlers import Handler
 from includemap.lsp.status import STATUS, ProgressReport
+from includemap.lsp.uris import Uris
 
 _Value = TypeVar("_Value")
-_Query = Callable[[Index, Any], Any]
+_Query = Callable[[Uris, Index, Any], Any]
 
 
-def _query(name: str) -> Callable[[_Query], _Query]:
-    """Registers a request that reads the whole index, away from the event loop."""
+def _query(name: str, query: _Query) -> Handler:
+    """A request that reads the whole index, away from the event loop."""
 
-    def register(query: _Query) -> _Query:
-        async def handle(params: Any) -> Any:
-            index = await app.session.whole()
-            return await app.session.compute(lambda: query(index, params))
+    async def handle(app: App, params: Any) -> Any:
+        index = await app.session.whole()
+        return await app.session.compute(lambda: query(app.uris, index, params))
 
-        app.feature(f"includemap/{name}")(handle)
-        return query
-
-    return register
+    return Handler(f"includemap/{name}", handle)
 
 
 def _option(params: Any, name: str, default: _Value) -> _Value:
@@ -45,128 +42,126 @@ def _option(params: Any, name: str, default: _Value) -> _Value:
     return value
 
 
-def _file(params: Any, name: str = "file") -> str:
-    return referenced(getattr(params, name, None))
+def _file(uris: Uris, params: Any, name: str = "file") -> str:
+    return referenced(uris, getattr(params, name, None))
 
 
-@_query("file")
-def _describe(index: Index, params: Any) -> Any:
-    return file_json(index, file_at(index, _file(params), _option(params, "line", 0)))
+def _describe(uris: Uris, index: Index, params: Any) -> Any:
+    return file_json(uris, index, file_at(index, _file(uris, params), _option(params, "line", 0)))
 
 
-@_query("includers")
-def _includers(index: Index, params: Any) -> Any:
-    return [site_json(index, one.includer, one) for one in who.includers(index, _file(params))]
+def _includers(uris: Uris, index: Index, params: Any) -> Any:
+    return [site_json(uris, index, one.includer, one) for one in who.includers(index, _file(uris, params))]
 
 
-@_query("dependents")
-def _dependents(index: Index, params: Any) -> Any:
+def _dependents(uris: Uris, index: Index, params: Any) -> Any:
     return [
-        site_json(index, one.file, one.inclusion)
+        site_json(uris, index, one.file, one.inclusion)
         | {"distance": one.distance, "through": index.label(one.through)}
-        for one in who.dependents(index, _file(params))
+        for one in who.dependents(index, _file(uris, params))
     ]
 
 
-@_query("hierarchy")
-def _hierarchy(index: Index, params: Any) -> Any:
+def _hierarchy(uris: Uris, index: Index, params: Any) -> Any:
     rows = includer_rows if _option(params, "direction", "includes") == "includers" else included_rows
     return [
         {
-            "file": file_json(index, row.file) if row.file else None,
+            "file": file_json(uris, index, row.file) if row.file else None,
             "name": row.name,
-            "site": site_json(index, row.inclusion.includer, row.inclusion) if row.inclusion else None,
+            "site": site_json(uris, index, row.inclusion.includer, row.inclusion) if row.inclusion else None,
             "cost": row.cost,
             "detail": row.detail,
             "onCycle": row.on_cycle,
             "hasChildren": row.has_children,
         }
-        for row in rows(index, _file(params))
+        for row in rows(index, _file(uris, params))
     ]
 
 
-@_query("reached")
-def _reached(index: Index, params: Any) -> Any:
+def _reached(uris: Uris, index: Index, params: Any) -> Any:
     return [
-        {"file": file_json(index, file), "distance": steps}
-        for file, steps in reached_headers(index, _file(params))
+        {"file": file_json(uris, index, file), "distance": steps}
+        for file, steps in reached_headers(index, _file(uris, params))
     ]
 
 
-@_query("why")
-def _why(index: Index, params: Any) -> Any:
-    answer = why(index, _file(params), _file(params, "header"))
+def _why(uris: Uris, index: Index, params: Any) -> Any:
+    answer = why(index, _file(uris, params), _file(uris, params, "header"))
     return answer and {
-        "chain": [site_json(index, file, inclusion) for file, inclusion in answer.chain],
-        "entries": [site_json(index, one.includer, one) for one in answer.entries],
+        "chain": [site_json(uris, index, file, inclusion) for file, inclusion in answer.chain],
+        "entries": [site_json(uris, index, one.includer, one) for one in answer.entries],
     }
 
 
-@_query("graph")
-def _graph(index: Index, params: Any) -> Any:
-    file, direction = _file(params), _option(params, "direction", "both")
+def _graph(uris: Uris, index: Index, params: Any) -> Any:
+    file, direction = _file(uris, params), _option(params, "direction", "both")
     if direction not in DIRECTIONS:
         raise JsonRpcInvalidParams(f"direction must be one of {', '.join(DIRECTIONS)}")
     depth = min(_option(params, "depth", 1), len(index.graph.includes))
     nodes, links = neighbourhood(index, file, direction, depth, _option(params, "opened", list[str]()))
-    ids = {node.id: node.id if node.members else reference(node.id) for node in nodes}
+    ids = {node.id: node.id if node.members else reference(uris, node.id) for node in nodes}
     return {
         "nodes": [
             {"id": ids[node.id], "label": node.label, "folded": len(node.members)}
             | {"members": [index.label(member) for member in node.members]}
-            | {"file": None if node.members else file_json(index, node.id)}
+            | {"file": None if node.members else file_json(uris, index, node.id)}
             for node in nodes
         ],
         "links": [
             {"from": ids[link.includer], "to": ids[link.target], "onCycle": link.on_cycle}
-            | {"site": site_json(index, link.includer, link.inclusion) if link.inclusion else None}
+            | {"site": site_json(uris, index, link.includer, link.inclusion) if link.inclusion else None}
             for link in links
         ],
     }
 
 
-@_query("doctor")
-def _doctor(index: Index, params: Any) -> Any:
-    report = doctor.examine(index)
-    return {**report, "text": doctor.as_text(report)}
+def _doctor(uris: Uris, index: Index, params: Any) -> Any:
+    report = examine(index)
+    return {**report, "text": as_text(report)}
 
 
-@app.feature("includemap/costliest")
-async def _costliest(params: Any) -> Any:
+async def _costliest(app: App, params: Any) -> Any:
     index, limit = await app.session.whole(), _option(params, "limit", 100)
     progress = ProgressReport(app, "Weighing includes", getattr(params, "workDoneToken", None))
-    loop, cancelled, done = asyncio.get_running_loop(), threading.Event(), itertools.count(1)
-    units = len(index.graph.units)
-
-    def advance() -> None:
-        if cancelled.is_set():
-            raise InterruptedError
-        if (number := next(done)) % (units // 100 + 1) == 0:
-            loop.call_soon_threadsafe(progress.report, "Translation units", number, units)
-
     try:
-        measure, headers, lines = await app.session.compute(lambda: costliest(index, limit, advance))
+        measure, headers, lines = await app.session.compute_long(
+            partial(costliest, index, limit), progress.report
+        )
     finally:
-        cancelled.set()
         progress.end()
     return {
         "measure": f"{measure}s",
         "headers": [
-            {"file": file_json(index, file), "saved": saved, "units": n} for file, saved, n in headers
+            {"file": file_json(app.uris, index, file), "saved": saved, "units": n}
+            for file, saved, n in headers
         ],
         "includes": [
-            site_json(index, one.includer, one) | {"saved": saved, "units": n} for one, saved, n in lines
+            site_json(app.uris, index, one.includer, one) | {"saved": saved, "units": n}
+            for one, saved, n in lines
         ],
     }
 
 
-@app.feature("includemap/checkWorkspace")
-async def _check_workspace(params: Any) -> Any:
+async def _check_workspace(app: App, params: Any) -> Any:
     app.publisher.whole_workspace = True
     return {"findings": await app.publisher.check_workspace()}
 
 
-@app.feature(STATUS)
-async def _status(params: Any) -> Any:
+async def _status(app: App, params: Any) -> Any:
     await app.session.whole()
     return app.status.describe(app.session)
+
+
+HANDLERS = (
+    _query("file", _describe),
+    _query("includers", _includers),
+    _query("dependents", _dependents),
+    _query("hierarchy", _hierarchy),
+    _query("reached", _reached),
+    _query("why", _why),
+    _query("graph", _graph),
+    _query("doctor", _doctor),
+    Handler("includemap/costliest", _costliest),
+    Handler("includemap/checkWorkspace", _check_workspace),
+    Handler(STATUS, _status),
+)

@@ -5,41 +5,42 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from includemap.base.wording import printable
-from includemap.index.documentation import DOCUMENTED
-from includemap.index.snapshot import Inclusion, Index
-from includemap.lsp.app import app
+from includemap.index.inclusion import Inclusion
+from includemap.index.origins import is_documented
+from includemap.index.snapshot import Index
+from includemap.lsp.uris import Uris
 
 
-def reference(file: str) -> str:
-    return file if file.startswith(DOCUMENTED) else app.uris.uri(file)
+def reference(uris: Uris, file: str) -> str:
+    return file if is_documented(file) else uris.uri(file)
 
 
-def referenced(value: object) -> str:
-    file = isinstance(value, str) and (value if value.startswith(DOCUMENTED) else app.uris.file(value))
+def referenced(uris: Uris, value: object) -> str:
+    file = isinstance(value, str) and (value if is_documented(value) else uris.file(value))
     if not file:
         raise JsonRpcInvalidParams(f"expected the URI of a file, not {value!r}")
     return file
 
 
-def file_json(index: Index, file: str) -> dict[str, Any]:
+def file_json(uris: Uris, index: Index, file: str) -> dict[str, Any]:
     page = index.page(file)
     return {
-        "id": reference(file),
+        "id": reference(uris, file),
         "path": index.label(file),
         "brief": index.brief(file),
-        "page": app.uris.uri(page) if page else None,
+        "page": uris.uri(page) if page else None,
         "unit": file in index.graph.units,
     }
 
 
-def site_json(index: Index, file: str, inclusion: Inclusion | None) -> dict[str, Any]:
+def site_json(uris: Uris, index: Index, file: str, inclusion: Inclusion | None) -> dict[str, Any]:
     """A file, and the include in it that matters here."""
     directive = inclusion.directive if inclusion else None
     return {
-        "file": file_json(index, file),
+        "file": file_json(uris, index, file),
         "line": directive and directive.line,
         "start": directive.start if directive else 0,
         "end": directive.end if directive else 0,
         "written": printable(directive.written) if directive else "",
-        "condition": printable(directive.condition) if directive else "",
+        "condition": printable(str(directive.condition)) if directive and directive.condition else "",
     }

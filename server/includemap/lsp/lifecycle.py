@@ -1,38 +1,32 @@
 """Notifications: start-up, buffers, settings, roots, and changes on disk."""
 
-import contextlib
 import os
 import threading
 import time
+from collections.abc import Iterable
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
-from includemap.base.disk import real_path
 from includemap.base.paths import name_of, slashed
-from includemap.build.database import DATABASE_NAME, FLAGS_NAME
 from includemap.config.settings import SETTINGS_NAME
-from includemap.doxygen.doxyfile import is_doxyfile
-from includemap.doxygen.outputs import may_be_docs
-from includemap.lsp.app import app
+from includemap.lsp.app import App
+from includemap.lsp.handlers import Handler
 from includemap.lsp.uris import path_of, uri_of
-from includemap.workspace.crawl import is_never_listed
+from includemap.workspace.changes import Changes
 
 _EDITOR_CHECK_SECONDS = 2
-_CONFIGURATION = (SETTINGS_NAME, DATABASE_NAME, FLAGS_NAME, ".gitignore")
 ANY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
 )
 
 
-@app.feature(types.INITIALIZE)
-def initialize(params: types.InitializeParams) -> None:
+def _initialize(app: App, params: types.InitializeParams) -> None:
     root = params.root_uri or (uri_of(slashed(params.root_path)) if params.root_path else None)
     app.uris.set_roots([folder.uri for folder in params.workspace_folders or ()] or [root or ""])
     app.preferences = app.preferences.updated(params.initialization_options)
     # An editor in another container has an id that means nothing here. On Windows, the probe would be a signal.
     if params.process_id and os.name != "nt" and _is_alive(params.process_id):
-        threading.Thread(target=_end_with, args=(params.process_id,), daemon=True).start()
+        threading.Thread(target=_end_with, args=(app, params.process_id), daemon=True).start()
 
 
 def _is_alive(process: int) -> bool:
@@ -43,119 +37,80 @@ def _is_alive(process: int) -> bool:
     return True
 
 
-def _end_with(editor: int) -> None:
+def _end_with(app: App, editor: int) -> None:
     """For an editor that dies while some other process keeps our input open."""
     while _is_alive(editor):
         time.sleep(_EDITOR_CHECK_SECONDS)
-    os._exit(1)
+    app.end(1)
 
 
-@app.feature(types.INITIALIZED)
-def initialized(params: types.InitializedParams) -> None:
+def _initialized(app: App, params: types.InitializedParams) -> None:
     app.begin()
-    able = app.client_capabilities.workspace and app.client_capabilities.workspace.did_change_watched_files
-    if able and able.dynamic_registration:
-        app.session.start(_watch(bool(able.relative_pattern_support)))
 
 
-async def _watch(outside_too: bool) -> None:
-    with contextlib.suppress(JsonRpcException):
-        await _register("workspace", ["**/*"])
-        app.watching = True
-        index = await app.session.whole()
-        # Clients watch only the workspace, and docs or a database may lie beyond it.
-        outside = [(one.docs.folder, "**/*") for one in index.docs.sets]
-        outside += [os.path.split(database.path) for database in index.databases]
-        patterns = [
-            types.RelativePattern(uri_of(base), glob) for base, glob in outside if not index.root_of(base)
-        ]
-        if patterns and outside_too:
-            await _register("outside", list(patterns))
-
-
-async def _register(name: str, patterns: list[str | types.RelativePattern]) -> None:
-    options = types.DidChangeWatchedFilesRegistrationOptions(
-        [types.FileSystemWatcher(one) for one in patterns]
-    )
-    registration = types.Registration(f"includemap-{name}", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
-    await app.client_register_capability_async(types.RegistrationParams([registration]))
-
-
-def _edited(file: str | None, text: str) -> None:
+def _edited(app: App, file: str | None, text: str) -> None:
     if file and name_of(file) != SETTINGS_NAME:
         app.publisher.owe(file)
         app.session.edited(file, text)
 
 
-@app.feature(types.TEXT_DOCUMENT_DID_OPEN)
-def did_open(params: types.DidOpenTextDocumentParams) -> None:
+def _did_open(app: App, params: types.DidOpenTextDocumentParams) -> None:
     file = app.uris.opened(params.text_document.uri)
-    _edited(file, params.text_document.text)
-    files = app.session.index.resolver.files
-    if file and files.covers(file) and file not in files.files and os.path.isfile(file):
-        app.session.disk_changed()
+    _edited(app, file, params.text_document.text)
+    if file:
+        app.session.opened(file)
 
 
-@app.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-def did_change(params: types.DidChangeTextDocumentParams) -> None:
-    uri = params.text_document.uri
-    _edited(app.uris.file(uri), app.workspace.get_text_document(uri).source)
+def _did_change(app: App, params: types.DidChangeTextDocumentParams) -> None:
+    if params.content_changes:
+        _edited(app, app.uris.open_file(params.text_document.uri), params.content_changes[-1].text)
 
 
-@app.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-def did_close(params: types.DidCloseTextDocumentParams) -> None:
+def _did_close(app: App, params: types.DidCloseTextDocumentParams) -> None:
     if file := app.uris.closed(params.text_document.uri):
         app.session.edited(file, None)
 
 
-@app.feature(types.TEXT_DOCUMENT_DID_SAVE)
-def did_save(params: types.DidSaveTextDocumentParams) -> None:
-    file = app.uris.file(params.text_document.uri)
-    # Where nothing watches the disk, a save is our only chance to notice what else has changed.
-    if file and not (app.watching and file in app.session.index.resolver.files.files):
-        app.session.disk_changed()
+def _did_save(app: App, params: types.DidSaveTextDocumentParams) -> None:
+    # A save is our chance to look where nothing watches for us.
+    unwatched = not app.watchers.cover_the_workspace
+    app.session.disk_changed(Changes(_paths([params.text_document.uri]), outside=True, anywhere=unwatched))
 
 
-@app.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def did_change_watched_files(params: types.DidChangeWatchedFilesParams) -> None:
-    index = app.session.index
-    inputs = {database.path for database in index.databases}
-    for change in params.changes:
-        path = path_of(change.uri)
-        root = index.root_of(path) if path else None
-        if not path or (root and is_never_listed(path, root.path)):
-            continue
-        if change.type != types.FileChangeType.Changed or not index.whole:
-            app.session.disk_changed()
-            continue
-        file = path if path in index.scans else real_path(path)
-        if file in index.scans:
-            app.session.disk_changed(file)
-        elif (
-            name_of(path) in _CONFIGURATION
-            or file in inputs
-            or may_be_docs(path)
-            or is_doxyfile(name_of(path))
-        ):
-            app.session.disk_changed()
-        elif app.session.is_reading:
-            app.session.disk_changed(file)  # the reading under way may have just taken it in
+def _did_change_watched_files(app: App, params: types.DidChangeWatchedFilesParams) -> None:
+    app.session.disk_changed(Changes(_paths(change.uri for change in params.changes)))
 
 
-@app.feature(types.WORKSPACE_DID_RENAME_FILES, ANY_FILE)
-def did_rename_files(params: types.RenameFilesParams) -> None:
-    app.session.disk_changed()
+def _did_rename_files(app: App, params: types.RenameFilesParams) -> None:
+    app.session.disk_changed(
+        Changes(_paths(uri for one in params.files for uri in (one.old_uri, one.new_uri)))
+    )
 
 
-@app.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-def did_change_workspace_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+def _paths(uris: Iterable[str]) -> set[str]:
+    return {path.rstrip("/") for uri in uris if (path := path_of(uri))}
+
+
+def _did_change_workspace_folders(app: App, params: types.DidChangeWorkspaceFoldersParams) -> None:
     removed = {app.uris.file(folder.uri) for folder in params.event.removed}
     kept = [app.uris.uri(root) for root in app.uris.roots if root not in removed]
     app.uris.set_roots([*kept, *(folder.uri for folder in params.event.added)])
-    app.session.workspace.roots = app.uris.roots
-    app.session.disk_changed()
+    app.session.set_roots(app.uris.roots)
 
 
-@app.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-def did_change_configuration(params: types.DidChangeConfigurationParams) -> None:
+def _did_change_configuration(app: App, params: types.DidChangeConfigurationParams) -> None:
     app.prefer(params.settings)
+
+
+HANDLERS = (
+    Handler(types.INITIALIZE, _initialize),
+    Handler(types.INITIALIZED, _initialized),
+    Handler(types.TEXT_DOCUMENT_DID_OPEN, _did_open),
+    Handler(types.TEXT_DOCUMENT_DID_CHANGE, _did_change),
+    Handler(types.TEXT_DOCUMENT_DID_CLOSE, _did_close),
+    Handler(types.TEXT_DOCUMENT_DID_SAVE, _did_save),
+    Handler(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _did_change_watched_files),
+    Handler(types.WORKSPACE_DID_RENAME_FILES, _did_rename_files, ANY_FILE),
+    Handler(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, _did_change_workspace_folders),
+    Handler(types.WORKSPACE_DID_CHANGE_CONFIGURATION, _did_change_configuration),
+)

@@ -4,11 +4,11 @@ import re
 
 from lsprotocol import types
 
+from includemap.base.text import utf16_length
 from includemap.checks.finding import Edit, Place
-from includemap.index.documentation import DOCUMENTED
+from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
 from includemap.lsp.uris import Uris
-from includemap.scan.scanner import utf16_length
 
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
@@ -28,7 +28,7 @@ def range_of(place: Place, text: str | None = None) -> types.Range:
 
 def uri_for(uris: Uris, index: Index, file: str) -> str | None:
     """A file that only the docs know is opened as its page, if it has one."""
-    path = index.page(file) if file.startswith(DOCUMENTED) else file
+    path = index.page(file) if is_documented(file) else file
     return uris.uri(path) if path else None
 
 

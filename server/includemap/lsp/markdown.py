@@ -20,17 +20,22 @@ def code(text: str) -> str:
 
 def as_markdown(hover: Hover, choices: Sequence[str], links: Sequence[tuple[str, str]]) -> str:
     """`links` are (words, URI)."""
-    lines = [f"**{code(hover.title)}**" + f": {escaped(hover.brief)}" * bool(hover.brief)]
-    lines += [f"Only if {code(hover.condition)}"] * bool(hover.condition)
-    blocks = ["  \n".join([*lines, *hover.facts])]
-    blocks += ["\n".join(f"- {code(choice)}" for choice in choices)] * bool(choices)
-    blocks += [" · ".join(f"[{words}]({uri})" for words, uri in links)] * bool(links)
-    return "\n\n".join(blocks)
+    title = f"**{code(hover.title)}**"
+    lines = [f"{title}: {escaped(hover.brief)}" if hover.brief else title]
+    if hover.condition:
+        lines.append(f"Only if {code(hover.condition)}")
+    blocks = (
+        "  \n".join([*lines, *hover.facts]),
+        "\n".join(f"- {code(choice)}" for choice in choices),
+        " · ".join(f"[{words}]({uri})" for words, uri in links),
+    )
+    return "\n\n".join(filter(None, blocks))
 
 
 def as_plain_text(hover: Hover, choices: Sequence[str]) -> str:
-    lines = [hover.title + f": {hover.brief}" * bool(hover.brief)]
-    lines += [f"Only if {hover.condition}"] * bool(hover.condition)
+    lines = [f"{hover.title}: {hover.brief}" if hover.brief else hover.title]
+    if hover.condition:
+        lines.append(f"Only if {hover.condition}")
     return "\n".join([*lines, *hover.facts, *(f"  {choice}" for choice in choices)])
 
 

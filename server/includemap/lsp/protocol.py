@@ -1,13 +1,13 @@
 """Where pygls's defaults do not suit a server that runs for days."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NoReturn
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
-_MOST_FINISHED = 256
+_UNREADABLE = "$/includemap/unreadable"
 
 
 class Protocol(LanguageServerProtocol):
@@ -20,23 +20,31 @@ class Protocol(LanguageServerProtocol):
         return result
 
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """Answers a request that cannot be read, which pygls would leave waiting for ever."""
+        """A request that cannot be read becomes one that fails. pygls would leave it waiting for ever."""
         if "jsonrpc" in data and str(data.get("method", "")).startswith("includemap/"):
             data.setdefault("params", {})
         try:
             return super().structure_message(data)
         except JsonRpcException as error:
-            if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
-            raise
+            if "id" not in data or "method" not in data:
+                raise
+            return JsonRPCRequestMessage(data["id"], _UNREADABLE, data["jsonrpc"], error)
 
-    def handle_message(self, message: Any) -> None:
-        if isinstance(message, types.HoverRequest) and not self._shutdown:
-            # pygls tells a request from a notification by structural typing, a tenth of a hover's time.
-            self._handle_request(message.id, message.method, message.params)
-            return
-        super().handle_message(message)
-        # pygls keeps the future of every notification, and with it the text of every edit.
-        if len(self._request_futures) > _MOST_FINISHED:
-            for key in [key for key, future in self._request_futures.items() if future.done()]:
-                del self._request_futures[key]
+    @lsp_method(_UNREADABLE)
+    def refuse(self, error: JsonRpcException) -> NoReturn:
+        raise error
+
+    # pygls's own three are generators, and it keeps a future for each call of one, for ever.
+    # They also keep a copy of each document, which the session has already.
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_OPEN](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CLOSE](params)

@@ -1,7 +1,6 @@
 """`includemap serve`."""
 
 import asyncio
-import gc
 import logging
 import os
 import sys
@@ -10,12 +9,19 @@ from typing import NoReturn
 
 from pygls.io_ import StdoutWriter, run_async
 
-# Importing these registers their handlers.
-from includemap.lsp import call_hierarchy, document_requests, extensions, lifecycle  # noqa: F401
-from includemap.lsp.app import app
+from includemap.lsp import call_hierarchy, document_requests, extensions, lifecycle
+from includemap.lsp.app import App
 
 
-async def _converse() -> None:
+def _assembled() -> App:
+    app = App()
+    for module in (lifecycle, document_requests, call_hierarchy, extensions):
+        for method, function, options in module.HANDLERS:
+            app.feature(method, options)(function)
+    return app
+
+
+async def _converse(app: App) -> None:
     """pygls's own reader changes threads for every header line, which doubles the time of a hover."""
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
 
@@ -34,18 +40,14 @@ def serve() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
     # A request changes threads several times, and waits this long at each while the index is built.
     sys.setswitchinterval(0.001)
-    gc.freeze()
-    gc.enable()
-    code = 0
+    app, code = _assembled(), 0
     try:
         if os.name == "nt" or os.path.isfile("/dev/stdin"):  # an event loop cannot wait on these
             app.start_io()
         else:
-            asyncio.run(_converse())
+            asyncio.run(_converse(app))
     except SystemExit as request:
         code = int(bool(request.code))
     except (OSError, EOFError, KeyboardInterrupt):
         pass
-    sys.stderr.flush()
-    # The editor has gone. Indexing that is still under way must not keep the process alive.
-    os._exit(code)
+    app.end(code)

@@ -108,7 +108,7 @@ class Status:
                 for one in index.docs.sets
             ],
             "skipped": len(problems) - len(errors),
-            "errors": errors + [session.failure] * bool(session.failure),
+            "errors": [*errors, session.failure] if session.failure else errors,
         }
 
     def _tell_problems(self, session: Session, status: dict[str, Any]) -> None:
@@ -125,7 +125,7 @@ class Status:
         }
         for one in status["docSets"]:
             state = ("Using" if one["used"] else "Not using") + f" the docs in {one['path']}"
-            lines[state + f" ({one['why']})" * bool(one["why"])] = (types.MessageType.Info, False)
+            lines[f"{state} ({one['why']})" if one["why"] else state] = (types.MessageType.Info, False)
         if not self._told:
             lines[f"Indexed {count(status['files'], 'file')} and {count(status['maps'], 'map')}"] = (
                 types.MessageType.Info,

@@ -58,6 +58,9 @@ class Uris:
         self._spellings = {real: spelling for spelling, real in self._open.items()}
         return None if file in self._spellings else file
 
+    def open_file(self, uri: str) -> str | None:
+        return self._open.get(uri)
+
     def file(self, uri: str) -> str | None:
         if uri in self._open:
             return self._open[uri]

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from includemap.base.wording import count
-from includemap.graph.include_graph import Size
-from includemap.index.snapshot import Inclusion, Index
+from includemap.graph.include_graph import Size, Targets
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
 
 
 class Cost(NamedTuple):
@@ -15,41 +16,36 @@ class Cost(NamedTuple):
 
 
 def costs(index: Index, file: str) -> list[Cost]:
-    graph = index.graph
-    if file not in graph.includes:
-        return []
-    found = []
-    for inclusion, only_here in zip(index.inclusions(file), freed_by_line(index, file), strict=True):
-        pulled = graph.pulls_in(inclusion.resolution.targets)
-        found.append(
-            Cost(inclusion, graph.size_of(pulled), graph.size_of(only_here), may_be_cut(index, pulled))
-        )
+    graph, found = index.graph, []
+    for inclusion in index.inclusions(file) if file in graph.includes else ():
+        pulled, alone = graph.pulls_in(inclusion.targets), only_through(index, inclusion)
+        found.append(Cost(inclusion, graph.size_of(pulled), graph.size_of(alone), may_be_cut(index, pulled)))
     return found
 
 
-def freed_by_line(index: Index, file: str) -> list[set[str]]:
-    """For each include of a file, what comes only through it. One walk serves all that ask."""
-    return index.memo(("freed", file), lambda: index.graph.only_through_each(file))
+def only_through(index: Index, inclusion: Inclusion) -> set[str]:
+    """The files that the includer would no longer reach without this line."""
+    return index.memo(_only_through_each, inclusion.includer)[inclusion.targets]
+
+
+def _only_through_each(index: Index, file: str) -> dict[Targets, set[str]]:
+    return index.graph.only_through_each(file)
 
 
 def may_be_cut(index: Index, files: set[str]) -> bool:
     """Whether some of these files are known only from graphs, which leave out and cut off."""
-    return not partly_known(index).isdisjoint(files)
+    return not index.memo(partly_known).isdisjoint(files)
 
 
 def partly_known(index: Index) -> set[str]:
-    return index.memo(
-        "partly known",
-        lambda: {
-            file
-            for file, documented in index.docs.files.items()
-            if not documented.complete and file not in index.scans and file in index.graph.includes
-        },
-    )
+    return {
+        file
+        for file, documented in index.docs.files.items()
+        if not documented.complete and file not in index.scans and file in index.graph.includes
+    }
 
 
 def describe(size: Size, lines_known: bool = True) -> str:
     """Such as `38 files (9,120 lines)`. The docs give no line counts."""
-    return count(size.files, "file") + (
-        f" ({count(size.lines, 'line')})" if size.lines and lines_known else ""
-    )
+    files = count(size.files, "file")
+    return f"{files} ({count(size.lines, 'line')})" if size.lines and lines_known else files

@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 from includemap.base.paths import ends_with, name_of, tail_of
-from includemap.doxygen.doc_set import DocInclude
-from includemap.index.documentation import DOCUMENTED, Documentation
-from includemap.index.snapshot import Inclusion, Index
-from includemap.scan.directives import COMPUTED
+from includemap.index.documentation import Documentation, DocumentedInclude
+from includemap.index.inclusion import Inclusion
+from includemap.index.origins import is_documented, path_of
+from includemap.index.snapshot import Index
+from includemap.scan.directives import EdgeKind, Form
 
 
 class Staleness(NamedTuple):
     added: list[Inclusion]  # in the source, and not in the docs' complete list
-    removed: list[DocInclude]  # in the docs, and not in the source
+    removed: list[DocumentedInclude]  # in the docs, and not in the source
 
 
-def may_be_same(docs: Documentation, documented: DocInclude, spelling: str) -> bool:
+def may_be_same(docs: Documentation, documented: DocumentedInclude, spelling: str) -> bool:
     """Whether a spelling or a path could mean the file of a documented include."""
     tail = tail_of(spelling).lower()
     names = (docs.files[documented.target].path if documented.target else "", documented.spelling)
@@ -31,16 +32,12 @@ def staleness(index: Index, file: str) -> Staleness:
         return Staleness([], [])
     written = [inclusion for inclusion in index.inclusions(file) if inclusion.directive]
 
-    def agree(inclusion: Inclusion, include: DocInclude) -> bool:
-        if include.target in inclusion.resolution.targets or may_be_same(
-            index.docs, include, inclusion.spelling
-        ):
+    def agree(inclusion: Inclusion, include: DocumentedInclude) -> bool:
+        if include.target in inclusion.targets or may_be_same(index.docs, include, inclusion.spelling):
             return True
         # Where either side lacks the file, a shared name is all that can be compared.
-        located = (
-            inclusion.resolution.targets and include.target and not include.target.startswith(DOCUMENTED)
-        )
-        name = name_of(include.spelling or include.target.removeprefix(DOCUMENTED))
+        located = inclusion.targets and include.target and not is_documented(include.target)
+        name = name_of(include.spelling or path_of(include.target))
         return not located and not include.spelling and name == name_of(inclusion.spelling)
 
     added = [
@@ -50,11 +47,11 @@ def staleness(index: Index, file: str) -> Staleness:
         and (directive := inclusion.directive)
         # Doxygen passes over #include_next, and by default over macro operands.
         and directive.literal
-        and directive.keyword != "include_next"
+        and inclusion.kind is not EdgeKind.INCLUDE_NEXT
         and not directive.condition
         and not any(agree(inclusion, include) for include in documented.includes)
     ]
-    if any(directive.form == COMPUTED for directive in scan.directives):
+    if any(request.form is Form.COMPUTED for request in scan.requests()):
         return Staleness(added, [])
     removed = [include for include in documented.includes if not any(agree(one, include) for one in written)]
     return Staleness(added, removed)

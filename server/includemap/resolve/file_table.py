@@ -1,98 +1,105 @@
 """The names of a workspace's files, arranged for finding headers."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from includemap.base.disk import real_path
-from includemap.base.paths import ancestors, ends_with, folder_of, is_under, name_of
+from includemap.base.paths import ancestors, name_of
 
 
+@dataclass(frozen=True)
 class FileTable:
-    """Answers from memory inside the crawled roots, and asks the disk outside them."""
+    roots: tuple[str, ...] = ()  # those that were crawled
+    folders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the names of their files
+    links: Mapping[str, str] = field(default_factory=dict)  # symbolic link → real path
+    ignored: frozenset[str] = frozenset()  # files and folders
+    # Both follow from `folders`; `with_folders` keeps them so.
+    files: Mapping[str, str] = field(default_factory=dict)  # path → the one string that all users share
+    _by_name: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by lower-case base name
 
-    def __init__(
-        self,
-        roots: Iterable[str],
-        files: Iterable[str],
-        links: Mapping[str, str],
-        ignored: frozenset[str] = frozenset(),
-    ) -> None:
-        self.roots = tuple(roots)
-        self.files = {file: file for file in files}  # to the one string object that all users share
-        self.links = links  # symbolic link → real path
-        self.ignored = ignored  # files and folders
-        self._prefixes = tuple(f"{root}/" for root in self.roots)
-        self._by_name: dict[str, list[str]] = {}
-        for path in (*self.files, *links):
-            self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
-        self._linked_folders = {link for link, real in links.items() if real not in self.files}
-        self._linked_prefixes = tuple(f"{link}/" for link in self._linked_folders)
-        self.probes: dict[str, str | None] = {}  # what the disk has answered
+    def with_folders(self, folders: Mapping[str, tuple[str, ...]]) -> "FileTable":
+        came, went = _only_in(folders, self.folders), _only_in(self.folders, folders)
+        files, by_name = dict(self.files), dict(self._by_name)
+        namesakes: dict[str, list[str]] = {}
+        for path in went:
+            del files[path]
+            namesakes[name_of(path).lower()] = []
+        for path in came:
+            files[path] = path
+            namesakes.setdefault(name_of(path).lower(), []).append(path)
+        for name, paths in namesakes.items():
+            if name in by_name:
+                paths += filter(files.__contains__, by_name.pop(name))
+            if paths:
+                by_name[name] = tuple(sorted(paths))
+        return replace(self, folders=folders, files=files, _by_name=by_name)
+
+    def differences(self, other: "FileTable") -> set[str]:
+        """The paths that are a file, a link or ignored in only one of two tables."""
+        paths = {*_only_in(self.folders, other.folders), *_only_in(other.folders, self.folders)}
+        paths.update(link for link, _ in self.links.items() ^ other.links.items())
+        if flipped := self.ignored ^ other.ignored:
+            paths |= flipped
+            below = tuple(f"{path}/" for path in flipped)
+            inside = {
+                folder: names for folder, names in self.folders.items() if f"{folder}/".startswith(below)
+            }
+            paths.update(_only_in(inside, {}))
+        return paths
 
     def covers(self, path: str) -> bool:
         return f"{path}/".startswith(self._prefixes)
 
-    def find(self, path: str) -> str | None:
-        """The real path of the file at `path`, if there is one."""
-        if found := self.files.get(path):
-            return found
-        if (
-            path.startswith(self._prefixes)
-            and path not in self.links
-            and not path.startswith(self._linked_prefixes)
-        ):
-            return None
-        if path not in self.probes:
-            self.probes[path] = real_path(path) if os.path.isfile(path) else None
-        return self.probes[path]
-
-    def has_folder(self, path: str) -> bool:
-        return self.holds_files(path) or os.path.isdir(path)
-
     def holds_files(self, folder: str) -> bool:
-        return folder in self._folders
+        return bool(self.folders.get(folder))
 
     def named(self, name: str) -> list[str]:
         """The files and links with this base name."""
-        return self._by_name.get(name, [])
+        return [path for path in self.named_in_any_case(name) if path.endswith(name)]
 
-    def fits(self, tail: str) -> list[tuple[str, str]]:
-        """(folder, real file) for each workspace folder from which `tail` names a file."""
-        cut = -len(tail) - 1
-        suffix = f"/{tail}"
-        fits = [
-            (path[:cut], real)
-            for path in self.named(name_of(tail))
-            if path.endswith(suffix) and (real := self.find(path))
-        ]
-        if self._linked_folders and "/" in tail:
-            for lead in ancestors(tail):
-                for link in self.named(name_of(lead)):
-                    if link in self._linked_folders and ends_with(link, lead):
-                        folder = link[: -len(lead) - 1]
-                        if real := self.find(folder + suffix):
-                            fits.append((folder, real))
-        return fits
-
-    def respellings(self, spelling: str) -> list[str]:
-        """The paths that end with the spelling's base name if letter case is ignored."""
-        names = self._folded_names.get(name_of(spelling).lower(), ())
-        return [path for name in names for path in self._by_name[name]]
+    def named_in_any_case(self, name: str) -> tuple[str, ...]:
+        name = name.lower()
+        return self._by_name.get(name, ()) + self._links_by_name.get(name, ())
 
     def is_ignored(self, path: str) -> bool:
         return bool(self.ignored) and (path in self.ignored or not self.ignored.isdisjoint(ancestors(path)))
 
     def root_of(self, path: str) -> str | None:
-        return max((root for root in self.roots if is_under(path, root)), key=len, default=None)
+        return max((prefix[:-1] for prefix in self._prefixes if f"{path}/".startswith(prefix)), default=None)
+
+    def is_behind_link(self, path: str) -> bool:
+        return path in self.links or path.startswith(self._linked_prefixes)
 
     @cached_property
-    def _folded_names(self) -> dict[str, list[str]]:
-        folded: dict[str, list[str]] = {}
-        for name in self._by_name:
-            folded.setdefault(name.lower(), []).append(name)
-        return folded
+    def linked_folders(self) -> Collection[str]:
+        """The links that lead to anything but one of the files."""
+        return {link for link, real in self.links.items() if real not in self.files}
 
     @cached_property
-    def _folders(self) -> set[str]:
-        return {folder_of(file) for file in self.files}
+    def linked_files(self) -> Collection[str]:
+        """The files that a name other than their own may mean."""
+        return set(self.links.values())
+
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{root}/" for root in self.roots)
+
+    @cached_property
+    def _linked_prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{link}/" for link in self.linked_folders)
+
+    @cached_property
+    def _links_by_name(self) -> dict[str, tuple[str, ...]]:
+        links: dict[str, list[str]] = {}
+        for link in sorted(self.links):
+            links.setdefault(name_of(link).lower(), []).append(link)
+        return {name: tuple(paths) for name, paths in links.items()}
+
+
+def _only_in(ours: Mapping[str, tuple[str, ...]], theirs: Mapping[str, tuple[str, ...]]) -> list[str]:
+    """The paths of the files that only our folders have."""
+    paths = []
+    for folder, names in ours.items():
+        if names != (others := theirs.get(folder, ())):
+            paths += [f"{folder}/{name}" for name in (set(names).difference(others) if others else names)]
+    return paths

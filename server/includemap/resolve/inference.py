@@ -8,6 +8,7 @@ Only names are consulted, never other directives, so typing in one file cannot c
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from typing import NamedTuple
 
 from includemap.base.file_kinds import stem
 from includemap.base.paths import ancestors, folder_of, is_under, name_of, shared_depth
@@ -31,20 +32,28 @@ def is_include_folder(folder: str) -> bool:
     return name_of(folder).lower() in _INCLUDE_FOLDERS
 
 
-@lru_cache(maxsize=65536)
-def _owner(include_root: str, workspace: str) -> tuple[str, int]:
-    """The folder that an include root serves, and how far the root is from its usual place.
+class _Standing(NamedTuple):
+    """Whom an include root serves, and how good its claim is."""
 
-    The distance is odd for a root at or below an include folder.
-    """
-    below = include_root[len(workspace) :].lower().split("/")[1:]
-    marks = [at for at, name in enumerate(below) if name in _INCLUDE_FOLDERS]
-    if not marks and below and below[-1] in _SOURCE_FOLDERS:
-        return folder_of(include_root), 2
-    if not marks:
-        return include_root, 0
-    depth = len(below) - marks[-1]
-    return include_root.rsplit("/", depth)[0], 2 * depth - 1
+    owner: str  # the folder whose files it serves
+    rank: int  # lower is better: the owner itself, its include folder, its source folder, then deeper ones
+    public: bool  # it is an include folder, or lies below one
+
+
+_OWNER, _INCLUDE_FOLDER, _SOURCE_FOLDER = range(3)
+
+
+@lru_cache(maxsize=65536)
+def _standing(include_root: str, workspace: str | None) -> _Standing:
+    """`workspace` is None if the spelling names the workspace folder itself."""
+    below = include_root[len(workspace) :].lower().split("/")[1:] if workspace else []
+    if marks := [at for at, name in enumerate(below) if name in _INCLUDE_FOLDERS]:
+        deeper = len(below) - 1 - marks[-1]
+        owner = include_root.rsplit("/", deeper + 1)[0]
+        return _Standing(owner, _SOURCE_FOLDER + deeper if deeper else _INCLUDE_FOLDER, public=True)
+    if below and below[-1] in _SOURCE_FOLDERS:
+        return _Standing(folder_of(include_root), _SOURCE_FOLDER, public=False)
+    return _Standing(include_root, _OWNER, public=False)
 
 
 @lru_cache(maxsize=65536)
@@ -65,24 +74,21 @@ class Candidates:
     ) -> None:
         # A build folder's copy of a header never competes with the original.
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
-        served: dict[str, dict[int, set[str]]] = {}  # by owner and distance
+        served: dict[str, dict[int, set[str]]] = {}  # by owner and rank
         public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
         self._fits: list[tuple[str, str]] = []
         bare = "/" not in tail
         for include_root, file in fits:
             workspace = files.root_of(include_root)
-            if workspace is None:  # the spelling names the workspace folder itself
-                owner, distance = include_root, 0
-            else:
-                owner, distance = _owner(include_root, workspace)
-            usual = include_root == workspace or distance == 1
+            owner, rank, is_public = _standing(include_root, workspace)
+            usual = include_root == workspace or rank == _INCLUDE_FOLDER
             if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
                 continue
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
-            if not (bare and distance > 2):
+            if not (bare and rank > _SOURCE_FOLDER):
                 # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
-                for tier in (public, served) if distance % 2 and not quoted else (served,):
-                    tier.setdefault(owner, {}).setdefault(distance, set()).add(file)
+                for tier in (public, served) if is_public and not quoted else (served,):
+                    tier.setdefault(owner, {}).setdefault(rank, set()).add(file)
             # Names that every project has say nothing about a file far from the includer.
             if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
                 self._fits.append((include_root, file))
@@ -92,9 +98,8 @@ class Candidates:
         ]
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
-        # The answer where it is the same for every includer.
-        self.only = self._all if len(self._all) == 1 == len(fits) else None
-        self.is_guess = not self.only or (bare and not served)
+        self._has_rivals = not len(self._all) == 1 == len(fits)
+        self.is_guess = self._has_rivals or (bare and not served)
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
@@ -105,7 +110,7 @@ class Candidates:
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""
-        if serving := self.serving(folder):
+        if self._has_rivals and (serving := self.serving(folder)):
             return serving
         if len(self._all) < 2:
             return self._all

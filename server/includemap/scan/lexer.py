@@ -3,20 +3,21 @@
 Lexing every line is too slow for a large tree. So we jump from one `#` to the next, and lex
 the text between only when it holds something that could hide or disguise a directive.
 
-No pattern here retries a repeat that it has left, so all take linear time.
+No pattern here retries a repeat that it has left, so all take linear time. Repeats of a group
+are possessive, because the others keep about 100 bytes for each round.
 """
 
 import re
 
 _SPLICE = r"\\[ \t]*\n"
-_JOIN = rf"(?:{_SPLICE})*"
+_JOIN = rf"(?:{_SPLICE})*+"
 _BLOCK_COMMENT = rf"/{_JOIN}\*(?:[^*]++|\*(?!{_JOIN}/))*+(?:\*{_JOIN}/)?"
-_LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*"
+_LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*+"
 _RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
-_STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*"?'
-_CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*'?"
-_NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*"  # the quote in 1'000 opens no literal
-_GAP = rf"(?:[ \t\f\v]+|{_SPLICE}|{_BLOCK_COMMENT})*"
+_STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+"?'
+_CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+'?"
+_NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*+"  # the quote in 1'000 opens no literal
+_GAP = rf"(?:[ \t\f\v]+|{_SPLICE}|{_BLOCK_COMMENT})*+"
 
 SPLICE = re.compile(_SPLICE)
 GAP = re.compile(_GAP)

@@ -1,17 +1,18 @@
 """Turns a file's text into a Scan. It never fails: half-typed code is a normal input."""
 
-import os
 import re
-from sys import intern
 
 from includemap.base import limits
-from includemap.base.disk import read_text
 from includemap.base.file_kinds import is_unit
-from includemap.base.file_source import UnreadableError
+from includemap.base.file_source import FileSource, Stamp, UnreadableError
+from includemap.base.text import utf16_length, with_newlines
 from includemap.scan import lexer
-from includemap.scan.conditions import Branch, undefined_macro
-from includemap.scan.directives import Scan, new_block
-from includemap.scan.silencers import silenced_lines
+from includemap.scan.branches import Branch, undefined_macro
+from includemap.scan.directives import EdgeKind
+from includemap.scan.doxygen_view import differs_for_doxygen
+from includemap.scan.file_scan import Guard, Scan
+from includemap.scan.runs import Run
+from includemap.scan.silencers import find_silencers
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
@@ -24,63 +25,37 @@ _DECLARATION = re.compile(
     r"|(?!return|else|case|goto)[A-Za-z_][\w:<>]{0,80}[ \t*&]{1,8}\w[\w:*& \t]{0,160}[(;=\[])",
     re.MULTILINE,
 )
-_COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
-_MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
-# What may stand between a file's includes and its module imports, which precede its declarations.
-_PREAMBLE = re.compile(
-    rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
-)
-# These bound the cost per file.
-_HEAD = 16_384  # how far declarations are looked for
-_NEAR = 2048  # how far past the preamble module imports are looked for
+_HEAD = 16_384  # how far declarations are looked for, which bounds the cost per file
 
 _PLAIN_START = "#include "
-_INCLUDES = frozenset({"include", "include_next", "import"})
+_INCLUDES = {"include": EdgeKind.INCLUDE, "include_next": EdgeKind.INCLUDE_NEXT, "import": EdgeKind.IMPORT}
 _TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 
 
-def scan_file(path: str, status: os.stat_result | None = None, count_unit: bool = False) -> Scan:
+def scan_file(source: FileSource, path: str) -> tuple[Scan, Stamp | None]:
+    """The stamp is None if the file could not be read."""
     try:
-        text = read_text(path, limits.SOURCE_BYTES, status=status)
+        text, stamp = source.contents(path, limits.SOURCE_BYTES)
     except UnreadableError as error:
-        return Scan(problem=str(error))
-    header = not is_unit(path)
-    return scan(text, header, counted=header or count_unit)
+        return Scan(problem=str(error)), None
+    return scan(text, header=not is_unit(path)), stamp
 
 
-def scan(text: str, header: bool = True, counted: bool = True) -> Scan:
+def scan(text: str, header: bool = True) -> Scan:
     if len(text) > limits.SOURCE_BYTES:
         return Scan(problem=f"larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
     if text.find("\0", 0, _HEAD) >= 0 and text.count("\0", 0, _HEAD) > 16:
         return Scan(problem="full of NUL bytes: a binary file, or UTF-16 without a byte order mark")
     text = with_newlines(text.removeprefix("\ufeff"))
     scanner = _Scanner(text, header, follow_macros=False)
-    result = scanner.run(counted)
-    return _Scanner(text, header, follow_macros=True).run(counted) if scanner.met_macro_operand else result
-
-
-def with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def utf16_length(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+    result = scanner.run()
+    return _Scanner(text, header, follow_macros=True).run() if scanner.met_macro_operand else result
 
 
 def _gap_end(text: str, start: int) -> int:
     gap = lexer.GAP.match(text, start)
     assert gap
     return gap.end()
-
-
-def _differs_for_doxygen(text: str, after_includes: int) -> bool:
-    head = text[:after_includes]
-    if ("@" in head or "\\" in head) and _COND.search(head):
-        return True
-    end = _PREAMBLE.match(text, after_includes)
-    assert end
-    near = end.end() + _NEAR
-    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
 
 
 def _tidy(operand: str) -> str:
@@ -96,8 +71,7 @@ class _Scanner:
         self.ascii = text.isascii()
         self.line = 1
         self.branch: Branch | None = None
-        # A Block, with its branch still open: (text, keyword, line, start, end, branch, tuned, literal)
-        self.includes: list[tuple[str, str, int, int, int, Branch | None, bool, bool]] = []
+        self.includes: list[tuple[Run, Branch | None]] = []
         self.last_include_end = 0
         self.open_braces = 0
         self.macros: dict[str, tuple[str, Branch | None]] = {}
@@ -111,7 +85,7 @@ class _Scanner:
         self.directives_outside = False
         self.declares = False
 
-    def run(self, counted: bool) -> Scan:
+    def run(self) -> Scan:
         text = self.text
         lines = lexer.Lexer(text)
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
@@ -129,7 +103,7 @@ class _Scanner:
             if self.branch is None and start - previous_end > 1:
                 self._top_level_text(previous_end, start)
             if plain := _PLAIN_INCLUDE.match(text, start, end):
-                self._include(plain[1], "include", start, end, plain.start(1), plain.end(1), True)
+                self._include(plain[1], EdgeKind.INCLUDE, start, end, plain.start(1), plain.end(1), True)
                 if run := lines.plain_includes():
                     self.line += text.count("\n", start, end)
                     start = end = end + len(run)
@@ -139,13 +113,11 @@ class _Scanner:
             else:
                 self._directive(start, end)
             previous_start, previous_end = start, end
-        if not counted:
-            return self._result(0)
         unended = bool(text) and not text.endswith("\n")
         return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
 
     def _opening(self, lines: lexer.Lexer) -> int:
-        """Most files begin with comments, a guard and a block of includes, which need no lexing by line."""
+        """Most files begin with comments, a guard and a run of includes, which need no lexing by line."""
         end, macro = lines.opening()
         if not end:
             return 0
@@ -185,20 +157,12 @@ class _Scanner:
         word = _PLAIN_KEYWORD.match(body) or _WORD.match(body, _gap_end(body, 1 if body[0] == "#" else 2))
         assert word
         keyword, operand = word[word.lastindex or 0], body[word.end() :]
-        if keyword == "endif":
-            if self.branch:
-                self.branch.end = self.line
-                self.branch = self.branch.parent
-        elif keyword.startswith("if") and keyword[2:] in _TESTS:
-            self._open(_TESTS[keyword[2:]].format(_tidy(operand)))
-        elif keyword == "else":
-            self._alternative("1")
-        elif keyword.startswith("elif") and keyword[4:] in _TESTS:
-            self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
+        if keyword.startswith(("if", "el", "endif")):
+            self._conditional(keyword, operand)
         elif self.branch and self.branch.dead:
             return
         elif keyword in _INCLUDES:
-            self._unusual_include(intern(keyword), body, _gap_end(body, word.end()), start, end, spliced)
+            self._unusual_include(_INCLUDES[keyword], body, _gap_end(body, word.end()), start, end, spliced)
         elif keyword == "define":
             self._define(operand, end)
         elif keyword == "undef":
@@ -207,6 +171,17 @@ class _Scanner:
             self.macros.pop(macro, None)
         elif keyword == "pragma" and _tidy(operand) == "once":
             self.onces.append((self.line, self.branch))
+
+    def _conditional(self, keyword: str, operand: str) -> None:
+        if keyword == "endif" and self.branch:
+            self.branch.end = self.line
+            self.branch = self.branch.parent
+        elif keyword.startswith("if") and keyword[2:] in _TESTS:
+            self._open(_TESTS[keyword[2:]].format(_tidy(operand)))
+        elif keyword == "else":
+            self._alternative("1")
+        elif keyword.startswith("elif") and keyword[4:] in _TESTS:
+            self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
 
     def _open(self, test: str) -> None:
         top_level = self.branch is None
@@ -246,7 +221,9 @@ class _Scanner:
             redefined = macro in self.macros and self.macros[macro][0] != value
             self.macros[macro] = ("" if redefined else value, self.branch)
 
-    def _unusual_include(self, keyword: str, body: str, at: int, start: int, end: int, spliced: bool) -> None:
+    def _unusual_include(
+        self, kind: EdgeKind, body: str, at: int, start: int, end: int, spliced: bool
+    ) -> None:
         if name := _HEADER_NAME.match(body, at):
             operand, literal = name[0], True
         else:
@@ -258,7 +235,7 @@ class _Scanner:
         line_break = self.text.find("\n", start, end)
         if spliced or 0 <= line_break < last:
             first, last, literal = start, line_break, False
-        self._include(self._expanded(operand), keyword, start, end, first, last, literal)
+        self._include(self._expanded(operand), kind, start, end, first, last, literal)
 
     def _expanded(self, operand: str) -> str:
         """The header name that a macro is sure to have here, or else the operand itself."""
@@ -272,7 +249,7 @@ class _Scanner:
         return operand
 
     def _include(
-        self, name: str, keyword: str, start: int, end: int, first: int, last: int, literal: bool
+        self, name: str, kind: EdgeKind, start: int, end: int, first: int, last: int, literal: bool
     ) -> None:
         text, branch = self.text, self.branch
         if branch is None:
@@ -280,11 +257,11 @@ class _Scanner:
         elif branch.dead:
             return
         since = self.last_include_end
-        tuned = False
+        after_macro = False
         if start - since > 2:
             line_start = text.rfind("\n", since, start) + 1
             self.open_braces += text.count("{", since, start) - text.count("}", since, start)
-            tuned = _MACRO_CHANGE.search(text, max(since, self.guard_end), start) is not None
+            after_macro = _MACRO_CHANGE.search(text, max(since, self.guard_end), start) is not None
         else:
             line_start = start if text[start - 1 : start] == "\n" else text.rfind("\n", 0, start) + 1
         if self.ascii:
@@ -292,20 +269,29 @@ class _Scanner:
         else:
             first, last = utf16_length(text[line_start:first]), utf16_length(text[line_start:last])
         self.last_include_end = end
+        repeatable = after_macro or self.open_braces > 0
         self.includes.append(
-            (name, keyword, self.line, first, last, branch, tuned or self.open_braces > 0, literal)
+            (Run(name, kind, self.line, first, last, None, None, repeatable, literal), branch)
         )
 
-    def _include_run(self, run: str, end: int) -> None:
-        """Most includes stand in a block, where only the name and the line differ."""
-        branch, tuned = self.branch, self.open_braces > 0
+    def _include_run(self, lines: str, end: int) -> None:
+        branch, in_braces = self.branch, self.open_braces > 0
         if not (branch and branch.dead):
-            operands = run.replace(_PLAIN_START, "")
-            self.includes.append(
-                (operands, "include", self.line + 1, len(_PLAIN_START), 0, branch, tuned, True)
+            operands = lines.replace(_PLAIN_START, "")
+            run = Run(
+                operands,
+                EdgeKind.INCLUDE,
+                self.line + 1,
+                len(_PLAIN_START),
+                None,
+                None,
+                None,
+                in_braces,
+                True,
             )
+            self.includes.append((run, branch))
             self.last_include_end = end
-        self.line += run.count("\n")
+        self.line += lines.count("\n")
 
     def _result(self, lines: int) -> Scan:
         guard = self.guard if self.guard_end and self.guard_macro not in self.undefs else None
@@ -313,27 +299,23 @@ class _Scanner:
             # Code after its #endif leaves a header unguarded, but makes no include inside conditional.
             guard.is_guard = self.header or not self.code_outside
             guard = None if self.code_outside else guard
-        blocks = []
-        scope, condition, scope_end = None, "", 0
-        for text, keyword, line, start, end, branch, tuned, literal in self.includes:
-            if branch is not scope:
-                scope = branch
-                condition, scope_end = (intern(branch.condition()), branch.end) if branch else ("", 0)
-            blocks.append(new_block((text, keyword, line, start, end, condition, scope_end, tuned, literal)))
-        onces = [line for line, branch in self.onces if not (branch and branch.condition())]
-        once_line = onces[0] if onces else 0
+        runs = [_closed(run, branch) for run, branch in self.includes]
+        once_line = next((line for line, branch in self.onces if not (branch and branch.condition())), None)
         after_includes = max(self.last_include_end, self.guard_end)
         marked_end = self.text.find("\n", after_includes)
         return Scan(
-            blocks=tuple(blocks),
+            runs=tuple(runs),
             lines=lines,
-            guard=self.guard_macro if guard else "",
-            guard_line=guard.line if guard else 0,
-            guard_define_line=self.guard_define_line if guard else 0,
+            guard=Guard(self.guard_macro, guard.line, self.guard_define_line) if guard else None,
             once_line=once_line,
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
-            undefs=tuple(dict.fromkeys(self.undefs)) if blocks or self.declares else (),
-            silenced=silenced_lines(self.text[:marked_end] if marked_end >= 0 else self.text, blocks),
-            differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
+            undefs=tuple(dict.fromkeys(self.undefs)) if runs or self.declares else (),
+            silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
+            differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
         )
+
+
+def _closed(run: Run, branch: Branch | None) -> Run:
+    """Only at the end of the file is it known where a branch ends, and whether it is the guard."""
+    return run._replace(condition=branch.condition(), scope_end=branch.end or None) if branch else run

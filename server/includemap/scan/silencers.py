@@ -2,7 +2,8 @@
 
 import re
 
-from includemap.scan.directives import ANY_CODE, Block
+from includemap.scan.file_scan import Silencer
+from includemap.scan.runs import Run
 
 _MARK = re.compile(
     r"includemap:[ \t]*ignore(?:\[([\w, -]{0,400})\])?|NOLINT(NEXTLINE|BEGIN|END)?|IWYU pragma: keep"
@@ -10,24 +11,25 @@ _MARK = re.compile(
 _DUPLICATE = "duplicate-include"
 
 
-def silenced_lines(text: str, blocks: list[Block]) -> tuple[tuple[int, str], ...]:
+def find_silencers(text: str, runs: list[Run]) -> tuple[Silencer, ...]:
     if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
         return ()
-    silenced: list[tuple[int, str]] = []
+    silenced: list[Silencer] = []
     marks: dict[int, bool] = {}  # line → whether a NOLINTBEGIN region is open after it
     line, counted = 1, 0
     for mark in _MARK.finditer(text):
         line += text.count("\n", counted, mark.start())
         counted = mark.start()
         if mark[0].startswith("includemap"):
-            silenced += [(line, code.strip()) for code in (mark[1] or ANY_CODE).split(",")]
+            codes = [code.strip() for code in mark[1].split(",")] if mark[1] else [None]
+            silenced += [Silencer(line, code) for code in codes]
         elif mark[2] in ("BEGIN", "END"):
             marks[line] = mark[2] == "BEGIN"
         else:
-            silenced.append((line + bool(mark[2]), _DUPLICATE))
+            silenced.append(Silencer(line + 1 if mark[2] else line, _DUPLICATE))
     inside = False
-    for line in sorted({*marks, *(line for block in blocks for _, line in block.by_line())}):
+    for line in sorted({*marks, *(line for run in runs for line in run.lines())}):
         inside = marks.get(line, inside)
         if inside:
-            silenced.append((line, _DUPLICATE))
+            silenced.append(Silencer(line, _DUPLICATE))
     return tuple(silenced)

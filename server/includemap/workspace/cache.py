@@ -13,28 +13,7 @@ from typing import Any
 
 import platformdirs
 
-Stamp = tuple[int, int, int]
-# A file may change again within one tick of its clock, so a stamp this young proves nothing.
-_SETTLE_NS = 2_000_000_000
 _KEEP_SECONDS = 30 * 24 * 3600
-
-
-def status_of(path: str) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except OSError:
-        return None
-
-
-def stamp_of(path: str) -> Stamp | None:
-    return stamp_in(status_of(path))
-
-
-def stamp_in(status: os.stat_result | None) -> Stamp | None:
-    """What changes when the file does. None if the file is gone or too new to trust."""
-    if not status or abs(time.time_ns() - status.st_mtime_ns) < _SETTLE_NS:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 @cache
@@ -54,10 +33,6 @@ def _entry(name: str) -> Path:
 
 def _header(payload: bytes | memoryview) -> bytes:
     return _code_digest() + zlib.crc32(payload).to_bytes(4)
-
-
-def has(name: str) -> bool:
-    return os.path.exists(_entry(name))
 
 
 def load(name: str) -> Any:

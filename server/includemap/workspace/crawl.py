@@ -1,133 +1,133 @@
-"""Crawls a folder for its file names, and asks git which of them it ignores."""
+"""Lists a tree of folders, and asks git which of its files are ignored."""
 
 import os
-import shutil
-import subprocess
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from includemap.base import limits
-from includemap.base.disk import real_path
+from includemap.base.file_kinds import is_source
+from includemap.base.file_source import Entries, FileSource, Kind
 from includemap.base.paths import ancestors, is_under
 from includemap.base.problems import Problem
+from includemap.build.database import DATABASE_NAME, FLAGS_NAME
+from includemap.doxygen.doxyfile import is_doxyfile
+from includemap.doxygen.outputs import may_be_docs
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", ".cache", "__pycache__", "node_modules"})
-# What a build writes by the thousand and nothing includes.
+# Files that a build writes by the thousand and nothing includes.
 _ARTEFACTS = (
-    ".o",
-    ".obj",
-    ".d",
-    ".a",
-    ".so",
-    ".cmd",
-    ".pyc",
-    ".gch",
-    ".pcm",
-    ".gcda",
-    ".gcno",
-    ".md5",
-    ".swp",
-    "~",
+    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
+    *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
 )
-_GIT_SECONDS = 30
+_LANDMARKS = frozenset({DATABASE_NAME, FLAGS_NAME, "CMakeCache.txt", "CMakeLists.txt", "pyvenv.cfg", ".git"})
 _LARGE = 2000  # files
 
 
+def is_artefact(name: str) -> bool:
+    return name.endswith(_ARTEFACTS)
+
+
+def is_landmark(name: str) -> bool:
+    """Whether a file may be docs or a database, or tell what its folder is. Discovery sees no other names."""
+    return name in _LANDMARKS or may_be_docs(name) or is_doxyfile(name)
+
+
+class Folder(NamedTuple):
+    entries: Entries
+    files: tuple[str, ...]  # names, without artefacts
+    sources: tuple[str, ...]
+    landmarks: tuple[str, ...]
+
+    @staticmethod
+    def of(entries: Entries) -> "Folder":
+        files = tuple([name for name in entries.files if not name.endswith(_ARTEFACTS)])
+        sources: list[str] = []
+        others: list[str] = []
+        for name in files:
+            (sources if is_source(name) else others).append(name)
+        return Folder(entries, files, tuple(sources), tuple(filter(is_landmark, others)))
+
+    @property
+    def is_a_tools_own(self) -> bool:
+        """A Python environment, or a CMake build folder that is not also the source folder."""
+        names = self.landmarks
+        return "pyvenv.cfg" in names or ("CMakeCache.txt" in names and "CMakeLists.txt" not in names)
+
+
 @dataclass
-class Listing:
+class Tree:
     root: str
     crawled: bool = True
-    folders: dict[str, list[str]] = field(default_factory=dict)  # the names of their regular files
-    links: dict[str, str] = field(default_factory=dict)
-    ignored: set[str] = field(default_factory=set)  # files and folders
+    folders: dict[str, Folder] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)  # to their real paths
     problems: list[Problem] = field(default_factory=list)
 
-
-def is_never_listed(path: str, root: str) -> bool:
-    return path.endswith(_ARTEFACTS) or not _SKIPPED_FOLDERS.isdisjoint(path[len(root) :].split("/"))
+    def landmarks(self) -> dict[str, tuple[str, ...]]:
+        return {path: folder.landmarks for path, folder in self.folders.items() if folder.landmarks}
 
 
 def crawl(
-    root: str, other_roots: Collection[str] = (), on_large: Callable[[], None] | None = None
-) -> Listing:
-    """Links are noted and never followed, so no loop can form. `on_large` is called once, if at all."""
-    if not root.strip("/") or root.endswith(":/") or is_under(real_path(os.path.expanduser("~")), root):
+    source: FileSource,
+    root: str,
+    known: Mapping[str, Folder],
+    other_roots: Collection[str] = (),
+    on_large: Callable[[], None] = lambda: None,
+) -> Tree:
+    """`known` are the folders of an earlier crawl. Links are noted and never followed, so no loop can form."""
+    if is_home_or_above(source, root):
         return _refused(root, "a home folder, or one above it, is not crawled")
-    listing = Listing(root)
-    repositories = [root] if any(os.path.lexists(f"{above}/.git") for above in ancestors(root)) else []
-    pending, total = [root], 0
+    tree, pending, total = Tree(root), [root], 0
     while pending:
-        folder = pending.pop()
-        names = []
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    name = entry.name
-                    if name == ".git":
-                        repositories.append(folder)
-                    elif entry.is_file(follow_symlinks=False):
-                        if not name.endswith(_ARTEFACTS):
-                            names.append(name)
-                    elif entry.is_symlink():
-                        listing.links[f"{folder}/{name}"] = real_path(entry.path)
-                    elif (
-                        entry.is_dir()
-                        and name not in _SKIPPED_FOLDERS
-                        and f"{folder}/{name}" not in other_roots
-                    ):
-                        pending.append(f"{folder}/{name}")
-        except OSError as error:
-            listing.problems.append(Problem(folder, f"folder not read: {error.strerror}"))
-        listing.folders[folder] = names
-        if folder != root and (
-            "pyvenv.cfg" in names or ("CMakeCache.txt" in names and "CMakeLists.txt" not in names)
-        ):
-            listing.ignored.add(folder)
-        if (total := total + len(names)) > limits.FILES_PER_ROOT:
+        path = pending.pop()
+        entries, earlier = source.entries(path), known.get(path)
+        folder = tree.folders[path] = (
+            earlier if earlier and earlier.entries == entries else Folder.of(entries)
+        )
+        if entries.problem:
+            tree.problems.append(Problem(path, f"folder not read: {entries.problem}"))
+        for name in entries.links:
+            tree.links[f"{path}/{name}"] = source.real_path(f"{path}/{name}")
+        below = [f"{path}/{name}" for name in entries.folders if name not in _SKIPPED_FOLDERS]
+        pending += [one for one in below if one not in other_roots]
+        before, total = total, total + len(folder.files)
+        if total > limits.FILES_PER_ROOT:
             return _refused(root, f"it holds more than the limit of {limits.FILES_PER_ROOT:,} files")
-        if on_large and total > _LARGE:
+        if before <= _LARGE < total:
             on_large()
-            on_large = None
-    for repository in dict.fromkeys(repositories):
-        listing.ignored.update(_git_ignored(repository, listing))
-    return listing
+    return tree
 
 
-def _refused(root: str, cause: str) -> Listing:
-    return Listing(
+def is_home_or_above(source: FileSource, folder: str) -> bool:
+    is_top = not folder.strip("/") or folder.endswith(":/")
+    return is_top or is_under(source.real_path(os.path.expanduser("~")), folder)
+
+
+def _refused(root: str, cause: str) -> Tree:
+    return Tree(
         root, crawled=False, problems=[Problem(root, f"{cause}; open a project's folder", serious=True)]
     )
 
 
-def _git_ignored(folder: str, listing: Listing) -> list[str]:
-    git = shutil.which("git")
-    if not git or not os.path.isabs(git):
-        return []
-    # A repository's own config could name a program as its file-system monitor.
-    command = [
-        git,
-        "-c",
-        "core.fsmonitor=false",
-        "-C",
-        folder,
-        "ls-files",
-        "-zoi",
-        "--exclude-standard",
-        "--directory",
+def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[str]:
+    """The files and folders that are indexed only while something includes them."""
+    ignored = {path for path, folder in tree.folders.items() if folder.is_a_tools_own and path != tree.root}
+    for repository in _repositories(source, tree):
+        paths = source.ignored(repository)
+        if paths is None:
+            problems.append(Problem(repository, "git could not list its ignored files, so none is left out"))
+        ignored.update(path for path in paths or () if path in tree.folders or not path.endswith(_ARTEFACTS))
+    return ignored
+
+
+def _repositories(source: FileSource, tree: Tree) -> list[str]:
+    inside_one = tree.crawled and any(
+        source.kind(f"{above}/.git") is not Kind.NOTHING for above in ancestors(tree.root)
+    )
+    return [
+        path
+        for path, (entries, _, _, landmarks) in tree.folders.items()
+        if ".git" in landmarks
+        or ".git" in entries.folders + entries.links
+        or (inside_one and path == tree.root)
     ]
-    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        output = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-            env=environment,
-            check=True,
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
-        listing.problems.append(Problem(folder, "git could not list its ignored files, so none is left out"))
-        return []
-    # "./" would mean that the folder is itself ignored, and yet the user has opened it.
-    names = (os.fsdecode(name).rstrip("/") for name in output.split(b"\0") if name and name != b"./")
-    return [f"{folder}/{name}" for name in names if not name.endswith(_ARTEFACTS)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from includemap.base.disk import real_path
 from includemap.base.file_kinds import is_source
+from includemap.base.file_source import FileSource
 from includemap.base.paths import is_under
 from includemap.base.problems import Problem
 from includemap.config.root import Root
@@ -11,55 +11,60 @@ from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.outputs import Output
 from includemap.doxygen.placement import Named, Spelled, place
 from includemap.index.documentation import Documentation, join_sets
+from includemap.index.inputs import Scope
 from includemap.index.releases import PlacedSet, choose_releases
-from includemap.index.snapshot import Evidence
 from includemap.resolve.file_table import FileTable
-from includemap.workspace.crawl import Listing
-from includemap.workspace.doc_store import discovered_outputs, named_outputs
+from includemap.workspace.crawl import Tree
+from includemap.workspace.doc_outputs import discovered_outputs, named_outputs
 from includemap.workspace.options import Options
 
 
 def load_documentation(
-    roots: Sequence[tuple[Root, Listing]],
-    files: FileTable,
+    source: FileSource,
+    roots: Sequence[tuple[Root, Tree]],
+    table: FileTable,
     options: Options,
     read: Callable[[Output], DocSet],
     spelled: Spelled,
 ) -> tuple[Documentation, list[Problem]]:
     problems: list[Problem] = []
-    if options.evidence is Evidence.SOURCES:
+    if options.scope is Scope.SOURCES:
         return Documentation(), problems
     sets: dict[str, PlacedSet] = {}
-    named = [real_path(path) for path in options.docs]
-    for root, listing in roots:
-        for output in (
-            named_outputs(named, problems) if named else discovered_outputs(root, listing, problems)
-        ):
+    named = [source.real_path(path) for path in options.docs]
+    for root, tree in roots:
+        outputs = (
+            named_outputs(source, named, problems)
+            if named
+            else discovered_outputs(source, root, tree, problems)
+        )
+        for output in outputs:
             if output.folder in sets:
                 continue
             docs = read(output)
             problems += docs.problems
-            placement = place(docs, root.path, _namesakes(files, root.path), spelled)
+            placement = place(docs, root.path, _namesakes(table, root.path), spelled)
             if not placement.matched and len(roots) > 1:
-                placement = place(docs, root.path, _namesakes(files, ""), spelled)
+                placement = place(docs, root.path, _namesakes(table, ""), spelled)
             # A tag file that fits nothing here is some library's, kept for links to its docs.
             foreign = not named and set(docs.forms) == {"tag file"} and not placement.matched
-            if docs.files and not (foreign and any(map(is_source, files.files))):
+            if docs.files and not (foreign and any(map(is_source, table.files))):
                 sets[output.folder] = PlacedSet(docs, placement, root.path)
-    chosen = [real_path(folder) for folder in options.doc_sets]
-    chosen = chosen or [root.absolute(root.settings.doc_set) for root, _ in roots if root.settings.doc_set]
+    chosen = [source.real_path(folder) for folder in options.doc_sets] or [
+        root.absolute(source, root.settings.doc_set) for root, _ in roots if root.settings.doc_set
+    ]
     problems += [
         Problem(folder, "the chosen doc set is not there, so the best one is used", serious=True)
         for folder in chosen
         if not any(is_under(found, folder) for found in sets)
     ]
-    choose_releases(list(sets.values()), chosen, spelled)
-    return join_sets(sets.values(), beside_sources=options.evidence is Evidence.ALL), problems
+    choose_releases(source, list(sets.values()), chosen, spelled)
+    return join_sets(sets.values(), beside_sources=options.scope is Scope.ALL), problems
 
 
-def _namesakes(files: FileTable, folder: str) -> Named:
+def _namesakes(table: FileTable, folder: str) -> Named:
     def named(name: str) -> list[str]:
-        found = [path for path in files.named(name) if path in files.files and path.startswith(folder)]
-        return [path for path in found if not files.is_ignored(path)] or found
+        found = [path for path in table.named(name) if path in table.files and path.startswith(folder)]
+        return [path for path in found if not table.is_ignored(path)] or found
 
     return named

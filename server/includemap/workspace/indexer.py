@@ -1,200 +1,197 @@
-"""Reads the disk into an Index, and keeps an Index up to date with it."""
+"""Keeps an index true to the disk. A first load, a start from the cache and a file event take the same steps."""
 
-import gc
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from includemap.base.disk import DISK, real_path
+from includemap.base.disk import DISK
 from includemap.base.file_kinds import is_source
-from includemap.base.paths import name_of
-from includemap.base.problems import Problem
-from includemap.build.database import Database, read_database
+from includemap.base.file_source import FileSource
+from includemap.base.paths import folder_of, name_of
+from includemap.base.progress import Progress, no_progress
+from includemap.base.record import Answers, Question, Record, still_stand
 from includemap.config.root import Root
-from includemap.config.settings import SETTINGS_NAME, Settings, read_settings
-from includemap.config.toml_table import SettingsError
-from includemap.index.documentation import DOCUMENTED
-from includemap.index.linker import relink
-from includemap.index.snapshot import Evidence, Index
-from includemap.resolve.builds import Builds
-from includemap.resolve.file_table import FileTable
-from includemap.resolve.resolver import DocLinks, Resolver
-from includemap.scan.directives import Scan
+from includemap.config.settings import Settings
+from includemap.index.inputs import Inputs, Survey
+from includemap.index.linker import ScanOnDisk
+from includemap.index.snapshot import Index
+from includemap.index.succession import Difference, can_follow, next_index
+from includemap.resolve.generated import may_generate_a_header
+from includemap.resolve.resolver import Resolver
+from includemap.scan.file_scan import Scan
 from includemap.workspace import cache
-from includemap.workspace.carrying import Linked, carried_over
-from includemap.workspace.crawl import Listing, crawl
-from includemap.workspace.doc_sets import load_documentation
-from includemap.workspace.doc_store import DocStore
+from includemap.workspace.changes import Changes, Renewal
+from includemap.workspace.crawl import is_artefact, is_landmark
 from includemap.workspace.options import Options
-from includemap.workspace.scan_store import Progress, ScanStore
+from includemap.workspace.scan_store import ScanStore
+from includemap.workspace.surveyor import Surveyed, Surveyor, root_paths
+from includemap.workspace.watch_list import folders_to_watch
 from includemap.workspace.workers import Workers
 
-
-def _no_progress(what: str, done: int, total: int) -> None:
-    pass
+Early = Callable[[Index], None]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """An index is millions of objects without a cycle. Searching them for one only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
+class _Saved(NamedTuple):
+    answers: Answers
+    scans: dict[str, Scan]
+    surveyed: Surveyed
+    snapshot: Index
 
 
-class Workspace:
-    """`load`, `reread` and `save_cache` belong to one thread. `with_buffers` may run beside them."""
+class Indexer:
+    """`load`, `apply` and `checkpoint` belong to one thread. `with_buffers` may run beside them."""
 
-    def __init__(self, roots: Iterable[str], options: Options | None = None) -> None:
-        self.roots = list(roots)
+    def __init__(self, roots: Iterable[str], options: Options | None = None, disk: FileSource = DISK) -> None:
+        """The roots are absolute. They and the options may be set anew ahead of any `apply`."""
+        self.roots = tuple(roots)
         self.options = options or Options()
+        self._disk = disk
         self._good_settings: dict[str, Settings] = {}
-        self._scans = ScanStore()
-        self._docs = DocStore()
-        self._linked_anew = False  # since the cache was written
+        self._resolver: Resolver | None = None
+        self._worth_saving = False
+        self._interrupted = False  # the record is newer than the last index
+        self._names_seen: frozenset[str] = frozenset()  # those that overlooked files were last held against
+        self._start_from({}, {}, Surveyed())
+
+    def _start_from(self, answers: Answers, scans: dict[str, Scan], surveyed: Surveyed) -> None:
+        self._record = Record(self._disk, answers)
+        self._scans = ScanStore(self._disk, self._record, scans)
+        self._renewal = Renewal(self._disk, self._record)
+        self._surveyed = surveyed
 
     def empty(self) -> Index:
         """What there is to go on before the disk has been crawled."""
-        files = FileTable((), (), {})
-        roots = tuple(Root(path, Settings()) for path in self._root_paths())
-        return Index(roots, Resolver(files, Builds((), files), {}, DocLinks()), whole=False)
+        return Index(
+            Inputs(Survey(tuple(Root(path, Settings()) for path in root_paths(self._disk, self.roots))))
+        )
 
-    def load(
-        self,
-        previous: Index | None = None,
-        progress: Progress = _no_progress,
-        early: Callable[[Index], None] | None = None,
-    ) -> Index:
-        """Reads what changed since `previous`. `early` gets an index that is ready for open files."""
-        with _collector_paused(), Workers() as workers:
-            progress("Finding files", 0, 0)
-            paths = self._root_paths()
-            roots = tuple(map(self._root, paths))
-            cold = not previous and not cache.has(self._cache_name())
-            listings = [crawl(path, paths, workers.prepare if cold else None) for path in paths]
-            files = _file_table(roots, listings)
-            databases = tuple(
-                self._database(path, root)
-                for root, listing in zip(roots, listings, strict=True)
-                for path in root.find_databases(listing)
-                if self.options.evidence is not Evidence.DOCS
-            )
-            builds = Builds(databases, files)
-            include_paths = {
-                root.path: tuple(map(root.absolute, root.settings.include_paths)) for root in roots
-            }
-            index = Index(roots, Resolver(files, builds, include_paths, DocLinks()), self.options.evidence)
-            if early:
-                early(replace(index, whole=False))
-            linked = Linked.of(previous) if previous else self._restore()
-            seeds = set() if index.evidence is Evidence.DOCS else _own_sources(roots, listings, files, builds)
-            on_disk = self._scans.reader(frozenset(seeds), workers, progress)
-            docs, problems = load_documentation(
-                list(zip(roots, listings, strict=True)),
-                files,
-                self.options,
-                read=lambda output: self._docs.get(output, workers, progress),
-                spelled=lambda file: {name_of(directive.spelling) for directive in on_disk(file).directives},
-            )
-            problems += [problem for one in listings for problem in one.problems]
-            problems += [problem for one in databases for problem in one.problems]
-            seeds.update(
-                file
-                for file in docs.files
-                if index.evidence is Evidence.DOCS or (file.startswith(DOCUMENTED) and file not in docs.lost)
-            )
-            index = replace(
-                index,
-                resolver=Resolver(files, builds, include_paths, docs.links()),
-                docs=docs,
-                databases=databases,
-                reading_problems=tuple(problems),
-                seeds=frozenset(seeds),
-                buffers=previous.buffers if previous else {},
-            )
-            if linked and linked.suits(index):
-                return carried_over(linked, index, on_disk)
-            self._linked_anew = True
-            return relink(index, seeds | index.buffers.keys(), on_disk)
+    def load(self, progress: Progress = no_progress, early: Early | None = None) -> Index:
+        """The first index. `early` may get one ahead of it that is ready for open files."""
+        progress("Finding files", 0, 0)
+        saved: _Saved | None = cache.load(self._cache_name())
+        if saved:
+            self._start_from(saved.answers, saved.scans, saved.surveyed)
+        index = saved.snapshot if saved else self.empty()
+        difference = self._renewed(index, Changes(anywhere=True))
+        return self._next(index, {}, difference or Difference(), progress, early)
 
-    def reread(self, index: Index, files: Collection[str]) -> Index:
-        """For indexed files whose text changed on disk, where none came or went."""
-        if any(one.why or not all(file.exact for file in one.docs.files.values()) for one in index.docs.sets):
-            return self.load(index)  # The sources have a say in which docs are used, and for which files.
-        return relink(index, files, self._scans.get)
+    def apply(self, index: Index, changes: Changes, progress: Progress = no_progress) -> Index:
+        """Gives `index` itself if the changes touch nothing that it rests on."""
+        while True:
+            names = index.derived.spelled_names
+            if names is not self._names_seen:
+                self._names_seen = names
+                changes.paths.update(one for one in self._renewal.overlooked if name_of(one).lower() in names)
+            difference = self._renewed(index, changes)
+            if (
+                not difference
+                and not self._interrupted
+                and self._surveyed.asked_for == (self.roots, self.options)
+            ):
+                return index
+            index = self._next(index, index.inputs.buffers, difference or Difference(), progress, None)
+            if not self.may_have_overlooked(index):
+                return index
+            changes = Changes()
+
+    def may_have_overlooked(self, index: Index) -> bool:
+        """Whether a new spelling could mean a file that came while it did not matter. `apply` finds out."""
+        return bool(self._renewal.overlooked) and index.derived.spelled_names is not self._names_seen
 
     def with_buffers(self, index: Index, buffers: Mapping[str, Scan]) -> Index:
-        changed = [
-            file
-            for file in index.buffers.keys() | buffers.keys()
-            if index.buffers.get(file) != buffers.get(file)
-        ]
-        return relink(replace(index, buffers=dict(buffers)), changed, self._scans.get) if changed else index
+        if buffers == index.inputs.buffers:
+            return index
+        resolver = self._resolver_for(index.survey)
+        return self._sealed(
+            next_index(index, index.survey, dict(buffers), Difference(), resolver, self._scans.get)
+        )
 
-    def save_cache(self, index: Index) -> None:
-        """Writes the cache, unless taking in the few changed files again would be cheaper."""
-        self._docs.save()
-        if index.evidence is not Evidence.DOCS and (self._linked_anew or self._scans.much_changed):
-            self._linked_anew = False
-            cache.store(self._cache_name(), (self._scans.export(index.scans.keys()), Linked.of(index)))
+    def checkpoint(self, index: Index) -> Callable[[], None] | None:
+        """Work for any thread, which writes the cache. None if the next start would gain little from it."""
+        # With a mistake in the settings, the index rests on settings that are no longer on disk.
+        if not (self._worth_saving or self._scans.much_changed) or any(
+            one.settings_problem for one in index.roots
+        ):
+            return None
+        self._worth_saving = False
+        scans = self._scans.export(index.scans)
+        answers = {question: known.copy() for question, known in self._record.answers.items()}
+        answers[Question.STAMP] = {path: answers[Question.STAMP][path] for path in scans}
+        return partial(cache.store, self._cache_name(), _Saved(answers, scans, self._surveyed, index))
 
-    def _restore(self) -> Linked | None:
-        scans, linked = cache.load(self._cache_name()) or ({}, None)
-        self._scans.restore(scans)
-        return linked
+    def watch_list(self, index: Index) -> list[str]:
+        """The folders outside the roots on whose contents the index rests."""
+        return folders_to_watch(self._disk, self._record, [root.path for root in index.roots])
+
+    def _renewed(self, index: Index, changes: Changes) -> Difference | None:
+        difference = self._renewal.renew(changes, index.survey.table.roots, partial(_matters, index))
+        if changes.anywhere and (unread := self._scans.unread()):
+            rewritten, paths = difference or Difference()
+            difference = Difference(unread | rewritten, paths)
+        self._scans.forget(difference.rewritten if difference else ())
+        return difference
+
+    def _next(
+        self,
+        index: Index,
+        buffers: Mapping[str, Scan],
+        difference: Difference,
+        progress: Progress,
+        early: Early | None,
+    ) -> Index:
+        if self._interrupted:
+            index = self.empty()
+        self._interrupted = True
+        with Workers() as workers:
+            survey, on_disk = self._survey(workers, progress, early)
+            if difference.paths:
+                self._resolver = None  # what it has memoised may rest on those
+            resolver = self._resolver = self._resolver_for(survey)
+            self._worth_saving |= not can_follow(index.survey, survey)
+            index = next_index(index, survey, buffers, difference, resolver, on_disk)
+        self._good_settings.update((root.path, root.settings) for root in survey.roots)
+        self._interrupted = False
+        return self._sealed(index)
+
+    def _survey(self, workers: Workers, progress: Progress, early: Early | None) -> tuple[Survey, ScanOnDisk]:
+        on_disk: ScanOnDisk = self._scans.get
+
+        def scan_ahead(survey: Survey) -> ScanOnDisk:
+            nonlocal on_disk
+            if early:
+                early(Index(Inputs(replace(survey, whole=False, kept=frozenset()))))
+            on_disk = self._scans.ahead(survey.sources(), workers, progress)
+            return on_disk
+
+        last = self._surveyed
+        if last.asked_for == (self.roots, self.options) and still_stand(last.answers, self._record):
+            return last.survey, scan_ahead(last.survey)
+        surveyor = Surveyor(self._disk, self._record, last, workers, progress)
+        self._surveyed = surveyor.survey(self.roots, self.options, self._good_settings, scan_ahead)
+        self._worth_saving |= surveyor.memos.any_new
+        return self._surveyed.survey, on_disk
+
+    def _resolver_for(self, survey: Survey) -> Resolver:
+        """Edits go on against the last survey while the next is read."""
+        resolver = self._resolver
+        if resolver and resolver.table is survey.table and resolver.rules is survey.rules:
+            return resolver
+        return Resolver(survey.table, survey.rules, self._record)
+
+    def _sealed(self, index: Index) -> Index:
+        return Index(replace(index.inputs, answers=self._record.frozen()), index.derived)
 
     def _cache_name(self) -> str:
-        return "\n".join(["sources of", *self._root_paths()])
-
-    def _root_paths(self) -> list[str]:
-        return sorted(set(map(real_path, self.roots)), key=lambda path: (-len(path), path))
-
-    def _root(self, path: str) -> Root:
-        try:
-            self._good_settings[path] = read_settings(path)
-        except SettingsError as error:
-            problem = Problem(f"{path}/{SETTINGS_NAME}", str(error), error.line, serious=True)
-            return Root(path, self._good_settings.get(path, Settings()), problem)
-        return Root(path, self._good_settings[path])
-
-    def _database(self, path: str, root: Root) -> Database:
-        return read_database(DISK, path, root.path)
+        return "\n".join([self.options.scope, *root_paths(self._disk, self.roots), "", *self.options.docs])
 
 
-def _file_table(roots: Sequence[Root], listings: Sequence[Listing]) -> FileTable:
-    paths: list[str] = []
-    links: dict[str, str] = {}
-    ignored: set[str] = set()
-    for root, listing in zip(roots, listings, strict=True):
-        own = [f"{folder}/{name}" for folder, names in listing.folders.items() for name in names]
-        paths += own
-        links |= listing.links
-        ignored |= listing.ignored
-        if root.settings.exclude:
-            ignored.update(
-                path for path in own if is_source(path) and root.settings.exclude.matches(root.relative(path))
-            )
-    return FileTable(
-        [listing.root for listing in listings if listing.crawled], paths, links, frozenset(ignored)
-    )
-
-
-def _own_sources(
-    roots: Sequence[Root], listings: Sequence[Listing], files: FileTable, builds: Builds
-) -> set[str]:
-    sources: set[str] = set()
-    for root, listing in zip(roots, listings, strict=True):
-        for folder, names in listing.folders.items():
-            if files.is_ignored(folder):
-                continue
-            paths = [files.files[f"{folder}/{name}"] for name in names if is_source(name)]
-            if root.settings.vendored:
-                sources.update(path for path in paths if not root.is_vendored(path))
-            elif paths and not root.has_vendor_name(folder):
-                sources.update(paths)
-    return (sources - files.ignored) | {file for unit in builds.units if (file := files.find(unit))}
+def _matters(index: Index, path: str) -> bool:
+    """Whether the coming or going of a plain file can change an index."""
+    name, names = name_of(path), index.derived.spelled_names
+    if is_source(name) or is_landmark(name) or may_generate_a_header(name) or name.lower() in names:
+        return True
+    # missing-include tells a spelled folder that is empty from one that is not.
+    folder = folder_of(path)
+    is_first_or_last = not is_artefact(name) and index.survey.table.folders.get(folder) in ((), (name,))
+    return is_first_or_last and name_of(folder).lower() in names

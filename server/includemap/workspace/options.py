@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from includemap.index.snapshot import Evidence
+from includemap.index.inputs import Scope
 
 
 @dataclass(frozen=True)
 class Options:
-    evidence: Evidence = Evidence.ALL
-    docs: tuple[str, ...] = ()  # replaces discovery
+    scope: Scope = Scope.ALL
+    docs: tuple[str, ...] = ()  # absolute paths; replaces discovery
     doc_sets: tuple[str, ...] = ()  # the releases that the user chose

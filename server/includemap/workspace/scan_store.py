@@ -1,71 +1,63 @@
-"""The scans of files on disk, each checked against its file before it is used."""
+"""The scans of files on disk. Each is valid while the stamp on record for its file stands."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
+from functools import partial
 
-from includemap.scan.directives import Scan
+from includemap.base.file_source import FileSource
+from includemap.base.progress import Progress
+from includemap.base.record import Record
+from includemap.index.linker import ScanOnDisk
+from includemap.scan.file_scan import Scan
 from includemap.scan.scanner import scan_file
-from includemap.workspace.cache import Stamp, stamp_in, stamp_of, status_of
 from includemap.workspace.workers import Workers
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and of how much
-Stamped = dict[str, tuple[Stamp | None, Scan]]
-
-
-def _stamped_scan(path: str) -> tuple[Stamp | None, Scan]:
-    status = status_of(path)  # before the read, so that a write during it shows as a change
-    stamp, scan = stamp_in(status), scan_file(path, status)
-    return None if scan.problem else stamp, scan
 
 
 class ScanStore:
-    def __init__(self) -> None:
-        self._scans: Stamped = {}
+    def __init__(self, source: FileSource, record: Record, scans: dict[str, Scan]) -> None:
+        self._source = source
+        self._record = record
+        self._scans = scans
         self._unsaved = 0
 
-    def restore(self, scans: Stamped) -> None:
-        self._scans.update(scans)
-
     def get(self, path: str) -> Scan:
-        return self._current(path) or self._keep(path, _stamped_scan(path))
+        return self._scans.get(path) or self._keep(path, scan_file(self._record, path)[0])
 
-    def _current(self, path: str) -> Scan | None:
-        known = self._scans.get(path)
-        return known[1] if known and known[0] is not None and known[0] == stamp_of(path) else None
-
-    def _keep(self, path: str, stamped: tuple[Stamp | None, Scan]) -> Scan:
-        self._scans[path] = stamped
+    def _keep(self, path: str, scan: Scan) -> Scan:
+        self._scans[path] = scan
         self._unsaved += 1
-        return stamped[1]
+        return scan
 
-    def reader(self, paths: Collection[str], workers: Workers, progress: Progress) -> Callable[[str], Scan]:
-        """Like `get`, but workers scan `paths` ahead, in path order, while the caller uses the first."""
-        scans, outdated = {}, []
-        for path in sorted(paths):
-            if scan := self._current(path):
-                scans[path] = scan
-            else:
-                outdated.append(path)
-        arriving = enumerate(zip(outdated, workers.map(_stamped_scan, outdated), strict=True))
+    def forget(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._scans.pop(path, None)
 
-        def read(wanted: str) -> Scan:
-            if wanted not in paths:
-                return self.get(wanted)
-            while wanted not in scans:
-                done, (path, stamped) = next(arriving)
-                scans[path] = self._keep(path, stamped)
+    def unread(self) -> set[str]:
+        """The files that could not be read. The cause, such as a lock, may pass with no change of their stamp."""
+        return {path for path, scan in self._scans.copy().items() if scan.problem}
+
+    def ahead(self, paths: Collection[str], workers: Workers, progress: Progress) -> ScanOnDisk:
+        """Like `get`, but workers scan `paths` in path order while the caller uses the first."""
+        waiting = {path for path in paths if path not in self._scans}
+        order = sorted(waiting)
+        arriving = enumerate(zip(order, workers.map(partial(scan_file, self._source), order), strict=True))
+
+        def get(wanted: str) -> Scan:
+            while wanted in waiting:
+                done, (path, (scan, stamp)) = next(arriving)
+                waiting.remove(path)
+                self._record.note_stamp(path, stamp or self._source.stamp(path))
+                self._keep(path, scan)
                 if done % 1000 == 0:
-                    progress("Scanning sources", done, len(outdated))
-            return scans[wanted]
+                    progress("Scanning sources", done, len(order))
+            return self.get(wanted)
 
-        return read
+        return get
 
     @property
     def much_changed(self) -> bool:
         """Since the last export."""
         return self._unsaved * 100 > len(self._scans)
 
-    def export(self, in_use: Collection[str]) -> Stamped:
+    def export(self, in_use: Collection[str]) -> dict[str, Scan]:
         self._unsaved = 0
-        for path in self._scans.keys() - in_use:
-            self._scans.pop(path, None)
-        return self._scans.copy()
+        return {path: scan for path, scan in self._scans.copy().items() if path in in_use}

@@ -5,42 +5,67 @@ may take seconds; edits made meanwhile are laid over its result before that is u
 """
 
 import asyncio
+import concurrent.futures
 import contextlib
 import logging
+import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from includemap.base.file_kinds import is_unit
+from includemap.base.progress import Progress, no_progress
 from includemap.index.snapshot import Index
-from includemap.scan.directives import Scan
+from includemap.scan.file_scan import Scan
 from includemap.scan.scanner import scan
-from includemap.workspace.indexer import Workspace
-from includemap.workspace.scan_store import Progress
+from includemap.workspace.changes import Changes
+from includemap.workspace.indexer import Indexer
+from includemap.workspace.options import Options
 
 _Result = TypeVar("_Result")
-_QUIET_SECONDS = 0.1  # a batch of file events ends after a pause this long
+_QUIET_SECONDS = 0.1  # a batch of file events ends after a pause this long, or when a request waits for it
 _LONGEST_BATCH_SECONDS = 3.0
 _CRAWL_WAIT_SECONDS = 1.0
 _PAUSE_SECONDS = 0.3
+_SAVE_WAIT_SECONDS = 20.0
 
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Batch:
+    changes: Changes = field(default_factory=Changes)
+    last_event: float = 0.0
+    awaited: asyncio.Event = field(default_factory=asyncio.Event)
+    taken_in: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def gathered(self) -> None:
+        deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
+        while not self.awaited.is_set():
+            wait = min(self.last_event + _QUIET_SECONDS, deadline) - time.monotonic()
+            if wait <= 0:
+                return
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.awaited.wait(), wait)
+
+
 class Session:
-    def __init__(self, workspace: Workspace, progress: Progress, on_index: Callable[[bool], None]) -> None:
+    def __init__(self, indexer: Indexer, progress: Progress, on_index: Callable[[bool], None]) -> None:
         """`on_index` is called after each change, with whether the disk was read for it."""
-        self.workspace = workspace
-        self.index = workspace.empty()
+        self.indexer = indexer
+        self.index = indexer.empty()
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
         self.failure = ""  # why the last reading of the disk failed
+        self.is_reading = True  # since a reading began that reports its progress
         self._progress = progress
         self._on_index = on_index
         self._loop = asyncio.get_running_loop()
         self._editing = ThreadPoolExecutor(1, "edits")
         self._reading = ThreadPoolExecutor(1, "disk")
         self._querying = ThreadPoolExecutor(4, "queries")
+        self._idling = ThreadPoolExecutor(1, "idle")  # for work that nobody waits for
         self._tasks: set[asyncio.Task[None]] = set()
         self._scanned: dict[str, tuple[str, Scan]] = {}
         self._from_disk: Index | None = None
@@ -48,12 +73,11 @@ class Session:
         self._applied = asyncio.Event()
         self._applied.set()
         self._crawled = asyncio.Event()
-        self._up_to_date = asyncio.Event()
-        self._rewritten: set[str] = set()
-        self._must_crawl = True
-        self._last_event = 0.0
+        self._gathering: _Batch | None = None
+        self._last_batch: _Batch | None = None  # the newest that has not been taken in
         self._pause: asyncio.Task[None] | None = None
-        self.start(self._read_disk())
+        self._saving: list[concurrent.futures.Future[None]] = []
+        self.disk_changed(Changes(anywhere=True), at_once=True)
 
     def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = self._loop.create_task(work)
@@ -70,6 +94,25 @@ class Session:
         """Runs a query that may be slow away from the event loop."""
         return await self._loop.run_in_executor(self._querying, work)
 
+    async def compute_long(
+        self, work: Callable[[Progress], _Result], progress: Progress = no_progress
+    ) -> _Result:
+        """The same for a query that reports its progress. If the caller is cancelled, it ends at its next report."""
+        cancelled, shown = threading.Event(), ("", -1)
+
+        def report(what: str, done: int, total: int) -> None:
+            nonlocal shown
+            if cancelled.is_set():
+                raise InterruptedError
+            if shown != (step := (what, 100 * done // max(1, total))):
+                shown = step
+                self._loop.call_soon_threadsafe(progress, what, done, total)
+
+        try:
+            return await self.compute(lambda: work(report))
+        finally:
+            cancelled.set()
+
     async def current(self) -> Index:
         """The index with every edit so far. It may be partial."""
         if not self._crawled.is_set():
@@ -84,19 +127,13 @@ class Session:
         return index if index.whole or not file or file in index.scans else await self.whole()
 
     async def whole(self) -> Index:
-        """The index with every edit and every change on disk so far."""
-        await self._up_to_date.wait()
+        """The index with every edit and every file event so far. Later events are not waited for."""
         await self._applied.wait()
+        if batch := self._last_batch:
+            batch.awaited.set()
+            await batch.taken_in.wait()
+            await self._applied.wait()
         return self.index
-
-    @property
-    def settled(self) -> Index | None:
-        """The index, if it is whole and has every edit so far."""
-        return self.index if self.index.whole and self._applied.is_set() else None
-
-    @property
-    def is_reading(self) -> bool:
-        return not self._up_to_date.is_set()
 
     def edited(self, file: str, text: str | None) -> None:
         """None closes the buffer."""
@@ -105,16 +142,33 @@ class Session:
             self.texts[file] = text
         self._apply_soon()
 
-    def disk_changed(self, rewritten: str | None = None) -> None:
-        """`rewritten` is an indexed file whose text alone changed. Without it, anything may have."""
-        if rewritten:
-            self._rewritten.add(rewritten)
-        else:
-            self._must_crawl = True
-        self._last_event = time.monotonic()
-        if self._up_to_date.is_set():
-            self._up_to_date.clear()
-            self.start(self._read_disk())
+    def disk_changed(self, changes: Changes, at_once: bool = False) -> None:
+        if not self._gathering:
+            self._gathering = _Batch()
+            self.start(self._take_in(self._gathering, after=self._last_batch))
+            self._last_batch = self._gathering
+        self._gathering.changes.add(changes)
+        self._gathering.last_event = time.monotonic()
+        if at_once:
+            self._gathering.awaited.set()
+
+    def opened(self, file: str) -> None:
+        """A file that the index does not know may be one that no event has told of."""
+        table = self.index.survey.table
+        if table.covers(file) and file not in table.files:
+            self.disk_changed(Changes({file}))
+
+    def set_roots(self, roots: Iterable[str]) -> None:
+        self.indexer.roots = tuple(roots)
+        self.disk_changed(Changes(outside=True))
+
+    def set_options(self, options: Options) -> None:
+        self.indexer.options = options
+        self.disk_changed(Changes(outside=True))
+
+    def finish_saving(self) -> None:
+        """For any thread, before the process ends."""
+        concurrent.futures.wait(self._saving, _SAVE_WAIT_SECONDS)
 
     def _apply_soon(self, from_disk: Index | None = None) -> None:
         self._from_disk = from_disk or self._from_disk
@@ -130,6 +184,7 @@ class Session:
                 self.index = await self._loop.run_in_executor(
                     self._editing, self._overlaid, base, dict(self.texts)
                 )
+            self._catch_up()
         finally:
             self._applied.set()
         self._on_index(False)
@@ -137,62 +192,82 @@ class Session:
             self._pause.cancel()
         self._pause = self.start(self._count_rebuilds())
 
+    def _catch_up(self) -> None:
+        if self.indexer.may_have_overlooked(self.index):
+            self.disk_changed(Changes(), at_once=True)
+
     async def _count_rebuilds(self) -> None:
         """In a pause of the typing, so that a hover need not walk the graph."""
         await asyncio.sleep(_PAUSE_SECONDS)
-        if self.index.whole and not self.is_reading:
-            await self._loop.run_in_executor(self._reading, self.index.graph.count_all_rebuilds)
+        if self.index.whole:
+            await self._loop.run_in_executor(self._idling, lambda: self.index.graph.counts.count_rebuilds())
 
     def _overlaid(self, index: Index, texts: dict[str, str]) -> Index:
-        known = self._scanned
-        self._scanned = {
-            file: known[file]
-            if file in known and known[file][0] is text
-            else (text, scan(text, not is_unit(file)))
-            for file, text in texts.items()
-        }
-        return self.workspace.with_buffers(
-            index, {file: scanned for file, (_, scanned) in self._scanned.items()}
-        )
+        known, self._scanned = self._scanned, {}
+        for file, text in texts.items():
+            unchanged = file in known and known[file][0] is text
+            self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
+        return self.indexer.with_buffers(index, {file: one for file, (_, one) in self._scanned.items()})
 
-    async def _read_disk(self) -> None:
-        while self._must_crawl or self._rewritten:
-            deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
-            while (wait := min(self._last_event + _QUIET_SECONDS, deadline) - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            crawl, rewritten = self._must_crawl, self._rewritten
-            self._must_crawl, self._rewritten = False, set()
-            try:
-                reading = self._loop.run_in_executor(self._reading, self._read, crawl, rewritten)
-                # Its early index and progress must come first, even if it is done before we wait.
-                await asyncio.sleep(0)
-                self._apply_soon(await reading)
-                self.failure = ""
-            except Exception as error:
-                log.exception("Indexing failed")
-                self.failure = f"Indexing failed: {error!r}"
+    async def _take_in(self, batch: _Batch, after: _Batch | None) -> None:
+        if after:
+            await after.taken_in.wait()
+        await batch.gathered()
+        self._gathering = None
+        # An edit under way may have read the disk before these events, and not yet put that on record.
+        await self._loop.run_in_executor(self._editing, lambda: None)
+        news = await self._read_disk(batch.changes)
+        await self._applied.wait()
+        news, self.is_reading = news or self.is_reading, False
+        if self._last_batch is batch:
+            self._last_batch = None
+        if not self.failure:
+            self._catch_up()
+        batch.taken_in.set()
+        if news:
+            self._on_index(True)
+
+    async def _read_disk(self, changes: Changes) -> bool:
+        """Whether there is a new index, or a failure."""
+        base = self.index
+        try:
+            reading = self._loop.run_in_executor(self._reading, self._read, base, changes)
+            # Its early index and progress must come first, even if it is done before we wait.
+            await asyncio.sleep(0)
+            index = await reading
+        except Exception as error:
+            log.exception("Indexing failed")
+            self.failure = f"Indexing failed: {error!r}"
+            return True
+        finally:
             self._crawled.set()
-            await self._applied.wait()
-            if self._must_crawl or self._rewritten:
-                self._on_index(True)
-        self._up_to_date.set()
-        self._on_index(True)
-        if self.index.whole:
-            await self._loop.run_in_executor(self._reading, self._save_cache)
+        if index is not base:
+            self.failure = ""
+            self._apply_soon(index)
+        return index is not base
 
-    def _save_cache(self) -> None:
-        self.index.graph.count_all_rebuilds()
-        self.workspace.save_cache(self.index)
-
-    def _read(self, crawl: bool, rewritten: set[str]) -> Index:
-        index = self.index
-        if not index.whole:
-            return self.workspace.load(None, self._report, self._offer_early)
-        return self.workspace.load(index, self._report) if crawl else self.workspace.reread(index, rewritten)
+    def _read(self, base: Index, changes: Changes) -> Index:
+        if base.whole:
+            index = self.indexer.apply(base, changes, self._report)
+        else:
+            index = self.indexer.load(self._report, self._offer_early)
+        if index is not base and (save := self.indexer.checkpoint(index)):
+            self._saving = [self._idling.submit(_after_a_pause, save)]
+        return index
 
     def _report(self, what: str, done: int, total: int) -> None:
-        self._loop.call_soon_threadsafe(self._progress, what, done, total)
+        self._loop.call_soon_threadsafe(self._reported, what, done, total)
+
+    def _reported(self, what: str, done: int, total: int) -> None:
+        self.is_reading = True
+        self._progress(what, done, total)
 
     def _offer_early(self, index: Index) -> None:
         self._loop.call_soon_threadsafe(self._apply_soon, index)
         self._loop.call_soon_threadsafe(self._crawled.set)
+
+
+def _after_a_pause(work: Callable[[], None]) -> None:
+    """The requests that waited for the index go first."""
+    time.sleep(_QUIET_SECONDS)
+    work()

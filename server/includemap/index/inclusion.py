@@ -1,0 +1,49 @@
+"""One edge of the include graph, with what is known about it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from includemap.resolve.resolution import Resolution, Via
+from includemap.scan.conditions import Condition
+from includemap.scan.directives import Directive, EdgeKind
+
+
+class Evidence(StrEnum):
+    """What says that an edge exists."""
+
+    SOURCES = "sources"
+    DOCS = "docs"
+    COMPILE_COMMANDS = "compile_commands"
+
+
+class Inclusion(NamedTuple):
+    """One include of one file. Unresolved is a normal state."""
+
+    includer: str
+    spelling: str  # empty if only a Doxygen graph shows the edge
+    kind: EdgeKind
+    evidence: Evidence
+    directive: Directive | None  # there is one if the evidence is the sources
+    resolution: Resolution
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.resolution.targets
+
+    @property
+    def line(self) -> int | None:
+        return self.directive.line if self.directive else None
+
+    @property
+    def condition(self) -> Condition | None:
+        return self.directive.condition if self.directive else None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether every configuration that reads the includer reads this one target."""
+        return not self.condition and len(self.targets) == 1
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether other files fit the spelling too, or the one that fits lies in an unlikely place."""
+        return self.resolution.via is Via.GUESS

@@ -1,0 +1,183 @@
+"""Reads a workspace's settings, file names, databases and docs into a Survey."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from includemap.base.file_source import FileSource
+from includemap.base.paths import name_of
+from includemap.base.problems import Problem
+from includemap.base.progress import Progress
+from includemap.base.record import Answers, Record
+from includemap.build.database import Database, read_database
+from includemap.config.root import Root
+from includemap.config.settings import SETTINGS_NAME, Settings, read_settings
+from includemap.config.toml_table import SettingsError
+from includemap.doxygen.doc_set import DocSet
+from includemap.doxygen.outputs import Output
+from includemap.doxygen.records import Reading
+from includemap.doxygen.set_reader import Job, read_job, read_output
+from includemap.index.inputs import Scope, Survey
+from includemap.index.linker import ScanOnDisk
+from includemap.index.origins import is_documented
+from includemap.resolve.builds import Builds
+from includemap.resolve.file_table import FileTable
+from includemap.resolve.finder import Finder
+from includemap.resolve.search_rules import SearchRules
+from includemap.workspace.crawl import Folder, Tree, crawl, ignored_in
+from includemap.workspace.databases import find_databases
+from includemap.workspace.doc_sets import load_documentation
+from includemap.workspace.memos import Memos, Stored
+from includemap.workspace.options import Options
+from includemap.workspace.workers import Workers
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """A survey, all that it rests on, and the parts of it that the next one can use again."""
+
+    survey: Survey = field(default_factory=Survey)
+    asked_for: tuple[tuple[str, ...], Options] | None = None  # the roots and the options
+    answers: Answers = field(default_factory=dict)
+    folders: Mapping[str, Folder] = field(default_factory=dict)
+    memos: Stored = field(default_factory=dict)
+
+
+def root_paths(source: FileSource, roots: Sequence[str]) -> list[str]:
+    """Innermost first."""
+    return sorted(set(map(source.real_path, roots)), key=lambda path: (-len(path), path))
+
+
+class Surveyor:
+    """For one survey. `disk` is what worker processes read, and `record` is asked for all else."""
+
+    def __init__(
+        self, disk: FileSource, record: Record, last: Surveyed, workers: Workers, progress: Progress
+    ) -> None:
+        self._disk = disk
+        self._source = Record(record)
+        self._last = last
+        self._workers = workers
+        self._progress = progress
+        self.memos = Memos(last.memos)
+
+    def survey(
+        self,
+        paths: tuple[str, ...],
+        options: Options,
+        good_settings: Mapping[str, Settings],
+        before_docs: Callable[[Survey], ScanOnDisk],
+    ) -> Surveyed:
+        """`before_docs` gets what is known ahead of the docs, and gives a way to scan the sources."""
+        source, last = self._source, self._last
+        real = root_paths(source, paths)
+        roots = tuple(_root(source, path, good_settings) for path in real)
+        on_large = (lambda: None) if last.folders else self._workers.prepare
+        trees = [crawl(source, path, last.folders, real, on_large) for path in real]
+        pairs = list(zip(roots, trees, strict=True))
+        survey = self._without_docs(pairs, options.scope)
+        scan_of = before_docs(survey)
+
+        def spelled(file: str) -> set[str]:
+            source.stamp(file)  # the survey now rests on this file's text
+            return {name_of(request.spelling) for request in scan_of(file).requests()}
+
+        docs, problems = load_documentation(source, pairs, survey.table, options, self._doc_set, spelled)
+        alone = options.scope is Scope.DOCS
+        documented = [file for file in docs.files if alone or (is_documented(file) and file not in docs.lost)]
+        survey = replace(
+            survey,
+            whole=True,
+            kept=survey.kept.union(documented) if documented else survey.kept,
+            rules=replace(survey.rules, docs=docs.links()),
+            docs=docs,
+            problems=(*problems, *survey.problems),
+        )
+        folders = {path: folder for tree in trees for path, folder in tree.folders.items()}
+        return Surveyed(survey, (paths, options), source.answers, folders, self.memos.stored)
+
+    def _without_docs(self, pairs: Sequence[tuple[Root, Tree]], scope: Scope) -> Survey:
+        source = self._source
+        problems = [problem for _, tree in pairs for problem in tree.problems]
+        table = self._table(pairs, problems)
+        databases = () if scope is Scope.DOCS else tuple(self._databases(pairs))
+        builds = Builds.of(databases)
+        include_paths = {
+            root.path: tuple(root.absolute(source, path) for path in root.settings.include_paths)
+            for root, _ in pairs
+            if root.settings.include_paths
+        }
+        finder = Finder(table, source)
+        units = filter(None, map(finder.find, builds.units))
+        return Survey(
+            roots=tuple(root for root, _ in pairs),
+            scope=scope,
+            table=table,
+            kept=frozenset(() if scope is Scope.DOCS else _own_sources(pairs, table).union(units)),
+            rules=SearchRules(builds, include_paths),
+            databases=databases,
+            unmade_folders=frozenset(one for one in builds.folders if not source.is_folder(one)),
+            problems=(*problems, *(problem for one in databases for problem in one.problems)),
+        )
+
+    def _table(self, pairs: Sequence[tuple[Root, Tree]], problems: list[Problem]) -> FileTable:
+        ignored: set[str] = set()
+        for root, tree in pairs:
+            ignored |= ignored_in(self._source, tree, problems)
+            if exclude := root.settings.exclude:
+                sources = (
+                    f"{path}/{name}" for path, folder in tree.folders.items() for name in folder.sources
+                )
+                ignored.update(file for file in sources if exclude.matches(root.relative(file)))
+        table = replace(
+            self._last.survey.table,
+            roots=tuple(tree.root for _, tree in pairs if tree.crawled),
+            links={link: real for _, tree in pairs for link, real in tree.links.items()},
+            ignored=frozenset(ignored),
+        )
+        return table.with_folders(
+            {path: one.files for _, tree in pairs for path, one in tree.folders.items()}
+        )
+
+    def _databases(self, pairs: Sequence[tuple[Root, Tree]]) -> Iterator[Database]:
+        for root, tree in pairs:
+            for path in find_databases(self._source, root, tree):
+                yield self.memos.get(
+                    (path, root.path), self._source, partial(read_database, path=path, root=root.path)
+                )
+
+    def _doc_set(self, output: Output) -> DocSet:
+        def read(source: FileSource) -> DocSet:
+            def run(jobs: Sequence[Job]) -> Iterator[Reading]:
+                for job in jobs:
+                    source.stamp(job.path)  # workers read the disk itself
+                for done, reading in enumerate(self._workers.map(partial(read_job, self._disk), jobs)):
+                    if done % 200 == 0:
+                        self._progress("Reading Doxygen output", done, len(jobs))
+                    yield reading
+
+            return read_output(source, output, run)
+
+        return self.memos.get((output.folder, output.named_by_user, *output.paths()), self._source, read)
+
+
+def _root(source: FileSource, path: str, good_settings: Mapping[str, Settings]) -> Root:
+    try:
+        return Root(path, read_settings(source, path))
+    except SettingsError as error:
+        problem = Problem(f"{path}/{SETTINGS_NAME}", str(error), error.line, serious=True)
+        return Root(path, good_settings.get(path, Settings()), problem)
+
+
+def _own_sources(pairs: Sequence[tuple[Root, Tree]], table: FileTable) -> set[str]:
+    sources: set[str] = set()
+    for root, tree in pairs:
+        for path, folder in tree.folders.items():
+            if not folder.sources or table.is_ignored(path):
+                continue
+            files = [table.files[f"{path}/{name}"] for name in folder.sources]
+            if root.settings.vendored:
+                sources.update(file for file in files if not root.is_vendored(file))
+            elif not root.has_vendor_name(path):
+                sources.update(files)
+    return sources - table.ignored
