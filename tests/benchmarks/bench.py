@@ -1,6 +1,6 @@
 """Measures includemap through real LSP sessions, beside clangd and ripgrep in the same run.
 
-usage: bench.py [armnn] [linux] [copies]
+usage: bench.py [armnn] [linux] [commands] [copies] [scale]
 The inputs are unpacked into a temporary folder, or kept in $INCLUDEMAP_BENCH_FOLDER.
 """
 
@@ -18,28 +18,16 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.measuring import command, medians, row, timed, with_cache
+from benchmarks.shapes import shapes
 from support.client import Client, uri
 from support.corpora import unpack
 
-RUNS = 5
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 CLANGD = ("clangd-19", "--background-index=false", "--log=error")
 RIPGREP = ("rg", "--no-ignore", "-n", "-tc", "-tcpp", r"^\s*#\s*include")
 PARTIAL = "partial"
 THINKING_SECONDS = 1  # between one file and the next
-
-
-def timed(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def row(work, ours, peer, target, unit="s"):
-    scale = 1000 if unit == "ms" else 1
-    verdict = "met" if ours / peer <= target else "MISSED"
-    figures = f"{ours * scale:.2f} {unit} | {peer * scale:.2f} {unit} | {ours / peer:.2f}× | {target}×"
-    print(f"| {work} | {figures} | {verdict} |", flush=True)
 
 
 def include_lines(text):
@@ -52,9 +40,7 @@ def megabytes(client, field):
 
 
 def server(root, cache, fresh):
-    if fresh:
-        shutil.rmtree(cache, ignore_errors=True)
-    return Client(root, env=os.environ | {"XDG_CACHE_HOME": str(cache)})
+    return Client(root, env=with_cache(cache, fresh))
 
 
 def wait_until_idle(client):
@@ -101,8 +87,7 @@ def armnn(folder, _):
         lambda: server(root, cache, fresh=True),
         lambda: server(root, cache, fresh=False),
     ]
-    rounds = [[launch_to_hover(start, root / SUPPORT) for start in starts] for _ in range(RUNS)]
-    peer, cold, warm = map(statistics.median, zip(*rounds, strict=True))
+    peer, cold, warm = medians(lambda: [launch_to_hover(start, root / SUPPORT) for start in starts])
     row("Arm NN: launch to a complete hover, no cache", cold, peer, 2)
     row("The same with a cache", warm, peer, 1)
 
@@ -133,20 +118,36 @@ def edits_of(text):
     return [f"{text}// typed\n", "\n".join(added), text, "\n".join(lines[: at - 1] + lines[at:]), text]
 
 
-def linux(folder, clangd_hover):
-    root, cache = folder / "linux-source-6.1", folder / "cache"
+def linux_sources(folder):
+    root = folder / "linux-source-6.1"
     if not root.exists():
         subprocess.run(["tar", "xf", "/usr/src/linux-source-6.1.tar.xz", "-C", folder], check=True)
+    ripgrep(root)  # fills the page cache
+    return root
 
-    def ripgrep():
-        return timed(lambda: subprocess.run([*RIPGREP, root], stdout=subprocess.DEVNULL, check=True))
 
-    ripgrep()  # fills the page cache
-    rounds = [
-        (ripgrep(), whole_index(root, cache, True)[0], whole_index(root, cache, False)[0])
-        for _ in range(RUNS)
-    ]
-    peer, cold, warm = map(statistics.median, zip(*rounds, strict=True))
+def ripgrep(root):
+    return timed(lambda: subprocess.run([*RIPGREP, root], stdout=subprocess.DEVNULL, check=True))
+
+
+def commands(folder, _):
+    root, cache = linux_sources(folder), folder / "cache"
+    peer, check, top = medians(
+        lambda: (ripgrep(root), *(command(root, cache, name).seconds for name in ("check", "top")))
+    )
+    row("Linux: `check`, no cache", check, peer, 30)
+    row("Linux: `top`, no cache", top, peer, 30)
+
+
+def scale(folder, _):
+    shapes(folder)
+
+
+def linux(folder, clangd_hover):
+    root, cache = linux_sources(folder), folder / "cache"
+    peer, cold, warm = medians(
+        lambda: (ripgrep(root), whole_index(root, cache, True)[0], whole_index(root, cache, False)[0])
+    )
     row("Linux: whole index, no cache", cold, peer, 15)
     row("The same with a cache", warm, peer, 5)
 
@@ -169,7 +170,8 @@ def linux(folder, clangd_hover):
         versions, levels = edits_of(client.open(files[0])), []
         for number in range(1, int(os.environ.get("INCLUDEMAP_BENCH_EDITS", 5000)) + 1):
             edit_to_warnings(client, files[0], versions[number % len(versions)])
-            levels += [megabytes(client, "VmRSS")] * (number % 100 == 0)
+            if number % 100 == 0:
+                levels.append(megabytes(client, "VmRSS"))
         row("Linux: peak memory", megabytes(client, "VmHWM"), 600, 1, "MB")
         row(f"Linux: memory after {number:,} edits, against after 100", levels[-1], levels[0], 1.05, "MB")
 
@@ -178,14 +180,14 @@ def copies(folder, _):
     for number in range(10):
         if not (copy := folder / "ten" / f"armnn{number}").exists():
             shutil.copytree(folder / "armnn", copy)
-    rounds = [
-        (
-            *whole_index(folder / "armnn", folder / "cache", True),
-            *whole_index(folder / "ten", folder / "cache", True),
-        )
-        for _ in range(3)
-    ]
-    one_time, one_memory, ten_time, ten_memory = map(statistics.median, zip(*rounds, strict=True))
+    one_time, one_memory, ten_time, ten_memory = medians(
+        lambda: [
+            figure
+            for name in ("armnn", "ten")
+            for figure in whole_index(folder / name, folder / "cache", True)
+        ],
+        runs=3,
+    )
     row("Ten copies of Arm NN against one: time", ten_time, one_time, 12)
     row("The same: memory", ten_memory, one_memory, 12, "MB")
 
@@ -203,7 +205,7 @@ def main(folder, names):
         ours.ready()
         hover, clangd_hover = median_hovers([ours, peer], folder / "armnn")
     row("Arm NN: median hover", hover, clangd_hover, 2, "ms")
-    for part in (armnn, linux, copies):
+    for part in (armnn, linux, commands, copies, scale):
         if part.__name__ in names or not names:
             part(folder, clangd_hover)
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 import subprocess
@@ -135,3 +136,10 @@ def test_bad_settings_exit_with_2(project):
         2,
         "includemap: includemap.toml:2: doc: unknown key; did you mean docs?\n",
     )
+
+
+def test_a_call_from_python_leaves_the_collector_as_it_was(root):
+    frozen = gc.get_freeze_count()
+    assert cli(root, "doctor")[0] == 0
+    assert gc.isenabled()
+    assert gc.get_freeze_count() == frozen

@@ -33,7 +33,7 @@ def random_project(rng, root, documented):
         names = [f"{tangle}{number}.{rng.choice(['h', 'h', 'h', 'cpp'])}" for number in range(9)]
         for name in names:
             targets = rng.sample([*names, "vector", "map"], rng.choice([0, 1, 2, 2, 3, 4]))
-            comment = "/** @file */\n" * (rng.random() < documented)
+            comment = "/** @file */\n" if rng.random() < documented else ""
             write_files(
                 root, {name: comment + "#pragma once\n" + "".join(f'#include "{t}"\n' for t in targets)}
             )

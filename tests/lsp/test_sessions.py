@@ -1,5 +1,6 @@
 """Start-up, roots, failures and the end of the server."""
 
+import os
 import subprocess
 
 import psutil
@@ -44,7 +45,7 @@ def test_a_failed_request_is_answered_and_the_next_works(root):
         assert "a.h" in client.hover(root / "main.cpp", 1)
 
 
-def test_a_long_request_can_be_cancelled(root):
+def test_a_cancelled_request_is_answered_as_such(root):
     many(root)
     with Client(root) as client:
         number = client.begin("includemap/costliest", {})
@@ -117,7 +118,7 @@ def test_windows_uris():
     assert uri_of(path_of("file://host/share/a.h", windows=True)) == "file://host/share/a.h"
 
 
-def test_a_branch_switch_is_one_batch_and_hovers_answer_during_it(root):
+def test_hovers_answer_during_a_branch_switch(root):
     many(root)
     with Client(root, options={"commands": True}) as client:
         client.ready()
@@ -136,6 +137,21 @@ def test_two_servers_share_a_workspace(root):
         assert one.ready() == other.ready()
     with Client(root) as third:
         assert third.ready()["files"] == 3002
+
+
+def test_a_cache_is_left_though_the_editor_closes_at_once(root, tmp_path):
+    many(root)
+    with Client(root, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}) as client:
+        client.ready()
+    assert list(tmp_path.glob("cache/includemap/*.cache"))
+
+
+def test_a_client_that_can_is_asked_to_watch_outside_folders(root):
+    write_files(root, {"m.cpp": "#include <x.h>\n", "../sdk/x.h": ""})
+    database(root, "-I../sdk", "m.cpp")
+    able = {"dynamicRegistration": True, "relativePatternSupport": True}
+    with Client(root, capabilities={"workspace": {"didChangeWatchedFiles": able}}) as client:
+        assert client.until(lambda: uri(root.parent / "sdk") in str(client.told("client/registerCapability")))
 
 
 def test_the_server_ends_with_its_editor_though_its_input_stays_open(root):

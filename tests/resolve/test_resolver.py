@@ -241,7 +241,8 @@ def random_build(rng, root):
     write_files(root, {"src/main.cpp": includes() + includes()})
     kinds = ["-I", "-I", "-I ", "-isystem ", "-iquote ", "-idirafter "]
     flags = [rng.choice(kinds) + rng.choice(folders) for _ in range(rng.randint(1, 5))]
-    return " ".join([*flags, "-idirafter last", *[f"-include {rng.choice(names)}"] * (rng.random() < 0.3)])
+    forced = f"-include {rng.choice(names)}"
+    return " ".join([*flags, "-idirafter last", forced if rng.random() < 0.3 else ""])
 
 
 @needs_gxx

@@ -58,7 +58,7 @@ def run_changes(root, seed, monkeypatch, docs):
             save(indexer, live)
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 36))))
+@pytest.mark.parametrize("seed", range(36))
 def test_sources(root, seed, monkeypatch):
     run_changes(root, seed, monkeypatch, docs=False)
 

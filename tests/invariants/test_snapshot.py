@@ -1,0 +1,118 @@
+"""An index does no I/O, and gives the same answers tomorrow."""
+
+import contextlib
+import os
+import pickle
+import shutil
+import sys
+
+import pytest
+
+from includemap.checks.runner import check_workspace, fixes_for
+from includemap.features import includers, lenses
+from includemap.features.costliest import costliest
+from includemap.features.diff import diff_with_sources
+from includemap.features.doctor import examine
+from includemap.features.edge_list import list_graph
+from includemap.features.hierarchy import included_rows, includer_rows
+from includemap.features.hover import hover
+from includemap.features.impact import rebuilt_units
+from includemap.features.neighbourhood import neighbourhood
+from includemap.features.rename import rewrites
+from includemap.features.why import why
+from includemap.index.snapshot import Index
+from includemap.scan.scanner import scan
+from includemap.workspace.changes import Changes
+from includemap.workspace.indexer import Indexer
+from support.changer import Changer
+from support.corpora import EXAMPLE
+from support.projects import database, findings, load, write_files
+
+_watching = []
+
+
+def _audit(event, arguments):
+    # Python reads a module the first time that it is imported.
+    is_import = event == "open" and str(arguments[0]).endswith((".py", ".pyc", ".so"))
+    if _watching and event in ("open", "os.scandir", "subprocess.Popen") and not is_import:
+        _watching[0].append((event, arguments[0]))
+
+
+sys.addaudithook(_audit)
+
+
+@contextlib.contextmanager
+def disk_accesses(monkeypatch):
+    """Python raises no audit event for the likes of stat."""
+    accesses = []
+
+    def noting(name, function):
+        return lambda *arguments, **named: (
+            accesses.append((name, *arguments)) or function(*arguments, **named)
+        )
+
+    with monkeypatch.context() as patch:
+        for name in ("stat", "lstat", "readlink", "listdir", "access"):
+            patch.setattr(os, name, noting(name, getattr(os, name)))
+        _watching.append(accesses)
+        try:
+            yield accesses
+        finally:
+            _watching.clear()
+
+
+def every_answer(index):
+    files = sorted(index.graph.includes)
+    found = check_workspace(index, bool)
+    whole = [found, examine(index), list_graph(index), costliest(index, 10), diff_with_sources(index)]
+    whole += [fixes_for(index, finding, '#include "x.h"\n' * 50) for finding in found]
+    return whole + [
+        [
+            [hover(index, file, line) for line in range(1, 8)],
+            included_rows(index, file),
+            includer_rows(index, file),
+            includers.dependents(index, file),
+            lenses.lens(index, file),
+            lenses.cost_hints(index, file, 1),
+            neighbourhood(index, file, "both", 2, []),
+            why(index, files[0], file),
+            rebuilt_units(index, [file], [f"{file}.gone"]),
+            rewrites(index, {file: f"{index.roots[0].path}/moved/x.h"}),
+        ]
+        for file in files
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_checks_and_features_never_touch_the_disk(root, seed, monkeypatch):
+    if seed:
+        Changer(root, seed).build()
+    index = load(root if seed else EXAMPLE)
+    with disk_accesses(monkeypatch) as accesses:
+        answers = every_answer(index)
+    assert len(answers) > 8
+    assert accesses == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_index_keeps_its_answers_whatever_follows(root, seed):
+    changer, indexer = Changer(root, seed), Indexer([str(root)])
+    first = live = indexer.load()
+    expected = every_answer(pickle.loads(pickle.dumps(first)))
+    for _ in range(25):
+        live = indexer.apply(live, Changes({str(path) for _, path in changer.rng.choice(changer.changes)()}))
+        live = indexer.with_buffers(live, {str(path): scan(text) for path, text in changer.buffers.items()})
+        every_answer(live)
+    shutil.rmtree(root.parent)
+    assert every_answer(first) == expected
+
+
+def test_a_folder_made_later_changes_only_the_next_index(root):
+    write_files(root, {"m.cpp": '#include "gone.h"\n'})
+    database(root, "-Igenerated", "m.cpp")
+    indexer = Indexer([str(root)])
+    index = indexer.load()
+    (root / "generated").mkdir()
+    assert findings(Index(index.inputs, index.derived)) == []
+    later = indexer.apply(index, Changes({str(root / "generated")}))
+    assert [one.code for one in findings(later)] == ["missing-include"]
