@@ -1,6 +1,7 @@
 """Timing, and the rows of the benchmark's table."""
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -35,12 +36,9 @@ def row(work, ours, peer, target, unit="s"):
 
 
 def run(words, **options):
-    began = time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode in (0, 1), words
-    return Use(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    """A child's peak memory starts from its parent's, so a small process stands between."""
+    out = subprocess.run([sys.executable, __file__, *words], capture_output=True, check=True, **options).stdout
+    return Use(*map(float, out.split()))
 
 
 def with_cache(cache, fresh):
@@ -51,3 +49,9 @@ def with_cache(cache, fresh):
 
 def command(root, cache, *words, fresh=True):
     return run([sys.executable, "-m", "includemap", *words], cwd=root, env=with_cache(cache, fresh))
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    assert subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL) in (0, 1)
+    print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
