@@ -1,0 +1,1 @@
+"""Macros and `#if`, evaluated for one unit as its compiler would."""

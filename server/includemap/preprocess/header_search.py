@@ -1,0 +1,126 @@
+"""Finds the file that an include means, in the order in which a compiler looks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from sys import intern
+from typing import NamedTuple, TypeVar
+
+from includemap.base.file_source import FileSource, Kind
+from includemap.base.paths import is_absolute, is_under
+from includemap.build.command import CompileCommand
+from includemap.build.flag_values import FlagValues, Use, located
+from includemap.build.toolchain import Toolchain
+
+_Answer = TypeVar("_Answer")
+
+
+class Memo(dict[str, _Answer]):
+    """Works out each missing key once. A hit costs no call."""
+
+    def __init__(self, work_out: Callable[[str], _Answer]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: str) -> _Answer:
+        answer = self[key] = self._work_out(key)
+        return answer
+
+
+class Found(NamedTuple):
+    path: str  # real
+    folder: str  # where its quoted includes look first: for a link, beside the link
+    resume: int = 0  # where its #include_next goes on in the search; 0 if no search found it
+    system: bool = False
+
+
+Lookup = Memo[Found | None]  # by the name that an include spells
+
+
+class _Stop(NamedTuple):
+    """One folder of a search."""
+
+    folder: str
+    system: bool = False
+    holds_frameworks: bool = False
+
+
+class Search:
+    """Shared by all the commands that have the same folders."""
+
+    def __init__(self, folders: "Folders", quoted: list[_Stop], angled: list[_Stop]) -> None:
+        self.folders = folders
+        self._stops = [(stop, folders.lookups[stop.folder]) for stop in (*quoted, *angled)]
+        self.quoted: Lookup = Memo(lambda name: self.starting_at(0, name))
+        self.angled: Lookup = Memo(lambda name: self.starting_at(len(quoted), name))
+
+    def starting_at(self, start: int, name: str) -> Found | None:
+        if is_absolute(name):
+            found = self.folders.lookups[""][name]
+            system = any(stop.system and is_under(name, stop.folder) for stop, _ in self._stops)
+            return found and found._replace(system=system)
+        for resume, (stop, lookup) in enumerate(self._stops[start:], start + 1):
+            if found := lookup[
+                name.replace("/", ".framework/Headers/", 1) if stop.holds_frameworks else name
+            ]:
+                return self.folders.shared(Found(found.path, found.folder, resume, stop.system))
+        return None
+
+
+class Folders:
+    """What has been learnt of the names in a source. An unsaved buffer counts as a file."""
+
+    def __init__(self, source: FileSource, buffers: Mapping[str, str]) -> None:
+        self._source = source
+        self._buffers = buffers
+        self.real: Memo[str] = Memo(source.real_path)
+        self.lookups: Memo[Lookup] = Memo(lambda folder: Memo(lambda name: self._find(folder, name)))
+        self.files: set[str] = set()  # the real paths that were found to be files
+        self._exists: Memo[bool] = Memo(self._is_folder)
+        self._searches: dict[object, Search] = {}
+        self._found: dict[Found, Found] = {}
+
+    def is_file(self, path: str) -> bool:
+        return path in self._buffers or self._source.kind(path) is Kind.FILE
+
+    def shared(self, found: Found) -> Found:
+        """A large build has hundreds of searches, which mostly find the same."""
+        return self._found.setdefault(found, found)
+
+    def search(self, command: CompileCommand, values: FlagValues, toolchain: Toolchain) -> Search:
+        system, last, frameworks = (
+            tuple(self.real[located(command, value)] for value in values.get(use, ()))
+            for use in (Use.SYSTEM_FOLDER, Use.LAST_FOLDER, Use.FRAMEWORK_FOLDER)
+        )
+        path = command.search_path
+        key = (path.quoted, path.angled, system, last, frameworks, toolchain.folders, toolchain.frameworks)
+        if key not in self._searches:
+            # A folder that is given both ways keeps only its place among the system folders.
+            known = dict.fromkeys((*system, *(self.real[one] for one in toolchain.folders), *last))
+            angled = [
+                *(_Stop(folder) for folder in path.angled if folder not in known),
+                *(_Stop(folder, holds_frameworks=True) for folder in frameworks),
+                *(_Stop(folder, system=True) for folder in known),
+                *(_Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
+            ]
+            quoted = (_Stop(folder) for folder in path.quoted if folder not in known)
+            self._searches[key] = Search(self, self._existing(quoted), self._existing(angled))
+        return self._searches[key]
+
+    def _existing(self, stops: Iterable[_Stop]) -> list[_Stop]:
+        return [stop for stop in stops if self._exists[self.real[stop.folder]]]
+
+    def _is_folder(self, folder: str) -> bool:
+        return self._source.kind(folder) is Kind.FOLDER or any(is_under(one, folder) for one in self._buffers)
+
+    def _find(self, folder: str, name: str) -> Found | None:
+        name = name.replace("\\", "/")
+        parent, _, last = (name if is_absolute(name) else f"{folder}/{name}").rpartition("/")
+        parent = self.real[parent or "/"]
+        if last in ("", ".", "..") or not self._exists[parent]:
+            return None
+        # The folder is already real, so real_path would only repeat its questions, unless this is a link.
+        path = f"{parent.rstrip('/')}/{last}"
+        if self._source.alias(path):
+            path = self.real[path]
+        if not self.is_file(path):
+            return None
+        self.files.add(path := intern(path))
+        return Found(path, parent)

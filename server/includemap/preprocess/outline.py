@@ -1,0 +1,161 @@
+"""Minimises a text to its directives, and counts the code lines between them.
+
+Python looks only at comments, literals and the directives that steer. Patterns take code and
+`#define`s in bulk, since those are most of any file.
+"""
+
+import re
+
+from includemap.preprocess.macros import Macros, Mark
+from includemap.preprocess.steps import Action, Block, Branch, Conditional, Include, Outline, Pragma, Step
+from includemap.scan.lexer import SPLICE
+
+# A line break that does not end a logical line, in a splice or a comment, becomes a carriage return.
+# It still counts toward line numbers.
+_SOFT_BREAK = "\r"
+# Each alternative begins with one fixed character, which lets the search skip quickly to the next.
+_COMMENT_OR_LITERAL = re.compile(
+    r"""/\r*+\*(?:[^*]++|\*(?!\r*+/))*+(?:\*\r*+/)?
+    | /(?!(?<=\w/)/[\w./-]++>)\r*+/[^\n]*+  # but not in <a//b.h>
+    | "(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R"))([^\s()\\]{0,16})\((?s:.*?)(?:\)\1"|\Z)
+    | "(?:[^"\\\n]++|\\\r*+.?)*+"?
+    | '(?:(?<![\da-fA-F]')|(?<=u8')|(?<=case')|(?!\r*+\w))(?:[^'\\\n]++|\\\r*+.?)*+'?  # but not in 1'000
+    """,
+    re.VERBOSE,
+)
+_SPACE = r"[ \t\f\v\r]*+"
+_NAME = r"[\w$]++"
+_STEERING = re.compile(rf"\n{_SPACE}(?:#|%\r*+:)(?!{_SPACE}define[ \t])([^\n]*+)")
+_DEFINE = re.compile(rf"\n{_SPACE}(?:#|%:){_SPACE}define[ \t]++({_NAME})([^\n]*+)")
+_CODE = re.compile(rf"\n{_SPACE}(?!%\r*+:)[^#\n]")
+_KEYWORD = re.compile(r"\s*+(\w*+)\s*+")
+_FIRST_NAME = re.compile(_NAME)
+_HEADER = re.compile(r'"([^"]*+)"|<([^>]*+)>')
+_DEFINED = re.compile(rf"(!?)\s*+defined(?:\s*+\(\s*+({_NAME})\s*+\)|\s++({_NAME}))")
+_PRAGMA = re.compile(rf'(once)\b|(push_macro|pop_macro)\s*+\(\s*+"({_NAME})"')
+
+
+def outline_of(text: str) -> Outline:
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _COMMENT_OR_LITERAL.sub(_plain, SPLICE.sub(_SOFT_BREAK, f"\n{text}"))
+    builder = _Builder()
+    position = counted = line = 0
+    for directive in _STEERING.finditer(text):
+        builder.add_stretch(text[position : directive.start()])
+        start, position = directive.span(1)
+        line += text.count("\n", counted, start) + text.count(_SOFT_BREAK, counted, start)
+        counted = start
+        builder.add_directive(directive[1].replace(_SOFT_BREAK, ""), line)
+    builder.add_stretch(text[position:])
+    return Outline(builder.top, builder.guard())
+
+
+def include_of(operand: str, line: int, is_next: bool = False, is_import: bool = False) -> Include:
+    header = _HEADER.match(operand)
+    if not header:
+        return Include(line, operand, False, True, is_next, is_import)
+    quoted = header[1] is not None
+    return Include(line, header[1] if quoted else header[2], quoted, False, is_next, is_import)
+
+
+def _plain(found: re.Match[str]) -> str:
+    """Takes out a comment, and the text of a raw string, which could both pass for directives."""
+    text = found[0]
+    if text[0] == "/":
+        return " " + _SOFT_BREAK * (text.count("\n") + text.count(_SOFT_BREAK))
+    if found[1] is None:
+        return text
+    return '""' + _SOFT_BREAK * text.count(_SOFT_BREAK) + '\n""' * text.count("\n")
+
+
+class _Builder:
+    """An `#else` or `#endif` with no `#if` is ignored, and the end of the file closes what is open."""
+
+    def __init__(self) -> None:
+        self._steps: list[Step] = []
+        self._block = self.top = Block(0, self._steps)
+        self._open: list[tuple[Conditional, Block, list[Step]]] = []  # each with what surrounds it
+
+    def add_stretch(self, text: str) -> None:
+        """Of code and `#define`s."""
+        if not text or text.isspace():
+            return
+        self._block.lines += len(_CODE.findall(text))
+        if "define" in text and (defines := _DEFINE.findall(text.replace(_SOFT_BREAK, ""))):
+            self._macros().update(defines)
+
+    def add_directive(self, text: str, line: int) -> None:
+        head = _KEYWORD.match(text)
+        assert head
+        keyword, operand = head[1], text[head.end() :].rstrip()
+        match keyword:
+            case "include" | "include_next" | "import":
+                self._steps.append(include_of(operand, line, keyword == "include_next", keyword == "import"))
+            case "if" | "ifdef" | "ifndef":
+                conditional = Conditional([])
+                self._steps.append(conditional)
+                self._open.append((conditional, self._block, self._steps))
+                self._add_branch(keyword, operand, line)
+            case "endif" if self._open:
+                conditional, self._block, self._steps = self._open.pop()
+                first = conditional.branches[0]
+                first.is_guard = _own_definition(first) in ("", " ")
+            case "else" | "elif" | "elifdef" | "elifndef" if self._open:
+                self._add_branch(keyword, operand, line)
+            case "undef" if name := _FIRST_NAME.match(operand):
+                self._macros()[name[0]] = Mark.UNDEFINED
+            case "define":  # written with a splice in or after its keyword
+                self.add_stretch(f"\n#define {operand}")
+            case "pragma" if pragma := _PRAGMA.match(operand):
+                self._steps.append(Pragma(Action[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
+
+    def guard(self) -> str | None:
+        steps = [step for step in self.top.steps if not isinstance(step, Pragma) or step.macro]
+        if not steps or not isinstance(conditional := steps[0], Conditional):
+            return None
+        branch = conditional.branches[0]
+        if branch.if_defined or len(conditional.blocks()) > 1:
+            return None
+        is_whole = len(steps) == 1 and not self.top.lines
+        if is_whole and _own_definition(branch) is not None:
+            branch.is_guard = True
+        return branch.macro if is_whole else None
+
+    def _macros(self) -> Macros:
+        if self._steps and isinstance(last := self._steps[-1], dict):
+            return last
+        macros: Macros = {}
+        self._steps.append(macros)
+        return macros
+
+    def _add_branch(self, keyword: str, operand: str, line: int) -> None:
+        conditional = self._open[-1][0]
+        self._steps = []
+        self._block = Block(0, self._steps)
+        if conditional.otherwise:
+            return  # nothing after the first #else is taken
+        if keyword == "else":
+            conditional.otherwise = self._block
+        else:
+            conditional.branches.append(_branch(keyword, operand, line, self._block))
+
+
+def _branch(keyword: str, operand: str, line: int, block: Block) -> Branch:
+    if keyword.endswith("def"):
+        if_defined = not keyword.endswith("ndef")
+        name = _FIRST_NAME.match(operand)
+        macro = name[0] if name else None
+        return Branch(line, f"{'' if if_defined else '!'}defined({macro or ''})", block, macro, if_defined)
+    if simple := _DEFINED.fullmatch(operand):
+        return Branch(line, operand, block, simple[2] or simple[3], not simple[1])
+    return Branch(line, operand, block)
+
+
+def _own_definition(branch: Branch) -> str | Mark | None:
+    """What an `#ifndef` defines its own macro as."""
+    if branch.if_defined or not branch.macro:
+        return None
+    runs = (step for step in branch.block.steps if isinstance(step, dict))
+    return next((run[branch.macro] for run in runs if branch.macro in run), None)

@@ -1,0 +1,92 @@
+"""What a command makes its compiler read ahead of the unit, and which of that is already compiled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from includemap.base.file_source import FileSource, Kind
+from includemap.base.paths import ends_with, is_absolute
+from includemap.build.command import CompileCommand
+from includemap.build.flag_values import FlagValues, Use, located
+from includemap.build.precompiled import SUFFIXES, Precompiled, makes_precompiled
+from includemap.build.toolchain import Family, Toolchain
+from includemap.preprocess.place import Place
+from includemap.preprocess.reading import DoubtKind
+from includemap.preprocess.steps import Block, Include, Step
+from includemap.preprocess.walk import Walk
+
+
+@dataclass(frozen=True)
+class Prelude:
+    source: FileSource
+    command: CompileCommand
+    values: FlagValues
+    toolchain: Toolchain
+    precompiled: Precompiled
+    unit: Place
+    walk: Walk
+
+    def whole_unit(self) -> Block:
+        """The steps are given one by one, so that lines can be waived once a precompiled header is read."""
+        return Block(self.unit.outline.block.lines, self._steps())
+
+    def _steps(self) -> Iterator[Step]:
+        command, values = self.command, self.values
+        macros_only = [self._forced(name) for name in values.get(Use.MACROS_ONLY, ())]
+        compiled = [] if makes_precompiled(command, values) else list(self._named_precompiled())
+        free = [*macros_only, *compiled]
+        forced = [one for one in map(self._forced, command.search_path.forced) if one not in free]
+        yield from (Include(0, name) for name in self.toolchain.implicit)
+        for include in free:
+            yield include
+            self.walk.waive_lines()
+        is_first = not compiled
+        for step in (*forced, *self.unit.outline.block.steps):
+            if not isinstance(step, Include):
+                yield step
+            elif step.line or self._path(step) != command.unit:  # a header may be read as if it were a unit
+                yield step
+                if self._ends_precompiled(step, is_first):
+                    self.walk.waive_lines()
+                is_first = False
+
+    def _forced(self, name: str) -> Include:
+        """It is first looked for where the compiler runs."""
+        search = self.unit.search
+        found = search.folders.lookups[self.command.directory][name] or search.quoted[name]
+        if found and not found.resume:
+            return Include(0, found.path)
+        return Include(0, name, quoted=not found or found != search.angled[name])
+
+    def _path(self, include: Include) -> str | None:
+        found = self.unit.find(include)
+        return found.path if found else None
+
+    def _named_precompiled(self) -> Iterator[Include]:
+        for name in self.values.get(Use.PRECOMPILED_FILE, ()):
+            path = self.unit.search.folders.real[located(self.command, name)]
+            header = self._forced(self.precompiled.get(path) or path.rpartition(".")[0])
+            if self._path(header):
+                yield header
+            else:
+                self.walk.doubt(DoubtKind.MISSING_HEADER, self.command.unit, 0, f"the header of {name}")
+
+    def _ends_precompiled(self, include: Include, is_first: bool) -> bool:
+        names = self.values.get(Use.USED_PRECOMPILED)
+        if not (is_first or names) or makes_precompiled(self.command, self.values):
+            return False
+        path = self._path(include)
+        if not path:
+            return False
+        if names:
+            name = names[-1]
+            real = self.unit.search.folders.real[located(self.command, name)]
+            return name == include.name or path == real or (not is_absolute(name) and ends_with(path, name))
+        # Clang looks for a precompiled file only beside a forced include.
+        if include.line and self.toolchain.family is not Family.GCC:
+            return False
+        files = [path + suffix for suffix in (SUFFIXES[:1] if include.line else SUFFIXES)]
+        real_paths = self.unit.search.folders.real
+        return any(
+            file in self.precompiled or self.source.kind(real_paths[file]) is not Kind.NOTHING
+            for file in files
+        )

@@ -1,0 +1,78 @@
+"""A file, minimised to what its directives do. These are shared by all units, and never changed once built."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from includemap.preprocess.macros import Macros
+
+
+@dataclass(slots=True)
+class Include:
+    line: int
+    name: str  # between the quotes or brackets; if `computed`, the whole operand
+    quoted: bool = False
+    computed: bool = False
+    is_next: bool = False
+    is_import: bool = False
+
+    def spelling(self) -> str:
+        return self.name if self.computed else f'"{self.name}"' if self.quoted else f"<{self.name}>"
+
+
+class Action(Enum):
+    ONCE = auto()
+    PUSH_MACRO = auto()
+    POP_MACRO = auto()
+
+
+@dataclass(slots=True)
+class Pragma:
+    action: Action
+    macro: str = ""
+
+
+@dataclass(slots=True)
+class Block:
+    lines: int  # of code, outside the conditionals in it
+    steps: Iterable["Step"]
+
+
+@dataclass(slots=True)
+class Branch:
+    line: int
+    test: str  # as an `#if` would write it
+    block: Block
+    # Most tests only ask whether one macro is defined, which needs no arithmetic.
+    macro: str | None = None
+    if_defined: bool = True
+    is_guard: bool = False  # it defines the macro that it tests, so as to be read once
+
+
+@dataclass(slots=True)
+class Conditional:
+    branches: list[Branch]
+    otherwise: Block | None = None
+
+    def blocks(self) -> list[Block]:
+        return [branch.block for branch in self.branches] + ([self.otherwise] if self.otherwise else [])
+
+
+Step = Macros | Include | Conditional | Pragma  # the first is a run of #define and #undef
+
+
+@dataclass(slots=True)
+class Outline:
+    block: Block
+    guard: str | None = None  # while this macro is defined, reading the file does nothing
+    problem: str | None = None  # why the file could not be read
+
+
+def all_steps(blocks: Iterable[Block]) -> Iterator[Step]:
+    """In every branch, and in no particular order."""
+    pending = list(blocks)
+    while pending:
+        for step in pending.pop().steps:
+            yield step
+            if isinstance(step, Conditional):
+                pending += step.blocks()
