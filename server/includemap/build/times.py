@@ -1,0 +1,104 @@
+"""The times that a build measured and left behind. What it did not measure has no time."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
+
+from includemap.base.file_kinds import stem
+from includemap.base.file_source import Contents, FileSource, Kind, UnreadableError
+from includemap.base.limits import MEGABYTE
+from includemap.base.paths import ancestors, folder_of, join
+from includemap.build.command import CompileCommand, Dialect
+from includemap.build.flag_values import Use, flag_values, located
+from includemap.build.ninja_log import LOG_NAME, LogEntry, log_entries
+from includemap.build.time_trace import inclusive_seconds, spans_of
+
+_MOST_BYTES = 256 * MEGABYTE
+_LOG_LEVELS = 3  # Ninja's `builddir` puts its log in a folder between where it runs and its outputs
+_UNIX_NANOSECONDS = range(10**18, 10**19)
+
+
+class UnitTime(NamedTuple):
+    seconds: float
+    measured: int  # when, in nanoseconds as Stamp.modified
+
+
+class HeaderTime(NamedTuple):
+    seconds: float  # parsing it and all that it includes, summed over the units
+    units: int
+    measured: int  # when the oldest of those traces was written, as Stamp.modified
+
+
+def unit_times(source: FileSource, commands: Sequence[CompileCommand]) -> list[UnitTime | None]:
+    """One for each command, from `.ninja_log`."""
+    logs = cache(partial(_log, source))
+
+    def time_of(command: CompileCommand) -> UnitTime | None:
+        output = _output(command)
+        below = [folder for folder in ancestors(output) if folder.startswith(f"{command.directory}/")]
+        for folder in (command.directory, *islice(reversed(below), _LOG_LEVELS - 1)):
+            entries, written = logs(folder, command.directory)
+            if entry := entries.get(output):
+                return UnitTime(entry.seconds, _measured(source, entry, output, written))
+        return None
+
+    return [time_of(command) for command in commands]
+
+
+def header_times(source: FileSource, commands: Iterable[CompileCommand]) -> dict[str, HeaderTime]:
+    """By real path, from Clang's `-ftime-trace`. Clang leaves out spans under half a millisecond."""
+    times: dict[str, HeaderTime] = {}
+    real_path = cache(source.real_path)
+    for path, command in {_trace(source, command): command for command in commands}.items():
+        contents = _contents(source, path)
+        if not contents:
+            continue
+        spans = (
+            span._replace(header=real_path(located(command, span.header))) for span in spans_of(contents.text)
+        )
+        written = contents.stamp.modified
+        for header, seconds in inclusive_seconds(spans).items():
+            so_far = times.get(header, HeaderTime(0, 0, written))
+            times[header] = HeaderTime(
+                so_far.seconds + seconds, so_far.units + 1, min(so_far.measured, written)
+            )
+    return times
+
+
+def _output(command: CompileCommand) -> str:
+    output = flag_values(command).get(Use.OUTPUT, ["./"])[-1]
+    if output.endswith("/"):
+        output += stem(command.unit) + (".obj" if command.dialect is Dialect.MSVC else ".o")
+    return join(command.directory, output)
+
+
+def _trace(source: FileSource, command: CompileCommand) -> str:
+    output = _output(command)
+    place = located(command, flag_values(command).get(Use.TRACE, [folder_of(output)])[-1])
+    return place if place.endswith(".json") or source.is_file(place) else f"{place}/{stem(output)}.json"
+
+
+def _contents(source: FileSource, path: str) -> Contents | None:
+    path = source.real_path(path)
+    try:
+        return source.contents(path, _MOST_BYTES) if source.kind(path) is Kind.FILE else None
+    except UnreadableError:
+        return None
+
+
+def _log(source: FileSource, folder: str, directory: str) -> tuple[dict[str, LogEntry], int]:
+    """The entries by absolute path, and when the log was last written."""
+    contents = _contents(source, f"{folder}/{LOG_NAME}")
+    if not contents:
+        return {}, 0
+    entries = {join(directory, output): entry for output, entry in log_entries(contents.text).items()}
+    return entries, contents.stamp.modified
+
+
+def _measured(source: FileSource, entry: LogEntry, output: str, log_written: int) -> int:
+    if entry.modified in _UNIX_NANOSECONDS:
+        return entry.modified
+    # Windows counts from another date and early versions in seconds, so the files themselves must tell.
+    stamp = source.stamp(source.real_path(output))
+    return min(stamp.modified, log_written) if stamp else log_written

@@ -1,0 +1,76 @@
+"""Real compilers as the truth, and readings to hold against them."""
+
+import functools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from typing import NamedTuple
+
+import pytest
+
+from includemap.base.disk import DISK
+from includemap.build.flags import FlagReader
+from includemap.build.precompiled import precompiled_headers
+from includemap.build.toolchains import Toolchains
+from includemap.build.trust import Trust
+from includemap.preprocess.preprocessor import Preprocessor
+
+_ENTERED = re.compile(r'(?m)^# \d+ "([^<].*)" 1')
+_CODE_LINE = re.compile(r"(?m)^[ \t]*[^#\s]")
+
+
+class Truth(NamedTuple):
+    files: list[str]  # in order of first entry
+    lines: int
+
+
+def installed(name):
+    """The program's name on this machine, where Debian may have added a version. Skips if there is none."""
+    names = [name, *(f"{name}-{version}" for version in range(22, 13, -1))]
+    return next(filter(shutil.which, names), None) or pytest.skip(f"needs {name} on PATH")
+
+
+@functools.cache
+def toolchains():
+    return Toolchains(Trust())
+
+
+def command(root, line):
+    """The unit is the last word."""
+    words = shlex.split(line)
+    return FlagReader(DISK).command(f"{root}/{words[-1]}", str(root), words)
+
+
+def read(root, line, others=(), asking=None):
+    asking, one = asking or toolchains(), command(root, line)
+    made = precompiled_headers(DISK, [command(root, other) for other in others])
+    return Preprocessor(DISK, ask=asking.ask).read(one, asking.of(one), made)
+
+
+def own_lines(reading, root):
+    """The code lines of each file under the root."""
+    pairs = zip(reading.files, reading.file_lines(), strict=True)
+    return {os.path.relpath(file, root): lines for file, lines in pairs if file.startswith(f"{root}/")}
+
+
+def preprocessed(one, *flags):
+    """None if the command fails. Flags that would write a file are left out."""
+    words, arguments = [], iter(one.arguments)
+    for word in arguments:
+        if word in ("-o", "-MF", "-MT"):
+            next(arguments)
+        elif not word.startswith(("-Wp,-M", "-MD", "-MMD")) and word not in ("-c", "/c"):
+            words.append(word)
+    run = subprocess.run([one.driver, "-E", "-w", *flags, *words], cwd=one.directory, capture_output=True)
+    return None if run.returncode else run.stdout.decode(errors="replace")
+
+
+def truth(one):
+    marked = preprocessed(one)
+    if marked is None:
+        return None
+    entered = dict.fromkeys(_ENTERED.findall(marked))
+    files = [one.unit, *(os.path.realpath(os.path.join(one.directory, name)) for name in entered)]
+    return Truth(list(dict.fromkeys(files)), len(_CODE_LINE.findall(preprocessed(one, "-P"))))
