@@ -34,7 +34,7 @@ _SETTINGS = {"LC_ALL": "C", "CCACHE_DISABLE": "1"}  # English headings, and noth
 _MOST_BYTES = 8 * MEGABYTE
 _INPUT = "probe"
 _LINE = re.compile(r'(?m)^#(?:(?:line)? \d+ "(.*)"|(define|undef) (\w+)(.*))')
-_FOLDERS = re.compile(r"(?s)#include <\.\.\.> search starts here:\n(.*?)End of search list\.")
+_FOLDERS = re.compile(r"(?s)search starts here:\n(.*?)End of search list\.")
 _FRAMEWORK = " (framework directory)"
 _ANSWER = re.compile(r'(?m)^\s*"(\d{1,9})"\s+(\d{1,18})L?\s*$')
 

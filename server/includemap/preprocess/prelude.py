@@ -1,6 +1,6 @@
 """What a command makes its compiler read ahead of the unit, and which of that is already compiled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from includemap.base.file_source import FileSource, Kind
@@ -11,7 +11,7 @@ from includemap.build.precompiled import SUFFIXES, Precompiled, makes_precompile
 from includemap.build.toolchain import Family, Toolchain
 from includemap.preprocess.place import Place
 from includemap.preprocess.reading import DoubtKind
-from includemap.preprocess.steps import Block, Include, Step
+from includemap.preprocess.steps import Include, Step
 from includemap.preprocess.walk import Walk
 
 
@@ -25,29 +25,31 @@ class Prelude:
     unit: Place
     walk: Walk
 
-    def whole_unit(self) -> Block:
-        """The steps are given one by one, so that lines can be waived once a precompiled header is read."""
-        return Block(self.unit.outline.block.lines, self._steps())
-
-    def _steps(self) -> Iterator[Step]:
-        command, values = self.command, self.values
+    def steps(self) -> Iterator[Step]:
+        """Those of the whole unit. Each has been run by the time that the next is asked for."""
+        command, values, walk = self.command, self.values, self.walk
         macros_only = [self._forced(name) for name in values.get(Use.MACROS_ONLY, ())]
         compiled = [] if makes_precompiled(command, values) else list(self._named_precompiled())
         free = [*macros_only, *compiled]
         forced = [one for one in map(self._forced, command.search_path.forced) if one not in free]
+        # A header may be read as a unit, with the flags of a command that forces it.
+        forced = [one for one in forced if self._path(one) != command.unit]
         yield from (Include(0, name) for name in self.toolchain.implicit)
         for include in free:
             yield include
-            self.walk.waive_lines()
-        is_first = not compiled
-        for step in (*forced, *self.unit.outline.block.steps):
-            if not isinstance(step, Include):
-                yield step
-            elif step.line or self._path(step) != command.unit:  # a header may be read as if it were a unit
-                yield step
-                if self._ends_precompiled(step, is_first):
+            walk.waive_lines()
+        yield from self._watched(forced, are_first=not compiled)
+        if not walk.is_spent(self.unit):
+            yield from self._watched(self.unit.outline.block.steps, are_first=not compiled and not forced)
+            walk.add_lines(self.unit, self.unit.outline.block.lines)
+
+    def _watched(self, steps: Iterable[Step], are_first: bool) -> Iterator[Step]:
+        for step in steps:
+            yield step
+            if isinstance(step, Include):
+                if self._ends_precompiled(step, are_first):
                     self.walk.waive_lines()
-                is_first = False
+                are_first = False
 
     def _forced(self, name: str) -> Include:
         """It is first looked for where the compiler runs."""

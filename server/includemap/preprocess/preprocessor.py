@@ -74,10 +74,9 @@ class Preprocessor:
         outline = self._outlines.get(path) or self._outline(path)
         search = self._folders.search(command, values, toolchain)
         unit = walk.begin(Found(path, folder_of(path)), outline, search, command.dialect is Dialect.MSVC)
+        prelude = Prelude(self._source, command, values, toolchain, precompiled, unit, walk)
         try:
-            walk.run(
-                Prelude(self._source, command, values, toolchain, precompiled, unit, walk).whole_unit(), unit
-            )
+            walk.run(Block(0, prelude.steps()), unit)
         except RecursionError:  # the caller's own stack was already deep
             walk.doubt(DoubtKind.TOO_DEEP, path, 0, "this unit")
         return walk.reading()

@@ -61,6 +61,13 @@ class Walk:
     def reading(self) -> UnitReading:
         return packed(list(self._indexes), self._lines, self._system, self._edges, list(self._doubts))
 
+    def is_spent(self, place: Place) -> bool:
+        """Whether `#pragma once` keeps the file from being read again."""
+        return place.index in self._once
+
+    def add_lines(self, place: Place, lines: int) -> None:
+        self._lines[place.index] += lines
+
     def waive_lines(self) -> None:
         """What has been read so far costs this unit nothing."""
         self._lines[:] = [0] * len(self._lines)

@@ -1,0 +1,90 @@
+import pickle
+
+import pytest
+
+from includemap.base.disk import DISK
+from includemap.base.record import Question, Record, still_stand
+from includemap.preprocess.preprocessor import Preprocessor
+from support.compilers import command, own_lines, read, toolchains
+from support.projects import needs_gxx, write_files
+
+pytestmark = needs_gxx
+
+LINE = "g++ -nostdinc -Iearly -Ilate a.cpp"
+
+
+def reading_by(preprocessor, root, line=LINE):
+    one = command(root, line)
+    return preprocessor.read(one, toolchains().of(one))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_every_include_taken_is_listed_with_its_line(root, newline):
+    text = '\ufeff#include "b.h"\n/*\n*/ int a; \\\n\n#include "c.h"\n#if 0\n#include "d.h"\n#endif\n#include "b.h"'
+    headers = {"b.h": '#pragma once\n#include "c.h"\n', "c.h": "#ifndef C\n#define C\nint c;\n#endif\n"}
+    write_files(root, {"a.cpp": text.replace("\n", newline), "f.h": "", **headers})
+    reading = read(root, "g++ -nostdinc -include f.h a.cpp")
+    assert list(own_lines(reading, root).items()) == [("a.cpp", 1), ("f.h", 0), ("b.h", 0), ("c.h", 1)]
+    assert list(reading.edges()) == [(0, 0, 1), (0, 1, 2), (2, 2, 3), (0, 5, 3), (0, 9, 2)]
+    assert list(reading.includes())[2] == (f"{root}/b.h", 2, f"{root}/c.h")
+
+
+def test_unpickled_readings_share_their_paths(root):
+    write_files(root, {"a.cpp": "int a;\n" * 40_000 + '#include "none.h"\n'})
+    reading = read(root, LINE)
+    one, other = (pickle.loads(pickle.dumps(reading)) for _ in range(2))
+    assert one == reading and one.unit is other.unit
+    assert (one.lines, list(one.edges())) == (40_000, [(0, 40_001, None)])
+
+
+def test_a_test_is_decided_again_for_other_macros_and_folders(root):
+    header = "#if LEVEL > 1\nint high;\n#endif\n#if __has_include(<x.h>)\nint x;\nint x;\n#endif\n"
+    write_files(root, {"a.cpp": '#define LEVEL INNER\n#include "b.h"\n', "b.h": header, "inc/x.h": ""})
+    preprocessor = Preprocessor(DISK)
+    flags = ["-DINNER=2", "-DINNER=1", "-DINNER=2 -Iinc", ""]
+    assert [reading_by(preprocessor, root, f"g++ {one} a.cpp").lines for one in flags] == [1, 0, 3, 0]
+
+
+def test_buffers_and_changes_are_followed(root):
+    write_files(root, {"a.cpp": "#include <x.h>\n", "late/x.h": "int x;\n"})
+    preprocessor = Preprocessor(DISK, {f"{root}/late/x.h": "int x;\n" * 2})
+    assert reading_by(preprocessor, root).lines == 2
+    preprocessor.set_buffers({f"{root}/early/x.h": "int x;\n" * 3})
+    assert reading_by(preprocessor, root).lines == 3
+    preprocessor.set_buffers({})
+    assert reading_by(preprocessor, root).lines == 1
+    write_files(root, {"late/x.h": "int x;\n" * 4})
+    preprocessor.forget([f"{root}/late/x.h"])
+    assert reading_by(preprocessor, root).lines == 4
+    (root / "late/x.h").unlink()
+    preprocessor.forget([f"{root}/late/x.h"])
+    assert reading_by(preprocessor, root).files == (f"{root}/a.cpp",)
+
+
+def test_a_made_up_unit(root):
+    preprocessor = Preprocessor(DISK, {f"{root}/none/a.cpp": "#include <vector>\n"}, toolchains().ask)
+    reading = preprocessor.read(toolchains().default_command(f"{root}/none/a.cpp"), toolchains().default())
+    assert reading.lines > 1000 and not reading.estimate
+
+
+@pytest.mark.parametrize("flags", ["", "-include b.h", "-include c.h"])
+def test_a_header_as_a_unit(root, flags):
+    write_files(
+        root,
+        {"b.h": '#pragma once\n#include "c.h"\nint b;\n', "c.h": '#pragma once\n#include "b.h"\nint c;\n'},
+    )
+    one = command(root, f"g++ {flags} a.cpp")
+    reading = Preprocessor(DISK).read(one._replace(unit=f"{root}/b.h"), toolchains().of(one))
+    assert own_lines(reading, root) == {"b.h": 1, "c.h": 1}
+
+
+@pytest.mark.parametrize("made", ["early/sub/x.h", "late/sub/x.h.gch"])
+def test_the_record_shows_a_file_that_would_change_the_reading(root, made):
+    write_files(root, {"a.cpp": "#include <sub/x.h>\n", "late/sub/x.h": ""})
+    record = Record(DISK)
+    reading_by(Preprocessor(record), root)
+    assert not record.answers[Question.ENTRIES]
+    assert set(record.answers.pop(Question.STAMP)) == {f"{root}/a.cpp", f"{root}/late/sub/x.h"}
+    assert still_stand(record.answers, DISK)
+    write_files(root, {made: ""})
+    assert not still_stand(record.answers, DISK)
