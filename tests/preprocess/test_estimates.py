@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from includemap.preprocess.reading import DoubtKind
+from includemap.preprocess.doubts import DoubtKind
 from support.compilers import own_lines, read
 from support.projects import needs_gxx, write_files
 

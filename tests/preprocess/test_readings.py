@@ -45,6 +45,18 @@ def test_a_test_is_decided_again_for_other_macros_and_folders(root):
     assert [reading_by(preprocessor, root, f"g++ {one} a.cpp").lines for one in flags] == [1, 0, 3, 0]
 
 
+@pytest.mark.parametrize("test", ["HAS(<x.h>)", "__INCLUDE_LEVEL__ == 1", "LATER", "MAYBE", "1 +"])
+def test_what_earlier_units_left_behind_changes_nothing(root, test):
+    header = f"#define HAS(x) __has_include(x)\n#if {test}\nint b;\n#endif\n#undef LATER\n#define LATER 0\n"
+    write_files(root, {"b.h": header, "c.h": '#include "b.h"\n', "inc/x.h": ""})
+    write_files(root, {"a.cpp": '#include "b.h"\n', "c.cpp": '#include "c.h"\n'})
+    flags = ["", "-Iinc", "-DLATER", "-include none.h"]
+    lines = [f"g++ {one} {unit}" for unit in ("a.cpp", "c.cpp") for one in flags] * 3
+    shared = Preprocessor(DISK)
+    for line in lines:
+        assert reading_by(shared, root, line) == reading_by(Preprocessor(DISK), root, line), line
+
+
 def test_buffers_and_changes_are_followed(root):
     write_files(root, {"a.cpp": "#include <x.h>\n", "late/x.h": "int x;\n"})
     preprocessor = Preprocessor(DISK, {f"{root}/late/x.h": "int x;\n" * 2})

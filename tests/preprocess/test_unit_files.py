@@ -1,5 +1,7 @@
 """Small projects, with the line markers of `-E` as the truth."""
 
+import os
+
 import pytest
 
 from support.compilers import command, installed, own_lines, read, truth
@@ -171,6 +173,18 @@ def test_a_link_is_one_file_and_looks_beside_itself(root):
     write_files(root, {**files, "real/x.h": '#pragma once\n#include "y.h"\n'})
     (root / "view/x.h").symlink_to("../real/x.h")
     line = f"{installed('gcc')} a.c"
+    assert list(read(root, line).files) == truth(command(root, line)).files
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("apart", [0, 5])
+def test_copies_under_pragma_once(root, compiler, apart):
+    write_files(
+        root, {"a.c": '#include "x.h"\n#include "y.h"\n', "x.h": "#pragma once\n", "y.h": "#pragma once\n"}
+    )
+    os.utime(root / "x.h", (100, 100))
+    os.utime(root / "y.h", (100, 100 + apart))
+    line = f"{installed(compiler)} a.c"
     assert list(read(root, line).files) == truth(command(root, line)).files
 
 

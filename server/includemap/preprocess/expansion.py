@@ -78,6 +78,10 @@ class Stream:
             self._pending += (token.text, *reversed(body))
         return token
 
+    def apart(self, tokens: Sequence[Token]) -> list[Token]:
+        """Expands tokens that were taken raw, without reading on past them."""
+        return list(Stream(self._expander, tokens))
+
     def parenthesised(self) -> list[Token]:
         """Takes a `(`, and all up to its `)`. Gives what is between them, unexpanded."""
         if self.peek() != "(":

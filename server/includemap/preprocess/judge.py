@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from includemap.build.probes import FEATURE_ARGUMENT, FEATURE_OPERATORS
 from includemap.build.toolchain import Feature, Toolchain
+from includemap.preprocess.doubts import DoubtKind
 from includemap.preprocess.expansion import EndlessError
-from includemap.preprocess.macros import Definition, Macros, MalformedError
+from includemap.preprocess.macros import Definition, MacroTable, MalformedError
 from includemap.preprocess.operands import Operand, Outlook
 from includemap.preprocess.place import Place
-from includemap.preprocess.reading import DoubtKind
 from includemap.preprocess.steps import Branch, Conditional, Include, Outline, all_steps
 
 BUDGET = 500_000  # tokens for one directive; the arithmetic of Boost.Preprocessor needs tens of thousands
 _MOST_VERDICTS = 16  # for one text; a header that counts with macros would otherwise fill the memory
-_CALL = re.compile(rf"(\w++)\s*+\(\s*+({FEATURE_ARGUMENT.pattern})\s*+\)", re.ASCII)
+_CALL = re.compile(rf"\b(\w++)\s*+\(\s*+({FEATURE_ARGUMENT.pattern})\s*+\)", re.ASCII)
 
 # Gives the answer to one question. The last argument is those that are likely to follow.
 Ask = Callable[[Toolchain, Feature, Iterable[Feature]], int | None]
@@ -34,13 +34,14 @@ class Judge:
 
     def __init__(self, toolchain: Toolchain, ask: Ask | None, header_missing: bool) -> None:
         self.is_sure = not header_missing and not toolchain.refusal  # that an unmentioned name is no macro
+        self.uses_of_place = 0  # how many outcomes have depended on more than macros
         self._toolchain = toolchain
         self._ask = ask
         self._outlook = Outlook(toolchain, self._feature, header_missing)
         self._tests: dict[str, list[_Verdict]] = {}
         self._includes: dict[str, list[_Verdict]] = {}
 
-    def decide(self, directive: Branch | Include, macros: Macros, place: Place, budget: int) -> Outcome:
+    def decide(self, directive: Branch | Include, macros: MacroTable, place: Place, budget: int) -> Outcome:
         """A test gives a bool, and a computed include the include that it stands for."""
         if isinstance(directive, Branch):
             text, memo = directive.test, self._tests
@@ -49,9 +50,11 @@ class Judge:
         verdicts = memo.get(text, [])
         for names, definitions, headers, outcome in verdicts:
             if list(map(macros.get, names)) == definitions and (not headers or _still_stand(headers, place)):
+                self.uses_of_place += len(headers)
                 return outcome
         operand = Operand(self._outlook, macros, place, directive.line, budget)
         outcome = _outcome(operand, directive)
+        self.uses_of_place += len(operand.headers) + operand.is_positional
         if not operand.is_positional and budget == BUDGET:
             verdict = _Verdict(tuple(operand.names), list(operand.names.values()), operand.headers, outcome)
             memo[text] = [verdict, *verdicts[: _MOST_VERDICTS - 1]]

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 
 class Mark(Enum):
@@ -19,6 +19,14 @@ class Mark(Enum):
 # few need parsing. None is a name that nothing has mentioned.
 Definition = str | Mark | None
 Macros = dict[str, Definition]
+
+
+class MacroTable(Protocol):
+    """All that reading a file asks of a unit's Macros."""
+
+    def get(self, name: str, /) -> Definition: ...
+
+    def update(self, run: Macros, /) -> None: ...
 
 
 class MalformedError(Exception):
@@ -39,7 +47,7 @@ class Macro(NamedTuple):
 
 _TOKEN = re.compile(
     r"""(\s*+)(
-        (?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
+        (?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)
         | \.?\d(?:[eEpP][+-]|[\w.]|'\w)*+
         | [\w$]+
         | \#\# | %:%: | %: | \.\.\. | <<=? | >>=? | && | \|\| | :: | -> | \+\+ | -- | [-+*/%&|^<>=!]= | \S

@@ -10,6 +10,7 @@ from includemap.preprocess.expansion import Expander, Stream
 from includemap.preprocess.macros import (
     Definition,
     Macros,
+    MacroTable,
     MalformedError,
     Mark,
     Token,
@@ -53,7 +54,7 @@ class Outlook(NamedTuple):
 class Operand:
     """Its methods raise MalformedError and EndlessError."""
 
-    def __init__(self, outlook: Outlook, macros: Macros, place: Place, line: int, budget: int) -> None:
+    def __init__(self, outlook: Outlook, macros: MacroTable, place: Place, line: int, budget: int) -> None:
         self.names: Macros = {}  # those that were looked up, and what they were
         self.headers: list[tuple[Include, bool]] = []  # those that __has_include looked for
         self.is_positional = False  # whether it used the likes of __LINE__
@@ -62,14 +63,14 @@ class Operand:
         self._macros = macros
         self._place = place
         self._line = line
-        self._expander = Expander(self._definition, budget)
+        self._budget = budget
 
     def truth(self, text: str) -> bool | None:
-        number = evaluated(list(self._items(Stream(self._expander, tokens_of(text)))))
+        number = evaluated(list(self._items(self._stream(text))))
         return None if number is None else bool(number)
 
     def header(self, text: str) -> Include:
-        return self._header(self._expanded(tokens_of(text)), is_next=False)
+        return self._header(list(self._stream(text)), is_next=False)
 
     def _definition(self, name: str) -> Definition:
         if not is_name(name):
@@ -82,8 +83,8 @@ class Operand:
             return str(self._line if name == "__LINE__" else self._place.depth)
         return definition
 
-    def _expanded(self, tokens: list[Token]) -> list[Token]:
-        return list(Stream(self._expander, tokens))
+    def _stream(self, text: str) -> Stream:
+        return Stream(Expander(self._definition, self._budget), tokens_of(text))
 
     def _header(self, tokens: list[Token], is_next: bool) -> Include:
         include = include_of(spelling_of(tokens), self._line, is_next)
@@ -122,7 +123,7 @@ class Operand:
         definition = self._definition(name)
         if stream.peek() == "(":
             arguments = stream.parenthesised()
-            return self._called(name, arguments) if definition is Mark.BUILT_IN else UNKNOWN
+            return self._called(name, arguments, stream) if definition is Mark.BUILT_IN else UNKNOWN
         if name in ("true", "false") and self._has_booleans():
             return Value(int(name == "true"))
         is_unknown = definition in (Mark.OPAQUE, Mark.BUILT_IN) or self._is_doubtful(name, definition)
@@ -137,17 +138,17 @@ class Operand:
         )
         return self._toolchain.language.is_cxx or has_c23
 
-    def _called(self, operator: str, arguments: list[Token]) -> Value:
+    def _called(self, operator: str, arguments: list[Token], stream: Stream) -> Value:
         if operator in ("__has_include", "__has_include_next"):
             is_plain = bool(arguments) and arguments[0].text == "<"
             include = self._header(
-                arguments if is_plain else self._expanded(arguments), operator.endswith("t")
+                arguments if is_plain else stream.apart(arguments), operator.endswith("_next")
             )
             is_there = self._place.find(include) is not None
             self.headers.append((include, is_there))
             # A compiler that was not asked has folders that we do not know.
             return UNKNOWN if self._toolchain.refusal and not is_there else Value(int(is_there))
         if self._toolchain.family is Family.GCC or operator.endswith("attribute"):
-            arguments = self._expanded(arguments)
+            arguments = stream.apart(arguments)
         feature = Feature(operator, "".join(token.text for token in arguments))
         return Value(self._outlook.ask(feature, self._place))

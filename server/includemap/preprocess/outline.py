@@ -5,9 +5,21 @@ Python looks only at comments, literals and the directives that steer. Patterns 
 """
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 from includemap.preprocess.macros import Macros, Mark
-from includemap.preprocess.steps import Action, Block, Branch, Conditional, Include, Outline, Pragma, Step
+from includemap.preprocess.steps import (
+    Action,
+    Block,
+    Branch,
+    Conditional,
+    Include,
+    Outline,
+    Passage,
+    Pragma,
+    Step,
+)
 from includemap.scan.lexer import SPLICE
 
 # A line break that does not end a logical line, in a splice or a comment, becomes a carriage return.
@@ -16,7 +28,7 @@ _SOFT_BREAK = "\r"
 # Each alternative begins with one fixed character, which lets the search skip quickly to the next.
 _COMMENT_OR_LITERAL = re.compile(
     r"""/\r*+\*(?:[^*]++|\*(?!\r*+/))*+(?:\*\r*+/)?
-    | /(?!(?<=\w/)/[\w./-]++>)\r*+/[^\n]*+  # but not in <a//b.h>
+    | /(?!(?<=\w/)/[\w./-]{1,200}+>)\r*+/[^\n]*+  # but not in <a//b.h>
     | "(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R"))([^\s()\\]{0,16})\((?s:.*?)(?:\)\1"|\Z)
     | "(?:[^"\\\n]++|\\\r*+.?)*+"?
     | '(?:(?<![\da-fA-F]')|(?<=u8')|(?<=case')|(?!\r*+\w))(?:[^'\\\n]++|\\\r*+.?)*+'?  # but not in 1'000
@@ -49,7 +61,7 @@ def outline_of(text: str) -> Outline:
         counted = start
         builder.add_directive(directive[1].replace(_SOFT_BREAK, ""), line)
     builder.add_stretch(text[position:])
-    return Outline(builder.top, builder.guard())
+    return builder.outline()
 
 
 def include_of(operand: str, line: int, is_next: bool = False, is_import: bool = False) -> Include:
@@ -75,7 +87,7 @@ class _Builder:
 
     def __init__(self) -> None:
         self._steps: list[Step] = []
-        self._block = self.top = Block(0, self._steps)
+        self._block = self._top = Block(0, self._steps)
         self._open: list[tuple[Conditional, Block, list[Step]]] = []  # each with what surrounds it
 
     def add_stretch(self, text: str) -> None:
@@ -99,9 +111,7 @@ class _Builder:
                 self._open.append((conditional, self._block, self._steps))
                 self._add_branch(keyword, operand, line)
             case "endif" if self._open:
-                conditional, self._block, self._steps = self._open.pop()
-                first = conditional.branches[0]
-                first.is_guard = _own_definition(first) in ("", " ")
+                self._close()
             case "else" | "elif" | "elifdef" | "elifndef" if self._open:
                 self._add_branch(keyword, operand, line)
             case "undef" if name := _FIRST_NAME.match(operand):
@@ -111,14 +121,33 @@ class _Builder:
             case "pragma" if pragma := _PRAGMA.match(operand):
                 self._steps.append(Pragma(Action[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
 
-    def guard(self) -> str | None:
-        steps = [step for step in self.top.steps if not isinstance(step, Pragma) or step.macro]
+    def outline(self) -> Outline:
+        while self._open:
+            self._close()
+        guard = self._guard()
+        _gather_passages(self._top)
+        return Outline(self._top, guard)
+
+    def _close(self) -> None:
+        conditional, self._block, self._steps = self._open.pop()
+        first, blocks = conditional.branches[0], conditional.blocks()
+        first.is_guard = _own_definition(first) in ("", " ")
+        # The answer of __has_include differs from unit to unit though the macros do not.
+        conditional.is_plain = all(_is_plain(step) for block in blocks for step in block.steps) and not any(
+            "__has_include" in branch.test for branch in conditional.branches
+        )
+        if not conditional.is_plain:
+            for block in blocks:
+                _gather_passages(block)
+
+    def _guard(self) -> str | None:
+        steps = [step for step in self._top.steps if not isinstance(step, Pragma) or step.macro]
         if not steps or not isinstance(conditional := steps[0], Conditional):
             return None
         branch = conditional.branches[0]
         if branch.if_defined or len(conditional.blocks()) > 1:
             return None
-        is_whole = len(steps) == 1 and not self.top.lines
+        is_whole = len(steps) == 1 and not self._top.lines
         if is_whole and _own_definition(branch) is not None:
             branch.is_guard = True
         return branch.macro if is_whole else None
@@ -157,5 +186,22 @@ def _own_definition(branch: Branch) -> str | Mark | None:
     """What an `#ifndef` defines its own macro as."""
     if branch.if_defined or not branch.macro:
         return None
-    runs = (step for step in branch.block.steps if isinstance(step, dict))
+    runs = (step for step in _unwrapped(branch.block) if isinstance(step, dict))
     return next((run[branch.macro] for run in runs if branch.macro in run), None)
+
+
+def _unwrapped(block: Block) -> Iterator[Step]:
+    for step in block.steps:
+        yield from step.block.steps if isinstance(step, Passage) else (step,)
+
+
+def _is_plain(step: Step) -> bool:
+    return type(step) is dict or (type(step) is Conditional and step.is_plain)
+
+
+def _gather_passages(block: Block) -> None:
+    steps: list[Step] = []
+    for is_plain, group in groupby(block.steps, _is_plain):
+        run = list(group)
+        steps += [Passage(Block(0, run))] if is_plain and Conditional in map(type, run) else run
+    block.steps = steps

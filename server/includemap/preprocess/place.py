@@ -18,6 +18,7 @@ class Place:
     depth: int
     # cl and clang-cl also look for a quoted name beside each file that led here.
     looks_outwards: bool
+    lines: int = 0  # of code, so far in this entry
 
     def find(self, include: Include) -> Found | None:
         name = include.name

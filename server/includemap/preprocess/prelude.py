@@ -9,8 +9,8 @@ from includemap.build.command import CompileCommand
 from includemap.build.flag_values import FlagValues, Use, located
 from includemap.build.precompiled import SUFFIXES, Precompiled, makes_precompiled
 from includemap.build.toolchain import Family, Toolchain
+from includemap.preprocess.doubts import DoubtKind
 from includemap.preprocess.place import Place
-from includemap.preprocess.reading import DoubtKind
 from includemap.preprocess.steps import Include, Step
 from includemap.preprocess.walk import Walk
 
@@ -41,7 +41,7 @@ class Prelude:
         yield from self._watched(forced, are_first=not compiled)
         if not walk.is_spent(self.unit):
             yield from self._watched(self.unit.outline.block.steps, are_first=not compiled and not forced)
-            walk.add_lines(self.unit, self.unit.outline.block.lines)
+            self.unit.lines += self.unit.outline.block.lines
 
     def _watched(self, steps: Iterable[Step], are_first: bool) -> Iterator[Step]:
         for step in steps:
@@ -70,7 +70,7 @@ class Prelude:
             if self._path(header):
                 yield header
             else:
-                self.walk.doubt(DoubtKind.MISSING_HEADER, self.command.unit, 0, f"the header of {name}")
+                self.walk.doubts.add(DoubtKind.MISSING_HEADER, self.command.unit, 0, f"the header of {name}")
 
     def _ends_precompiled(self, include: Include, is_first: bool) -> bool:
         names = self.values.get(Use.USED_PRECOMPILED)

@@ -11,15 +11,17 @@ from includemap.build.command import CompileCommand, Dialect
 from includemap.build.flag_values import flag_values
 from includemap.build.precompiled import Precompiled
 from includemap.build.toolchain import Toolchain
+from includemap.preprocess.branching import Judges
+from includemap.preprocess.doubts import DoubtKind
 from includemap.preprocess.header_search import Folders, Found, Memo
 from includemap.preprocess.judge import Ask, Judge
 from includemap.preprocess.macros import Macros, Mark
 from includemap.preprocess.operands import BUILT_IN_MACROS
 from includemap.preprocess.outline import outline_of
 from includemap.preprocess.prelude import Prelude
-from includemap.preprocess.reading import DoubtKind, UnitReading
-from includemap.preprocess.steps import Block, Outline
-from includemap.preprocess.walk import Judges, Walk
+from includemap.preprocess.reading import UnitReading
+from includemap.preprocess.steps import Action, Block, Likeness, Outline, Pragma
+from includemap.preprocess.walk import Walk
 
 _NONE: Mapping[str, str] = MappingProxyType({})
 
@@ -50,26 +52,25 @@ class Preprocessor:
 
     def forget(self, paths: Iterable[str]) -> None:
         """For files that were changed, made or deleted. A changed link needs a new Preprocessor."""
-        are_lookups_stale = False
-        existing = set()
+        paths = set(paths)
         for path in paths:
             self._outlines.pop(path, None)
-            if self._folders.is_file(path):
-                existing.add(path)
-            are_lookups_stale |= (path in existing) != (path in self._folders.files)
-        if are_lookups_stale:
+        known, existing = self._folders.files, set(filter(self._folders.is_file, paths))
+        if existing != paths & known:  # a lookup may now end elsewhere
             self._folders = Folders(self._source, self._buffers)
-            self._folders.files |= existing
+            self._folders.files = (known - paths) | existing
 
     def read(
         self, command: CompileCommand, toolchain: Toolchain, precompiled: Precompiled = _NONE
     ) -> UnitReading:
         """`precompiled` is `precompiled_headers` of the command's database."""
         judges, predefined = self._starts.get(toolchain) or self._start(toolchain)
-        walk = Walk(self._outlines, judges, predefined | _command_macros(command))
+        walk = Walk(self._outlines, judges, predefined | _command_macros(command), toolchain.family)
         path, values = intern(command.unit), flag_values(command)
         if toolchain.refusal:
-            walk.doubt(DoubtKind.COMPILER, path, 0, f"{toolchain.refusal.reason}. {toolchain.refusal.remedy}")
+            walk.doubts.add(
+                DoubtKind.COMPILER, path, 0, f"{toolchain.refusal.reason}. {toolchain.refusal.remedy}"
+            )
         # A unit's own outline is not kept, since other units seldom read it.
         outline = self._outlines.get(path) or self._outline(path)
         search = self._folders.search(command, values, toolchain)
@@ -78,7 +79,7 @@ class Preprocessor:
         try:
             walk.run(Block(0, prelude.steps()), unit)
         except RecursionError:  # the caller's own stack was already deep
-            walk.doubt(DoubtKind.TOO_DEEP, path, 0, "this unit")
+            walk.doubts.add(DoubtKind.TOO_DEEP, path, 0, "this unit")
         return walk.reading()
 
     def _start(self, toolchain: Toolchain) -> tuple[Judges, Macros]:
@@ -91,11 +92,16 @@ class Preprocessor:
         return self._starts.setdefault(toolchain, (Judges(usual, wary), macros))
 
     def _outline(self, path: str) -> Outline:
-        text = self._buffers.get(path)
+        if path in self._buffers:
+            return outline_of(self._buffers[path])
         try:
-            return outline_of(self._source.contents(path, limits.SOURCE_BYTES).text if text is None else text)
+            text, stamp = self._source.contents(path, limits.SOURCE_BYTES)
         except UnreadableError as error:
             return Outline(Block(0, ()), problem=str(error))
+        outline = outline_of(text)
+        if Pragma(Action.ONCE) in outline.block.steps:
+            outline.likeness = Likeness(stamp.modified // 10**9, hash(text))
+        return outline
 
 
 def _command_macros(command: CompileCommand) -> Macros:

@@ -3,36 +3,10 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from enum import Enum
 from sys import intern
 from typing import Any, NamedTuple
 
-from includemap.base.wording import printable
-
-
-class DoubtKind(Enum):
-    """Each value words its doubt."""
-
-    COMPILER = "{}"
-    MISSING_HEADER = "{} was not found"
-    UNREADABLE = "not read: {}"
-    UNKNOWN_TEST = "cannot decide `{}`, so both branches count"
-    UNKNOWN_INCLUDE = "cannot tell which file `{}` names"
-    ENDLESS_MACRO = "`{}` expands without end"
-    TOO_DEEP = "includes are nested past the compiler's limit at {}"
-    TOO_MANY = "includes repeat without end at {}"
-
-
-class Doubt(NamedTuple):
-    """A reason why a reading is an estimate."""
-
-    kind: DoubtKind
-    file: str
-    line: int  # counted from 1; 0 for the command, or for the file as a whole
-    text: str
-
-    def message(self) -> str:
-        return self.kind.value.format(printable(self.text))
+from includemap.preprocess.doubts import Doubt
 
 
 class Inclusion(NamedTuple):
@@ -50,9 +24,7 @@ class UnitReading:
     doubts: tuple[Doubt, ...]  # the first few of each kind
     _file_lines: "array[int]"
     _system: bytes
-    _includers: "array[int]"
-    _include_lines: "array[int]"
-    _targets: "array[int]"  # negative for one that was not found
+    _edges: "array[int]"  # three numbers for each; a negative target was not found
 
     @property
     def unit(self) -> str:
@@ -72,14 +44,11 @@ class UnitReading:
 
     def edges(self) -> Iterator[tuple[int, int, int | None]]:
         """As `includes`, but with indexes into `files`."""
-        targets = [None if target < 0 else target for target in self._targets]
-        return zip(self._includers, self._include_lines, targets, strict=True)
+        targets = [None if target < 0 else target for target in self._edges[2::3]]
+        return zip(self._edges[::3], self._edges[1::3], targets, strict=True)
 
     def includes(self) -> Iterator[Inclusion]:
-        """Every include that was taken, in order, even if a guard or `#pragma once` then skipped its file.
-
-        One that was taken again, to the same file, is given once.
-        """
+        """Every include that was taken, in order, even if a guard or `#pragma once` then skipped its file."""
         for includer, line, target in self.edges():
             yield Inclusion(self.files[includer], line, None if target is None else self.files[target])
 
@@ -97,20 +66,17 @@ def packed(
     files: Sequence[str],
     lines: Sequence[int],
     system: Sequence[bool],
-    edges: Sequence[tuple[int, int, int]],
+    edges: Sequence[int],
     doubts: Sequence[Doubt],
 ) -> UnitReading:
-    columns = zip(*dict.fromkeys(edges), strict=True) if edges else ((), (), ())
-    return UnitReading(
-        tuple(files), sum(lines), tuple(doubts), _array(lines), bytes(system), *map(_array, columns)
-    )
+    return UnitReading(tuple(files), sum(lines), tuple(doubts), _array(lines), bytes(system), _array(edges))
 
 
 def _array(numbers: Sequence[int]) -> "array[int]":
     try:
         return array("h", numbers)
     except OverflowError:
-        return array("q", numbers)
+        return array("i" if max(numbers) < 2**31 else "q", numbers)
 
 
 def _unpickled(files: tuple[str, ...], *others: Any) -> UnitReading:

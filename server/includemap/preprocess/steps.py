@@ -1,10 +1,12 @@
-"""A file, minimised to what its directives do. These are shared by all units, and never changed once built."""
+"""A file, minimised to what its directives do. It is shared by all the units that read it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
-from includemap.preprocess.macros import Macros
+from includemap.preprocess.doubts import Doubt
+from includemap.preprocess.macros import Definition, Macros
 
 
 @dataclass(slots=True)
@@ -53,12 +55,39 @@ class Branch:
 class Conditional:
     branches: list[Branch]
     otherwise: Block | None = None
+    is_plain: bool = False  # whether it could stand in a Passage
 
     def blocks(self) -> list[Block]:
         return [branch.block for branch in self.branches] + ([self.otherwise] if self.otherwise else [])
 
 
-Step = Macros | Include | Conditional | Pragma  # the first is a run of #define and #undef
+class Effect(NamedTuple):
+    """What a passage did, and will do again while the macros that it read are the same."""
+
+    judge: object  # whoever decided its tests; another may decide otherwise
+    names: tuple[str, ...]
+    definitions: list[Definition]
+    runs: list[Macros]
+    lines: int
+    doubts: list[Doubt]
+
+
+@dataclass(slots=True)
+class Passage:
+    """Conditionals and definitions with no include among them. Most act alike in every unit."""
+
+    block: Block
+    effects: tuple[Effect, ...] = ()  # the newest first
+
+
+Step = Macros | Include | Conditional | Passage | Pragma  # the first is a run of #define and #undef
+
+
+class Likeness(NamedTuple):
+    """GCC takes two files under `#pragma once` for one if these are equal."""
+
+    second: int  # in which it was last changed
+    text_hash: int
 
 
 @dataclass(slots=True)
@@ -66,6 +95,7 @@ class Outline:
     block: Block
     guard: str | None = None  # while this macro is defined, reading the file does nothing
     problem: str | None = None  # why the file could not be read
+    likeness: Likeness | None = None
 
 
 def all_steps(blocks: Iterable[Block]) -> Iterator[Step]:
@@ -76,3 +106,5 @@ def all_steps(blocks: Iterable[Block]) -> Iterator[Step]:
             yield step
             if isinstance(step, Conditional):
                 pending += step.blocks()
+            elif isinstance(step, Passage):
+                pending.append(step.block)
