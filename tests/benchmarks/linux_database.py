@@ -19,5 +19,7 @@ def configure(root):
 
 def write_database(root, plan):
     commands = dict(COMMAND.findall(plan))
-    entries = [{"directory": f"{root}/build", "command": line, "file": file} for line, file in commands.items()]
+    entries = [
+        {"directory": f"{root}/build", "command": line, "file": file} for line, file in commands.items()
+    ]
     (root / "build/compile_commands.json").write_text(json.dumps(entries, indent=1))

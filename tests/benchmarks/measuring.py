@@ -37,7 +37,9 @@ def row(work, ours, peer, target, unit="s"):
 
 def run(words, **options):
     """A child's peak memory starts from its parent's, so a small process stands between."""
-    out = subprocess.run([sys.executable, __file__, *words], capture_output=True, check=True, **options).stdout
+    out = subprocess.run(
+        [sys.executable, __file__, *words], capture_output=True, check=True, **options
+    ).stdout
     return Use(*map(float, out.split()))
 
 

@@ -1,4 +1,5 @@
 import pickle
+import random
 
 import pytest
 
@@ -54,6 +55,46 @@ def test_what_earlier_units_left_behind_changes_nothing(root, test):
     lines = [f"g++ {one} {unit}" for unit in ("a.cpp", "c.cpp") for one in flags] * 3
     shared = Preprocessor(DISK)
     for line in lines:
+        assert reading_by(shared, root, line) == reading_by(Preprocessor(DISK), root, line), line
+
+
+def random_header(rng, names):
+    def line():
+        name, macro = rng.choice(names), f"M{rng.randrange(4)}"
+        include = rng.choice(
+            [f'#include "{name}"', f"#include <{name}>", f"#include <{name}>", f"#include_next <{name}>"]
+        )
+        test = rng.choice([f"#ifdef {macro}", f"#if {macro} > 1", f"#if __has_include(<{name}>)"])
+        define = rng.choice([f"#define {macro} {rng.randrange(3)}", f"#undef {macro}"])
+        return rng.choice(
+            [include, include, include, define, "int x;", f"{test}\n{include}\n#else\nint y;\n#endif"]
+        )
+
+    body, guard = "".join(f"{line()}\n" for _ in range(5)), f"G{rng.randrange(60)}"
+    return rng.choice([f"#pragma once\n{body}", f"#ifndef {guard}\n#define {guard}\n{body}#endif\n"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_unit_reads_the_same_after_others_as_alone(root, seed):
+    """Headers that earlier units read are replayed, and not read again."""
+    rng, names = random.Random(seed), [f"h{number}.h" for number in range(12)]
+    files = {
+        f"early/{name}": random_header(rng, names[at + 1 :]) for at, name in enumerate(names[:-1]) if at % 2
+    }
+    files |= {f"late/{name}": random_header(rng, names[at + 1 :]) for at, name in enumerate(names[:-1])}
+    files |= {f"u{number}.cpp": random_header(rng, names[:5]) for number in range(6)}
+    write_files(
+        root,
+        {
+            name: text.replace("include_next", "include") if "late" in name else text
+            for name, text in files.items()
+        },
+    )
+    write_files(root, {"late/h11.h": "int z;\n"})
+    searches = ["-Ilate", "-Iearly -Ilate", "-iquote early -Ilate", "-Iearly -isystem late"]
+    shared = Preprocessor(DISK)
+    for _ in range(60):
+        line = f"g++ -nostdinc {rng.choice(searches)} -DM{rng.randrange(4)}=2 u{rng.randrange(6)}.cpp"
         assert reading_by(shared, root, line) == reading_by(Preprocessor(DISK), root, line), line
 
 

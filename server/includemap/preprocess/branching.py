@@ -28,7 +28,7 @@ class Judges(NamedTuple):
     wary: Judge  # for the project's own files after a missing header, which could have defined anything
 
 
-class _Recorder:
+class Recorder:
     """Stands in for a unit's macros, to learn what a passage reads and writes."""
 
     def __init__(self, macros: MacroTable) -> None:
@@ -97,7 +97,7 @@ class Branching:
         self._record(passage, place, judge)
 
     def _record(self, passage: Passage, place: Place, judge: Judge) -> None:
-        recorder, doubts = _Recorder(self._macros), self._doubts
+        recorder, doubts = Recorder(self._macros), self._doubts
         lines, raised, uses_of_place = place.lines, len(doubts.raised), judge.uses_of_place
         # A passage has no step to give, so this runs it to its end.
         next(Branching(recorder, self._judges, doubts).follow(passage.block, place), None)

@@ -1,6 +1,7 @@
 """Finds the file that an include means, in the order in which a compiler looks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from sys import intern
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from includemap.build.flag_values import FlagValues, Use, located
 from includemap.build.toolchain import Toolchain
 
 _Answer = TypeVar("_Answer")
+_MANY_STOPS = 50
 
 
 class Memo(dict[str, _Answer]):
@@ -34,34 +36,56 @@ class Found(NamedTuple):
 Lookup = Memo[Found | None]  # by the name that an include spells
 
 
-class _Stop(NamedTuple):
+class Stop(NamedTuple):
     """One folder of a search."""
 
     folder: str
     system: bool = False
     holds_frameworks: bool = False
+    quoted_only: bool = False
 
 
 class Search:
     """Shared by all the commands that have the same folders."""
 
-    def __init__(self, folders: "Folders", quoted: list[_Stop], angled: list[_Stop]) -> None:
+    def __init__(self, folders: "Folders", quoted: list[Stop], angled: list[Stop]) -> None:
         self.folders = folders
-        self._stops = [(stop, folders.lookups[stop.folder]) for stop in (*quoted, *angled)]
+        self.stops = (*quoted, *angled)
+        self._stops = [(stop, folders.lookups[stop.folder]) for stop in self.stops]
         self.quoted: Lookup = Memo(lambda name: self.starting_at(0, name))
         self.angled: Lookup = Memo(lambda name: self.starting_at(len(quoted), name))
+
+    def begins_with(self, stops: Sequence[Stop]) -> bool:
+        return self.stops[: len(stops)] == stops
 
     def starting_at(self, start: int, name: str) -> Found | None:
         if is_absolute(name):
             found = self.folders.lookups[""][name]
             system = any(stop.system and is_under(name, stop.folder) for stop, _ in self._stops)
             return found and found._replace(system=system)
-        for resume, (stop, lookup) in enumerate(self._stops[start:], start + 1):
-            if found := lookup[
-                name.replace("/", ".framework/Headers/", 1) if stop.holds_frameworks else name
-            ]:
-                return self.folders.shared(Found(found.path, found.folder, resume, stop.system))
+        for at in self._places_for(name):
+            stop, lookup = self._stops[at]
+            spelling = name.replace("/", ".framework/Headers/", 1) if stop.holds_frameworks else name
+            if at >= start and (found := lookup[spelling]):
+                return self.folders.shared(Found(found.path, found.folder, at + 1, stop.system))
         return None
+
+    def _places_for(self, name: str) -> Sequence[int]:
+        """The stops that may have it. Of very many, it is quicker to list each once than to try each for every name."""
+        first = name.replace("\\", "/").partition("/")[0].lower()
+        if len(self.stops) < _MANY_STOPS or first in (".", ".."):
+            return range(len(self.stops))
+        return self._places_by_name.get(first.removesuffix(".framework"), ())
+
+    @cached_property
+    def _places_by_name(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, stop in enumerate(self.stops):
+            for name in {
+                name.lower().removesuffix(".framework") for name in self.folders.names_in(stop.folder)
+            }:
+                places.setdefault(name, []).append(at)
+        return places
 
 
 class Folders:
@@ -80,6 +104,9 @@ class Folders:
     def is_file(self, path: str) -> bool:
         return path in self._buffers or self._source.kind(path) is Kind.FILE
 
+    def names_in(self, folder: str) -> tuple[str, ...]:
+        return self._source.entries(self.real[folder]).names()
+
     def shared(self, found: Found) -> Found:
         """A large build has hundreds of searches, which mostly find the same."""
         return self._found.setdefault(found, found)
@@ -95,16 +122,16 @@ class Folders:
             # A folder that is given both ways keeps only its place among the system folders.
             known = dict.fromkeys((*system, *(self.real[one] for one in toolchain.folders), *last))
             angled = [
-                *(_Stop(folder) for folder in path.angled if folder not in known),
-                *(_Stop(folder, holds_frameworks=True) for folder in frameworks),
-                *(_Stop(folder, system=True) for folder in known),
-                *(_Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
+                *(Stop(folder) for folder in path.angled if folder not in known),
+                *(Stop(folder, holds_frameworks=True) for folder in frameworks),
+                *(Stop(folder, system=True) for folder in known),
+                *(Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
             ]
-            quoted = (_Stop(folder) for folder in path.quoted if folder not in known)
+            quoted = (Stop(folder, quoted_only=True) for folder in path.quoted if folder not in known)
             self._searches[key] = Search(self, self._existing(quoted), self._existing(angled))
         return self._searches[key]
 
-    def _existing(self, stops: Iterable[_Stop]) -> list[_Stop]:
+    def _existing(self, stops: Iterable[Stop]) -> list[Stop]:
         return [stop for stop in stops if self._exists[self.real[stop.folder]]]
 
     def _is_folder(self, folder: str) -> bool:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from includemap.base.text import with_newlines
 from includemap.preprocess.macros import Macros, Mark
 from includemap.preprocess.steps import (
     Action,
@@ -47,11 +48,14 @@ _DEFINED = re.compile(rf"(!?)\s*+defined(?:\s*+\(\s*+({_NAME})\s*+\)|\s++({_NAME
 _PRAGMA = re.compile(rf'(once)\b|(push_macro|pop_macro)\s*+\(\s*+"({_NAME})"')
 
 
+def _simplified(text: str) -> str:
+    """Without comments, and with a line feed ahead of each logical line."""
+    text = with_newlines(text.removeprefix("\ufeff"))
+    return _COMMENT_OR_LITERAL.sub(_plain, SPLICE.sub(_SOFT_BREAK, f"\n{text}"))
+
+
 def outline_of(text: str) -> Outline:
-    text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _COMMENT_OR_LITERAL.sub(_plain, SPLICE.sub(_SOFT_BREAK, f"\n{text}"))
+    text = _simplified(text)
     builder = _Builder()
     position = counted = line = 0
     for directive in _STEERING.finditer(text):
@@ -86,6 +90,7 @@ class _Builder:
     """An `#else` or `#endif` with no `#if` is ignored, and the end of the file closes what is open."""
 
     def __init__(self) -> None:
+        self._includes = 0
         self._steps: list[Step] = []
         self._block = self._top = Block(0, self._steps)
         self._open: list[tuple[Conditional, Block, list[Step]]] = []  # each with what surrounds it
@@ -104,6 +109,7 @@ class _Builder:
         keyword, operand = head[1], text[head.end() :].rstrip()
         match keyword:
             case "include" | "include_next" | "import":
+                self._includes += 1
                 self._steps.append(include_of(operand, line, keyword == "include_next", keyword == "import"))
             case "if" | "ifdef" | "ifndef":
                 conditional = Conditional([])
@@ -126,7 +132,7 @@ class _Builder:
             self._close()
         guard = self._guard()
         _gather_passages(self._top)
-        return Outline(self._top, guard)
+        return Outline(self._top, guard, includes=self._includes)
 
     def _close(self) -> None:
         conditional, self._block, self._steps = self._open.pop()
@@ -205,3 +211,8 @@ def _gather_passages(block: Block) -> None:
         run = list(group)
         steps += [Passage(Block(0, run))] if is_plain and Conditional in map(type, run) else run
     block.steps = steps
+
+
+def code_lines(text: str) -> int:
+    """In all branches together."""
+    return len(_CODE.findall(_simplified(text)))

@@ -20,6 +20,7 @@ from includemap.preprocess.operands import BUILT_IN_MACROS
 from includemap.preprocess.outline import outline_of
 from includemap.preprocess.prelude import Prelude
 from includemap.preprocess.reading import UnitReading
+from includemap.preprocess.replays import Replays
 from includemap.preprocess.steps import Action, Block, Likeness, Outline, Pragma
 from includemap.preprocess.walk import Walk
 
@@ -39,6 +40,7 @@ class Preprocessor:
         self._source = source
         self._buffers = dict(buffers)
         self._ask = ask
+        self._replays = Replays()
         self._outlines: Memo[Outline] = Memo(self._outline)
         self._folders = Folders(source, self._buffers)
         self._starts: dict[Toolchain, tuple[Judges, Macros]] = {}
@@ -53,6 +55,7 @@ class Preprocessor:
     def forget(self, paths: Iterable[str]) -> None:
         """For files that were changed, made or deleted. A changed link needs a new Preprocessor."""
         paths = set(paths)
+        self._replays = Replays()
         for path in paths:
             self._outlines.pop(path, None)
         known, existing = self._folders.files, set(filter(self._folders.is_file, paths))
@@ -61,18 +64,24 @@ class Preprocessor:
             self._folders.files = (known - paths) | existing
 
     def read(
-        self, command: CompileCommand, toolchain: Toolchain, precompiled: Precompiled = _NONE
+        self,
+        command: CompileCommand,
+        toolchain: Toolchain,
+        precompiled: Precompiled = _NONE,
+        text: str | None = None,
     ) -> UnitReading:
-        """`precompiled` is `precompiled_headers` of the command's database."""
+        """`precompiled` is `precompiled_headers` of the command's database. `text` stands in for the unit's."""
         judges, predefined = self._starts.get(toolchain) or self._start(toolchain)
-        walk = Walk(self._outlines, judges, predefined | _command_macros(command), toolchain.family)
+        walk = Walk(
+            self._outlines, judges, predefined | _command_macros(command), toolchain.family, self._replays
+        )
         path, values = intern(command.unit), flag_values(command)
         if toolchain.refusal:
             walk.doubts.add(
                 DoubtKind.COMPILER, path, 0, f"{toolchain.refusal.reason}. {toolchain.refusal.remedy}"
             )
         # A unit's own outline is not kept, since other units seldom read it.
-        outline = self._outlines.get(path) or self._outline(path)
+        outline = (self._outlines.get(path) or self._outline(path)) if text is None else outline_of(text)
         search = self._folders.search(command, values, toolchain)
         unit = walk.begin(Found(path, folder_of(path)), outline, search, command.dialect is Dialect.MSVC)
         prelude = Prelude(self._source, command, values, toolchain, precompiled, unit, walk)

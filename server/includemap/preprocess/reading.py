@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from includemap.preprocess.doubts import Doubt
 
 
-class Inclusion(NamedTuple):
+class TakenInclude(NamedTuple):
     includer: str
     line: int  # counted from 1; 0 for a forced include
     target: str | None  # None if it was not found
@@ -47,10 +47,10 @@ class UnitReading:
         targets = [None if target < 0 else target for target in self._edges[2::3]]
         return zip(self._edges[::3], self._edges[1::3], targets, strict=True)
 
-    def includes(self) -> Iterator[Inclusion]:
+    def includes(self) -> Iterator[TakenInclude]:
         """Every include that was taken, in order, even if a guard or `#pragma once` then skipped its file."""
         for includer, line, target in self.edges():
-            yield Inclusion(self.files[includer], line, None if target is None else self.files[target])
+            yield TakenInclude(self.files[includer], line, None if target is None else self.files[target])
 
     def __hash__(self) -> int:
         return hash((self.unit, self.lines))

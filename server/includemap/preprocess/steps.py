@@ -95,6 +95,7 @@ class Outline:
     block: Block
     guard: str | None = None  # while this macro is defined, reading the file does nothing
     problem: str | None = None  # why the file could not be read
+    includes: int = 0
     likeness: Likeness | None = None
 
 
