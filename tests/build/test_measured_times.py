@@ -6,6 +6,7 @@ import pytest
 
 from includemap.base.disk import DISK
 from includemap.build.times import header_times, unit_times
+from includemap.workspace.pricing.time_store import TimeStore
 from support.compilers import command, installed
 from support.projects import write_files
 
@@ -60,15 +61,21 @@ def test_another_kind_of_log_gives_nothing(root, heading):
     assert unit_times(DISK, [command(root, "cc -o a.o a.c")]) == [None]
 
 
+def measured_headers(commands, last_change=0):
+    store = TimeStore(DISK)
+    list(store.read(commands, lambda command: last_change))
+    return store.times.headers
+
+
 @pytest.mark.parametrize("span", [whole, halves])
 def test_headers_are_summed_over_units_and_a_nested_repeat_counts_once(root, span):
     one = trace(span("./x.h", 2e5, 3e5), span("y.h", 1e5, 4e5), span("x.h", 0, 5e5), span("x.h", 6e5, 7e5))
     write_files(root, {"a.c.json": one, "traces/b.json": trace(span(f"{root}/x.h", 0, 1e6))})
     os.utime(root / "a.c.json", ns=(WHEN, WHEN))
-    lines = ["cc -o a.c.o a.c", "cc -o a.c.o a.c", "cc -ftime-trace=traces -o b.o b.c", "cc -o c.o c.c"]
-    assert header_times(DISK, [command(root, line) for line in lines]) == {
-        f"{root}/x.h": (pytest.approx(1.6), 2, WHEN),
-        f"{root}/y.h": (pytest.approx(0.3), 1, WHEN),
+    lines = ["cc -o a.c.o a.c", "cc -ftime-trace=traces -o b.o b.c", "cc -o c.o c.c"]
+    assert measured_headers([command(root, line) for line in lines], last_change=WHEN + 1) == {
+        f"{root}/x.h": (pytest.approx(1.6), 2, True),
+        f"{root}/y.h": (pytest.approx(0.3), 1, True),
     }
 
 
@@ -88,7 +95,7 @@ def test_headers_are_summed_over_units_and_a_nested_repeat_counts_once(root, spa
 )
 def test_a_broken_trace_costs_the_others_nothing(root, broken):
     write_files(root, {"a.json": broken, "b.json": trace(whole("x.h", 0, 9))})
-    times = header_times(DISK, [command(root, "cc -o a.o a.c"), command(root, "cc -o b.o b.c")])
+    times = measured_headers([command(root, "cc -o a.o a.c"), command(root, "cc -o b.o b.c")])
     assert list(times) == [f"{root}/x.h"]
 
 
@@ -98,6 +105,6 @@ def test_what_ninja_and_clang_really_write(root):
     write_files(root, {**files, "build.ninja": f"rule cc\n  command = {line}\nbuild obj/a.c.o: cc a.c\n"})
     subprocess.run([installed("ninja")], cwd=root, check=True, capture_output=True)
     (unit,) = unit_times(DISK, [command(root, line)])
-    headers = header_times(DISK, [command(root, line)])
+    headers = header_times(DISK, command(root, line))
     assert unit.seconds > headers[f"{root}/x.h"].seconds >= headers[f"{root}/y.h"].seconds > 0
     assert (root / "a.c").stat().st_mtime_ns <= unit.measured <= (root / ".ninja_log").stat().st_mtime_ns

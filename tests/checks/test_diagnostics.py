@@ -209,14 +209,14 @@ PROJECTS = {
         """,
     "a heavy include, and a severity from the settings": """
         -- includemap.toml --
-        heavy_include_threshold = 6
+        heavy_include_threshold = 4
         [severity]
         heavy-include = "error"
         duplicate-include = "off"
         -- big.h --
         #pragma once
-        // two
-        // three
+        int one;
+        int two;
         -- small.h --
         -- hub.h --
         #include "big.h" //~ heavy-include:error
@@ -233,6 +233,7 @@ PROJECTS = {
         heavy_include_threshold = 1
         -- big.h --
         #pragma once
+        int one;
         -- hub.h --
         #include "big.h"
         -- a.cpp --

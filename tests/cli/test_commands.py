@@ -103,7 +103,7 @@ def test_impact_reads_what_git_prints(project):
 
 
 def test_top(project):
-    top = cli_json(project, "top", "--limit", "1")
+    top = cli_json(project, "top", "--view", "all", "--limit", "1")
     assert top["headers"] == [{"path": "lib/a.h", "saved": 5, "units": 1}]
     assert top["includes"] == [{"path": "src/main.cpp", "line": 1, "to": "lib/a.h", "saved": 5, "units": 1}]
 

@@ -103,8 +103,10 @@ def test_buffers_and_changes_are_followed(root):
     preprocessor = Preprocessor(DISK, {f"{root}/late/x.h": "int x;\n" * 2})
     assert reading_by(preprocessor, root).lines == 2
     preprocessor.set_buffers({f"{root}/early/x.h": "int x;\n" * 3})
+    preprocessor.forget([f"{root}/early/x.h", f"{root}/late/x.h"])
     assert reading_by(preprocessor, root).lines == 3
     preprocessor.set_buffers({})
+    preprocessor.forget([f"{root}/early/x.h"])
     assert reading_by(preprocessor, root).lines == 1
     write_files(root, {"late/x.h": "int x;\n" * 4})
     preprocessor.forget([f"{root}/late/x.h"])

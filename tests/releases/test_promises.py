@@ -24,6 +24,13 @@ def as_promised(new, old):
     return new
 
 
+def without_heavy_includes(answer):
+    """Which lines are heavy follows from their cost, which has been corrected."""
+    for key in answer["json"].keys() & {"diagnostics"}:
+        answer["json"][key] = [one for one in answer["json"][key] if one["code"] != "heavy-include"]
+    return answer
+
+
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def release(request, root):
     lay_out(request.param, root)
@@ -33,7 +40,10 @@ def release(request, root):
 def test_the_command_line_with_stored_settings_and_baseline(release, root):
     for name, commands in json.loads((release / "answers.json").read_text()).items():
         for command, old in commands.items():
-            assert as_promised(answer(root, name, command), old) == old, command
+            # `top` has moved to the build view, and gives its released figures under `--view all`.
+            new = answer(root, name, command.replace("top", "top --view all"))
+            new, old = without_heavy_includes(new), without_heavy_includes(old)
+            assert as_promised(new, old) == old, command
 
 
 def test_the_protocol(release, root):

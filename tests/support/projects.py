@@ -11,11 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from includemap.build.trust import Trust
 from includemap.checks.runner import check_file, check_settings
 from includemap.cli.main import main
 from includemap.index.inputs import Scope
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
+from includemap.workspace.pricing.appraisal import Appraisal
 
 needs_doxygen = pytest.mark.skipif(
     not (shutil.which("doxygen") and shutil.which("dot")), reason="needs doxygen and dot on PATH"
@@ -48,6 +50,13 @@ def load(root, evidence="all", docs=()):
     return Indexer([str(root)], Options(Scope(evidence), tuple(map(str, docs)))).load()
 
 
+def priced(root, *files, trust=None):
+    """With the whole build's figures, and those of the files' own includes."""
+    indexer = Indexer([str(root)])
+    appraisal = Appraisal(indexer, indexer.load(), trust or Trust((str(root),)))
+    return appraisal.priced([f"{root}/{file}" for file in files], times=True)
+
+
 def save(indexer, index):
     if write_cache := indexer.checkpoint(index):
         write_cache()
@@ -77,7 +86,7 @@ def assert_marked(root, text):
         for marks in MARKER.findall(line)
         for mark in marks.split()
     ]
-    index = load(root)
+    index = priced(root) if "heavy" in text else load(root)
     found = findings(index)
     graded = {(name, number) for name, number, mark in expected if ":" in mark}
     places = [(index.relative(one.place.file), one.place.line) for one in found]

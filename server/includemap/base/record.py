@@ -60,6 +60,12 @@ class Record(FileSource):
         """For a file that a worker process has read."""
         self.answers[Question.STAMP].setdefault(path, stamp)
 
+    def add(self, answers: Answers) -> None:
+        """Those that a worker process was given."""
+        for question, theirs in answers.items():
+            for path, answer in theirs.items():
+                self.answers[question].setdefault(path, answer)
+
     def ask_again(self, question: Question, paths: Iterable[str]) -> dict[str, Any]:
         """Renews those of these answers that are on record. Gives the old value of each that changed."""
         known, ask, changed = self.answers[question], getattr(self._source, question), {}

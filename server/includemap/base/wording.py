@@ -16,3 +16,27 @@ def count(number: int, noun: str) -> str:
 
 def some(names: list[str], most: int = 4) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def amount(number: int, noun: str) -> str:
+    """As `count`, but with no more digits than a reader takes in."""
+    for size, word in ((10**9, "billion"), (10**6, "million")):
+        if number >= size:
+            return f"{number / size:.1f} {word} {noun}s"
+    return count(number, noun)
+
+
+def percent(fraction: float) -> str:
+    if fraction >= 0.001:
+        return f"{fraction:.1%}"
+    return f"{fraction:.2%}" if fraction >= 0.0001 else "under 0.01%"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 100 * 60:
+        return f"{seconds / 3600:.1f} h"
+    if seconds >= 100:
+        return f"{seconds / 60:.0f} min"
+    if seconds >= 1:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+    return f"{seconds * 1000:.0f} ms"

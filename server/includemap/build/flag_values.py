@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from includemap.base.paths import slashed
 from includemap.build.command import CompileCommand, Dialect
@@ -60,13 +61,19 @@ _PATTERNS = {dialect: re.compile("|".join(map(re.escape, uses))) for dialect, us
 _ALWAYS_JOINED = (Use.USED_PRECOMPILED, Use.MADE_PRECOMPILED, Use.TRACE)
 _PASS_THROUGH = ("-Xclang", "-Xpreprocessor")
 
-FlagValues = dict[Use, list[str]]
+FlagValues = Mapping[Use, Sequence[str]]
 
 
 def flag_values(command: CompileCommand) -> FlagValues:
     """As written, but with `/` separators. A use that no flag has is left out."""
-    values: FlagValues = {}
-    uses, match, words = _USES[command.dialect], _PATTERNS[command.dialect].match, _words(command)
+    return _values(command.arguments, command.dialect)
+
+
+@lru_cache(maxsize=16)  # a compile_flags.txt gives every unit the same
+def _values(arguments: tuple[str, ...], dialect: Dialect) -> FlagValues:
+    values: dict[Use, list[str]] = {}
+    uses, match = _USES[dialect], _PATTERNS[dialect].match
+    words = (word for word in arguments if word not in _PASS_THROUGH)
     for flag in filter(None, map(match, words)):
         use, value = uses[flag[0]], flag.string[flag.end() :].removeprefix("=")
         if not value and use not in _ALWAYS_JOINED:
@@ -78,7 +85,3 @@ def flag_values(command: CompileCommand) -> FlagValues:
 def located(command: CompileCommand, value: str) -> str:
     """The absolute path, not yet the real one, that a flag's value names."""
     return slashed(os.path.join(command.directory, value))
-
-
-def _words(command: CompileCommand) -> Iterator[str]:
-    return (word for word in command.arguments if word not in _PASS_THROUGH)

@@ -1,6 +1,6 @@
 """The times that a build measured and left behind. What it did not measure has no time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -19,51 +19,40 @@ _LOG_LEVELS = 3  # Ninja's `builddir` puts its log in a folder between where it 
 _UNIX_NANOSECONDS = range(10**18, 10**19)
 
 
-class UnitTime(NamedTuple):
+class Timing(NamedTuple):
     seconds: float
     measured: int  # when, in nanoseconds as Stamp.modified
 
 
-class HeaderTime(NamedTuple):
-    seconds: float  # parsing it and all that it includes, summed over the units
-    units: int
-    measured: int  # when the oldest of those traces was written, as Stamp.modified
-
-
-def unit_times(source: FileSource, commands: Sequence[CompileCommand]) -> list[UnitTime | None]:
+def unit_times(source: FileSource, commands: Sequence[CompileCommand]) -> list[Timing | None]:
     """One for each command, from `.ninja_log`."""
     logs = cache(partial(_log, source))
 
-    def time_of(command: CompileCommand) -> UnitTime | None:
+    def time_of(command: CompileCommand) -> Timing | None:
         output = _output(command)
         below = [folder for folder in ancestors(output) if folder.startswith(f"{command.directory}/")]
         for folder in (command.directory, *islice(reversed(below), _LOG_LEVELS - 1)):
             entries, written = logs(folder, command.directory)
             if entry := entries.get(output):
-                return UnitTime(entry.seconds, _measured(source, entry, output, written))
+                return Timing(entry.seconds, _measured(source, entry, output, written))
         return None
 
     return [time_of(command) for command in commands]
 
 
-def header_times(source: FileSource, commands: Iterable[CompileCommand]) -> dict[str, HeaderTime]:
-    """By real path, from Clang's `-ftime-trace`. Clang leaves out spans under half a millisecond."""
-    times: dict[str, HeaderTime] = {}
+def header_times(source: FileSource, command: CompileCommand) -> dict[str, Timing]:
+    """To parse each header and all beneath it, from Clang's `-ftime-trace`, which omits spans under half a millisecond."""
+    contents = _contents(source, _trace(source, command))
+    if not contents:
+        return {}
     real_path = cache(source.real_path)
-    for path, command in {_trace(source, command): command for command in commands}.items():
-        contents = _contents(source, path)
-        if not contents:
-            continue
-        spans = (
-            span._replace(header=real_path(located(command, span.header))) for span in spans_of(contents.text)
-        )
-        written = contents.stamp.modified
-        for header, seconds in inclusive_seconds(spans).items():
-            so_far = times.get(header, HeaderTime(0, 0, written))
-            times[header] = HeaderTime(
-                so_far.seconds + seconds, so_far.units + 1, min(so_far.measured, written)
-            )
-    return times
+    spans = (
+        span._replace(header=real_path(located(command, span.header))) for span in spans_of(contents.text)
+    )
+    return {
+        header: Timing(seconds, contents.stamp.modified)
+        for header, seconds in inclusive_seconds(spans).items()
+    }
 
 
 def _output(command: CompileCommand) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from includemap.base.disk import DISK
 from includemap.base.file_source import Stamp
@@ -44,6 +45,7 @@ class Toolchains:
         self._stamps: dict[str, Stamp | None] = {}
         self._stopped: dict[str, Refusal] = {}  # compilers that hung or would not start are not tried again
         self._refusals: dict[str, Refusal] = {}
+        self._safe_flags = lru_cache(16)(safe_flags)  # a compile_flags.txt gives every unit the same
         self.learn(learnt or {})
 
     def of(self, command: CompileCommand) -> Toolchain:
@@ -56,7 +58,7 @@ class Toolchains:
         if isinstance(program, Refusal):
             self._refusals.setdefault(program.reason, program)
             return assumed_toolchain(command, language, program)
-        flags = safe_flags(command, language)
+        flags = self._safe_flags(command._replace(unit=""), language)
         invocation = Invocation(
             program, self._stamp(program), command.dialect, language, flags, self._environment
         )
@@ -98,6 +100,17 @@ class Toolchains:
             answers = self._features(invocation, sorted(batch - known.features.keys()))
             self._learnt[invocation] = known = replace(known, features={**known.features, **answers})
         return known.features.get(wanted)
+
+    def latest(self, toolchain: Toolchain) -> Toolchain:
+        """The same object, unless `ask` has learnt more of it."""
+        known = self._learnt.get(toolchain.invocation) if toolchain.invocation else None
+        return (
+            known if isinstance(known, Toolchain) and known.features is not toolchain.features else toolchain
+        )
+
+    def is_current(self) -> bool:
+        """Whether each compiler that was used is still the program that it was."""
+        return all(DISK.stamp(DISK.real_path(path)) == stamp for path, stamp in self._stamps.items())
 
     def refusals(self) -> list[Refusal]:
         """One message for each compiler that gave no answers."""

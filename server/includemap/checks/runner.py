@@ -43,7 +43,6 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "ambiguous-include": ambiguous_include.fixes,
     "missing-guard": missing_guard.fixes,
 }
-_FEW_FILES = 100
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
 
 
@@ -72,12 +71,9 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
 
 
 def check_files(index: Index, files: Sequence[str], progress: Progress = no_progress) -> Iterator[Finding]:
-    """What `check_file` gives for each, with passes over the whole graph where those are cheaper than walks."""
-    maybe_heavy = heavy_include.suspects(index) if len(files) > _FEW_FILES else set(files)
-    without_heavy = [code for code in _CHECKS if code != "heavy-include"]
     for done, file in enumerate(files):
         progress("Checking", done, len(files))
-        yield from check_file(index, file, _CHECKS if file in maybe_heavy else without_heavy)
+        yield from check_file(index, file)
 
 
 def check_workspace(

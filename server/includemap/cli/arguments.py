@@ -2,10 +2,12 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from includemap.base.disk import real_path
 from includemap.base.wording import printable, some
+from includemap.build.trust import Trust
 from includemap.cli.terminal import note, progress_bar
 from includemap.cli.usage import UsageError
 from includemap.features.file_search import documented_at, ending_in
@@ -13,6 +15,8 @@ from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
+from includemap.workspace.pricing.appraisal import Appraisal
+from includemap.workspace.pricing.build_evaluation import with_computed_includes
 
 
 def path_argument(arguments: Namespace, name: str) -> str:
@@ -27,23 +31,70 @@ def load(
     scope: Scope | None = None,
     quiet: bool = False,
 ) -> Index:
+    """The `all` view."""
+    indexer = indexer_for(arguments, docs, scope)
+    index = loaded(indexer, quiet)
+    if not (index.survey.databases and with_computed_includes(index)):
+        return index
+    with appraising(arguments, indexer, index) as appraisal:
+        return appraisal.index()
+
+
+def appraise(arguments: Namespace, quiet: bool = False) -> AbstractContextManager[Appraisal]:
+    """The way to the `build` view."""
+    indexer = indexer_for(arguments)
+    return appraising(arguments, indexer, loaded(indexer, quiet))
+
+
+@contextmanager
+def appraising(arguments: Namespace, indexer: Indexer, index: Index) -> Iterator[Appraisal]:
+    with progress_bar() as progress:
+        appraisal = Appraisal(indexer, index, trust_of(arguments, index), progress)
+        yield appraisal
+    appraisal.save()
+
+
+def trust_of(arguments: Namespace, index: Index) -> Trust:
+    roots = tuple(root.path for root in index.roots)
+    globs = (os.path.abspath(one) if one.startswith(".") else one for one in arguments.trust_compiler)
+    return Trust(roots, tuple(globs), arguments.no_compiler)
+
+
+def indexer_for(
+    arguments: Namespace, docs: Sequence[str] | None = None, scope: Scope | None = None
+) -> Indexer:
     if not os.path.isdir(arguments.root):
         raise UsageError(f"--root {printable(arguments.root)}: no such folder")
-    paths = [path_argument(arguments, name) for name in (arguments.docs if docs is None else docs)]
+    options = Options(
+        scope or Scope(arguments.evidence),
+        _existing(arguments, arguments.docs if docs is None else docs, "docs folder or file"),
+        databases=_existing(arguments, arguments.database, "compilation database"),
+    )
+    return Indexer([real_path(arguments.root)], options)
+
+
+def _existing(arguments: Namespace, names: Sequence[str], what: str) -> tuple[str, ...]:
+    paths = tuple(path_argument(arguments, name) for name in names)
     for path in paths:
         if not os.path.exists(path):
-            raise UsageError(f"{printable(path)}: no such docs folder or file")
-    options = Options(scope or Scope(arguments.evidence), tuple(paths))
-    indexer = Indexer([real_path(arguments.root)], options)
+            raise UsageError(f"{printable(path)}: no such {what}")
+    return paths
+
+
+def loaded(indexer: Indexer, quiet: bool = False) -> Index:
     with progress_bar() as progress:
         index = indexer.load(progress)
     if save := indexer.checkpoint(index):
         save()
-    _refuse_if_unusable(index, has_docs=bool(paths))
+    return vetted(index, indexer.options, quiet)
+
+
+def vetted(index: Index, options: Options, quiet: bool = False) -> Index:
+    _refuse_if_unusable(index, has_docs=bool(options.docs))
     if not quiet:
         _tell_problems(index)
-    if paths and not index.docs.sets and options.scope is not Scope.SOURCES:
-        note(f"no Doxygen output about includes in {', '.join(paths)}")
+    if options.docs and not index.docs.sets and options.scope is not Scope.SOURCES:
+        note(f"no Doxygen output about includes in {', '.join(options.docs)}")
     return index
 
 

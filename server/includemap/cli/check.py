@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from includemap.base.paths import is_under
 from includemap.base.wording import count
+from includemap.checks import heavy_include
 from includemap.checks.baseline import baseline_of, not_in
 from includemap.checks.finding import Finding, Place
 from includemap.checks.runner import check_workspace
-from includemap.cli.arguments import load, path_argument, required_file
+from includemap.cli.arguments import appraise, path_argument, required_file
 from includemap.cli.baseline_file import read_baseline, write_baseline
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
@@ -20,7 +21,9 @@ from includemap.index.snapshot import Index
 
 def check(arguments: Namespace) -> int:
     known = read_baseline(path_argument(arguments, arguments.baseline)) if arguments.baseline else Counter()
-    index = load(arguments)
+    with appraise(arguments) as appraisal:
+        index = appraisal.index()
+        index = appraisal.priced() if heavy_include.is_wanted(index) else index
     findings = _findings(index, arguments)
     if arguments.write_baseline:
         recorded = baseline_of(index, findings)

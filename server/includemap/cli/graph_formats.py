@@ -4,20 +4,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from includemap.cli.arguments import load, required_file
+from includemap.cli.arguments import appraise, load, required_file
 from includemap.cli.terminal import located, print_json, print_lines
-from includemap.features.edge_list import GraphListing, by_folder, list_graph
+from includemap.features.edge_list import GraphListing, by_folder, list_build_graph, list_graph
 from includemap.features.neighbourhood import around
 
 
 def graph(arguments: Namespace) -> int:
-    index = load(arguments)
-    only = None
-    if arguments.file:
-        only = around(
-            index, required_file(index, arguments, arguments.file), arguments.direction, arguments.depth
-        )
-    listing = list_graph(index, only)
+    listing = _in_build(arguments) if arguments.view == "build" else _in_all(arguments)
     folded = bool(arguments.by_folder or arguments.folder_depth)
     if folded:
         listing = by_folder(listing, arguments.folder_depth or sys.maxsize)
@@ -33,6 +27,23 @@ def graph(arguments: Namespace) -> int:
     else:
         print_lines({"text": _text, "dot": _dot, "mermaid": _mermaid}[arguments.format](listing))
     return 0
+
+
+def _in_all(arguments: Namespace) -> GraphListing:
+    index = load(arguments)
+    file = arguments.file and required_file(index, arguments, arguments.file)
+    return list_graph(
+        index, around(index.graph.edges, file, arguments.direction, arguments.depth) if file else None
+    )
+
+
+def _in_build(arguments: Namespace) -> GraphListing:
+    with appraise(arguments) as appraisal:
+        index = appraisal.index()
+        file = arguments.file and required_file(index, arguments, arguments.file)
+        read = appraisal.build_graph([file] if file else None)
+    only = around(read.edges, file, arguments.direction, arguments.depth) if file else read.includes.keys()
+    return list_build_graph(index, read, only)
 
 
 def _text(listing: GraphListing) -> Iterator[str]:

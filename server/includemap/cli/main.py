@@ -13,12 +13,23 @@ from includemap.cli.usage import UsageError
 
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
+_VIEWS = {"graph": "all", "includers": "all", "why": "all", "impact": "all", "top": "build"}  # the defaults
 
 
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
     return int(text)
+
+
+def _add_build_options(command: argparse.ArgumentParser) -> None:
+    database_help = "a compilation database, or its folder; repeatable; replaces discovery"
+    command.add_argument("--database", metavar="PATH", action="append", default=[], help=database_help)
+    trust_help = "compilers that may be asked though they are not the ones on PATH; repeatable"
+    command.add_argument("--trust-compiler", metavar="GLOB", action="append", default=[], help=trust_help)
+    command.add_argument(
+        "--no-compiler", action="store_true", help="ask no compiler for its macros and folders"
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -39,6 +50,10 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--docs", metavar="PATH", action="append", default=[], help=docs_help)
         sub.add_argument("--evidence", choices=("all", "docs", "sources"), default="all", help="what to read")
         sub.add_argument("--format", choices=("text", "json", *formats), default="text")
+        _add_build_options(sub)
+        if name in _VIEWS:
+            view_help = f"every configuration, or what the build reads (default: {_VIEWS[name]})"
+            sub.add_argument("--view", choices=("all", "build"), default=_VIEWS[name], help=view_help)
         return sub
 
     serve = commands.add_parser("serve", help="speak LSP on standard input and output")
@@ -51,27 +66,30 @@ def _parser() -> argparse.ArgumentParser:
     baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings recorded in FILE")
     baseline.add_argument("--write-baseline", metavar="FILE", help="record the findings in FILE, and succeed")
 
-    includers = command("includers", "answers", "list the files that include FILE")
+    includers = command("includers", "routes", "list the files that include FILE")
     includers.add_argument("file", metavar="FILE")
     includers.add_argument(
         "--transitive", action="store_true", help="every file that reaches it, nearest first"
     )
 
-    command("includes", "answers", "list what FILE includes, with the cost of each").add_argument(
+    command("includes", "costs", "list what FILE includes, with the cost of each").add_argument(
         "file", metavar="FILE"
     )
 
-    why = command("why", "answers", "show a shortest chain from FILE to HEADER")
+    why = command("why", "routes", "show a shortest chain from FILE to HEADER")
     why.add_argument("file", metavar="FILE")
     why.add_argument("header", metavar="HEADER")
 
     impact = command("impact", "answers", "list the translation units that an edit of the files rebuilds")
     impact.add_argument("files", metavar="FILE", nargs="+", help="- reads paths from standard input")
 
-    top = command("top", "answers", "rank headers and include lines by what they cost the whole build")
+    top = command("top", "costs", "rank headers and include lines by what they cost the whole build")
     top.add_argument(
         "--limit", metavar="N", type=_positive, default=20, help="rows in each list (default: 20)"
     )
+
+    units = command("units", "costs", "list what each translation unit reads, costliest first")
+    units.add_argument("files", metavar="FILE", nargs="*", help="only the units that are or read these")
 
     graph = command("graph", "graph_formats", "print the direct includes", "dot", "mermaid")
     graph.add_argument("file", metavar="FILE", nargs="?", help="only the files around this one")

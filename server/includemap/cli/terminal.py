@@ -13,6 +13,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_json_rows(key: str, rows: Iterable[object]) -> None:
+    """An object with one long list. A row to a line is many times quicker to write than indented JSON."""
+    sys.stdout.write(f"{{{json.dumps(key)}: [")
+    sys.stdout.writelines(f"{',' if at else ''}\n  {json.dumps(row)}" for at, row in enumerate(rows))
+    sys.stdout.write("\n]}\n")
+
+
 def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
 

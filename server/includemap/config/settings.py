@@ -35,7 +35,7 @@ class Settings:
     doc_set: str = ""
     exclude: Globs = field(default_factory=Globs)
     vendored: Globs = field(default_factory=Globs)
-    heavy_include_threshold: int = 2_000_000
+    heavy_include_threshold: int | None = None
     severity: dict[str, Severity] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
@@ -60,8 +60,8 @@ def parse_settings(text: str) -> Settings:
     if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         table.fail("version", f"this includemap reads version {FORMAT_VERSION}; upgrade it")
     table.allow(KEYS)
-    threshold = table.get("heavy_include_threshold", Settings.heavy_include_threshold)
-    if threshold < 1:
+    threshold = table.get("heavy_include_threshold", 0) if "heavy_include_threshold" in table.values else None
+    if threshold is not None and threshold < 1:
         table.fail("heavy_include_threshold", "must be at least 1")
     return Settings(
         include_paths=_paths(table, "include_paths"),

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from includemap.base.paths import folder_of
 from includemap.base.wording import printable
+from includemap.index.build_graph import BuildGraph
 from includemap.index.inclusion import Evidence
-from includemap.index.origins import is_documented
+from includemap.index.origins import Origin, is_documented
 from includemap.index.snapshot import Index
 from includemap.resolve.resolution import Outcome
 from includemap.scan.conditions import Condition
@@ -49,6 +50,20 @@ def list_graph(index: Index, only: Set[str] | None = None) -> GraphListing:
     return GraphListing(files, list(dict.fromkeys(edges)))
 
 
+def list_build_graph(index: Index, graph: BuildGraph, only: Set[str]) -> GraphListing:
+    labels = {file: index.label(file) for file in sorted(only)}
+    kinds = {Origin.WORKSPACE: "workspace", Origin.DOCUMENTED: "documented", Origin.OUTSIDE: "external"}
+    edges = [
+        ListedEdge(
+            label, labels[target], line or None, Evidence.SOURCES if line else Evidence.COMPILE_COMMANDS
+        )
+        for file, label in labels.items()
+        for line, target in sorted(graph.includes.get(file, ()))
+        if target in labels
+    ]
+    return GraphListing({label: kinds[index.origin(file)] for file, label in labels.items()}, edges)
+
+
 def by_folder(listing: GraphListing, levels: int) -> GraphListing:
     """Project files merged into their folders, cut to at most `levels` deep."""
     folders = {
@@ -56,7 +71,7 @@ def by_folder(listing: GraphListing, levels: int) -> GraphListing:
         for path, kind in listing.files.items()
         if kind != "external"
     }
-    crossings = [edge for edge in listing.edges if edge.target in folders]
+    crossings = [edge for edge in listing.edges if edge.target in folders and edge.includer in folders]
     weights = Counter((folders[edge.includer], folders[edge.target]) for edge in crossings)
     evidence = {(folders[edge.includer], folders[edge.target]): edge.evidence for edge in crossings}
     edges = [

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from includemap.graph.adjacency import nearest_first
+from includemap.index.build_graph import BuildGraph
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 
@@ -68,3 +69,14 @@ def external_includers(index: Index, spelling: str, transitive: bool) -> list[tu
     files = {inclusion.includer for inclusion in direct}
     further = sorted(index.graph.dependents(files) - files) if transitive else []
     return [*((one.includer, one) for one in direct), *((file, None) for file in further)]
+
+
+def includers_in_build(graph: BuildGraph, file: str, transitive: bool) -> list[tuple[str, int]]:
+    """The file and line of each include of a file. If transitive, one for each file that reaches it, nearest first."""
+    backward = graph.edges.backward
+    if not transitive:
+        return [
+            (includer, line) for includer in backward.get(file, ()) for line in graph.lines_to(includer, file)
+        ]
+    came_from = nearest_first(backward, file)
+    return [(one, graph.lines_to(one, through)[0]) for one, through in came_from.items() if one != file]

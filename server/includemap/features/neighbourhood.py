@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from includemap.base.paths import common_folder
-from includemap.graph.adjacency import Neighbours
+from includemap.graph.adjacency import Adjacency, Neighbours
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 
@@ -30,17 +30,16 @@ class Neighbourhood(NamedTuple):
     links: list[Link]
 
 
-def sides(index: Index, direction: str) -> Sequence[Neighbours]:
-    edges = index.graph.edges
+def sides(edges: Adjacency, direction: str) -> Sequence[Neighbours]:
     return {"includes": [edges.forward], "includers": [edges.backward]}.get(
         direction, [edges.forward, edges.backward]
     )
 
 
-def around(index: Index, file: str, direction: str, depth: int | None) -> set[str]:
+def around(edges: Adjacency, file: str, direction: str, depth: int | None) -> set[str]:
     """The files within `depth` steps, without folding."""
     files = {file}
-    for neighbours in sides(index, direction):
+    for neighbours in sides(edges, direction):
         seen, level, steps = {file}, {file}, 0
         while level and steps != depth:
             level = {other for one in level for other in neighbours.get(one, ())} - seen
@@ -58,7 +57,7 @@ def neighbourhood(
     nodes = {file: Node(file, index.label(file))}
     links: dict[tuple[str, str], Link] = {}
     placed = {file}
-    for neighbours in sides(index, direction):
+    for neighbours in sides(edges, direction):
         level, walked = [file], {file}
         for _ in range(depth):
             found = {other for one in level for other in neighbours.get(one, ())} - walked

@@ -1,15 +1,22 @@
 """Why a file reaches a header."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
-from includemap.graph.adjacency import nearest_first, reach
+from includemap.base.paths import ends_with, tail_of
+from includemap.features.cursor import inclusion_at
+from includemap.graph.adjacency import Adjacency, nearest_first, reach, trace
+from includemap.index.build_view import FileView
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.index.unit_graph import UnitGraph
 
 
 class Step(NamedTuple):
     file: str
-    inclusion: Inclusion | None  # the include of the next file; None at the end, or if the route is unknown
+    inclusion: Inclusion | None = None  # of the next file; None at the end, or if no source of ours shows it
+    line: int | None = None  # of that include, in a system header too
 
 
 class Why(NamedTuple):
@@ -18,17 +25,74 @@ class Why(NamedTuple):
 
 
 def why(index: Index, file: str, header: str) -> Why | None:
+    """In the `all` view."""
     files = index.graph.edges.chain(file, header)
     if files is None:
         return None
-    chain = [*map(Step, files, map(index.hop, files, files[1:])), Step(header, None)]
     leading = reach(index.graph.edges.backward, [header], {file})
-    return Why(chain, [one for one in index.inclusions(file) if not leading.isdisjoint(one.targets)])
+    entries = [one for one in index.inclusions(file) if not leading.isdisjoint(one.targets)]
+    return Why([*_steps(index, files), Step(header)], entries)
+
+
+def why_spelled(index: Index, file: str, spelling: str) -> Why | None:
+    """For a header that the `all` view knows only by its spelling. That ends the chain."""
+    came_from = nearest_first(index.graph.edges.forward, file)
+    ends = [
+        one
+        for includer in came_from
+        for one in index.inclusions(includer, lambda resolution: not resolution.targets)
+        if one.spelling == spelling
+    ]
+    if not ends:
+        return None
+    steps = _steps(index, trace(came_from, ends[0].includer)[::-1])
+    leading = reach(index.graph.edges.backward, [one.includer for one in ends], {file})
+    entries = [one for one in index.inclusions(file) if one in ends or not leading.isdisjoint(one.targets)]
+    return Why([*steps, Step(ends[0].includer, ends[0], ends[0].line), Step(spelling)], entries)
+
+
+def _steps(index: Index, files: list[str]) -> list[Step]:
+    hops = map(index.hop, files, files[1:])
+    return [Step(file, hop, hop.line if hop else None) for file, hop in zip(files, hops, strict=False)]
+
+
+def why_in_build(index: Index, file: str, header: str) -> Why | None:
+    """For a file that has been priced."""
+    view = index.build.files.get(file)
+    for graph in view.graphs if view else ():
+        came_from = nearest_first(graph.targets, file)
+        if view and header in came_from:
+            files = trace(came_from, header)[::-1]
+            chain = [_step_in(index, graph, *pair) for pair in pairwise(files)]
+            return Why([*chain, Step(header)], _entries(index, view, graph, header))
+    return None
+
+
+def _step_in(index: Index, graph: UnitGraph, includer: str, target: str) -> Step:
+    line = graph.lines[includer][graph.targets[includer].index(target)]
+    return Step(includer, inclusion_at(index, includer, line), line or None)
+
+
+def _entries(index: Index, view: FileView, graph: UnitGraph, header: str) -> list[Inclusion]:
+    edges = Adjacency().updated({file: tuple(targets) for file, targets in graph.targets.items()})
+    leading = reach(edges.backward, [header], {view.file})
+    lines = sorted({line for line, target in graph.includes_of(view.file) if target in leading})
+    return [one for line in lines if (one := inclusion_at(index, view.file, line))]
+
+
+def named_among(files: Iterable[str], name: str) -> str | None:
+    """The file whose path ends in the name. Of `vector` and `debug/vector`, the first is meant."""
+    tail = tail_of(name.strip("<>"))
+    fitting = (file for file in files if ends_with(file, tail))
+    return min(fitting, key=lambda file: (file.count("/"), file), default=None)
 
 
 def reached_headers(index: Index, file: str) -> list[tuple[str, int]]:
-    """Every file that this one reaches, with its distance, nearest first."""
-    distances = {file: 0}
-    for header, includer in nearest_first(index.graph.edges.forward, file).items():
-        distances.setdefault(header, distances[includer] + 1)
-    return list(distances.items())[1:]
+    """Every file that this one reaches, with its distance. The project's come first, and then the nearest."""
+    view = index.build.files.get(file)
+    found: dict[str, int] = {}
+    for targets in (index.graph.edges.forward, *(graph.targets for graph in (view.graphs if view else ()))):
+        distances = {file: 0}
+        for header, includer in nearest_first(targets, file).items():
+            found.setdefault(header, distances.setdefault(header, distances[includer] + 1))
+    return list(found.items())[1:]

@@ -6,12 +6,12 @@ has the figures. The tests hold the two against each other.
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import filterfalse
 from typing import TypeVar
 
 _Node = TypeVar("_Node")
-Neighbours = Mapping[str, tuple[str, ...]]
+Neighbours = Mapping[str, Sequence[str]]
 
 
 def reach(
@@ -31,6 +31,20 @@ def reach(
             frontier = frontier & within
         seen |= frontier
     return seen
+
+
+def only_through_each(neighbours: Neighbours, node: str, ways: Iterable[Iterable[str]]) -> list[set[str]]:
+    """For each way out of a node, what it would no longer reach without that one. No node is visited thrice."""
+    seen: set[str] = set()
+    shared = {node}
+    firsts = []
+    for targets in ways:
+        # All that a shared node leads to is shared already, so the walk may stop there.
+        reached = reach(neighbours, targets, shared)
+        shared |= reached & seen
+        seen |= reached
+        firsts.append(reached)
+    return [reached - shared for reached in firsts]
 
 
 def nearest_first(neighbours: Mapping[_Node, Iterable[_Node]], *starts: _Node) -> dict[_Node, _Node]:
@@ -67,7 +81,7 @@ class Adjacency:
     def __reduce__(self) -> tuple[object, ...]:
         return Adjacency, (self.forward, self.backward)
 
-    def updated(self, changes: Neighbours) -> "Adjacency":
+    def updated(self, changes: Mapping[str, tuple[str, ...]]) -> "Adjacency":
         """A graph in which these nodes have these successors."""
         edit = AdjacencyEdit(self)
         for node, targets in changes.items():
@@ -78,6 +92,16 @@ class Adjacency:
         """A shortest path, with both its ends."""
         came_from = nearest_first(self.forward, start)
         return trace(came_from, end)[::-1] if end in came_from else None
+
+    def leading_to(self, node: str) -> Iterator[str]:
+        """The node and all that reach it, nearest first. For a caller that stops early."""
+        seen, queue = {node}, [node]
+        yield node
+        for one in queue:
+            for other in filterfalse(seen.__contains__, self.backward.get(one, ())):
+                seen.add(other)
+                queue.append(other)
+                yield other
 
     def component(self, node: str) -> frozenset[str]:
         """The nodes that share a cycle with this one, itself among them. Empty if it is on none."""

@@ -5,14 +5,17 @@ subtree if u is v's only predecessor outside that subtree, and otherwise nothing
 """
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-Successors = Sequence[Sequence[int]] | Mapping[int, Sequence[int]]
+_Node = TypeVar("_Node")
 
 
-def dominated(root: int, successors: Successors, weights: Sequence[int]) -> list[tuple[int, int, int | None]]:
-    """(node, weight of its subtree, its only way in if it has one) for each node below the root."""
-    order: list[int] = []  # postorder
-    predecessors: dict[int, list[int]] = {root: []}
+def dominated(
+    root: _Node, successors: Mapping[_Node, Sequence[_Node]], weights: Mapping[_Node, int]
+) -> list[tuple[_Node, int, _Node | None]]:
+    """(node, weight of its subtree, its only way in if it has one) for each node, the root last."""
+    order: list[_Node] = []  # postorder
+    predecessors: dict[_Node, list[_Node]] = {root: []}
     walk = [(root, iter(successors[root]))]
     while walk:
         node, heads = walk[-1]
@@ -36,7 +39,7 @@ def dominated(root: int, successors: Successors, weights: Sequence[int]) -> list
         if len(tails) > 1 and dominator[at] == tails[0]:
             tails = [tail for tail in tails if not _dominates(at, tail, dominator)]
         result.append((node, freed[at], order[tails[0]] if len(tails) == 1 else None))
-    return result
+    return [*result, (root, freed[-1], None)]
 
 
 def _immediate_dominators(incoming: list[list[int]]) -> list[int]:

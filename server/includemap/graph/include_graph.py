@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple
 
-from includemap.graph.adjacency import Adjacency, reach
+from includemap.graph.adjacency import Adjacency, only_through_each, reach
 from includemap.graph.unit_counts import UnitCounts
 
 # The files that one include line leads to: none if unresolved, several if builds disagree.
@@ -52,15 +52,7 @@ class IncludeGraph:
         return reach(self.edges.backward, files)
 
     def only_through_each(self, file: str) -> dict[Targets, set[str]]:
-        """For each include line, what `file` would no longer reach without it. No file is visited thrice."""
+        """For each include line, what `file` would no longer reach without it."""
         includes = self.includes[file]
-        seen: set[str] = set()
-        shared = {file}
-        firsts = []
-        for targets in (*includes.lines, includes.reached):
-            # All that a shared file leads to is shared already, so the walk may stop there.
-            reached = reach(self.edges.forward, targets, shared)
-            shared |= reached & seen
-            seen |= reached
-            firsts.append(reached)
-        return {targets: reached - shared for targets, reached in zip(includes.lines, firsts, strict=False)}
+        freed = only_through_each(self.edges.forward, file, (*includes.lines, includes.reached))
+        return dict(zip(includes.lines, freed, strict=False))

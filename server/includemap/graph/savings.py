@@ -54,13 +54,14 @@ def by_each_unit(graph: IncludeGraph, limit: int, progress: Progress = no_progre
     """Works out every saving, from each unit's dominator tree."""
     files = list(graph.includes)
     numbers = {file: number for number, file in enumerate(files)}
-    successors, places = _numbered(graph, numbers)
-    weights = [*map(_weight_in(graph), files), *[0] * (len(successors) - len(files))]
+    numbered, places = _numbered(graph, numbers)
+    successors = dict(enumerate(numbered))
+    weights = dict.fromkeys(successors, 0) | dict(enumerate(map(_weight_in(graph), files)))
     saved, units = [0] * len(successors), [0] * len(successors)
     line_saved, line_units = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
     for done, unit in enumerate(sorted(graph.units)):
         progress("Weighing", done, len(graph.units))
-        for node, freed, sole_includer in dominated(numbers[unit], successors, weights):
+        for node, freed, sole_includer in dominated(numbers[unit], successors, weights)[:-1]:
             saved[node] += freed
             units[node] += 1
             if sole_includer is not None and freed and (place := places.get((sole_includer, node))):

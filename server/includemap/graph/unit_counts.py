@@ -16,9 +16,6 @@ class UnitCounts:
         self.edges = edges
         self.units = units
         self._rebuilds: dict[str, int] = {}
-        # `only_via` by file and target: from a walk of its own, and from the pass that counts all.
-        self._walked: dict[str, dict[str, int]] = {}
-        self._counted: dict[str, dict[str, int]] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return UnitCounts, (self.edges, self.units)
@@ -27,26 +24,6 @@ class UnitCounts:
         if file not in self._rebuilds:
             self._rebuilds[file] = len(reach(self.edges.backward, [file]) & self.units)
         return self._rebuilds[file]
-
-    def only_via(self, file: str, target: str) -> int:
-        """How many units reach `target` only through `file`, in which just one line leads to it."""
-        if (count := self._counted.get(file, {}).get(target)) is not None:
-            return count
-        known = self._walked.setdefault(file, {})
-        if target not in known:
-            known[target] = self.rebuilds(target) - len(
-                reach(self.edges.backward, [target], {file}) & self.units
-            )
-        return known[target]
-
-    def most_only_via(self, file: str, target: str) -> int:
-        """An upper bound on `only_via` that takes no long walk."""
-        if (count := self._counted.get(file, {}).get(target)) is not None:
-            return count
-        if target in self.edges.component(file):
-            # Units come to the parts of an umbrella header by way of that header.
-            return len(reach(self.edges.backward, [file], {target}) & self.units)
-        return self.rebuilds(file)
 
     def reaching(self) -> Iterator[tuple[Collection[str], int]]:
         """From the top down, the files with an edge, and one bit for each unit that reaches them."""
@@ -66,25 +43,6 @@ class UnitCounts:
             for files, bits in self.reaching():
                 self._rebuilds.update(dict.fromkeys(files, bits.bit_count()))
 
-    def count_all(self) -> None:
-        """Answers `rebuilds` ahead of the question, and `only_via` for nearly every include in a header."""
-        backward = self.edges.backward
-        reaching: dict[str, int] = {}
-        for files, bits in self.reaching():
-            self._rebuilds.update(dict.fromkeys(files, bits.bit_count()))
-            reaching.update((file, bits) for file in files if file in backward)
-        for target, includers in backward.items():
-            headers = [file for file in includers if file not in self.units]
-            if not headers or self.edges.component(target):
-                continue
-            once = twice = self.bit_of(target)
-            for file in includers:
-                bits = reaching.get(file) or self.bit_of(file)
-                twice |= once & bits
-                once |= bits
-            for file in headers:
-                self._counted.setdefault(file, {})[target] = (reaching.get(file, 0) & ~twice).bit_count()
-
     def after(self, edges: Adjacency, units: frozenset[str], changed: Collection[str]) -> "UnitCounts":
         """For the graph in which some files have other includes, with copies of the counts that still hold."""
         if edges is self.edges and units is self.units:
@@ -96,7 +54,4 @@ class UnitCounts:
             for file in changed:
                 for other in reach(self.edges.forward, [file]) ^ reach(edges.forward, [file]):
                     counts._rebuilds.pop(other, None)
-            # A file's own includes have no part in its walks, so those outlast the typing in it.
-            if len(changed) == 1:
-                counts._walked = {file: self._walked.get(file, {}).copy() for file in changed}
         return counts

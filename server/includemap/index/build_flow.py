@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import chain
 
 from includemap.index.derived import Derived
 from includemap.index.inputs import Inputs
@@ -25,7 +26,8 @@ def spread_builds(
         queued.remove(file)
         if (scan := scan_of(file)) is None:
             continue
-        flows[file] = _flow(resolver, file, scan, builds[file])
+        named = resolver.named(chain(*inputs.named.get(file, {}).values())).targets
+        flows[file] = _flow(resolver, file, scan, builds[file]) | dict.fromkeys(named, builds[file])
         for target, reaching in flows[file].items():
             had = builds[target] if target in builds else old.builds.get(target, 0)
             if had | reaching != had:

@@ -41,7 +41,7 @@ class Inclusion(NamedTuple):
     @property
     def is_sure(self) -> bool:
         """Whether every configuration that reads the includer reads this one target."""
-        return not self.condition and len(self.targets) == 1
+        return not self.condition and len(self.targets) == 1 and self.resolution.via is not Via.MACRO
 
     @property
     def is_guess(self) -> bool:

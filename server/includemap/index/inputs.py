@@ -8,11 +8,14 @@ from includemap.base.problems import Problem
 from includemap.base.record import Record
 from includemap.build.database import Database
 from includemap.config.root import Root
+from includemap.index.build_view import BuildView
 from includemap.index.documentation import Documentation
 from includemap.index.origins import is_documented
 from includemap.resolve.file_table import FileTable
 from includemap.resolve.search_rules import SearchRules
 from includemap.scan.file_scan import Scan
+
+Named = Mapping[str, Mapping[str, tuple[str, ...]]]  # by includer and operand, the files that a macro names
 
 
 class Scope(StrEnum):
@@ -34,6 +37,7 @@ class Survey:
     kept: frozenset[str] = frozenset()  # indexed whether or not anything includes them
     rules: SearchRules = field(default_factory=SearchRules)
     databases: tuple[Database, ...] = ()
+    other_databases: tuple[str, ...] = ()  # alternatives to those, which the user may choose
     unmade_folders: frozenset[str] = frozenset()  # search folders that do not exist yet
     docs: Documentation = field(default_factory=Documentation)
     problems: tuple[Problem, ...] = ()
@@ -51,6 +55,8 @@ class Inputs:
     buffers: Mapping[str, Scan] = field(default_factory=dict)  # the open files
     scans: Mapping[str, Scan] = field(default_factory=dict)  # of every indexed source, open or not
     answers: Record = field(default_factory=lambda: Record(None))  # what the disk said of names
+    named: Named = field(default_factory=dict)  # as the build's units have shown
+    build: BuildView = field(default_factory=BuildView)
 
     def keeps(self, file: str) -> bool:
         return file in self.survey.kept or file in self.buffers

@@ -15,7 +15,7 @@ from includemap.index.inputs import Scope
 from includemap.index.origins import Origin, is_documented
 from includemap.index.snapshot import Index
 from includemap.resolve.resolver import Resolver, names_in
-from includemap.scan.directives import EdgeKind, Request
+from includemap.scan.directives import EdgeKind, Form, Request
 from includemap.scan.file_scan import Scan
 
 ScanOnDisk = Callable[[str], Scan]
@@ -114,6 +114,9 @@ class Linker:
     def _resolved_includes(self, file: str, scan: Scan) -> Includes:
         requests = scan.requests()
         resolutions = self._resolver.resolve_all(file, requests, self._old.builds.get(file, 0))
+        if named := self._index.inputs.named.get(file):
+            computed = (request for request in requests if request.form is Form.COMPUTED)
+            resolutions |= {one: self._resolver.named(named.get(one.spelling, ())) for one in computed}
         if self._survey.rules.builds:
             forced = self._resolver.forced(file)
             resolutions |= forced
@@ -225,6 +228,6 @@ def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
     sure = [
         targets[0]
         for request, targets in zip(requests, lines, strict=True)
-        if len(targets) == 1 and not request.conditional
+        if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED
     ]
     return Includes(lines, tuple(dict.fromkeys(sure)))

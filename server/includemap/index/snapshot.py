@@ -1,7 +1,7 @@
 """All that is known of a workspace at one moment. It never changes and does no I/O, so any thread may read it."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, TypeVarTuple
 
 from includemap.base.paths import is_under, name_of
@@ -10,6 +10,7 @@ from includemap.base.wording import printable
 from includemap.config.root import Root
 from includemap.config.settings import Settings
 from includemap.graph.include_graph import IncludeGraph
+from includemap.index.build_view import BuildView
 from includemap.index.derived import Derived
 from includemap.index.documentation import Documentation
 from includemap.index.inclusion import Evidence, Inclusion
@@ -56,6 +57,13 @@ class Index:
     @property
     def graph(self) -> IncludeGraph:
         return self.derived.graph
+
+    @property
+    def build(self) -> BuildView:
+        return self.inputs.build
+
+    def with_build(self, view: BuildView) -> "Index":
+        return Index(replace(self.inputs, build=view), self.derived)
 
     def memo(self, function: Callable[["Index", *_Arguments], _Value], *arguments: *_Arguments) -> _Value:
         """The result of a pure function of this index, worked out once."""

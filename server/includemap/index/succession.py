@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from includemap.base.paths import name_of
-from includemap.index.inputs import Inputs, Survey
+from includemap.index.inputs import Inputs, Named, Survey
 from includemap.index.linker import Linker, ScanOnDisk
 from includemap.index.snapshot import Index
 from includemap.resolve.resolver import Resolver, names_in
@@ -27,7 +28,7 @@ def can_follow(old: Survey, new: Survey) -> bool:
     same = replace(old, table=new.table, kept=new.kept)
     # Linking does not look at these.
     same = replace(same, roots=new.roots, databases=new.databases, problems=new.problems)
-    same = replace(same, unmade_folders=new.unmade_folders)
+    same = replace(same, unmade_folders=new.unmade_folders, other_databases=new.other_databases)
     return old.table.roots == new.table.roots and same == new
 
 
@@ -35,13 +36,14 @@ def next_index(
     old: Index,
     survey: Survey,
     buffers: Mapping[str, Scan],
+    named: Named,
     difference: Difference,
     resolver: Resolver,
     on_disk: ScanOnDisk,
 ) -> Index:
     before = old.inputs
     if survey is not before.survey and not can_follow(before.survey, survey):
-        linker = Linker(Index(Inputs(survey, buffers)), resolver, on_disk)
+        linker = Linker(Index(Inputs(survey, buffers, named=named)), resolver, on_disk)
         return linker.link(changed=survey.kept | buffers.keys(), reresolved=set())
     changed = {
         file
@@ -53,8 +55,15 @@ def next_index(
     if survey is not before.survey:
         changed |= survey.kept ^ before.survey.kept
         paths |= survey.table.differences(before.survey.table)
-    linker = Linker(Index(replace(before, survey=survey, buffers=buffers), old.derived), resolver, on_disk)
-    return linker.link(changed | paths, _spelling_one_of(old, paths))
+    linker = Linker(
+        Index(replace(before, survey=survey, buffers=buffers, named=named), old.derived), resolver, on_disk
+    )
+    renamed = {
+        file
+        for file in before.named.keys() | named.keys()
+        if before.named.get(file) != named.get(file) or not paths.isdisjoint(chain(*named[file].values()))
+    }
+    return linker.link(changed | paths, _spelling_one_of(old, paths) | renamed)
 
 
 def _spelling_one_of(index: Index, paths: Iterable[str]) -> set[str]:

@@ -88,7 +88,7 @@ def _reached(uris: Uris, index: Index, params: Any) -> Any:
 def _why(uris: Uris, index: Index, params: Any) -> Any:
     answer = why(index, _file(uris, params), _file(uris, params, "header"))
     return answer and {
-        "chain": [site_json(uris, index, file, inclusion) for file, inclusion in answer.chain],
+        "chain": [site_json(uris, index, step.file, step.inclusion) for step in answer.chain],
         "entries": [site_json(uris, index, one.includer, one) for one in answer.entries],
     }
 
@@ -124,7 +124,7 @@ async def _costliest(app: App, params: Any) -> Any:
     index, limit = await app.session.whole(), _option(params, "limit", 100)
     progress = ProgressReport(app, "Weighing includes", getattr(params, "workDoneToken", None))
     try:
-        measure, headers, lines = await app.session.compute_long(
+        measure, _, headers, lines, _ = await app.session.compute_long(
             partial(costliest, index, limit), progress.report
         )
     finally:
@@ -137,7 +137,7 @@ async def _costliest(app: App, params: Any) -> Any:
         ],
         "includes": [
             site_json(app.uris, index, one.includer, one) | {"saved": saved, "units": n}
-            for one, saved, n in lines
+            for one, _, saved, n in lines
         ],
     }
 

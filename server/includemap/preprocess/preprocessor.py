@@ -46,11 +46,9 @@ class Preprocessor:
         self._starts: dict[Toolchain, tuple[Judges, Macros]] = {}
 
     def set_buffers(self, buffers: Mapping[str, str]) -> None:
-        """Replaces all the unsaved texts, and forgets only the files that differ."""
-        changed = {path for path, _ in self._buffers.items() ^ buffers.items()}
+        """Replaces all the unsaved texts. Call `forget` for those that now read differently."""
         self._buffers.clear()
         self._buffers.update(buffers)
-        self.forget(changed)
 
     def forget(self, paths: Iterable[str]) -> None:
         """For files that were changed, made or deleted. A changed link needs a new Preprocessor."""

@@ -52,6 +52,15 @@ class UnitReading:
         for includer, line, target in self.edges():
             yield TakenInclude(self.files[includer], line, None if target is None else self.files[target])
 
+    def includes_in(self, file: str) -> list[tuple[int, str | None]]:
+        """The line and the target of each include that one of `files` took."""
+        index, includers, found, at = self.files.index(file), self._edges[::3], [], -1
+        for _ in range(includers.count(index)):
+            at = includers.index(index, at + 1)
+            line, target = self._edges[3 * at + 1 : 3 * at + 3]
+            found.append((line, None if target < 0 else self.files[target]))
+        return found
+
     def __hash__(self) -> int:
         return hash((self.unit, self.lines))
 

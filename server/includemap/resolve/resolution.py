@@ -20,6 +20,7 @@ class Via(StrEnum):
     DOCS = "Doxygen's link"
     SUFFIX = "path suffix"
     GUESS = "the likeliest path suffix"
+    MACRO = "a macro, as the build expands it"
     SYSTEM = "a system folder"  # for a quoted name that the project lacks and the compiler will find
     NOTHING = "nothing"
 

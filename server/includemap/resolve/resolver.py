@@ -75,6 +75,11 @@ class Resolver:
             return searched
         return self._without_builds(includer, request, builds != 0)
 
+    def named(self, files: Iterable[str]) -> Resolution:
+        """For a computed include, from the files that units were seen to read there."""
+        own = tuple(file for file in files if file in self.table.files)
+        return Resolution(Outcome.FOUND, Via.MACRO, own) if own else _COMPUTED
+
     def forced(self, unit: str) -> dict[Request, Resolution]:
         """The headers that compiler flags put at the top of a translation unit."""
         builds, found = self.rules.builds.own(unit), {}

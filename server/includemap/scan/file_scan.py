@@ -1,5 +1,6 @@
 """What scanning one file yields."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from includemap.scan.directives import Directive, Request
@@ -33,6 +34,21 @@ class Scan(NamedTuple):
     def requests(self) -> list[Request]:
         """One for each directive, and much quicker to get than those."""
         return [request for run in self.runs for request in run.requests()]
+
+    def request_lines(self) -> list[int]:
+        """The line of each of `requests`."""
+        return [line for run in self.runs for line in run.lines()]
+
+    def same_line_in(self, other: "Scan", line: int) -> int | None:
+        """Where the include on a line stands in another version of the text."""
+        if other is self or other.runs == self.runs:
+            return line
+        ours, theirs = (zip(one.request_lines(), one.requests(), strict=True) for one in (self, other))
+        so_far = {at: request for at, request in ours if at <= line}
+        if line not in so_far:
+            return None
+        earlier = list(so_far.values()).count(so_far[line]) - 1
+        return next(islice((at for at, request in theirs if request == so_far[line]), earlier, None), None)
 
     def directives(self, wanted: set[Request] | None = None) -> list[Directive]:
         """All of them, or those that make one of the `wanted` requests."""

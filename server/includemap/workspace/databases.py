@@ -1,35 +1,85 @@
-"""Which compilation databases a root uses."""
+"""Which compilation databases a workspace uses."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from includemap.base.file_source import FileSource
 from includemap.base.paths import ancestors, folder_of, name_of
-from includemap.build.database import DATABASE_NAME, FLAGS_NAME
+from includemap.build.database import DATABASE_NAME, FLAGS_NAME, Database, read_database
 from includemap.config.root import Root
 from includemap.workspace.crawl import Tree
+from includemap.workspace.memos import Memos
+from includemap.workspace.options import Options
 
 _BUILD_FOLDER_PREFIXES = ("build", "_build", "out", "cmake-build")
 _BUILD_FOLDER_NAMES = ("debug", "release", "obj", "bin")
 
 
-def find_databases(source: FileSource, root: Root, tree: Tree) -> list[str]:
-    """Every compile_flags.txt, and one compile_commands.json for each project in the root."""
-    if root.settings.compile_commands:
-        path = root.absolute(source, root.settings.compile_commands)
-        return [f"{path}/{DATABASE_NAME}" if source.is_folder(path) else path]
-    chosen: dict[str, str] = {}
+def choose_databases(
+    source: FileSource, memos: Memos, pairs: Sequence[tuple[Root, Tree]], options: Options
+) -> tuple[tuple[Database, ...], tuple[str, ...]]:
+    """Those to use, and the paths of their alternatives.
+
+    Databases of different packages are joined. One that compiles the same files as an earlier one is its alternative.
+    """
+    used: list[Database] = []
+    others: list[str] = []
+    for root, tree in pairs:
+        paths = _named(source, root, options, is_outermost=root is pairs[-1][0])
+        paths = _found(source, root, tree) if paths is None else paths
+        own: list[Database] = []
+        for path in sorted(paths, key=lambda path: path != options.chosen_database):
+            read = partial(read_database, path=path, root=root.path)
+            if own and not path.endswith(FLAGS_NAME):
+                # An alternative's commands are not worth keeping.
+                units = memos.get((path, root.path, "units"), source, partial(_units, read))
+                if not units or any(_is_same_package(units, one.units()) for one in own):
+                    others.append(path)
+                    continue
+            own.append(memos.get((path, root.path), source, read))
+        used += sorted(own, key=lambda one: one.path)
+    return tuple(used), tuple(others)
+
+
+def _units(read: Callable[[FileSource], Database], source: FileSource) -> frozenset[str]:
+    return read(source).units()
+
+
+def _is_same_package(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Two packages may both compile a few files, such as those of a test framework."""
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+
+def _named(source: FileSource, root: Root, options: Options, is_outermost: bool) -> list[str] | None:
+    """Those that the command line or the settings name, if either does."""
+    if options.databases:
+        paths = list(options.databases) if is_outermost else []
+    elif root.settings.compile_commands:
+        paths = [root.absolute(source, root.settings.compile_commands)]
+    else:
+        return None
+    return [f"{path}/{DATABASE_NAME}" if source.is_folder(path) else path for path in paths]
+
+
+def _found(source: FileSource, root: Root, tree: Tree) -> list[str]:
+    """The likeliest first."""
+    found: dict[str, str] = {}  # by real path, since a link in the root often leads to a build's database
+    projects: set[str] = set()
     for path in sorted(
         _present(source, tree), key=lambda path: (path.endswith(FLAGS_NAME), path.count("/"), path)
     ):
-        if root.has_vendor_name(folder_of(path)):
-            continue
         builds = [
             above for above in ancestors(path) if len(above) > len(root.path) and _is_build_folder(above)
         ]
         project = folder_of(builds[-1]) if builds else folder_of(path)
         # A database stands for the projects below it, such as its own test fixtures.
-        covering = (chosen.get(above, "") for above in ancestors(project))
-        if path.endswith(FLAGS_NAME) or not any(other.endswith(DATABASE_NAME) for other in covering):
-            chosen.setdefault(project, path)
-    return sorted(chosen.values())
+        is_covered = (
+            project in projects if path.endswith(FLAGS_NAME) else not projects.isdisjoint(ancestors(project))
+        )
+        if not is_covered and not root.has_vendor_name(folder_of(path)):
+            found.setdefault(source.real_path(path), path)
+            projects.add(project)
+    return list(found.values())
 
 
 def _present(source: FileSource, tree: Tree) -> list[str]:

@@ -13,7 +13,7 @@ from includemap.base.progress import Progress, no_progress
 from includemap.base.record import Answers, Question, Record, still_stand
 from includemap.config.root import Root
 from includemap.config.settings import Settings
-from includemap.index.inputs import Inputs, Survey
+from includemap.index.inputs import Inputs, Named, Survey
 from includemap.index.linker import ScanOnDisk
 from includemap.index.snapshot import Index
 from includemap.index.succession import Difference, can_follow, next_index
@@ -46,7 +46,7 @@ class Indexer:
         """The roots are absolute. They and the options may be set anew ahead of any `apply`."""
         self.roots = tuple(roots)
         self.options = options or Options()
-        self._disk = disk
+        self.disk = disk
         self._good_settings: dict[str, Settings] = {}
         self._resolver: Resolver | None = None
         self._worth_saving = False
@@ -55,16 +55,21 @@ class Indexer:
         self._start_from({}, {}, Surveyed())
 
     def _start_from(self, answers: Answers, scans: dict[str, Scan], surveyed: Surveyed) -> None:
-        self._record = Record(self._disk, answers)
-        self._scans = ScanStore(self._disk, self._record, scans)
-        self._renewal = Renewal(self._disk, self._record)
+        self._record = Record(self.disk, answers)
+        self._scans = ScanStore(self.disk, self._record, scans)
+        self._renewal = Renewal(self.disk, self._record)
         self._surveyed = surveyed
 
     def empty(self) -> Index:
         """What there is to go on before the disk has been crawled."""
         return Index(
-            Inputs(Survey(tuple(Root(path, Settings()) for path in root_paths(self._disk, self.roots))))
+            Inputs(Survey(tuple(Root(path, Settings()) for path in root_paths(self.disk, self.roots))))
         )
+
+    def glance(self) -> Index:
+        """The settings, the names of the files and the databases. No source or doc is read."""
+        surveyor = Surveyor(self.disk, self._record, Surveyed(), Workers(), no_progress)
+        return Index(Inputs(surveyor.glance(self.roots, self.options)))
 
     def load(self, progress: Progress = no_progress, early: Early | None = None) -> Index:
         """The first index. `early` may get one ahead of it that is ready for open files."""
@@ -74,7 +79,7 @@ class Indexer:
             self._start_from(saved.answers, saved.scans, saved.surveyed)
         index = saved.snapshot if saved else self.empty()
         difference = self._renewed(index, Changes(anywhere=True))
-        return self._next(index, {}, difference or Difference(), progress, early)
+        return self._next(index, {}, {}, difference or Difference(), progress, early)
 
     def apply(self, index: Index, changes: Changes, progress: Progress = no_progress) -> Index:
         """Gives `index` itself if the changes touch nothing that it rests on."""
@@ -90,7 +95,9 @@ class Indexer:
                 and self._surveyed.asked_for == (self.roots, self.options)
             ):
                 return index
-            index = self._next(index, index.inputs.buffers, difference or Difference(), progress, None)
+            index = self._next(
+                index, index.inputs.buffers, index.inputs.named, difference or Difference(), progress, None
+            )
             if not self.may_have_overlooked(index):
                 return index
             changes = Changes()
@@ -102,9 +109,16 @@ class Indexer:
     def with_buffers(self, index: Index, buffers: Mapping[str, Scan]) -> Index:
         if buffers == index.inputs.buffers:
             return index
+        return self._relinked(index, dict(buffers), index.inputs.named)
+
+    def with_named(self, index: Index, named: Named) -> Index:
+        """With edges for the includes that a macro names. It may run wherever `with_buffers` may."""
+        return index if named == index.inputs.named else self._relinked(index, index.inputs.buffers, named)
+
+    def _relinked(self, index: Index, buffers: Mapping[str, Scan], named: Named) -> Index:
         resolver = self._resolver_for(index.survey)
         return self._sealed(
-            next_index(index, index.survey, dict(buffers), Difference(), resolver, self._scans.get)
+            next_index(index, index.survey, buffers, named, Difference(), resolver, self._scans.get)
         )
 
     def checkpoint(self, index: Index) -> Callable[[], None] | None:
@@ -122,7 +136,7 @@ class Indexer:
 
     def watch_list(self, index: Index) -> list[str]:
         """The folders outside the roots on whose contents the index rests."""
-        return folders_to_watch(self._disk, self._record, [root.path for root in index.roots])
+        return folders_to_watch(self.disk, self._record, [root.path for root in index.roots])
 
     def _renewed(self, index: Index, changes: Changes) -> Difference | None:
         difference = self._renewal.renew(changes, index.survey.table.roots, partial(_matters, index))
@@ -136,6 +150,7 @@ class Indexer:
         self,
         index: Index,
         buffers: Mapping[str, Scan],
+        named: Named,
         difference: Difference,
         progress: Progress,
         early: Early | None,
@@ -149,7 +164,7 @@ class Indexer:
                 self._resolver = None  # what it has memoised may rest on those
             resolver = self._resolver = self._resolver_for(survey)
             self._worth_saving |= not can_follow(index.survey, survey)
-            index = next_index(index, survey, buffers, difference, resolver, on_disk)
+            index = next_index(index, survey, buffers, named, difference, resolver, on_disk)
         self._good_settings.update((root.path, root.settings) for root in survey.roots)
         self._interrupted = False
         return self._sealed(index)
@@ -167,7 +182,7 @@ class Indexer:
         last = self._surveyed
         if last.asked_for == (self.roots, self.options) and still_stand(last.answers, self._record):
             return last.survey, scan_ahead(last.survey)
-        surveyor = Surveyor(self._disk, self._record, last, workers, progress)
+        surveyor = Surveyor(self.disk, self._record, last, workers, progress)
         self._surveyed = surveyor.survey(self.roots, self.options, self._good_settings, scan_ahead)
         self._worth_saving |= surveyor.memos.any_new
         return self._surveyed.survey, on_disk
@@ -183,7 +198,8 @@ class Indexer:
         return Index(replace(index.inputs, answers=self._record.frozen()), index.derived)
 
     def _cache_name(self) -> str:
-        return "\n".join([self.options.scope, *root_paths(self._disk, self.roots), "", *self.options.docs])
+        options = self.options
+        return repr((options.scope, root_paths(self.disk, self.roots), options.docs, options.databases))
 
 
 def _matters(index: Index, path: str) -> bool:

@@ -10,3 +10,5 @@ class Options:
     scope: Scope = Scope.ALL
     docs: tuple[str, ...] = ()  # absolute paths; replaces discovery
     doc_sets: tuple[str, ...] = ()  # the releases that the user chose
+    databases: tuple[str, ...] = ()  # absolute paths; replaces discovery
+    chosen_database: str = ""  # of those that are found, the one that the user chose

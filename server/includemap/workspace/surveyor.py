@@ -9,7 +9,6 @@ from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.base.progress import Progress
 from includemap.base.record import Answers, Record
-from includemap.build.database import Database, read_database
 from includemap.config.root import Root
 from includemap.config.settings import SETTINGS_NAME, Settings, read_settings
 from includemap.config.toml_table import SettingsError
@@ -25,7 +24,7 @@ from includemap.resolve.file_table import FileTable
 from includemap.resolve.finder import Finder
 from includemap.resolve.search_rules import SearchRules
 from includemap.workspace.crawl import Folder, Tree, crawl, ignored_in
-from includemap.workspace.databases import find_databases
+from includemap.workspace.databases import choose_databases
 from includemap.workspace.doc_sets import load_documentation
 from includemap.workspace.memos import Memos, Stored
 from includemap.workspace.options import Options
@@ -69,13 +68,8 @@ class Surveyor:
         before_docs: Callable[[Survey], ScanOnDisk],
     ) -> Surveyed:
         """`before_docs` gets what is known ahead of the docs, and gives a way to scan the sources."""
-        source, last = self._source, self._last
-        real = root_paths(source, paths)
-        roots = tuple(_root(source, path, good_settings) for path in real)
-        on_large = (lambda: None) if last.folders else self._workers.prepare
-        trees = [crawl(source, path, last.folders, real, on_large) for path in real]
-        pairs = list(zip(roots, trees, strict=True))
-        survey = self._without_docs(pairs, options.scope)
+        source, pairs = self._source, self._crawled(paths, good_settings)
+        survey = self._without_docs(pairs, options)
         scan_of = before_docs(survey)
 
         def spelled(file: str) -> set[str]:
@@ -93,14 +87,29 @@ class Surveyor:
             docs=docs,
             problems=(*problems, *survey.problems),
         )
-        folders = {path: folder for tree in trees for path, folder in tree.folders.items()}
+        folders = {path: folder for _, tree in pairs for path, folder in tree.folders.items()}
         return Surveyed(survey, (paths, options), source.answers, folders, self.memos.stored)
 
-    def _without_docs(self, pairs: Sequence[tuple[Root, Tree]], scope: Scope) -> Survey:
-        source = self._source
+    def glance(self, paths: tuple[str, ...], options: Options) -> Survey:
+        return replace(self._without_docs(self._crawled(paths, {}, False), options), kept=frozenset())
+
+    def _crawled(
+        self, paths: tuple[str, ...], good_settings: Mapping[str, Settings], will_scan: bool = True
+    ) -> list[tuple[Root, Tree]]:
+        source, known = self._source, self._last.folders
+        real = root_paths(source, paths)
+        on_large = self._workers.prepare if will_scan and not known else (lambda: None)
+        return [
+            (_root(source, path, good_settings), crawl(source, path, known, real, on_large)) for path in real
+        ]
+
+    def _without_docs(self, pairs: Sequence[tuple[Root, Tree]], options: Options) -> Survey:
+        source, scope = self._source, options.scope
         problems = [problem for _, tree in pairs for problem in tree.problems]
         table = self._table(pairs, problems)
-        databases = () if scope is Scope.DOCS else tuple(self._databases(pairs))
+        databases, others = (
+            ((), ()) if scope is Scope.DOCS else choose_databases(source, self.memos, pairs, options)
+        )
         builds = Builds.of(databases)
         include_paths = {
             root.path: tuple(root.absolute(source, path) for path in root.settings.include_paths)
@@ -116,6 +125,7 @@ class Surveyor:
             kept=frozenset(() if scope is Scope.DOCS else _own_sources(pairs, table).union(units)),
             rules=SearchRules(builds, include_paths),
             databases=databases,
+            other_databases=others,
             unmade_folders=frozenset(one for one in builds.folders if not source.is_folder(one)),
             problems=(*problems, *(problem for one in databases for problem in one.problems)),
         )
@@ -138,13 +148,6 @@ class Surveyor:
         return table.with_folders(
             {path: one.files for _, tree in pairs for path, one in tree.folders.items()}
         )
-
-    def _databases(self, pairs: Sequence[tuple[Root, Tree]]) -> Iterator[Database]:
-        for root, tree in pairs:
-            for path in find_databases(self._source, root, tree):
-                yield self.memos.get(
-                    (path, root.path), self._source, partial(read_database, path=path, root=root.path)
-                )
 
     def _doc_set(self, output: Output) -> DocSet:
         def read(source: FileSource) -> DocSet:

@@ -1,0 +1,205 @@
+"""`includes`, `top` and `units`."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from includemap.base.wording import amount, count, duration, percent
+from includemap.cli.arguments import appraise, appraising, indexer_for, load, loaded, required_file, vetted
+from includemap.cli.inclusion_text import target_of, when
+from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines, progress_bar
+from includemap.features.costliest import Costliest, costliest
+from includemap.graph.include_graph import Size
+from includemap.index.build_view import Basis
+from includemap.index.inclusion import Inclusion
+from includemap.index.inputs import Scope
+from includemap.index.snapshot import Index
+from includemap.queries import caveats
+from includemap.queries.build_cost import line_cost, share_of
+from includemap.queries.cost import Cost, costs, describe
+from includemap.workspace.pricing.appraisal import UnitFiles
+
+
+def includes(arguments: Namespace) -> int:
+    with appraise(arguments) as appraisal:
+        file = required_file(appraisal.index(), arguments, arguments.file)
+        index = appraisal.priced([file])
+    rows = costs(index, file)
+    if arguments.format == "json":
+        print_json({"includes": [_row_as_json(index, row) for row in rows]})
+    else:
+        print_lines(
+            f"{row.inclusion.line or '':>5}  {_row_as_text(index, row)}{when(row.inclusion)}" for row in rows
+        )
+    if view := index.build.files.get(file):
+        if view.basis is Basis.BORROWED:
+            note(f"no unit reads {index.label(file)}, so it has the flags of {index.label(view.unit)}")
+        _tell(caveats.of_the_ledger(index))
+    return 0
+
+
+def _row_as_json(index: Index, row: Cost) -> dict[str, object]:
+    def size(one: Size) -> dict[str, int | None]:
+        return {"files": one.files, "lines": one.lines if index.graph.sizes else None}
+
+    inclusion = row.inclusion
+    return {
+        "path": target_of(index, inclusion),
+        "line": inclusion.line,
+        "outcome": inclusion.resolution.outcome,
+        "condition": str(inclusion.condition) if inclusion.condition else None,
+        "pulls_in": size(row.pulls_in),
+        "only_here": size(row.only_here),
+        "at_least": row.at_least,
+        "build": _build_as_json(index, inclusion),
+    }
+
+
+def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | None:
+    cost, share, ledger = line_cost(index, inclusion), share_of(index, inclusion), index.build.ledger
+    if not cost:
+        return None
+    return {
+        "active": cost.active,
+        "path": index.label(cost.targets[0]) if cost.targets else None,
+        "pulls_in": cost.pulls_in._asdict(),
+        "only_here": cost.only_here._asdict(),
+        "saved": share.lines if share else None,
+        "units": share.units if share else None,
+        "estimate": cost.view.is_estimate or bool(ledger and ledger.is_estimate),
+    }
+
+
+def _row_as_text(index: Index, row: Cost) -> str:
+    inclusion = row.inclusion
+    name, cost = target_of(index, inclusion), line_cost(index, inclusion)
+    if cost and cost.active is False:
+        return f"{name}: not taken in this build"
+    if not (cost.targets if cost else inclusion.targets):
+        return f"{name}: {'not found' if cost and cost.view.compiler else inclusion.resolution.outcome}"
+    share, sizes = share_of(index, inclusion), cost or row
+    return (
+        f"{name}: {f'costs the build {share}; ' if share and share.lines else ''}"
+        f"pulls in {'at least ' if row.at_least else ''}{describe(sizes.pulls_in)}; "
+        f"{describe(sizes.only_here)} only through this line"
+    )
+
+
+def top(arguments: Namespace) -> int:
+    if arguments.view == "all" or arguments.evidence == Scope.DOCS:
+        index = load(arguments)
+    else:
+        with appraise(arguments) as appraisal:
+            index = appraisal.priced(times=True)
+    with progress_bar() as progress:
+        result = costliest(index, arguments.limit, progress)
+    if arguments.format == "json":
+        print_json(_top_as_json(index, result))
+    else:
+        print_lines(_top_as_text(index, result))
+    _tell(caveats.of_the_ledger(index))
+    return 0
+
+
+def _top_as_json(index: Index, result: Costliest) -> dict[str, object]:
+    ledger, times = index.build.ledger, index.build.times.headers
+    return {
+        "view": "build" if ledger else "all",
+        "measure": f"{result.measure}s",
+        "translation_units": result.units,
+        "lines": result.total,
+        "estimate": ledger.is_estimate if ledger else None,
+        "headers": [
+            {"path": index.label(file), "saved": saved, "units": units}
+            | ({"seconds": times[file].seconds, "seconds_old": times[file].is_old} if file in times else {})
+            for file, saved, units in result.headers
+        ],
+        "includes": [
+            {
+                "path": index.label(inclusion.includer),
+                "line": inclusion.line,
+                "to": index.label(target),
+                "saved": saved,
+                "units": units,
+            }
+            for inclusion, target, saved, units in result.lines
+        ],
+    }
+
+
+def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
+    def figures(saved: int, units: int) -> str:
+        return (f"{percent(saved / result.total):>11} " if result.total else "") + f"{saved:>13,} {units:>7,}"
+
+    def measured(header: str) -> str:
+        time = index.build.times.headers.get(header)
+        return (
+            f"  (measured {duration(time.seconds)}{', before later edits' if time.is_old else ''})"
+            if time
+            else ""
+        )
+
+    heading = (f"{'share':>11} " if result.total else "") + f"{result.measure + 's':>13} {'units':>7}"
+    units = count(result.units, "translation unit")
+    if result.total:
+        yield f"The build reads {amount(result.total, 'code line')} in {units}. It would read this much less without:"
+    else:
+        yield f"What {units} would stop reading without:"
+    yield from ("", f"{heading}  include line")
+    for inclusion, target, saved, savers in result.lines:
+        name = (
+            index.label(target)
+            if index.root_of(target) or not inclusion.directive
+            else inclusion.directive.written
+        )
+        yield f"{figures(saved, savers)}  {located(index.label(inclusion.includer), inclusion.line)} → {name}"
+    yield from ("", f"{heading}  header")
+    for file, saved, savers in result.headers:
+        yield f"{figures(saved, savers)}  {index.label(file)}{measured(file)}"
+
+
+def units(arguments: Namespace) -> int:
+    indexer = indexer_for(arguments)
+    # A database names its units, so no source need be indexed to find them.
+    glance = None if arguments.files else indexer.glance()
+    is_enough = glance and glance.survey.databases and all(one.commands for one in glance.survey.databases)
+    index = vetted(glance, indexer.options) if glance and is_enough else loaded(indexer)
+    with appraising(arguments, indexer, index) as appraisal:
+        files = [required_file(appraisal.index(), arguments, name) for name in arguments.files]
+        found = sorted(appraisal.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
+        index = appraisal.with_files()
+    _print_units(index, found, arguments.format)
+    if not found:
+        note("no unit reads that" if files else "there is no translation unit")
+    elif not appraisal.has_build:
+        note(caveats.NO_DATABASE)
+    doubts = Counter(doubt for one in found for doubt in one.doubts)
+    _tell([*caveats.refusals(index), *caveats.doubts_by_kind(index, doubts)])
+    return 0
+
+
+def _print_units(index: Index, found: list[UnitFiles], form: str) -> None:
+    label = cache(index.label)
+    if form == "json":
+        rows = (
+            {
+                "path": label(files[0]),
+                "lines": lines,
+                "files": list(map(label, files)),
+                "estimate": is_estimate,
+            }
+            for files, lines, is_estimate, _ in found
+        )
+        print_json_rows("units", rows)
+    elif found:
+        print_lines([f"{'lines':>11} {'files':>7}  unit"])
+        print_lines(
+            f"{lines:>11,} {len(files):>7,}  {label(files[0])}{'  (estimate)' if is_estimate else ''}"
+            for files, lines, is_estimate, _ in found
+        )
+
+
+def _tell(sentences: list[str]) -> None:
+    for sentence in sentences:
+        note(sentence)

@@ -1,0 +1,105 @@
+"""The `build` view: what one compiler reads for the units of one database. All costs come from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from includemap.build.trust import Refusal
+from includemap.graph.adjacency import only_through_each, reach
+from includemap.graph.include_graph import Size
+from includemap.index.ledger import Ledger
+from includemap.index.unit_graph import UnitGraph
+from includemap.preprocess.doubts import Doubt
+from includemap.scan.file_scan import Scan
+
+
+class Basis(Enum):
+    """Where the figures of a file come from."""
+
+    BUILD = auto()  # units that read it
+    BORROWED = auto()  # none was found, so it was read with the flags of the nearest
+    ROUGH = auto()  # there is no database: the `all` graph, with the default compiler's headers beneath it
+
+
+class Taken(NamedTuple):
+    """An include that some unit takes."""
+
+    graph: UnitGraph  # the first such unit's
+    targets: tuple[str, ...]  # none if it was not found
+
+
+@dataclass(frozen=True, eq=False)
+class FileView:
+    """How one file is read."""
+
+    file: str
+    scan: Scan  # of the text that its line numbers belong to
+    basis: Basis
+    graphs: tuple[UnitGraph, ...]  # each takes an include of the file that those before it do not
+    compiler: str  # empty if none answered
+    unit: str = ""  # the one whose flags were used first
+    doubts: tuple[Doubt, ...] = ()
+    is_complete: bool = True  # whether every unit that may read the file has been looked at
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.basis is not Basis.BUILD or bool(self.doubts)
+
+    @cached_property
+    def taken(self) -> dict[int, Taken]:
+        """By line."""
+        taken: dict[int, Taken] = {}
+        for graph in reversed(self.graphs):
+            own: dict[int, tuple[str, ...]] = {line: () for file, line in graph.unfound if file == self.file}
+            for line, target in graph.includes_of(self.file):
+                own[line] = (*own.get(line, ()), target)
+            taken.update((line, Taken(graph, targets)) for line, targets in own.items())
+        return taken
+
+    def pulled_in(self, taken: Taken) -> set[str]:
+        return reach(taken.graph.targets, taken.targets, {self.file})
+
+    def only_through(self, line: int, target: str) -> set[str]:
+        """The files that this one would no longer read without an include that is taken."""
+        return self._only_through[id(self.taken[line].graph)].get((line, target), set())
+
+    @cached_property
+    def _only_through(self) -> dict[int, dict[tuple[int, str], set[str]]]:
+        def of(graph: UnitGraph) -> dict[tuple[int, str], set[str]]:
+            includes = list(graph.includes_of(self.file))
+            freed = only_through_each(graph.targets, self.file, [(target,) for _, target in includes])
+            return dict(zip(includes, freed, strict=True))
+
+        return {id(graph): of(graph) for graph in self.graphs}
+
+
+def size_in(graph: UnitGraph, files: set[str]) -> Size:
+    return Size(len(files), sum(map(graph.sizes.__getitem__, files)))
+
+
+class Measured(NamedTuple):
+    seconds: float
+    units: int = 1
+    is_old: bool = False  # a file that was read has changed since
+
+    def plus(self, other: "Measured") -> "Measured":
+        return Measured(self.seconds + other.seconds, self.units + other.units, self.is_old or other.is_old)
+
+
+class Times(NamedTuple):
+    units: Mapping[str, Measured] = {}  # to compile each
+    headers: Mapping[str, Measured] = {}  # to parse each and all beneath it, in all units together
+
+
+@dataclass(frozen=True, eq=False)
+class BuildView:
+    files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
+    ledger: Ledger | None = None  # None until the whole build has been weighed, or if it has no unit
+    times: Times = field(default_factory=Times)
+    compilers: tuple[str, ...] = ()  # those that answered
+    refusals: tuple[Refusal, ...] = ()
+    # Old figures stand until new ones arrive.
+    outdated_files: frozenset[str] = frozenset()
+    is_weighing: bool = False

@@ -1,0 +1,104 @@
+"""What an include costs in the `build` view."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from includemap.base.file_kinds import is_unit, stem
+from includemap.base.wording import amount, count, percent
+from includemap.graph.include_graph import Size
+from includemap.index.build_view import Basis, FileView, size_in
+from includemap.index.inclusion import Inclusion
+from includemap.index.ledger import Edge, Ledger
+from includemap.index.snapshot import Index
+from includemap.index.unit_graph import FORCED_LINE
+
+_NOTHING = Size(0, 0)
+_FEWEST_SAMPLED = 10  # readers of a file, from which a sample says anything of its lines
+
+
+class Share(NamedTuple):
+    """What the whole build would stop reading."""
+
+    lines: int
+    units: int
+    fraction: float
+
+    def __str__(self) -> str:
+        return f"{percent(self.fraction)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
+
+
+class LineCost(NamedTuple):
+    view: FileView
+    active: bool | None  # whether the build takes the line; None if that is not known
+    targets: tuple[str, ...] = ()  # none if it is not taken, or not found
+    pulls_in: Size = _NOTHING
+    only_here: Size = _NOTHING
+
+
+def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
+    """None if the includer has not been priced since the line was written."""
+    view = index.build.files.get(inclusion.includer)
+    if not view or inclusion.includer not in index.scans:
+        return None
+    line = inclusion.line and index.scans[view.file].same_line_in(view.scan, inclusion.line)
+    if inclusion.line and not line:
+        return None
+    taken = view.taken.get(line or FORCED_LINE)
+    if taken and not line:  # all forced includes share a line
+        taken = taken._replace(targets=tuple(filter(inclusion.targets.__contains__, taken.targets)))
+    if view.basis is Basis.ROUGH:
+        active = None if inclusion.condition else True
+    else:
+        active = bool(taken) if taken or view.is_complete else None
+    if not taken:
+        return LineCost(view, active)
+    alone = set().union(*(view.only_through(line or FORCED_LINE, target) for target in taken.targets))
+    return LineCost(
+        view, active, taken.targets, size_in(taken.graph, view.pulled_in(taken)), size_in(taken.graph, alone)
+    )
+
+
+def share_of(index: Index, inclusion: Inclusion) -> Share | None:
+    """What this line alone causes. None if the build was not weighed with it, or a sample missed it."""
+    ledger, file = index.build.ledger, inclusion.includer
+    if not ledger or file not in ledger.scans or file not in index.scans:
+        return None
+    line = (
+        index.scans[file].same_line_in(ledger.scans[file], inclusion.line) if inclusion.line else FORCED_LINE
+    )
+    if line is None or (ledger.is_sample and ledger.weighed_readers(file) < _FEWEST_SAMPLED):
+        return None
+    savings = [
+        saving
+        for edge, saving in ledger.edges_from(file).items()
+        if edge.line == line and (line or edge.target in inclusion.targets)
+    ]
+    return _share(ledger, sum(one.weight for one in savings), sum(one.units for one in savings))
+
+
+def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
+    """The includes that save anything, with their targets, costliest first. Only those that the project could do without."""
+    ledger = index.build.ledger
+    if not ledger:
+        return
+    for edge, saving in ledger.ranked:
+        if _is_changeable(index, edge) and (inclusion := _inclusion_now(index, ledger, edge)):
+            yield inclusion, edge.target, _share(ledger, *saving)
+
+
+def _is_changeable(index: Index, edge: Edge) -> bool:
+    is_own_header = is_unit(edge.includer) and stem(edge.includer) == stem(edge.target)
+    # A source that is included, as in a unity build, has to be read somewhere.
+    return not is_own_header and not is_unit(edge.target) and index.is_first_party(edge.includer)
+
+
+def _inclusion_now(index: Index, ledger: Ledger, edge: Edge) -> Inclusion | None:
+    file = edge.includer
+    if file not in ledger.scans or file not in index.scans or edge.line == FORCED_LINE:
+        return None
+    line = ledger.scans[file].same_line_in(index.scans[file], edge.line)
+    return next((one for one in index.inclusions(file) if line and one.line == line), None)
+
+
+def _share(ledger: Ledger, lines: int, units: int) -> Share:
+    return Share(lines, units, lines / ledger.lines)

@@ -1,0 +1,44 @@
+"""Why figures of the `build` view are estimates, in words."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from includemap.base.wording import count, printable
+from includemap.index.snapshot import Index
+from includemap.preprocess.doubts import Doubt, DoubtKind
+
+NO_DATABASE = "With no compilation database these are estimates: every source and every branch counts"
+
+
+def refusals(index: Index) -> list[str]:
+    return [printable(f"{one.reason}. {one.remedy}") for one in index.build.refusals]
+
+
+def doubts_by_kind(index: Index, doubts: Mapping[Doubt, int]) -> list[str]:
+    """One sentence for each kind, about the doubt that arose in most units. A compiler's are `refusals`."""
+    kinds: dict[DoubtKind, list[Doubt]] = {}
+    for doubt, _ in Counter(doubts).most_common():
+        kinds.setdefault(doubt.kind, []).append(doubt)
+    kinds.pop(DoubtKind.COMPILER, None)
+    return [
+        f"{where_and_what(index, first)}, in {count(doubts[first], 'unit')}"
+        + (f" (and {len(others):,} more like it)" if others else "")
+        for first, *others in kinds.values()
+    ]
+
+
+def where_and_what(index: Index, doubt: Doubt) -> str:
+    place = f"{index.label(doubt.file)}:{doubt.line}" if doubt.line else index.label(doubt.file)
+    return doubt.message() if doubt.kind is DoubtKind.COMPILER else f"{place}: {doubt.message()}"
+
+
+def of_the_ledger(index: Index) -> list[str]:
+    """All that keeps the whole build's figures from being exact."""
+    ledger, caveats = index.build.ledger, refusals(index)
+    if not ledger:
+        return caveats
+    if ledger.is_rough:
+        caveats.append(NO_DATABASE)
+    if ledger.is_sample:
+        caveats.append(f"The figures come from a sample of {ledger.weighed:,} of {ledger.units:,} units")
+    return caveats + doubts_by_kind(index, ledger.doubts)

@@ -1,0 +1,1 @@
+"""Works out the `build` view, and keeps it true."""

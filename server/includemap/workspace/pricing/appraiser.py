@@ -1,0 +1,106 @@
+"""Keeps the `build` view of a changing index, in steps so small that a caller can stop between any two."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from includemap.base.disk import DISK
+from includemap.base.file_source import FileSource
+from includemap.base.paths import is_under
+from includemap.base.progress import Progress, no_progress
+from includemap.build.command import CompileCommand
+from includemap.build.trust import Trust
+from includemap.index.build_view import BuildView, FileView
+from includemap.index.inputs import Named
+from includemap.index.ledger import Ledger
+from includemap.index.snapshot import Index
+from includemap.workspace.changes import Changes
+from includemap.workspace.pricing.build_evaluation import BuildEvaluation, commands_of
+from includemap.workspace.pricing.evaluation import Evaluation, Steps
+from includemap.workspace.pricing.rough_evaluation import RoughEvaluation
+from includemap.workspace.pricing.time_store import TimeStore
+from includemap.workspace.pricing.unit_store import UnitStore
+
+_MOST_FILES = 30  # whose views are kept
+
+
+class Appraiser:
+    """For one thread."""
+
+    def __init__(self, index: Index, trust: Trust, is_live: bool, disk: FileSource = DISK) -> None:
+        self.trust = trust
+        self.index = index
+        self.store = UnitStore(disk, trust, repr(("units", trust.roots, index.survey.scope)))
+        self.rough = RoughEvaluation(self.store)
+        self._is_live = is_live
+        self._times = TimeStore(disk)
+        self._files: dict[str, FileView] = {}
+        self._outdated: set[str] = set()
+        self._ledger: Ledger | None = None
+        self.needs_weighing = True
+        self.build = self._build_of(commands_of(index))
+
+    def _build_of(self, commands: Sequence[CompileCommand]) -> BuildEvaluation | None:
+        return BuildEvaluation(self.store, commands, self._is_live) if commands else None
+
+    def follow(self, index: Index, texts: Mapping[str, str], changes: Changes) -> bool:
+        """Whether any figure may have changed."""
+        old, self.index = self.index, index
+        changed = self.store.renew(changes) | self.store.set_texts(texts)
+        if index.survey is not old.survey:
+            commands = commands_of(index)
+            if commands != (self.build.commands if self.build else []):
+                self.build, changed = self._build_of(commands), True
+        changed |= index.whole != old.whole or index.survey.rules is not old.survey.rules
+        changed |= index.graph.edges is not old.graph.edges or index.graph.units is not old.graph.units
+        if changed:
+            self._outdated, self.needs_weighing = set(self._files), True
+        return changed
+
+    def price(self, files: Iterable[str]) -> None:
+        for file in filter(self.index.scans.__contains__, files):
+            known = self._files.pop(file, None)
+            if not known or file in self._outdated:
+                known = self._evaluation_for(file).file_view(self.index, file)
+            self._files[file] = known
+            self._outdated.discard(file)
+        for file in list(self._files)[:-_MOST_FILES]:
+            del self._files[file]
+
+    def _evaluation_for(self, file: str) -> Evaluation:
+        """One root of a workspace may have a database where another has none."""
+        root = self.index.root_of(file)
+        if self.build and (not root or any(is_under(one.unit, root.path) for one in self.build.commands)):
+            return self.build
+        return self.rough
+
+    def weigh(self) -> Steps:
+        """Works out the whole build's figures. Abandon it once `follow` has found a change."""
+        index, evaluation = self.index, self.build or self.rough
+        ledger = evaluation.new_ledger(index)
+        if index.scans:
+            yield from evaluation.weigh(index, ledger)
+        self._ledger, self.needs_weighing = ledger if ledger.lines else None, False
+        # More units are known now, and they may take other includes.
+        self._outdated.update(file for file, view in self._files.items() if not view.is_complete)
+
+    def read_times(self) -> Steps:
+        def last_change(command: CompileCommand) -> int:
+            reading = self.store.known(command)
+            return max(map(self.store.modified, reading.files if reading else [command.unit]))
+
+        return self._times.read(self.build.commands if self.build else (), last_change)
+
+    def named(self, progress: Progress = no_progress) -> Named:
+        return self.build.named(self.index, progress) if self.build else {}
+
+    def view(self) -> BuildView:
+        toolchains = self.store.toolchains_used()
+        refusals = {*self.store.toolchains.refusals(), *filter(None, (one.refusal for one in toolchains))}
+        return BuildView(
+            files=dict(self._files),
+            ledger=self._ledger,
+            times=self._times.times,
+            compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
+            refusals=tuple(sorted(refusals)),
+            outdated_files=frozenset(self._outdated),
+            is_weighing=self.needs_weighing,
+        )

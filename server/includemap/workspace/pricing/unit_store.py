@@ -1,0 +1,201 @@
+"""The readings of units. Each is valid while the answers that the disk gave, and its toolchain, stand."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from includemap.base import limits
+from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.record import Answers, Record
+from includemap.build.command import CompileCommand
+from includemap.build.precompiled import Precompiled, precompiled_headers
+from includemap.build.toolchain import Toolchain
+from includemap.build.toolchains import Toolchains
+from includemap.build.trust import Trust
+from includemap.index.unit_graph import UnitGraph, UnitSavings
+from includemap.preprocess.outline import code_lines, outline_of
+from includemap.preprocess.preprocessor import Preprocessor
+from includemap.preprocess.reading import UnitReading
+from includemap.preprocess.steps import Outline
+from includemap.workspace import cache
+from includemap.workspace.changes import Changes, Renewal
+from includemap.workspace.pricing.unit_worker import Errand, read_unit
+from includemap.workspace.workers import Workers
+
+_TOOLCHAINS = "toolchains"  # the name in the cache, where all workspaces share them
+_MOST_MADE_UP = 50
+
+
+@dataclass
+class _Entry:
+    toolchain: Toolchain
+    reading: UnitReading
+    savings: UnitSavings | None = None
+
+
+class _Saved(NamedTuple):
+    answers: Answers
+    precompiled: Precompiled
+    entries: dict[CompileCommand, _Entry]
+    made_up: dict[tuple[CompileCommand, str | None], _Entry]
+    sizes: dict[str, int]
+
+
+class UnitStore:
+    """For one thread."""
+
+    def __init__(self, disk: FileSource, trust: Trust, cache_name: str) -> None:
+        self._disk = disk
+        self._cache_name = cache_name
+        saved: _Saved = cache.load(cache_name) or _Saved({}, {}, {}, {}, {})
+        answers, self._precompiled, self._entries, self._made_up, self._sizes = saved
+        self._record = Record(disk, answers)
+        self._renewal = Renewal(disk, self._record)
+        self._texts: Mapping[str, str] = {}
+        self._outlines: dict[str, Outline] = {}  # of the open files
+        self._has_news = False
+        self._start(Toolchains(trust, cache.load(_TOOLCHAINS)))
+        self.renew(Changes(anywhere=True))
+
+    def _start(self, toolchains: Toolchains) -> None:
+        self.toolchains = toolchains
+        self._toolchain_of: dict[CompileCommand, Toolchain] = {}
+        self._preprocessor = Preprocessor(self._record, self._texts, toolchains.ask)
+
+    def set_commands(self, commands: Sequence[CompileCommand]) -> None:
+        """Those of the build. The readings of others are let go."""
+        precompiled = precompiled_headers(self._record, commands)
+        kept = self._entries if precompiled == self._precompiled else {}
+        self._entries = {command: kept[command] for command in commands if command in kept}
+        self._precompiled = precompiled
+
+    def renew(self, changes: Changes) -> bool:
+        """Whether anything that was read has changed."""
+        trust, has_new_compiler = self.toolchains.policy, changes.outside and not self.toolchains.is_current()
+        difference = self._renewal.renew(changes, trust.roots, lambda path: True)
+        if has_new_compiler or (difference and difference.paths):
+            # Any search for a header may now end elsewhere.
+            self._entries, self._made_up = {}, {}
+            self._start(Toolchains(trust, self.toolchains.learnt(failures=not has_new_compiler)))
+        rewritten = difference.rewritten - self._texts.keys() if difference else set()
+        self._forget(rewritten)
+        return bool(has_new_compiler or rewritten or (difference and difference.paths))
+
+    def set_texts(self, texts: Mapping[str, str]) -> bool:
+        """Those of the open files. Gives whether any now reads differently; most typing changes nothing."""
+        changed = set()
+        for path in {path for path, _ in self._texts.items() ^ texts.items()}:
+            before = self._outlines.pop(path, None) or self._outline_on_disk(path)
+            if path in texts:
+                self._outlines[path] = outline_of(texts[path])
+            if before != (self._outlines.get(path) or self._outline_on_disk(path)):
+                changed.add(path)
+        self._texts = texts
+        self._preprocessor.set_buffers(texts)
+        self._forget(changed)
+        return bool(changed)
+
+    def _outline_on_disk(self, path: str) -> Outline | None:
+        try:
+            return outline_of(self._record.contents(path, limits.SOURCE_BYTES).text)
+        except UnreadableError:
+            return None
+
+    def _forget(self, files: Set[str]) -> None:
+        if not files:
+            return
+        self._preprocessor.forget(files)
+        self._entries = {
+            key: one for key, one in self._entries.items() if files.isdisjoint(one.reading.files)
+        }
+        self._made_up = {
+            key: one for key, one in self._made_up.items() if files.isdisjoint(one.reading.files)
+        }
+        for file in files:
+            self._sizes.pop(file, None)
+
+    def toolchain(self, command: CompileCommand) -> Toolchain:
+        if command not in self._toolchain_of:
+            self._toolchain_of[command] = self.toolchains.of(command)
+        return self._toolchain_of[command]
+
+    def toolchains_used(self) -> list[Toolchain]:
+        return list(self._toolchain_of.values())
+
+    def known(self, command: CompileCommand) -> UnitReading | None:
+        entry = self._entries.get(command)
+        return entry.reading if entry and self._is_valid(entry, command) else None
+
+    def _is_valid(self, entry: _Entry, command: CompileCommand) -> bool:
+        toolchain = self.toolchain(command)
+        if entry.toolchain is not toolchain and entry.toolchain == toolchain:
+            entry.toolchain = toolchain  # the next comparison is then quick
+        return entry.toolchain is toolchain
+
+    def reading(self, command: CompileCommand) -> UnitReading:
+        if not self.known(command):
+            self._entries[command] = self._read(command, None)
+        return self._entries[command].reading
+
+    def savings(self, command: CompileCommand) -> UnitSavings:
+        reading, entry = self.reading(command), self._entries[command]
+        if not entry.savings:
+            entry.savings, self._has_news = UnitSavings.of(UnitGraph.of(reading)), True
+        return entry.savings
+
+    def made_up(self, command: CompileCommand, text: str | None = None) -> UnitReading:
+        """For a command that the build does not have. `text` stands in for its unit's."""
+        entry = self._made_up.pop((command, text), None)
+        self._made_up[command, text] = entry = (
+            entry if entry and self._is_valid(entry, command) else self._read(command, text)
+        )
+        if len(self._made_up) > _MOST_MADE_UP:
+            del self._made_up[next(iter(self._made_up))]
+        return entry.reading
+
+    def _read(self, command: CompileCommand, text: str | None) -> _Entry:
+        toolchain, self._has_news = self.toolchain(command), True
+        return _Entry(toolchain, self._preprocessor.read(command, toolchain, self._precompiled, text))
+
+    def read_ahead(self, commands: Sequence[CompileCommand], weigh: bool) -> Iterator[tuple[int, int]]:
+        """Has worker processes read what is not known, from the disk. Yields how many are done, and of how many."""
+        unknown = [command for command in dict.fromkeys(commands) if not self.known(command)]
+        toolchains = list(map(self.toolchain, unknown))
+        learnt = self.toolchains.learnt()
+        errand = Errand(
+            uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, weigh
+        )
+        with Workers() as workers:
+            for done, result in enumerate(workers.map(partial(read_unit, errand), unknown)):
+                self._entries[unknown[done]] = _Entry(toolchains[done], result.reading, result.savings)
+                self._record.add(result.answers)
+                self.toolchains.learn(result.learnt)
+                self._has_news = True
+                yield done, len(unknown)
+
+    def size(self, file: str) -> int:
+        """Its code lines, in all branches together."""
+        if file not in self._sizes:
+            self._sizes[file], self._has_news = 0, True
+            with suppress(UnreadableError):
+                text = self._texts.get(file)
+                self._sizes[file] = code_lines(
+                    self._record.contents(file, limits.SOURCE_BYTES).text if text is None else text
+                )
+        return self._sizes[file]
+
+    def modified(self, file: str) -> int:
+        stamp = self._record.stamp(file)
+        return stamp.modified if stamp else 0
+
+    def save(self) -> None:
+        """To the cache, unless an unsaved text has a part in what is known."""
+        if self._has_news and all(one == self._outline_on_disk(path) for path, one in self._outlines.items()):
+            self._has_news = False
+            saved = _Saved(self._record.answers, self._precompiled, self._entries, self._made_up, self._sizes)
+            cache.store(self._cache_name, saved)
+            if learnt := self.toolchains.learnt(failures=False):
+                cache.store(_TOOLCHAINS, learnt)
