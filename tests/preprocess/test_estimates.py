@@ -34,12 +34,17 @@ def kinds(reading):
         ("defined _WIN32", NO),
     ],
 )
-def test_after_a_missing_header(root, test, lines):
+def test_after_a_missing_configuration_header(root, test, lines):
     reading = reading_of(root, '#define SET 1\n#include "config.h"\n#undef UNSET\n' + EITHER.format(test))
     assert (reading.lines, reading.estimate) == (lines, True)
     assert reading.doubts[0] == (DoubtKind.MISSING_HEADER, reading.unit, 2, '"config.h"')
     assert reading.doubts[0].message() == '"config.h" was not found'
     assert (reading.unit, 2, None) in reading.includes()
+
+
+def test_any_other_missing_header_is_taken_as_empty(root):
+    reading = reading_of(root, "#include <library/tensor.h>\n" + EITHER.format("defined NDEBUG"))
+    assert (reading.lines, kinds(reading)) == (NO, [DoubtKind.MISSING_HEADER])
 
 
 def test_a_missing_header_leaves_guards_and_system_headers_alone(root):

@@ -55,7 +55,7 @@ def own_lines(reading, root):
     return {os.path.relpath(file, root): lines for file, lines in pairs if file.startswith(f"{root}/")}
 
 
-def preprocessed(one, *flags):
+def preprocessed(one, *flags, may_fail=False):
     """None if the command fails. Flags that would write a file are left out."""
     words, arguments = [], iter(one.arguments)
     for word in arguments:
@@ -64,13 +64,20 @@ def preprocessed(one, *flags):
         elif not word.startswith(("-Wp,-M", "-MD", "-MMD")) and word not in ("-c", "/c"):
             words.append(word)
     run = subprocess.run([one.driver, "-E", "-w", *flags, *words], cwd=one.directory, capture_output=True)
-    return None if run.returncode else run.stdout.decode(errors="replace")
+    return None if run.returncode and not may_fail else run.stdout.decode(errors="replace")
 
 
 def truth(one):
     marked = preprocessed(one)
-    if marked is None:
-        return None
-    entered = dict.fromkeys(_ENTERED.findall(marked))
-    files = [one.unit, *(os.path.realpath(os.path.join(one.directory, name)) for name in entered)]
-    return Truth(list(dict.fromkeys(files)), len(_CODE_LINE.findall(preprocessed(one, "-P"))))
+    return None if marked is None else Truth(entered(one, marked), code_lines(preprocessed(one, "-P")))
+
+
+def entered(one, marked):
+    names = dict.fromkeys(_ENTERED.findall(marked))
+    return list(
+        dict.fromkeys([one.unit, *(os.path.realpath(os.path.join(one.directory, name)) for name in names)])
+    )
+
+
+def code_lines(text):
+    return len(_CODE_LINE.findall(text))

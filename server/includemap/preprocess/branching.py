@@ -25,7 +25,7 @@ _MOST_EFFECTS = 12  # of one passage
 
 class Judges(NamedTuple):
     usual: Judge
-    wary: Judge  # for the project's own files after a missing header, which could have defined anything
+    wary: Judge  # for the project's own files after a missing `config.h`, which could have defined anything
 
 
 class Recorder:
@@ -82,7 +82,7 @@ class Branching:
         return outcome
 
     def _judge(self, place: Place) -> Judge:
-        return self._judges.wary if self._doubts.header_missing and not place.system else self._judges.usual
+        return self._judges.wary if self._doubts.config_missing and not place.system else self._judges.usual
 
     def _pass(self, passage: Passage, place: Place) -> None:
         macros, judge = self._macros, self._judge(place)

@@ -1,9 +1,11 @@
 """What makes a reading an estimate."""
 
+import re
 from collections import Counter
 from enum import Enum
 from typing import NamedTuple
 
+from includemap.base.paths import name_of
 from includemap.base.wording import printable
 
 
@@ -31,7 +33,9 @@ class Doubt(NamedTuple):
 
 
 _MOST = {DoubtKind.MISSING_HEADER: 20, DoubtKind.UNKNOWN_TEST: 10, DoubtKind.UNKNOWN_INCLUDE: 10}  # else one
-_LOSE_A_HEADER = (DoubtKind.MISSING_HEADER, DoubtKind.UNKNOWN_INCLUDE, DoubtKind.UNREADABLE)
+_LOSE_A_HEADER = (DoubtKind.MISSING_HEADER, DoubtKind.UNKNOWN_INCLUDE)
+# Such a header exists to define what others test. Any other that is missing is taken as empty, as with `gcc -MG`.
+_CONFIGURATION = re.compile(r"(?i)conf(ig)?(?![a-z])")
 _LONGEST_TEXT = 500
 
 
@@ -41,7 +45,7 @@ class Doubts:
     def __init__(self) -> None:
         self.kept: list[Doubt] = []  # the first few of each kind
         self.raised: list[Doubt] = []  # kept or not
-        self.header_missing = False
+        self.config_missing = False
         self.macro_endless = False
         self.open_tests = 0  # how many unknown tests the reading is now under
         self._counts: Counter[DoubtKind] = Counter()
@@ -49,7 +53,7 @@ class Doubts:
     def add(self, kind: DoubtKind, file: str, line: int, text: str) -> None:
         doubt = Doubt(kind, file, line, text[:_LONGEST_TEXT])
         self.raised.append(doubt)
-        self.header_missing |= kind in _LOSE_A_HEADER
+        self.config_missing |= kind in _LOSE_A_HEADER and bool(_CONFIGURATION.search(name_of(text)))
         self.macro_endless |= kind is DoubtKind.ENDLESS_MACRO
         if self._counts[kind] < _MOST.get(kind, 1) and doubt not in self.kept:
             self.kept.append(doubt)

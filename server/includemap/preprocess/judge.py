@@ -32,12 +32,12 @@ class _Verdict(NamedTuple):
 class Judge:
     """Serves every unit of one toolchain."""
 
-    def __init__(self, toolchain: Toolchain, ask: Ask | None, header_missing: bool) -> None:
-        self.is_sure = not header_missing and not toolchain.refusal  # that an unmentioned name is no macro
+    def __init__(self, toolchain: Toolchain, ask: Ask | None, config_missing: bool) -> None:
+        self.is_sure = not config_missing and not toolchain.refusal  # that an unmentioned name is no macro
         self.uses_of_place = 0  # how many outcomes have depended on more than macros
         self._toolchain = toolchain
         self._ask = ask
-        self._outlook = Outlook(toolchain, self._feature, header_missing)
+        self._outlook = Outlook(toolchain, self._feature, config_missing)
         self._tests: dict[str, list[_Verdict]] = {}
         self._includes: dict[str, list[_Verdict]] = {}
 

@@ -45,10 +45,10 @@ class Outlook(NamedTuple):
 
     toolchain: Toolchain
     ask: Callable[[Feature, Place], int | None]
-    header_missing: bool
+    config_missing: bool
 
     def may_define(self, name: str) -> bool:
-        return self.toolchain.refusal is not None if _RESERVED.match(name) else self.header_missing
+        return self.toolchain.refusal is not None if _RESERVED.match(name) else self.config_missing
 
 
 class Operand:

@@ -95,7 +95,7 @@ class Preprocessor:
         macros.update(
             {name: Mark.OPAQUE if text is None else text for name, text in toolchain.macros.items()}
         )
-        usual, wary = (Judge(toolchain, self._ask, header_missing) for header_missing in (False, True))
+        usual, wary = (Judge(toolchain, self._ask, config_missing) for config_missing in (False, True))
         return self._starts.setdefault(toolchain, (Judges(usual, wary), macros))
 
     def _outline(self, path: str) -> Outline:

@@ -18,7 +18,7 @@ class Setting(NamedTuple):
 
     header: Found
     judge: object
-    header_missing: bool
+    config_missing: bool
 
 
 class Replay(NamedTuple):

@@ -109,7 +109,7 @@ class Walk:
             self._enter(index, include, found, place)
 
     def _enter_or_replay(self, index: int, include: Include, found: Found, place: Place) -> None:
-        setting = Setting(found, self._judges.usual, self.doubts.header_missing)
+        setting = Setting(found, self._judges.usual, self.doubts.config_missing)
         replay = self._replays.find(setting, self._macros, place.search, self._tally)
         if replay and place.depth + replay.height < _MOST_DEPTH:
             for run in replay.runs:
