@@ -52,6 +52,7 @@ class Directive(NamedTuple):
     scope_end: int | None  # the line that closes the innermost #if branch around it
     may_be_repeated: bool  # follows a #define or #undef, or stands inside braces, as with X-macro files
     literal: bool  # the spelling stands between start and end, so it can be rewritten
+    more_lines: int = 0  # after `line`, if a splice or a comment carries the operand on
 
     @property
     def spelling(self) -> str:

@@ -29,6 +29,7 @@ class Run(NamedTuple):
     scope_end: int | None
     may_be_repeated: bool
     literal: bool
+    more_lines: int = 0
 
     def requests(self) -> list[Request]:
         kind, conditional = self.kind, self.condition is not None
@@ -38,13 +39,15 @@ class Run(NamedTuple):
         return [line for line, operand in enumerate(self.operands.split("\n"), self.line) if operand]
 
     def directives(self, wanted: set[Request] | None = None) -> list[Directive]:
-        operands, kind, first, start, end, condition, scope_end, may_be_repeated, literal = self
+        operands, kind, first, start, end, condition, scope_end, may_be_repeated, literal, more = self
         found = []
         for line, operand in enumerate(operands.split("\n"), first):
             request = _request(operand, kind, condition is not None) if operand else None
             if request and (wanted is None or request in wanted):
                 last = start + len(operand) if end is None else end
                 found.append(
-                    Directive(request, line, start, last, condition, scope_end, may_be_repeated, literal)
+                    Directive(
+                        request, line, start, last, condition, scope_end, may_be_repeated, literal, more
+                    )
                 )
         return found

@@ -233,9 +233,10 @@ class _Scanner:
             self.met_macro_operand |= operand.isidentifier()
         first, last = start + at, start + at + len(operand)
         line_break = self.text.find("\n", start, end)
+        more_lines = self.text.count("\n", start, end if spliced else last)
         if spliced or 0 <= line_break < last:
             first, last, literal = start, line_break, False
-        self._include(self._expanded(operand), kind, start, end, first, last, literal)
+        self._include(self._expanded(operand), kind, start, end, first, last, literal, more_lines)
 
     def _expanded(self, operand: str) -> str:
         """The header name that a macro is sure to have here, or else the operand itself."""
@@ -249,7 +250,15 @@ class _Scanner:
         return operand
 
     def _include(
-        self, name: str, kind: EdgeKind, start: int, end: int, first: int, last: int, literal: bool
+        self,
+        name: str,
+        kind: EdgeKind,
+        start: int,
+        end: int,
+        first: int,
+        last: int,
+        literal: bool,
+        more: int = 0,
     ) -> None:
         text, branch = self.text, self.branch
         if branch is None:
@@ -271,7 +280,7 @@ class _Scanner:
         self.last_include_end = end
         repeatable = after_macro or self.open_braces > 0
         self.includes.append(
-            (Run(name, kind, self.line, first, last, None, None, repeatable, literal), branch)
+            (Run(name, kind, self.line, first, last, None, None, repeatable, literal, more), branch)
         )
 
     def _include_run(self, lines: str, end: int) -> None:
