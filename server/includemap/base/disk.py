@@ -2,8 +2,11 @@
 
 import os
 import stat
+import sys
 import time
+import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import webencodings
 
@@ -24,7 +27,7 @@ class Disk(FileSource):
                 for entry in found:
                     if entry.is_file(follow_symlinks=False):
                         files.append(entry.name)
-                    elif entry.is_symlink():
+                    elif entry.is_symlink() or _is_junction(entry):
                         links.append(entry.name)
                     elif entry.is_dir():
                         folders.append(entry.name)
@@ -88,15 +91,35 @@ def _stamp(status: os.stat_result) -> Stamp:
     return Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_size, taken)
 
 
+def _is_junction(entry: "os.DirEntry[str]") -> bool:
+    """Windows's other kind of link to a folder. Python has a method for this only from 3.12."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
+
+
 def _posix_alias(path: str) -> str:
-    folder, name = os.path.split(path)
+    folder, _, name = path.rpartition("/")
     if os.path.islink(path):
-        return os.path.join(folder, os.readlink(path))
-    if _ignores_case(folder, name) and name not in (names := os.listdir(folder)):
-        name = next((other for other in names if other.casefold() == name.casefold()), name)
-    return os.path.join(folder, name)
+        return os.path.join(folder or "/", os.readlink(path))
+    if not _ignores_case(folder, name):
+        return path
+    status = os.stat(f"{folder}/")
+    names = _true_names(folder, status.st_ino, _stamp(status))
+    return f"{folder}/{names.get(name) or names.get(_folded(name), name)}"
 
 
 def _ignores_case(folder: str, name: str) -> bool:
-    other = os.path.join(folder, name.swapcase())
-    return name != name.swapcase() and os.path.exists(other)
+    return name != name.swapcase() and os.path.exists(f"{folder}/{name.swapcase()}")
+
+
+@lru_cache(maxsize=1024)
+def _true_names(folder: str, inode: int, stamp: Stamp) -> dict[str, str]:
+    """By themselves, and by their folded forms. The inode and the stamp keep the memo from going stale."""
+    names = os.listdir(f"{folder}/")
+    return {_folded(name): name for name in names} | {name: name for name in names}
+
+
+def _folded(name: str) -> str:
+    """macOS also takes the two encodings of an accented letter as the same."""
+    return unicodedata.normalize("NFD", name).casefold()
