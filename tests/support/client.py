@@ -11,10 +11,14 @@ from pathlib import Path
 
 SERVER = (sys.executable, "-m", "includemap", "serve", "--stdio")
 CAPABILITIES = {
-    "textDocument": {"hover": {"contentFormat": ["markdown"]}},
+    "textDocument": {
+        "hover": {"contentFormat": ["markdown"]},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+    },
     "workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}, "workspaceFolders": True},
     "window": {"workDoneProgress": True},
 }
+ANSWERS = {"workspace/applyEdit": {"applied": True}}
 CREATED, CHANGED, DELETED = 1, 2, 3
 TIMEOUT = 60
 
@@ -37,6 +41,7 @@ class Client:
         env=None,
         stderr=None,
         editor=None,
+        name="tests",
     ):
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, stderr=stderr
@@ -49,6 +54,7 @@ class Client:
         threading.Thread(target=self._read, daemon=True).start()
         params = {
             "processId": editor,
+            "clientInfo": {"name": name},
             "rootUri": uri(roots[0]) if roots else None,
             "workspaceFolders": [{"uri": uri(root), "name": "root"} for root in roots],
             "capabilities": capabilities,
@@ -90,7 +96,7 @@ class Client:
                 continue
             self.seen.append(message)
             if "id" in message:
-                self._send(id=message["id"], result=None)
+                self._send(id=message["id"], result=ANSWERS.get(message["method"]))
             elif message["method"] == "textDocument/publishDiagnostics":
                 self.diagnostics[message["params"]["uri"]] = message["params"]["diagnostics"]
         return result

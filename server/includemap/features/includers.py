@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from includemap.features.cursor import inclusion_at
 from includemap.graph.adjacency import nearest_first
 from includemap.index.build_graph import BuildGraph
 from includemap.index.inclusion import Inclusion
@@ -50,6 +51,12 @@ def includers_of_target(index: Index, inclusion: Inclusion) -> list[Inclusion]:
     if not inclusion.targets:
         return unresolved_includers(index, inclusion.spelling.__eq__)
     return list(dict.fromkeys(one for target in inclusion.targets for one in includers(index, target)))
+
+
+def includers_at(index: Index, file: str, line: int) -> list[Inclusion]:
+    """Those of the header that this line includes, or else those of the file."""
+    inclusion = inclusion_at(index, file, line)
+    return includers_of_target(index, inclusion) if inclusion else includers(index, file)
 
 
 def dependents(index: Index, file: str) -> list[Dependent]:

@@ -1,14 +1,17 @@
 """The server object, which holds the state that handlers share."""
 
+import asyncio
 import gc
 import os
 import sys
 from typing import Any, NoReturn
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from includemap import __version__
+from includemap.index.snapshot import Index
 from includemap.lsp.diagnostics import Publisher
 from includemap.lsp.preferences import Preferences
 from includemap.lsp.protocol import Protocol
@@ -19,8 +22,11 @@ from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 from includemap.workspace.session import Session
 
+_TYPING_PAUSE_SECONDS = 0.25
+
 
 class App(LanguageServer):
+    protocol: Protocol
     session: Session
     status: Status
     publisher: Publisher
@@ -31,8 +37,10 @@ class App(LanguageServer):
         super().__init__("includemap", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.uris = Uris()
         self.preferences = Preferences()
+        self.client_name = ""
         self._has_begun = False
-        self._edges: object = None
+        self._shown: Index | None = None  # the index that the client's views were last told of
+        self._refreshing: asyncio.TimerHandle | None = None
 
     def begin(self) -> None:
         self.status = Status(self, self.uris)
@@ -41,7 +49,8 @@ class App(LanguageServer):
         )
         self.publisher = Publisher(self, self.uris, self.session)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
-        self.watchers = Watchers(self, self.session)
+        self.watchers = Watchers(self, self.session, self.client_name)
+        self.protocol.on_message = self.watchers.note_activity
         self.status.update(self.session)
         self._has_begun = True
 
@@ -52,8 +61,14 @@ class App(LanguageServer):
         sys.stderr.flush()
         os._exit(code)
 
+    def adopt(self, values: Any) -> None:
+        self.preferences = self.preferences.updated(values)
+        self.uris.page_scheme = self.preferences.page_scheme
+        self.protocol.sends_our_notifications = self.preferences.status
+
     def prefer(self, values: Any) -> None:
-        old, self.preferences = self.preferences, self.preferences.updated(values)
+        old = self.preferences
+        self.adopt(values)
         if old.workspace_diagnostics != self.preferences.workspace_diagnostics:
             self.publisher.whole_workspace = self.preferences.workspace_diagnostics
             self.publisher.refresh()
@@ -75,9 +90,15 @@ class App(LanguageServer):
             self.watchers.follow_the_index()
             self.status.update(self.session)
         self.publisher.refresh()
-        if index.whole and (from_disk or index.graph.edges is not self._edges):
-            self._edges = index.graph.edges
-            self._refresh_views()
+        if index.whole and (from_disk or index is not self._shown):
+            self._shown = index
+            if self._refreshing:
+                self._refreshing.cancel()
+            if from_disk:
+                self._refresh_views()
+            else:
+                loop = asyncio.get_running_loop()
+                self._refreshing = loop.call_later(_TYPING_PAUSE_SECONDS, self._refresh_views)
 
     def _refresh_views(self) -> None:
         able = self.client_capabilities.workspace
@@ -89,5 +110,8 @@ class App(LanguageServer):
             self.protocol.notify("includemap/graphChanged", {})
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """To the log. pygls would open a notification for each."""
-        self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"Internal error: {error}"))
+        """To the log. pygls would open a notification for each. A refusal is no fault, and its reply says all."""
+        if isinstance(error, JsonRpcInternalError) or not isinstance(error, JsonRpcException):
+            self.window_log_message(
+                types.LogMessageParams(types.MessageType.Error, f"Internal error: {error}")
+            )

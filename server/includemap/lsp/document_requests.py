@@ -13,7 +13,7 @@ from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.hover import hover
 from includemap.features.rename import rewrites
 from includemap.index.snapshot import Index
-from includemap.lsp import markdown
+from includemap.lsp import fix_commands, markdown
 from includemap.lsp.app import App
 from includemap.lsp.diagnostics import diagnostic
 from includemap.lsp.file_ids import reference
@@ -80,7 +80,13 @@ async def _document_link(app: App, params: types.DocumentLinkParams) -> list[typ
     return links
 
 
-async def _code_action(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
+async def _code_action(
+    app: App, params: types.CodeActionParams
+) -> list[types.CodeAction] | list[types.Command]:
+    return fix_commands.for_client(app.client_capabilities, await _quick_fixes(app, params))
+
+
+async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
     index, file = await app.session.current(), _file(app, params.text_document)
     text, only = app.session.texts.get(file), params.context.only
     if not index.whole or text is None or (only and types.CodeActionKind.QuickFix not in only):

@@ -16,7 +16,7 @@ from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import reached_headers, why
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App
-from includemap.lsp.file_ids import file_json, reference, referenced, site_json
+from includemap.lsp.file_ids import file_json, line_json, reference, referenced, site_json
 from includemap.lsp.handlers import Handler
 from includemap.lsp.status import STATUS, ProgressReport
 from includemap.lsp.uris import Uris
@@ -47,11 +47,13 @@ def _file(uris: Uris, params: Any, name: str = "file") -> str:
 
 
 def _describe(uris: Uris, index: Index, params: Any) -> Any:
-    return file_json(uris, index, file_at(index, _file(uris, params), _option(params, "line", 0)))
+    file, line = _file(uris, params), _option(params, "line", 0)
+    return file_json(uris, index, file_at(index, file, line)) | line_json(index, file, line)
 
 
 def _includers(uris: Uris, index: Index, params: Any) -> Any:
-    return [site_json(uris, index, one.includer, one) for one in who.includers(index, _file(uris, params))]
+    found = who.includers_at(index, _file(uris, params), _option(params, "line", 0))
+    return [site_json(uris, index, one.includer, one) for one in found]
 
 
 def _dependents(uris: Uris, index: Index, params: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from includemap.base.wording import printable
+from includemap.features.cursor import inclusion_at
 from includemap.index.inclusion import Inclusion
 from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
@@ -30,6 +31,15 @@ def file_json(uris: Uris, index: Index, file: str) -> dict[str, Any]:
         "brief": index.brief(file),
         "page": uris.uri(page) if page else None,
         "unit": file in index.graph.units,
+    }
+
+
+def line_json(index: Index, file: str, line: int) -> dict[str, Any]:
+    """Whether a line is an include, and whether that leads to a file."""
+    inclusion = inclusion_at(index, file, line)
+    return {
+        "written": printable(inclusion.directive.written) if inclusion and inclusion.directive else "",
+        "unresolved": bool(inclusion and not inclusion.targets),
     }
 
 

@@ -1,6 +1,5 @@
 """Notifications: start-up, buffers, settings, roots, and changes on disk."""
 
-import os
 import threading
 import time
 from collections.abc import Iterable
@@ -8,6 +7,7 @@ from collections.abc import Iterable
 from lsprotocol import types
 
 from includemap.base.paths import name_of, slashed
+from includemap.base.processes import is_running
 from includemap.config.settings import SETTINGS_NAME
 from includemap.lsp.app import App
 from includemap.lsp.handlers import Handler
@@ -15,6 +15,8 @@ from includemap.lsp.uris import path_of, uri_of
 from includemap.workspace.changes import Changes
 
 _EDITOR_CHECK_SECONDS = 2
+# These show a warning for each notification that they do not know. Other clients pass over it.
+_WARNING_OF_NOTIFICATIONS = ("emacs", "eglot")
 ANY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
 )
@@ -23,29 +25,27 @@ ANY_FILE = types.FileOperationRegistrationOptions(
 def _initialize(app: App, params: types.InitializeParams) -> None:
     root = params.root_uri or (uri_of(slashed(params.root_path)) if params.root_path else None)
     app.uris.set_roots([folder.uri for folder in params.workspace_folders or ()] or [root or ""])
-    app.preferences = app.preferences.updated(params.initialization_options)
-    # An editor in another container has an id that means nothing here. On Windows, the probe would be a signal.
-    if params.process_id and os.name != "nt" and _is_alive(params.process_id):
+    app.client_name = params.client_info.name if params.client_info else ""
+    app.adopt({"status": app.client_name.lower() not in _WARNING_OF_NOTIFICATIONS})
+    app.adopt(params.initialization_options)
+    # An editor in another container has an id that means nothing here.
+    if params.process_id and is_running(params.process_id):
         threading.Thread(target=_end_with, args=(app, params.process_id), daemon=True).start()
-
-
-def _is_alive(process: int) -> bool:
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
 
 
 def _end_with(app: App, editor: int) -> None:
     """For an editor that dies while some other process keeps our input open."""
-    while _is_alive(editor):
+    while is_running(editor):
         time.sleep(_EDITOR_CHECK_SECONDS)
     app.end(1)
 
 
 def _initialized(app: App, params: types.InitializedParams) -> None:
     app.begin()
+
+
+def _exit(app: App, params: None) -> None:
+    app.end(0 if app.protocol.is_shut_down else 1)
 
 
 def _edited(app: App, file: str | None, text: str) -> None:
@@ -73,12 +73,14 @@ def _did_close(app: App, params: types.DidCloseTextDocumentParams) -> None:
 
 def _did_save(app: App, params: types.DidSaveTextDocumentParams) -> None:
     # A save is our chance to look where nothing watches for us.
-    unwatched = not app.watchers.cover_the_workspace
+    unwatched = not app.watchers.are_proven
     app.session.disk_changed(Changes(_paths([params.text_document.uri]), outside=True, anywhere=unwatched))
 
 
 def _did_change_watched_files(app: App, params: types.DidChangeWatchedFilesParams) -> None:
-    app.session.disk_changed(Changes(_paths(change.uri for change in params.changes)))
+    paths = _paths(change.uri for change in params.changes)
+    app.watchers.note_report(paths)
+    app.session.disk_changed(Changes(paths))
 
 
 def _did_rename_files(app: App, params: types.RenameFilesParams) -> None:
@@ -105,6 +107,7 @@ def _did_change_configuration(app: App, params: types.DidChangeConfigurationPara
 HANDLERS = (
     Handler(types.INITIALIZE, _initialize),
     Handler(types.INITIALIZED, _initialized),
+    Handler(types.EXIT, _exit),
     Handler(types.TEXT_DOCUMENT_DID_OPEN, _did_open),
     Handler(types.TEXT_DOCUMENT_DID_CHANGE, _did_change),
     Handler(types.TEXT_DOCUMENT_DID_CLOSE, _did_close),

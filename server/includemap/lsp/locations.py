@@ -28,8 +28,9 @@ def range_of(place: Place, text: str | None = None) -> types.Range:
 
 def uri_for(uris: Uris, index: Index, file: str) -> str | None:
     """A file that only the docs know is opened as its page, if it has one."""
-    path = index.page(file) if is_documented(file) else file
-    return uris.uri(path) if path else None
+    if not is_documented(file):
+        return uris.uri(file)
+    return uris.page(index.label(file), page) if (page := index.page(file)) else None
 
 
 def location(uris: Uris, index: Index, place: Place) -> types.Location | None:

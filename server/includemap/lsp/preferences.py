@@ -7,6 +7,8 @@ from typing import Any
 @dataclass(frozen=True)
 class Preferences:
     commands: bool = False  # the client has our `includemap.*` commands
+    status: bool = True  # the client can bear our own notifications
+    page_scheme: str = ""  # the URI scheme in which the client shows Doxygen pages
     code_lens: bool = True
     inlay_hints: bool = True
     inlay_hint_lines: int = 1000

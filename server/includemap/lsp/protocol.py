@@ -1,36 +1,65 @@
 """Where pygls's defaults do not suit a server that runs for days."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any, NoReturn
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
-_UNREADABLE = "$/includemap/unreadable"
+from includemap.lsp.fix_commands import takes_literals
+
+_OURS = "includemap/"
+_REFUSED = "$/includemap/refused"
 
 
 class Protocol(LanguageServerProtocol):
+    is_initialized = False
+    is_shut_down = False
+    on_message: Callable[[], None] | None = None
+    sends_our_notifications = True
+
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
         # Scans hold UTF-16 columns, which every client must accept, so no file is read to answer.
         if params.capabilities.general:
             params.capabilities.general.position_encodings = None
         result: types.InitializeResult = yield from super().lsp_initialize(params)
+        if not takes_literals(params.capabilities):
+            result.capabilities.code_action_provider = True
+        self.is_initialized = True
         return result
 
+    @lsp_method(types.SHUTDOWN)
+    def lsp_shutdown(self, *_: object) -> None:  # type: ignore[override]
+        """After pygls's own, requests would get no reply."""
+        self.is_shut_down = True
+
+    def notify(self, method: str, params: Any | None = None) -> None:
+        if self.sends_our_notifications or not method.startswith(_OURS):
+            super().notify(method, params)
+
+    def handle_message(self, message: Any) -> None:
+        if self.on_message and hasattr(message, "method"):
+            self.on_message()
+        super().handle_message(message)
+
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """A request that cannot be read becomes one that fails. pygls would leave it waiting for ever."""
-        if "jsonrpc" in data and str(data.get("method", "")).startswith("includemap/"):
+        """A request that cannot be served becomes one that fails. pygls would leave it waiting for ever."""
+        if not data.keys() >= {"jsonrpc", "id", "method"}:
+            return super().structure_message(data)
+        if str(data["method"]).startswith(_OURS):
             data.setdefault("params", {})
         try:
+            if self.is_shut_down:
+                raise JsonRpcInvalidRequest("the server has been shut down")
+            if not self.is_initialized and data["method"] != types.INITIALIZE:
+                raise JsonRpcServerNotInitialized
             return super().structure_message(data)
         except JsonRpcException as error:
-            if "id" not in data or "method" not in data:
-                raise
-            return JsonRPCRequestMessage(data["id"], _UNREADABLE, data["jsonrpc"], error)
+            return JsonRPCRequestMessage(data["id"], _REFUSED, data["jsonrpc"], error)
 
-    @lsp_method(_UNREADABLE)
+    @lsp_method(_REFUSED)
     def refuse(self, error: JsonRpcException) -> NoReturn:
         raise error
 

@@ -35,6 +35,7 @@ def uri_of(path: str) -> str:
 
 class Uris:
     def __init__(self) -> None:
+        self.page_scheme = ""  # in which the client shows Doxygen pages, if it does
         self._roots: dict[str, str] = {}  # real path → URI, innermost first
         self._open: dict[str, str] = {}  # URI → real path
         self._spellings: dict[str, str] = {}  # real path → URI
@@ -71,6 +72,12 @@ class Uris:
         """The path that a rename will give, which may differ from the old one in letter case alone."""
         path = path_of(uri)
         return f"{real_path(folder_of(path))}/{name_of(path)}" if path else None
+
+    def page(self, label: str, page: str) -> str:
+        """Where to open the file that has this label, and no source here."""
+        if not self.page_scheme:
+            return self.uri(page)
+        return f"{self.page_scheme}:/{quote(label.lstrip('/'))}?{quote(self.uri(page), safe='')}"
 
     def uri(self, file: str) -> str:
         if file in self._spellings:

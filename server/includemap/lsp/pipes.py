@@ -1,0 +1,61 @@
+"""The two pipes to the editor."""
+
+import asyncio
+import os
+import stat
+import threading
+from collections.abc import Callable
+
+_CHUNK = 1 << 16
+
+
+class Pipes:
+    """Takes standard input and output for itself, and leaves harmless ones in their place.
+
+    On Windows, a child process or a DLL that looks at standard input freezes while we wait on it
+    (python/cpython#78961). And a stray `print` would corrupt the protocol.
+    """
+
+    def __init__(self, on_broken: Callable[[], None]) -> None:
+        self._on_broken = on_broken
+        self._input, self._output = os.dup(0), os.dup(1)
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+
+    def reader(self) -> asyncio.StreamReader:
+        """pygls's own changes threads for every header line, which doubles the time of a hover."""
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+
+        def feed(data: bytes) -> None:
+            reader.feed_data(data) if data else reader.feed_eof()
+
+        def pump() -> None:
+            while data := self._read():
+                loop.call_soon_threadsafe(feed, data)
+            loop.call_soon_threadsafe(feed, b"")
+
+        mode = os.fstat(self._input).st_mode
+        if os.name != "nt" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
+            loop.add_reader(self._input, lambda: feed(self._read()))
+        else:  # the event loop cannot wait on anything else
+            threading.Thread(target=pump, name="input", daemon=True).start()
+        return reader
+
+    def _read(self) -> bytes:
+        try:
+            return os.read(self._input, _CHUNK)
+        except OSError:
+            return b""
+
+    def write(self, data: bytes) -> None:
+        """Any error means that the editor has gone. On Windows it is EINVAL, and not a broken pipe."""
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[os.write(self._output, rest) :]
+        except OSError:
+            self._on_broken()
+
+    def close(self) -> None:
+        """They close with the process."""

@@ -1,0 +1,70 @@
+"""What the VS Code extension needs from the server, so that no step ends in nothing."""
+
+import shutil
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from support.client import CAPABILITIES, Client, uri
+from support.corpora import EXAMPLE
+from support.projects import write_files
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('#include \\\n  "a.h"\nint x;\n', [1, 2]),
+        ('#inc\\\r\nlude "a\\\r\n.h"\r\nint x;\r\n', [1, 2, 3]),
+        ('#include /* why\n*/ "a.h"\nint x;\n', [1, 2]),
+        ('#include "a.h" /* a long\nremark */\nint x;\n', [1]),
+    ],
+)
+def test_every_line_of_an_include_is_that_include(root, text, lines):
+    write_files(root, {"main.cpp": text, "a.h": ""})
+    with Client(root) as client:
+        client.ready()
+        assert [line for line in range(1, 5) if client.hover(root / "main.cpp", line)] == lines
+
+
+def test_the_includers_of_the_line_under_the_cursor(root):
+    write_files(root, {"a.cpp": '#include <vector>\n#include "a.h"\n\n', "a.h": "#include <vector>\n"})
+    with Client(root) as client:
+
+        def at(line):
+            params = {"file": uri(root / "a.cpp"), "line": line}
+            sites = client.request("includemap/includers", params)
+            return client.request("includemap/file", params)["written"], [
+                one["file"]["path"] for one in sites
+            ]
+
+        assert [at(line) for line in (1, 2, 3)] == [
+            ("<vector>", ["a.cpp", "a.h"]),
+            ('"a.h"', ["a.cpp"]),
+            ("", []),
+        ]
+
+
+def test_an_unsaved_edit_that_changes_only_a_size_refreshes_the_views(root):
+    write_files(root, {"main.cpp": '#include "a.h"\n', "a.h": "int a;\n"})
+    able = CAPABILITIES | {"workspace": CAPABILITIES["workspace"] | {"inlayHint": {"refreshSupport": True}}}
+    with Client(root, capabilities=able, options={"commands": True}) as client:
+        client.open(root / "a.h")
+        client.expect(root / "a.h")
+        client.ready()
+        client.seen.clear()
+        client.edit(root / "a.h", "int a;\n" * 50)
+        client.until(lambda: client.told("includemap/graphChanged"))
+        assert "workspace/inlayHint/refresh" in [one["method"] for one in client.seen]
+
+
+def test_a_file_that_only_the_docs_know_is_named_in_the_clients_scheme_and_by_its_page(root):
+    shutil.copytree(EXAMPLE / "docs", root / "docs")
+    write_files(root, {"new.cpp": "#include <station/sensors/bus.hpp>\n"})
+    with Client(root, options={"pageScheme": "page"}) as client:
+        (link,) = client.request(
+            "textDocument/documentLink", {"textDocument": {"uri": uri(root / "new.cpp")}}
+        )
+        target, page = urlsplit(link["target"]), uri(root / "docs/html/bus_8hpp.html")
+        assert (target.scheme, target.path[-15:], unquote(target.query)) == ("page", "sensors/bus.hpp", page)
+        assert {urlsplit(one).scheme for one, _ in client.references(root / "new.cpp", 1)} == {"page", "file"}
+        assert client.request("includemap/file", {"file": page})["path"].endswith("sensors/bus.hpp")
