@@ -58,7 +58,7 @@ clean:
 $(NODE_MODULES): client-vscode/package-lock.json
 	cd client-vscode && npm ci --no-audit --no-fund --loglevel=error
 
-$(VSIX): .venv/ready $(NODE_MODULES) $(SOURCES) client-vscode/package.json docs/diagnostics.md
+$(VSIX): .venv/ready $(NODE_MODULES) $(SOURCES) client-vscode/package.json client-vscode/README.md docs/diagnostics.md
 	rm -rf client-vscode/wheel client-vscode/dist
 	mkdir -p build
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir client-vscode/wheel .

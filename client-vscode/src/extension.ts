@@ -2,8 +2,10 @@ import * as vscode from "vscode";
 import { GraphPanel } from "./graphPanel";
 import { Hierarchy } from "./hierarchy";
 import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
+import { registerPages } from "./pages";
 import { checkWorkspace, chooseDocSet, Doctor } from "./reports";
 import { Server } from "./server";
+import { recogniseSources } from "./sources";
 import { StatusItem } from "./status";
 import { causeOf, withoutLinks } from "./text";
 
@@ -13,7 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("includemap", { log: true });
   const status = new StatusItem();
   const server = (running = new Server(context, log, status));
-  void server.restart();
+  server.begin();
   const hierarchy = new Hierarchy(server);
   const graph = new GraphPanel(server);
   const doctor = new Doctor(server);
@@ -36,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     "hierarchy.pin": () => hierarchy.pin(true),
     "hierarchy.unpin": () => hierarchy.pin(false),
     "hierarchy.visit": (entry) => hierarchy.visit(entry),
+    "hierarchy.openFile": (entry) => hierarchy.openFile(entry),
   };
   for (const [name, command] of Object.entries(commands)) {
     const guarded = async (argument: never) => {
@@ -53,6 +56,9 @@ export function activate(context: vscode.ExtensionContext): void {
     status,
     hierarchy,
     graph,
+    registerPages(),
+    recogniseSources(server),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendPreferences()),
     vscode.workspace.registerTextDocumentContentProvider("includemap", doctor),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (["serverPath", "pythonPath"].some((name) => change.affectsConfiguration(`includemap.${name}`))) {

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { open, subject } from "./opening";
 import { FromGraphPage, GraphQuery, ToGraphPage } from "./protocol";
 import { Server } from "./server";
+import { afterRename } from "./sources";
 import { causeOf, nameOf, withoutLinks } from "./text";
 import { extensionFile, lockedDown } from "./webviews";
 
@@ -33,7 +34,16 @@ export class GraphPanel implements vscode.Disposable {
   private readonly listener: vscode.Disposable;
 
   constructor(private readonly server: Server) {
-    this.listener = server.onGraphChanged(() => void this.draw().catch(() => undefined));
+    const redraw = () => void this.draw().catch(() => undefined);
+    this.listener = vscode.Disposable.from(
+      server.onGraphChanged(redraw),
+      vscode.workspace.onDidRenameFiles((event) => {
+        if (this.panel) {
+          this.query = { ...this.query, file: afterRename(this.query.file, event) };
+          redraw();
+        }
+      }),
+    );
   }
 
   async show(argument: unknown): Promise<void> {

@@ -3,7 +3,8 @@
 import * as vscode from "vscode";
 import { hasSource, open, subject } from "./opening";
 import { Row } from "./protocol";
-import { Server, SOURCES } from "./server";
+import { Server } from "./server";
+import { afterRename, isSource } from "./sources";
 import { nameOf } from "./text";
 
 interface Entry extends Row {
@@ -28,14 +29,15 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     this.listeners = [
       server.onGraphChanged(() => this.changed.fire()),
       vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
+      vscode.workspace.onDidOpenTextDocument(() => this.follow()), // a change of language too
+      vscode.workspace.onDidRenameFiles((event) => this.root && this.moveTo(afterRename(this.root, event))),
     ];
     this.setDirection("includes");
     this.follow();
   }
 
   async show(argument: unknown): Promise<void> {
-    this.root = subject(argument);
-    this.changed.fire();
+    this.moveTo(subject(argument));
     await vscode.commands.executeCommand("includemap.hierarchy.focus");
   }
 
@@ -53,43 +55,57 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     this.follow();
   }
 
+  /** Opens the directive. Going up, that is in the row's own file, and the tree goes along. */
   async visit(entry: Entry): Promise<void> {
     const target = entry.site?.line || !entry.file ? entry.site : { file: entry.file };
     if (target) {
-      this.visiting = target.file.id;
+      const isPeek = this.direction === "includes" || this.pinned;
+      this.visiting = isPeek ? String(vscode.Uri.parse(target.file.id)) : undefined;
       await open(target, { preview: true, preserveFocus: true });
+      if (!isPeek && hasSource(target.file)) {
+        this.moveTo(target.file.id);
+      }
     }
+  }
+
+  async openFile({ file }: Entry): Promise<void> {
+    this.visiting = undefined;
+    await (file && open({ file }));
+    this.follow();
   }
 
   private follow(): void {
     const document = vscode.window.activeTextEditor?.document;
-    const file = document?.uri.toString();
-    if (document && !this.pinned && file !== this.visiting && vscode.languages.match(SOURCES, document)) {
-      this.root = file;
+    if (document && !this.pinned && String(document.uri) !== this.visiting && isSource(document)) {
       this.visiting = undefined;
+      this.moveTo(String(document.uri));
+    }
+  }
+
+  private moveTo(root: string): void {
+    if (root !== this.root) {
+      this.root = root;
       this.changed.fire();
     }
   }
 
   async getChildren(parent?: Entry): Promise<Entry[]> {
-    if (parent?.file) {
-      const rows = await this.server.ask("hierarchy", { file: parent.file.id, direction: this.direction });
-      return rows.map((row, at) => ({ ...row, parent, key: `${parent.key}\n${at} ${row.name}` }));
-    }
-    if (!this.root) {
+    // An empty view says that the server has stopped, or that no file is open.
+    if (!this.root || !(await this.server.running().catch(() => false))) {
       return [];
     }
+    if (parent?.file) {
+      const rows = await this.server.ask("hierarchy", { file: parent.file.id, direction: this.direction });
+      // A row stays unfolded while its key stays, so the key must not depend on the rows around it.
+      const seen = new Map<string, number>();
+      return rows.map((row) => {
+        seen.set(row.name, (seen.get(row.name) ?? 0) + 1);
+        return { ...row, parent, key: `${parent.key}\n${seen.get(row.name)} ${row.name}` };
+      });
+    }
     const file = await this.server.ask("file", { file: this.root });
-    const row = {
-      file,
-      name: file.path,
-      site: null,
-      cost: "",
-      detail: "",
-      onCycle: false,
-      hasChildren: true,
-    };
-    return [{ ...row, key: `${this.direction} ${file.id}` }];
+    const row = { file, name: file.path, site: null, cost: "", detail: "", onCycle: false };
+    return [{ ...row, hasChildren: true, key: `${this.direction} ${file.id}` }];
   }
 
   getTreeItem(entry: Entry): vscode.TreeItem {
@@ -105,6 +121,7 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     item.id = entry.key;
     item.description = [onCycle && "cycle", entry.cost, condition].filter(Boolean).join(" · ");
     item.tooltip = [entry.name, file?.brief, entry.detail, condition].filter(Boolean).join("\n");
+    item.contextValue = file && entry.parent && this.direction === "includes" ? "included" : undefined;
     item.iconPath = icon(entry);
     item.command = { command: "includemap.hierarchy.visit", title: "Open", arguments: [entry] };
     return item;

@@ -1,104 +1,149 @@
 // The private environment, made from the wheel inside the extension.
+//
+// Each install makes a folder of its own, and writes its receipt last. So no window ever sees half an
+// environment, or loses the one that it runs from, and none has to wait for a lock.
 
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { named, onPath, run, WINDOWS } from "./programs";
+import { Obstacle } from "./obstacles";
+import { named, onPath, pythonOf, run, RunError, WINDOWS } from "./programs";
 import { causeOf } from "./text";
 
 const PROBE_SECONDS = 8;
 const INSTALL_SECONDS = 600;
-const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+const KEEP_UNUSED_MS = 7 * 24 * 3600 * 1000;
+const RECEIPT = "wheel.sha256";
+// On Windows, `py` knows the Pythons for which lxml has wheels. MSYS2's is not one of them.
+const PYTHONS = [
+  ...(WINDOWS ? ["py"] : []),
+  "python3",
+  "python",
+  ...[14, 13, 12, 11].map((n) => `python3.${n}`),
+];
 const VERSION_CHECK =
   "import sys; sys.exit(sys.version_info < (3, 11) and 'it is Python ' + sys.version[:6])";
+const UNREACHABLE = /connection (broken|refused|error)|(dns|connect) error|timed out|error sending request/i;
+
+type Step = (message: string, program: string, args: string[]) => Promise<void>;
 
 export class PrivateEnvironment {
-  private readonly folder: string;
-  private readonly receipt: string;
-  readonly python: string;
+  private readonly home: string;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    this.folder = path.join(context.globalStorageUri.fsPath, "server");
-    this.receipt = path.join(this.folder, "wheel.sha256");
-    this.python = path.join(this.folder, WINDOWS ? "Scripts/python.exe" : "bin/python");
+    this.home = context.globalStorageUri.fsPath;
   }
 
-  /** "outdated" if the extension was updated, or the Python behind the environment removed. */
-  async state(): Promise<"absent" | "outdated" | "current"> {
-    if (!existsSync(this.receipt)) {
-      return "absent";
+  /** The Python of the newest install of this release. One of an earlier release is renewed unasked. */
+  async python(): Promise<string | undefined> {
+    const [{ digest }, installs] = [await this.wheel(), await this.installs()];
+    const current = installs.find(({ receipt }) => receipt === digest);
+    if (!current) {
+      return installs.some(({ receipt }) => receipt) ? this.install() : undefined;
     }
-    const same = (await readFile(this.receipt, "utf8")) === (await this.wheel()).digest;
-    return same && existsSync(this.python) ? "current" : "outdated";
+    await utimes(current.folder, new Date(), new Date());
+    const unused = installs.filter((one) => one !== current && Date.now() - one.used > KEEP_UNUSED_MS);
+    unused.forEach(({ folder }) => void remove(folder));
+    return pythonOf(current.folder);
   }
 
-  async install(): Promise<void> {
+  /** Resolves to the new environment's Python. */
+  async install(): Promise<string> {
     const options = {
       location: vscode.ProgressLocation.Notification,
       title: "includemap",
       cancellable: true,
     };
-    await vscode.window.withProgress(options, async (progress, cancel) => {
+    await mkdir(this.home, { recursive: true });
+    const folder = await mkdtemp(path.join(this.home, "server-"));
+    return vscode.window.withProgress(options, async (progress, cancel) => {
       const abort = new AbortController();
       cancel.onCancellationRequested(() => abort.abort());
-      const step = async (message: string, program: string, ...args: string[]) => {
-        progress.report({ message });
-        this.log.info(`${message} (${program})`);
-        await run(program, args, INSTALL_SECONDS, abort.signal);
-      };
-      const wheel = await this.wheel();
-      const chosen = vscode.workspace.getConfiguration("includemap").get("pythonPath", "");
-      const uv = chosen ? undefined : onPath("uv")[0];
-      const python = uv ? "" : await this.findPython(chosen);
-      await rm(this.folder, { recursive: true, force: true });
-      await mkdir(path.dirname(this.folder), { recursive: true });
-      const [creating, installing] = ["Creating a private environment", "Installing the server"];
-      if (uv) {
-        await step(creating, uv, "venv", "--no-project", "--python", ">=3.11", this.folder);
-        await step(
-          installing,
-          uv,
-          "pip",
-          "install",
-          "--compile-bytecode",
-          "--python",
-          this.python,
-          wheel.file,
-        );
-      } else {
-        await step(creating, python, "-I", "-m", "venv", this.folder);
-        await step(installing, this.python, "-I", "-m", "pip", "install", "--quiet", wheel.file);
+      try {
+        await this.fill(folder, async (message, program, args) => {
+          progress.report({ message });
+          this.log.info(`${message} (${program})`);
+          await run(program, args, INSTALL_SECONDS, abort.signal);
+        });
+        return pythonOf(folder);
+      } catch (error) {
+        await remove(folder);
+        throw abort.signal.aborted ? new Obstacle("The install was cancelled.") : this.explained(error);
       }
-      await writeFile(this.receipt, wheel.digest);
     });
+  }
+
+  private async fill(folder: string, step: Step): Promise<void> {
+    const wheel = await this.wheel();
+    const chosen = vscode.workspace.getConfiguration("includemap").get("pythonPath", "");
+    const uv = chosen ? undefined : onPath("uv")[0];
+    const [creating, installing] = ["Creating a private environment", "Installing the server"];
+    if (uv) {
+      await step(creating, uv, ["venv", "--no-project", "--python", ">=3.11", folder]);
+      await step(installing, uv, [
+        "pip",
+        "install",
+        "--compile-bytecode",
+        "-p",
+        pythonOf(folder),
+        wheel.file,
+      ]);
+    } else {
+      await step(creating, await findPython(chosen), ["-I", "-m", "venv", folder]);
+      await step(installing, pythonOf(folder), ["-I", "-m", "pip", "install", "--quiet", wheel.file]);
+    }
+    await writeFile(path.join(folder, RECEIPT), wheel.digest);
+  }
+
+  private explained(error: unknown): unknown {
+    if (!(error instanceof RunError)) {
+      return error;
+    }
+    this.log.error(error.output);
+    const cause = UNREACHABLE.test(error.output)
+      ? "the Python package index cannot be reached"
+      : error.message;
+    return new Obstacle(`The server was not installed: ${cause}.`, { install: "Try Again" });
+  }
+
+  /** The last used first. A receipt is empty while its install is under way, or if that was cut off. */
+  private async installs(): Promise<{ folder: string; receipt: string; used: number }[]> {
+    const names = (await readdir(this.home).catch(() => [])).filter((name) => name.startsWith("server"));
+    const found = names.map(async (name) => {
+      const folder = path.join(this.home, name);
+      const receipt = await readFile(path.join(folder, RECEIPT), "utf8").catch(() => "");
+      return { folder, receipt, used: (await stat(folder).catch(() => undefined))?.mtimeMs ?? 0 };
+    });
+    return (await Promise.all(found)).sort((a, b) => b.used - a.used);
   }
 
   private async wheel(): Promise<{ file: string; digest: string }> {
     const folder = this.context.asAbsolutePath("wheel");
     const file = path.join(folder, (await readdir(folder)).find((name) => name.endsWith(".whl")) ?? "");
-    return {
-      file,
-      digest: createHash("sha256")
-        .update(await readFile(file))
-        .digest("hex"),
-    };
+    const bytes = await readFile(file);
+    return { file, digest: createHash("sha256").update(bytes).digest("hex") };
   }
+}
 
-  private async findPython(chosen: string): Promise<string> {
-    const refusals: string[] = [];
-    for (const python of chosen ? [named(chosen) ?? chosen] : new Set(PYTHONS.flatMap(onPath))) {
-      try {
-        await run(python, ["-I", "-c", VERSION_CHECK], PROBE_SECONDS);
-        return python;
-      } catch (error) {
-        refusals.push(`${python}: ${causeOf(error)}`);
-      }
+/** Windows refuses while a program in the folder runs. A later start tries again. */
+async function remove(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
+}
+
+async function findPython(chosen: string): Promise<string> {
+  const refusals: string[] = [];
+  for (const python of chosen ? [named(chosen) ?? chosen] : new Set(PYTHONS.flatMap(onPath))) {
+    try {
+      await run(python, ["-I", "-c", VERSION_CHECK], PROBE_SECONDS);
+      return python;
+    } catch (error) {
+      refusals.push(`${python}: ${causeOf(error)}`);
     }
-    throw new Error(`found no Python 3.11 or later (${refusals.slice(0, 3).join("; ") || "none on PATH"})`);
   }
+  const why = refusals.slice(0, 3).join("; ") || "none on PATH";
+  throw new Obstacle(`Found no Python 3.11 or later (${why}).`, { setting: "includemap.pythonPath" });
 }

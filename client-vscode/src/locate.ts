@@ -1,52 +1,67 @@
-// Which server to start: the setting, then PATH, then the private environment.
+// Which server to start: the setting, then PATH, then the bundled program, then the private environment.
 
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { PrivateEnvironment } from "./install";
-import { named, onPath, run } from "./programs";
+import { Obstacle } from "./obstacles";
+import { named, onPath, run, WINDOWS } from "./programs";
 import { causeOf } from "./text";
+import { extensionFile } from "./webviews";
 
 const PROBE_SECONDS = 15;
+const FIRST_START_SECONDS = 60; // a virus scanner may read all of a new program before it runs
 
-export interface Launch {
-  command: string;
-  args: string[];
-}
+type Connect<Client> = (command: string, args: string[]) => Promise<Client>;
 
-export class LaunchError extends Error {
-  constructor(
-    cause: string,
-    readonly setting: string,
-  ) {
-    super(`${cause}. Mend it with the setting ${setting}.`);
-  }
-}
-
-/** Undefined if there is no server yet. */
-export async function locate(environment: PrivateEnvironment): Promise<Launch | undefined> {
-  const chosen = vscode.workspace.getConfiguration("includemap").get("serverPath", "").trim();
-  const command = chosen ? named(chosen) : onPath("includemap")[0];
-  if (command) {
-    // A program that hangs or is broken would otherwise leave the status spinning for ever.
-    await run(command, ["--version"], PROBE_SECONDS).catch((error: unknown) => {
-      throw new LaunchError(`${command} does not run: ${causeOf(error)}`, "includemap.serverPath");
+/** Connects to the first server that there is, or throws an Obstacle. */
+export async function launch<Client>(
+  connect: Connect<Client>,
+  environment: PrivateEnvironment,
+  log: vscode.LogOutputChannel,
+): Promise<Client> {
+  const attempt = async (seconds: number, command: string, ...args: string[]) => {
+    // A program that hangs would otherwise leave the status spinning for ever.
+    await run(command, [...args, "--version"], seconds);
+    return connect(command, [...args, "serve"]).catch(async (error: unknown) => {
+      await run(command, [...args, "serve"], seconds); // its own last words say more than the lost connection
+      throw error;
     });
-    return { command, args: ["serve"] };
-  }
+  };
+
+  const chosen = chosenProgram();
   if (chosen) {
-    throw new LaunchError(`There is no program at ${chosen}`, "includemap.serverPath");
+    return attempt(PROBE_SECONDS, chosen).catch((error: unknown) => {
+      throw new Obstacle(`${chosen} does not run: ${causeOf(error)}.`, { setting: "includemap.serverPath" });
+    });
   }
-  const state = await environment.state();
-  if (state === "outdated") {
-    await install(environment);
+
+  const bundled = extensionFile("program", WINDOWS ? "includemap.exe" : "includemap").fsPath;
+  let lack = "The server is not installed.";
+  if (existsSync(bundled)) {
+    try {
+      return await attempt(FIRST_START_SECONDS, bundled);
+    } catch (error) {
+      log.warn((lack = `The bundled server does not run here: ${causeOf(error)}.`));
+    }
+  }
+
+  const python = await environment.python();
+  if (!python) {
+    const offer = `${lack} Install it into a private Python environment?`;
+    throw new Obstacle(offer, { install: "Install", isOffer: true });
   }
   // -I keeps the workspace and PYTHONPATH from shadowing the server's modules.
-  return state === "absent"
-    ? undefined
-    : { command: environment.python, args: ["-I", "-m", "includemap", "serve"] };
+  return attempt(FIRST_START_SECONDS, python, "-I", "-m", "includemap").catch((error: unknown) => {
+    const message = `The private environment no longer works, as after an upgrade of Python: ${causeOf(error)}.`;
+    throw new Obstacle(message, { install: "Reinstall" });
+  });
 }
 
-export async function install(environment: PrivateEnvironment): Promise<void> {
-  await environment.install().catch((error: unknown) => {
-    throw new LaunchError(`The server was not installed: ${causeOf(error)}`, "includemap.pythonPath");
-  });
+function chosenProgram(): string | undefined {
+  const setting = vscode.workspace.getConfiguration("includemap").get("serverPath", "").trim();
+  const program = setting ? named(setting) : onPath("includemap")[0];
+  if (setting && !program) {
+    throw new Obstacle(`There is no program at ${setting}.`, { setting: "includemap.serverPath" });
+  }
+  return program;
 }

@@ -3,29 +3,47 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient";
-import { showPage } from "./doxygenPage";
-import { open, say, subject } from "./opening";
-import { choiceFor, heading, pickPlace } from "./picker";
+import { open, openPage, say, subject, subjectAtCursor, Target } from "./opening";
+import { Choice, choiceFor, heading, pickPlace } from "./picker";
+import { Site } from "./protocol";
 import { Server } from "./server";
-import { count, nameOf } from "./text";
+import { count, nameOf, withoutIcons } from "./text";
 
+let landing: Target | undefined; // where Go to Includer last went
+
+/** On an include, the includers of that header. Where the last jump landed, it climbs on instead. */
 export async function goToIncluder(server: Server, argument: unknown): Promise<void> {
-  const file = await server.ask("file", { file: subject(argument) });
-  const sites = await server.ask("includers", { file: file.id });
-  const [first] = sites;
-  if (!first) {
-    return say(`No file is known to include ${nameOf(file.path)}.`);
+  const cursor = subjectAtCursor(argument);
+  const own = await server.ask("file", { file: cursor.file });
+  const isClimbing = landing?.file.id === own.id && landing.line === cursor.line;
+  const included = isClimbing ? undefined : await server.ask("file", cursor);
+  if (included?.written) {
+    const name = included.unresolved ? included.written : nameOf(included.path);
+    const label = `$(arrow-up) ${withoutIcons(`Includers of ${nameOf(own.path)} instead`)}`;
+    const instead = { label, alwaysShow: true };
+    const chosen = await pickIncluder(name, await server.ask("includers", cursor), [instead]);
+    return chosen === instead ? goToIncluder(server, own.id) : undefined;
   }
-  if (sites.length === 1) {
-    return open(first);
+  const sites = await server.ask("includers", { file: own.id });
+  if (sites.length > 1) {
+    await pickIncluder(nameOf(own.path), sites);
+  } else if (sites[0]) {
+    await open((landing = sites[0]));
+  } else {
+    say(`No file is known to include ${nameOf(own.path)}.`);
   }
+}
+
+async function pickIncluder(name: string, sites: Site[], others: Choice[] = []): Promise<Choice | undefined> {
   // A file that includes it twice is still one includer, and the hover counts it so.
-  const repeats = new Map<string, typeof sites>();
-  sites.forEach((site) => repeats.set(site.file.id, [...(repeats.get(site.file.id) ?? []), site]));
-  const choices = [...repeats.values()].map(([site = first, ...more]) =>
+  const repeats = new Map<string, [Site, ...Site[]]>();
+  sites.forEach((site) => repeats.get(site.file.id)?.push(site) ?? repeats.set(site.file.id, [site]));
+  const choices = [...repeats.values()].map(([site, ...more]) =>
     choiceFor(site, more.length ? `Again on line ${more.map((one) => one.line).join(", ")}` : ""),
   );
-  await pickPlace(`${count(repeats.size, "includer")} of ${nameOf(file.path)}`, choices);
+  const chosen = await pickPlace(`${count(repeats.size, "includer")} of ${name}`, [...others, ...choices]);
+  landing = chosen?.target ?? landing;
+  return chosen;
 }
 
 export async function goToDependents(server: Server, argument: unknown): Promise<void> {
@@ -125,10 +143,10 @@ export async function costliestIncludes(server: Server): Promise<void> {
 }
 
 export async function openDoxygenPage(server: Server, argument: unknown): Promise<void> {
-  const cursor = typeof argument === "string" ? undefined : vscode.window.activeTextEditor?.selection.active;
-  const file = await server.ask("file", { file: subject(argument), line: cursor && cursor.line + 1 });
-  if (!file.page) {
-    return say(`The docs have no page for ${file.path}.`);
+  const cursor = subjectAtCursor(argument);
+  const file = await server.ask("file", cursor);
+  if (file.unresolved || !file.page) {
+    return say(`The docs have no page for ${file.unresolved ? file.written : file.path}.`);
   }
-  await showPage(vscode.Uri.parse(file.page), vscode.ViewColumn.Beside);
+  await openPage(file, file.page, { viewColumn: vscode.ViewColumn.Beside });
 }

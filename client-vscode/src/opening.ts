@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { showPage } from "./doxygenPage";
+import { PAGE_SCHEME, pageOf, pageView, showPage } from "./pages";
 import { File, Site } from "./protocol";
 import { withoutLinks } from "./text";
 
@@ -13,13 +13,39 @@ export function say(message: string): void {
   void vscode.window.showInformationMessage(withoutLinks(message));
 }
 
-/** The file that a command was given, or else the one in the active editor. */
+export function uriOf(tab?: vscode.Tab): vscode.Uri | undefined {
+  const input = tab?.input;
+  return input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom
+    ? input.uri
+    : undefined;
+}
+
+/** The file that a command was given, or else the one in the active editor. A page stands for its file. */
 export function subject(argument: unknown): string {
-  const uri = argument instanceof vscode.Uri ? argument : vscode.window.activeTextEditor?.document.uri;
-  if (typeof argument !== "string" && uri?.scheme !== "file") {
+  if (typeof argument === "string") {
+    return argument;
+  }
+  const tab = uriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  const active = tab?.scheme === PAGE_SCHEME ? tab : vscode.window.activeTextEditor?.document.uri;
+  const uri = argument instanceof vscode.Uri ? argument : active;
+  if (uri?.scheme === PAGE_SCHEME) {
+    return String(pageOf(uri).with({ fragment: "" }));
+  }
+  if (uri?.scheme !== "file") {
     throw new Error("open a saved C or C++ file first.");
   }
-  return typeof argument === "string" ? argument : String(uri);
+  return String(uri);
+}
+
+/** The subject, with the cursor's line unless a link or a lens has named the file. */
+export function subjectAtCursor(argument: unknown): { file: string; line?: number } {
+  const [file, editor] = [subject(argument), vscode.window.activeTextEditor];
+  const isUnderCursor = editor && typeof argument !== "string" && String(editor.document.uri) === file;
+  return isUnderCursor ? { file, line: editor.selection.active.line + 1 } : { file };
+}
+
+export function openPage(file: File, page: string, options: vscode.TextDocumentShowOptions): Promise<void> {
+  return showPage(pageView(file.path, vscode.Uri.parse(page)), options);
 }
 
 /** Opens the source at the include, or the Doxygen page of a file that has no source here. */
@@ -29,7 +55,7 @@ export async function open(target: Target, options: vscode.TextDocumentShowOptio
     const selection = line ? new vscode.Range(line - 1, start, line - 1, end) : undefined;
     await vscode.window.showTextDocument(vscode.Uri.parse(file.id), { ...options, selection });
   } else if (file.page) {
-    await showPage(vscode.Uri.parse(file.page), options.viewColumn);
+    await openPage(file, file.page, options);
   } else {
     say(`${file.path} is known only from the docs, which have no page for it.`);
   }

@@ -1,7 +1,8 @@
 // A searchable list of places, each shown in the editor while it is highlighted.
 
 import * as vscode from "vscode";
-import { hasSource, open, Target } from "./opening";
+import { hasSource, Target } from "./opening";
+import { Previews } from "./previews";
 import { folderOf, nameOf, withoutIcons } from "./text";
 
 export interface Choice extends vscode.QuickPickItem {
@@ -31,30 +32,31 @@ export function heading(label: string): Choice {
   return { label: withoutIcons(label), kind: vscode.QuickPickItemKind.Separator };
 }
 
-export async function pickPlace(title: string, choices: Choice[], filter?: Filter): Promise<void> {
-  const origin = vscode.window.activeTextEditor;
-  const back = origin && { viewColumn: origin.viewColumn, selection: origin.selection };
+/** Resolves to the choice, once its place is open. */
+export async function pickPlace(
+  title: string,
+  choices: Choice[],
+  filter?: Filter,
+): Promise<Choice | undefined> {
+  const previews = new Previews();
   const picker = vscode.window.createQuickPick<Choice>();
   let filtered = false;
   const fill = () => {
     const tooltip = filtered ? filter?.off : filter?.on;
     picker.title = title;
     picker.items = filter && filtered ? choices.filter(filter.keeps) : choices;
+    picker.activeItems = picker.items.filter((one) => one.target).slice(0, 1);
     picker.buttons = filter
       ? [{ iconPath: new vscode.ThemeIcon(filtered ? "filter-filled" : filter.icon), tooltip }]
       : [];
   };
   picker.placeholder = "Type to search by name or folder";
-  picker.matchOnDescription = true;
+  picker.matchOnDescription = picker.matchOnDetail = true;
   picker.ignoreFocusOut = true;
-  // One preview at a time, or a slow one could land after the final jump.
-  let previews = Promise.resolve();
   picker.onDidChangeActive(([active]) => {
-    previews = previews.then(async () => {
-      if (active?.target && active === picker.activeItems[0] && hasSource(active.target.file)) {
-        await open(active.target, { preview: true, preserveFocus: true }).catch(() => undefined);
-      }
-    });
+    if (active?.target && hasSource(active.target.file)) {
+      previews.show(active.target, () => active === picker.activeItems[0]);
+    }
   });
   picker.onDidTriggerButton(() => {
     filtered = !filtered;
@@ -67,10 +69,6 @@ export async function pickPlace(title: string, choices: Choice[], filter?: Filte
     picker.show();
   });
   picker.dispose();
-  await previews;
-  if (chosen?.target) {
-    await open(chosen.target);
-  } else if (origin) {
-    await vscode.window.showTextDocument(origin.document.uri, back);
-  }
+  await previews.end(chosen?.target);
+  return chosen;
 }

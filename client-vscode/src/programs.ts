@@ -1,14 +1,17 @@
 // Finding and running programs. Never through a shell, and never from the workspace.
 
 import { execFile } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 
 export const WINDOWS = process.platform === "win32";
 
-export function isProgram(file: string): boolean {
+function isProgram(file: string): boolean {
   try {
+    if (WINDOWS) {
+      return !lstatSync(file).isDirectory(); // the Store's aliases run, though they cannot be followed
+    }
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
   } catch {
@@ -20,6 +23,7 @@ export function isProgram(file: string): boolean {
 export function onPath(name: string): string[] {
   return (process.env.PATH ?? "")
     .split(path.delimiter)
+    .map((folder) => folder.replace(/^"(.*)"$/, "$1"))
     .filter((folder) => path.isAbsolute(folder))
     .map((folder) => path.join(folder, WINDOWS ? `${name}.exe` : name))
     .filter(isProgram);
@@ -31,16 +35,33 @@ export function named(setting: string): string | undefined {
   return path.isAbsolute(file) ? [file].find(isProgram) : /[/\\]/.test(file) ? undefined : onPath(file)[0];
 }
 
-/** Resolves to the output, or rejects with the last thing that the program said. */
-export function run(program: string, args: string[], seconds: number, signal?: AbortSignal): Promise<string> {
+/** The Python of a virtual environment. On Windows, MSYS2's lays one out as on Linux. */
+export function pythonOf(environment: string): string {
+  const folder = WINDOWS && !existsSync(path.join(environment, "bin")) ? "Scripts" : "bin";
+  return path.join(environment, folder, WINDOWS ? "python.exe" : "python");
+}
+
+/** Its message is the last thing that the program said. */
+export class RunError extends Error {
+  constructor(
+    message: string,
+    readonly output: string,
+  ) {
+    super(message);
+  }
+}
+
+export function run(program: string, args: string[], seconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
-    const options = { cwd: homedir(), timeout: seconds * 1000, killSignal: "SIGKILL" as const, signal };
-    execFile(program, args, options, (error, stdout, stderr) => {
+    const limits = { timeout: seconds * 1000, killSignal: "SIGKILL" as const, signal };
+    execFile(program, args, { ...limits, cwd: homedir(), windowsHide: true }, (error, stdout, stderr) => {
       if (!error) {
-        return resolve(stdout);
+        return resolve();
       }
-      const said = (stderr.trim() || stdout.trim()).split("\n").slice(-3).join(" ").trim();
-      reject(new Error(error.killed ? `no answer within ${seconds} seconds` : said || error.message));
-    });
+      const output = stderr.trim() || stdout.trim();
+      const lines = output.split(/\s*\n\s*/).slice(output.includes("Traceback") ? -1 : -3);
+      const said = lines.join(" ").replace(/\.$/, "") || error.message.trim();
+      reject(new RunError(error.killed ? `no answer within ${seconds} seconds` : said, output));
+    }).stdin?.end();
   });
 }

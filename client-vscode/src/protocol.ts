@@ -58,8 +58,8 @@ interface Saving {
 type Nothing = Record<string, never>;
 
 export interface Requests {
-  file: [{ file: string; line?: number }, File];
-  includers: [{ file: string }, Site[]];
+  file: [{ file: string; line?: number }, File & { written?: string; unresolved?: boolean }];
+  includers: [{ file: string; line?: number }, Site[]];
   dependents: [{ file: string }, (Site & { distance: number; through: string })[]];
   hierarchy: [{ file: string; direction: Direction }, Row[]];
   reached: [{ file: string }, { file: File; distance: number }[]];

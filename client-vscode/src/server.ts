@@ -1,28 +1,25 @@
 // The one language client, which serves every workspace root.
 
 import * as vscode from "vscode";
-import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { State } from "vscode-languageclient/node";
+import { Connection } from "./connection";
 import { PrivateEnvironment } from "./install";
-import { install, LaunchError, locate } from "./locate";
+import { launch } from "./locate";
+import { announce, Obstacle } from "./obstacles";
+import { PAGE_SCHEME } from "./pages";
 import { Requests, Status } from "./protocol";
+import { isSource } from "./sources";
 import { StatusItem } from "./status";
-import { causeOf, withoutLinks } from "./text";
+import { causeOf } from "./text";
 
-export const SOURCES = [
-  ...["c", "cpp", "cuda-cpp", "objective-c", "objective-cpp"].map((language) => ({
-    scheme: "file",
-    language,
-  })),
-  { scheme: "file", pattern: "**/*.{inl,ipp,tcc,tpp,txx,icc,S,sx}" },
-];
-const HOVER_COMMANDS = ["goToIncluder", "showHierarchy", "showGraph", "openDoxygenPage"];
 const DOC_SET = "docSet";
 
 export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onGraphChanged = this.changed.event;
   private readonly environment: PrivateEnvironment;
-  private client?: LanguageClient;
+  private client?: Connection;
+  private untold?: Obstacle;
   private turn = Promise.resolve();
 
   constructor(
@@ -31,12 +28,17 @@ export class Server {
     private readonly status: StatusItem,
   ) {
     this.environment = new PrivateEnvironment(context, log);
+    context.subscriptions.push(vscode.workspace.onDidOpenTextDocument((one) => isSource(one) && this.tell()));
   }
 
-  /** Restarts wait for each other, so that two servers never run. */
-  restart(installFirst = false): Promise<void> {
-    this.turn = this.turn.then(() => this.start(installFirst)).catch((error: unknown) => this.fail(error));
-    return this.turn;
+  /** A folder may hold a stray C file, so a notification waits until one is opened. */
+  begin(): void {
+    void this.enqueue(false).then(() => vscode.workspace.textDocuments.some(isSource) && this.tell());
+  }
+
+  async restart(installFirst = false): Promise<void> {
+    await this.enqueue(installFirst);
+    this.tell();
   }
 
   async stop(): Promise<void> {
@@ -53,9 +55,9 @@ export class Server {
     return (await this.running()).sendRequest(`includemap/${name}`, params, cancel);
   }
 
-  async running(): Promise<LanguageClient> {
+  async running(): Promise<Connection> {
     await this.turn;
-    if (!this.client) {
+    if (!this.client || this.client.state === State.Stopped) {
       throw new Error("the server is not running. Click includemap in the status bar to start it.");
     }
     return this.client;
@@ -72,55 +74,64 @@ export class Server {
 
   private preferences(): object {
     const settings = vscode.workspace.getConfiguration("includemap");
-    return { ...settings, commands: true, docSet: this.context.workspaceState.get(DOC_SET, "") };
+    const docSet = this.context.workspaceState.get(DOC_SET, "");
+    return {
+      ...settings,
+      commands: true,
+      pageScheme: PAGE_SCHEME,
+      trusted: vscode.workspace.isTrusted,
+      docSet,
+    };
+  }
+
+  /** Starts wait for each other, so that two servers never run. */
+  private enqueue(installFirst: boolean): Promise<void> {
+    this.turn = this.turn.then(() => this.start(installFirst)).catch((error: unknown) => this.fail(error));
+    return this.turn;
   }
 
   private async start(installFirst: boolean): Promise<void> {
+    this.untold = undefined;
     await this.stop();
     this.status.starting();
     if (installFirst) {
-      await install(this.environment);
+      await this.environment.install();
     }
-    const launch = await locate(this.environment);
-    if (!launch) {
-      return this.offerInstall();
-    }
-    this.log.info(`Starting ${launch.command}`);
-    const client = new LanguageClient(
-      "includemap",
-      { ...launch, options: { cwd: this.context.extensionPath } },
-      {
-        documentSelector: SOURCES,
-        initializationOptions: () => this.preferences(),
-        outputChannel: this.log,
-        revealOutputChannelOn: RevealOutputChannelOn.Never,
-        markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS.map((name) => `includemap.${name}`) } },
-      },
-    );
+    this.client = await launch((command, args) => this.connect(command, args), this.environment, this.log);
+  }
+
+  private async connect(command: string, args: string[]): Promise<Connection> {
+    this.log.info(`Starting ${command}`);
+    const client = new Connection(command, args, this.log, () => this.preferences());
     client.onNotification("includemap/status", (status: Status) => this.status.show(status));
     client.onNotification("includemap/graphChanged", () => this.changed.fire());
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped && client === this.client) {
-        this.status.stopped("The server has stopped. The log may say why.");
+        this.stopped("The server has stopped. The log may say why.");
       }
     });
     await client.start();
-    this.client = client;
+    return client;
   }
 
-  private offerInstall(): void {
-    this.status.stopped("The server is not installed.");
-    const offer = "includemap needs its server. Install it into a private Python environment?";
-    void vscode.window.showInformationMessage(offer, "Install").then((yes) => yes && this.restart(true));
+  private stopped(cause: string): void {
+    this.status.stopped(cause);
+    this.changed.fire();
   }
 
   private fail(error: unknown): void {
-    const message = causeOf(error);
-    this.log.error(message);
-    this.status.stopped(message);
-    const setting = error instanceof LaunchError ? error.setting : "includemap.serverPath";
-    void vscode.window
-      .showErrorMessage(withoutLinks(`includemap: ${message}`), "Open Setting")
-      .then((yes) => yes && vscode.commands.executeCommand("workbench.action.openSettings", setting));
+    this.untold =
+      error instanceof Obstacle
+        ? error
+        : new Obstacle(`${causeOf(error)}.`, { setting: "includemap.serverPath" });
+    this.log.error(this.untold.message);
+    this.stopped(this.untold.message);
+  }
+
+  private tell(): void {
+    if (this.untold) {
+      void announce(this.untold, () => this.restart(true));
+    }
+    this.untold = undefined;
   }
 }

@@ -41,6 +41,7 @@ export class StatusItem implements vscode.Disposable {
   }
 
   private set(text: string, lines: string[], command: string, alarm?: "warning" | "error"): void {
+    void vscode.commands.executeCommand("setContext", "includemap.stopped", alarm === "error");
     this.item.text = text;
     this.item.tooltip = lines.filter(Boolean).join("\n");
     this.item.command = command;

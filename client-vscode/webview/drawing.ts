@@ -1,22 +1,17 @@
-// Lays a graph out with dagre, and draws it. Workspace text enters only as text nodes.
+// Draws a graph. Workspace text enters only as text nodes.
 
-import { graphlib, layout } from "@dagrejs/dagre";
 import type { Graph } from "../src/protocol";
 import { count, folderOf, nameOf } from "../src/text";
+import { Box, layOut, Link, Point, Size, TALL } from "./layout";
 
 export type Node = Graph["nodes"][number];
-export type Link = Graph["links"][number];
-type Point = { x: number; y: number };
 
-export interface Drawing {
-  width: number;
-  height: number;
+export interface Drawing extends Size {
   nodes: Map<SVGElement, Node & Point>;
   links: Map<SVGElement, Link>;
 }
 
-const HEIGHT = 36;
-const PADDING = 10;
+const PADDING = 8;
 const LONGEST_FOLDER = 34;
 
 export function element(
@@ -43,10 +38,39 @@ function box(node: Node, isCentre: boolean): SVGElement {
     "g",
     { class: `node ${kind}`, tabindex: 0, role: "button" },
     element("title", {}, [node.label, node.file?.brief].filter(Boolean).join("\n")),
-    element("rect", { height: HEIGHT, rx: node.folded ? 14 : 4 }),
-    element("text", { class: "name", x: PADDING, y: folder ? 15 : 22 }, name),
-    element("text", { class: "folder", x: PADDING, y: 29 }, folder),
+    element("rect", { rx: node.folded ? 11 : 4 }),
+    element("text", { class: "name", x: PADDING }, name),
+    element("text", { class: "folder", x: PADDING, y: 30 }, folder),
   );
+}
+
+/** Drops letters until the text is narrow enough: after the first `keep`, or else near the middle. */
+function shorten(text: SVGTextElement, width: number, keep?: number): void {
+  const whole = text.textContent;
+  for (let left = whole.length - 2; left > (keep ?? 0) && text.getComputedTextLength() > width; left--) {
+    const head = keep ?? Math.ceil(left * 0.6);
+    text.textContent = `${whole.slice(0, head)}…${whole.slice(whole.length - left + head)}`;
+  }
+}
+
+function fitInto(shape: SVGElement, node: Node, { x, y, width, height }: Box): void {
+  const [name, folder] = shape.querySelectorAll("text") as unknown as [SVGTextElement, SVGTextElement];
+  const room = width - 2 * PADDING;
+  if (height < TALL || !folder.textContent) {
+    folder.remove();
+  }
+  const lead = `${node.folded} in `;
+  if (node.folded && !folder.isConnected) {
+    name.textContent = lead + node.label;
+    shorten(name, room, lead.length);
+  } else {
+    shorten(name, room);
+    shorten(folder, room, 0);
+  }
+  name.setAttribute("y", String(folder.isConnected ? 15 : height / 2 + 4));
+  shape.querySelector("rect")?.setAttribute("width", String(width));
+  shape.querySelector("rect")?.setAttribute("height", String(height));
+  shape.setAttribute("transform", `translate(${x - width / 2},${y - height / 2})`);
 }
 
 /** A smooth line that leaves and enters each point level, and the head of its arrow. */
@@ -64,28 +88,17 @@ function arrow(points: Point[]): SVGElement[] {
   ];
 }
 
-export function draw(scene: SVGElement, graph: Graph): Drawing {
+export function draw(scene: SVGElement, graph: Graph, room: Size): Drawing {
   const boxes = graph.nodes.map((node, at) => ({ node, shape: box(node, at === 0) }));
   scene.replaceChildren(...boxes.map(({ shape }) => shape));
-  const laid = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 48 });
+  const widthOf = (shape: SVGElement) =>
+    Math.ceil(Math.max(...[...shape.querySelectorAll("text")].map((text) => text.getComputedTextLength())));
+  const widths = new Map(boxes.map(({ node, shape }) => [node.id, widthOf(shape) + 2 * PADDING]));
+  const layout = layOut(graph.links, widths, room);
+  const drawing: Drawing = { width: layout.width, height: layout.height, nodes: new Map(), links: new Map() };
   for (const { node, shape } of boxes) {
-    const widths = [...shape.querySelectorAll("text")].map((text) => text.getComputedTextLength());
-    laid.setNode(node.id, { width: Math.ceil(Math.max(...widths)) + 2 * PADDING, height: HEIGHT });
-  }
-  graph.links.filter((link) => link.from !== link.to).forEach((link) => laid.setEdge(link.from, link.to, {}));
-  layout(laid);
-  const place = (id: string) => laid.node(id) as Point & { width: number };
-  // Boxes of one column share its width, so that lines bend only in the gaps between columns.
-  const columns = new Map<number, number>();
-  const places = laid.nodes().map(place);
-  places.forEach(({ x, width }) => columns.set(x, Math.max(width, columns.get(x) ?? 0)));
-  places.forEach((one) => (one.width = columns.get(one.x) ?? one.width));
-  const { width = 0, height = 0 } = laid.graph() as { width?: number; height?: number };
-  const drawing: Drawing = { width, height, nodes: new Map(), links: new Map() };
-  for (const { node, shape } of boxes) {
-    const { x, y, width } = place(node.id);
-    shape.querySelector("rect")?.setAttribute("width", String(width));
-    shape.setAttribute("transform", `translate(${x - width / 2},${y - HEIGHT / 2})`);
+    const { x, y } = layout.place(node.id);
+    fitInto(shape, node, layout.place(node.id));
     shape.classList.toggle(
       "cycle",
       graph.links.some((link) => link.onCycle && link.to === node.id),
@@ -93,25 +106,26 @@ export function draw(scene: SVGElement, graph: Graph): Drawing {
     drawing.nodes.set(shape, { ...node, x, y });
   }
   for (const link of graph.links) {
-    const [from, to] = [place(link.from), place(link.to)];
-    const way = to.x > from.x ? 1 : -1;
-    const aside = way < 0 ? 8 : 0; // so that the two edges of a short cycle stay apart
-    const bends = link.from === link.to ? [] : (laid.edge(link.from, link.to) as { points: Point[] }).points;
-    const across = bends.slice(1, -1).flatMap(({ x, y }) => {
-      const width = columns.get(x);
-      return width ? [-way, way].map((side) => ({ x: x + (side * width) / 2, y })) : [];
-    });
-    const start = { x: from.x + (way * from.width) / 2, y: from.y + aside };
-    const end = { x: to.x - (way * to.width) / 2, y: to.y + aside };
+    const { x, y, width, height } = layout.place(link.to);
     const shapes =
       link.from === link.to
-        ? [element("path", { class: "line", d: `M${end.x - 24},${to.y - HEIGHT / 2}c0,-14 16,-14 16,0` })]
-        : arrow([start, ...across, end]);
+        ? [
+            element("path", {
+              class: "line",
+              d: `M${x + width / 2 - 24},${y - height / 2}c0,-14 16,-14 16,0`,
+            }),
+          ]
+        : arrow(layout.route(link));
     const { site } = link;
     const title = site
       ? `${site.file.path}${site.line ? `:${site.line}` : ""} ${site.condition && `if ${site.condition}`}`
       : "";
-    const kind = `link ${link.onCycle ? "cycle" : ""} ${site?.condition ? "conditional" : ""}`;
+    const kinds = [
+      link.onCycle && "cycle",
+      site?.condition && "conditional",
+      layout.isMinor(link) && "minor",
+    ];
+    const kind = ["link", ...kinds.filter(Boolean)].join(" ");
     const shape = element("g", { class: kind }, element("title", {}, title), ...shapes);
     scene.prepend(shape);
     drawing.links.set(shape, link);

@@ -5,9 +5,9 @@ import { D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import type { Direction, FromGraphPage, GraphQuery, ToGraphPage } from "../src/protocol";
 import { draw, Drawing, Node } from "./drawing";
 import { asSvg } from "./export";
+import { SMALLEST_READABLE } from "./layout";
 
-const MARGIN = 24;
-const SMALLEST_READABLE = 0.7;
+const MARGIN = 10;
 
 const vscode = acquireVsCodeApi();
 const send = (message: FromGraphPage) => vscode.postMessage(message);
@@ -86,15 +86,9 @@ function markLinksOf(id?: string): void {
   drawing.links.forEach((link, shape) => shape.classList.toggle("near", link.from === id || link.to === id));
 }
 
-window.addEventListener("message", ({ data }: MessageEvent<ToGraphPage>) => {
-  const sameQuery = JSON.stringify(data.query) === JSON.stringify(shown?.query);
-  if (sameQuery && JSON.stringify(data.graph) === JSON.stringify(shown?.graph)) {
-    return;
-  }
-  shown = data;
-  direction.value = data.query.direction;
-  depth.value = String(data.query.depth);
-  drawing = draw(scene, data.graph);
+function redraw({ graph }: ToGraphPage): void {
+  const { width, height } = canvas.getBoundingClientRect();
+  drawing = draw(scene, graph, { width: width - 2 * MARGIN, height: height - 2 * MARGIN });
   drawing.nodes.forEach((node, shape) => {
     shape.addEventListener("click", (event) => activate(node, event.shiftKey));
     shape.addEventListener("keydown", (event) => event.key === "Enter" && activate(node, event.shiftKey));
@@ -105,6 +99,16 @@ window.addEventListener("message", ({ data }: MessageEvent<ToGraphPage>) => {
     shape.addEventListener("click", () => site && send({ kind: "open", site })),
   );
   markMatches();
+}
+
+window.addEventListener("message", ({ data }: MessageEvent<ToGraphPage>) => {
+  const sameQuery = JSON.stringify(data.query) === JSON.stringify(shown?.query);
+  if (sameQuery && JSON.stringify(data.graph) === JSON.stringify(shown?.graph)) {
+    return;
+  }
+  direction.value = data.query.direction;
+  depth.value = String(data.query.depth);
+  redraw((shown = data));
   if (!sameQuery || !moved) {
     fit();
   }
@@ -128,5 +132,10 @@ depth.addEventListener("change", () =>
 );
 control("fit").addEventListener("click", () => fit(0));
 control("export").addEventListener("click", () => send({ kind: "export", svg: asSvg(scene, drawing) }));
-new ResizeObserver(() => moved || fit()).observe(document.body);
+new ResizeObserver(() => {
+  if (shown && !moved) {
+    redraw(shown);
+    fit();
+  }
+}).observe(document.body);
 send({ kind: "ready" });

@@ -44,7 +44,7 @@ def test_hover_and_its_link(window):
 def test_go_to_includer_lists_searches_and_lands_on_the_line(window):
     window.open(SUPPORT)
     expect(window.page.locator(".codelens-decoration").first).to_contain_text(re.compile(r"23\sincluders"))
-    window.keys.press("Control+Alt+U")
+    window.keys.press("Shift+Alt+U")
     expect(window.picker).to_contain_text("23 includers of ClLayerSupport.hpp")
     window.type_in_picker("ClQuantize")
     window.choose("ClQuantizeWorkload.cpp:14")

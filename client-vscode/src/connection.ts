@@ -1,0 +1,55 @@
+// The language client's set-up.
+
+import * as vscode from "vscode";
+import { CloseAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import { pageView } from "./pages";
+import { SOURCES } from "./sources";
+import { extensionFile } from "./webviews";
+
+const HOVER_COMMANDS = ["goToIncluder", "showHierarchy", "showGraph", "openDoxygenPage"];
+
+export class Connection extends LanguageClient {
+  private hasRun = false;
+
+  constructor(command: string, args: string[], log: vscode.LogOutputChannel, preferences: () => object) {
+    super(
+      "includemap",
+      { command, args, options: { cwd: extensionFile().fsPath } },
+      {
+        documentSelector: SOURCES,
+        initializationOptions: preferences,
+        outputChannel: log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS.map((name) => `includemap.${name}`) } },
+        middleware: {
+          handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withRenderedManual)),
+        },
+        initializationFailedHandler: () => false,
+      },
+    );
+    // A server that crashes is started again a few times. One that never ran gives way to the next choice.
+    const usual = this.createDefaultErrorHandler();
+    this.clientOptions.errorHandler = {
+      error: (...details) => usual.error(...details),
+      closed: () => (this.hasRun ? usual.closed() : { action: CloseAction.DoNotRestart, handled: true }),
+    };
+  }
+
+  override async start(): Promise<void> {
+    await super.start();
+    this.hasRun = true;
+  }
+
+  /** Only to the log. Our own message names the cause, where these speak of connections. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+function withRenderedManual(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
+  const { code } = diagnostic;
+  if (typeof code === "object" && code.target.scheme === "file") {
+    code.target = pageView(String(code.value), code.target);
+  }
+  return diagnostic;
+}

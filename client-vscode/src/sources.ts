@@ -1,0 +1,49 @@
+// Which documents are ours.
+
+import * as vscode from "vscode";
+import type { Server } from "./server";
+
+// For a file that is included, though its name does not say C or C++. Calling it C++ would
+// bring clangd's errors on what is often half a file.
+const FRAGMENT = "cpp-fragment";
+
+export const SOURCES = [
+  ...["c", "cpp", "cuda-cpp", "objective-c", "objective-cpp", FRAGMENT].map((language) => ({
+    scheme: "file",
+    language,
+  })),
+  // Other extensions give these a language of their own.
+  { scheme: "file", pattern: "**/*.{inl,ipp,tcc,tpp,txx,icc,inc,def,S,sx}" },
+];
+
+export function isSource(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(SOURCES, document) > 0;
+}
+
+/** Gives included plain text a language, and tells menus and keys when the active editor is ours. */
+export function recogniseSources(server: Server): vscode.Disposable {
+  const adopt = async (document: vscode.TextDocument) => {
+    const isPlain = () => document.languageId === "plaintext" && document.uri.scheme === "file";
+    if (isPlain() && (await server.ask("includers", { file: String(document.uri) })).length && isPlain()) {
+      await vscode.languages.setTextDocumentLanguage(document, FRAGMENT);
+    }
+  };
+  const update = () => {
+    const active = vscode.window.activeTextEditor?.document;
+    void vscode.commands.executeCommand("setContext", "includemap.inSource", !!active && isSource(active));
+    vscode.window.visibleTextEditors.forEach(({ document }) => void adopt(document).catch(() => undefined));
+  };
+  update();
+  return vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor(update),
+    vscode.workspace.onDidOpenTextDocument(update), // a change of language too
+    server.onGraphChanged(update),
+  );
+}
+
+/** Where a file is after a rename of it, or of a folder above it. */
+export function afterRename(id: string, { files }: vscode.FileRenameEvent): string {
+  const uri = String(vscode.Uri.parse(id)); // in VS Code's own spelling
+  const move = files.find(({ oldUri }) => `${uri}/`.startsWith(`${String(oldUri)}/`));
+  return move ? String(move.newUri) + uri.slice(String(move.oldUri).length) : id;
+}
