@@ -19,6 +19,7 @@ from typing import TypeVar
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _Process = subprocess.Popen[bytes]
+WORKER_FLAG = "--worker"
 _WORTH_PROCESSES = 500
 _MOST_PROCESSES = 8
 _LARGEST_BATCH = 400
@@ -98,8 +99,10 @@ class Workers:
 
 
 def _start() -> _Process:
+    # In the self-contained program, sys.executable is that program, and no Python.
+    is_frozen = getattr(sys, "frozen", False)
     return subprocess.Popen(
-        [sys.executable, *_PROGRAM, *(folder for folder in sys.path if folder)],
+        [sys.executable, *([WORKER_FLAG] if is_frozen else [*_PROGRAM, *filter(None, sys.path)])],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
