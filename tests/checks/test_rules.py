@@ -134,6 +134,13 @@ def test_a_transitive_violation_shows_its_chain_and_the_reason(root):
         ('[[rules]]\nname = "a"\nreason = "b"\nlayers = ["a"]', 4, "at least two"),
         ('[[rules]]\nname = "a"\nreason = "b"\nfrom = "a"', 1, "rules[1].to: needs"),
         ('[[rules]]\nname = "a"\nreason = "b"\nprivate = "a"\nto = "b"', 5, "does not go with private"),
+        ('\n[rules]\nname = "a"\nreason = "b"\nprivate = "a"', 2, "write [[rules]]"),
+        (
+            '[[rules]]\nname = "a"\nprivate = "a"\n[[rules]]\nname = "b"\nreason = "c"',
+            1,
+            "reason: is required",
+        ),
+        ("[[severity]]\nstale-docs = true", 1, "expected a table, not [a table]"),
     ],
 )
 def test_a_mistake_names_its_key_cause_and_line_and_the_schema_agrees(text, line, words):

@@ -73,3 +73,28 @@ def test_the_example_has_just_the_faults_that_it_is_meant_to_have():
         ("sensor.hpp", "include-cycle"),
         ("history.cpp", "forbidden-include"),
     ]
+
+
+@pytest.mark.parametrize("text", ["", TWICE, '{"version": 1}', '{"version": "1.2.0", "name": "app"}'])
+@pytest.mark.parametrize("name", ["main.cpp", "table.def"])
+def test_writing_a_baseline_overwrites_nothing_else(project, name, text):
+    write_files(project, {name: text})
+    code, _, err = cli(project, "check", "--write-baseline", name, "new/clean.cpp")
+    if text or name == "main.cpp":
+        assert (code, (project / name).read_text(), "not a baseline" in err) == (2, text, True)
+    else:
+        assert code == 0  # as mktemp leaves a file
+
+
+@pytest.mark.parametrize(
+    "old", ['{"findings": [], "version": 1}', '{"version": 1,\n"findings": [\n<<<<<<< HEAD']
+)
+def test_a_baseline_is_written_again_even_after_a_bad_merge(project, old):
+    write_files(project, {"known.json": old})
+    assert cli(project, "check", "--write-baseline", "known.json")[0] == 0
+    assert cli(project, "check", "--baseline", "known.json")[0] == 0
+
+
+def test_a_baselines_version_in_quotes_is_named_as_the_cause(project):
+    write_files(project, {"known.json": '{"version": "1", "findings": []}'})
+    assert 'must be a whole number, not "1"' in cli(project, "check", "--baseline", "known.json")[2]

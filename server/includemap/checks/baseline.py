@@ -50,6 +50,8 @@ def parse_baseline(text: str) -> Baseline:
     baseline: Baseline = Counter()
     try:
         stored = json.loads(text)
+        if type(stored["version"]) is not int:
+            raise ValueError(f'"version" must be a whole number, not {json.dumps(stored["version"])}')
         if stored["version"] != FORMAT_VERSION:
             raise ValueError(
                 f"it has version {stored['version']}, and this includemap reads {FORMAT_VERSION}"

@@ -12,7 +12,7 @@ from includemap.checks.baseline import baseline_of, not_in
 from includemap.checks.finding import Finding, Place
 from includemap.checks.runner import check_workspace
 from includemap.cli.arguments import appraise, path_argument, required_file
-from includemap.cli.baseline_file import read_baseline, write_baseline
+from includemap.cli.baseline_file import read_baseline, require_writable, write_baseline
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
@@ -21,6 +21,8 @@ from includemap.index.snapshot import Index
 
 def check(arguments: Namespace) -> int:
     known = read_baseline(path_argument(arguments, arguments.baseline)) if arguments.baseline else Counter()
+    if arguments.write_baseline:
+        require_writable(path_argument(arguments, arguments.write_baseline))
     with appraise(arguments) as appraisal:
         index = appraisal.index()
         index = appraisal.priced() if heavy_include.is_wanted(index) else index

@@ -3,12 +3,12 @@
 import argparse
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from includemap import __version__
+from includemap.cli.terminal import note
 from includemap.cli.usage import UsageError
 
 _USAGE_ERROR = 2
@@ -127,6 +127,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, io.StringIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -135,11 +138,11 @@ def _run(arguments: argparse.Namespace) -> int:
         code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"includemap: {error}", file=sys.stderr)
+        note(str(error))
         return _USAGE_ERROR
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:  # such as a full disk
+        note(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+        return _USAGE_ERROR
     return code

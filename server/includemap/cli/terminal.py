@@ -1,16 +1,19 @@
 """Results go to standard output; progress and problems go to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from includemap.base.progress import Progress, no_progress
 from includemap.base.wording import printable
+from includemap.cli.usage import UsageError
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    _print([json.dumps(value, indent=2), "\n"])
 
 
 def print_json_rows(key: str, rows: Iterable[object]) -> None:
@@ -21,11 +24,31 @@ def print_json_rows(key: str, rows: Iterable[object]) -> None:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+    _print(f"{printable(line)}\n" for line in lines)
+
+
+def _print(pieces: Iterable[str]) -> None:
+    """A reader that has seen enough, such as `head`, changes nothing of the exit code."""
+    try:
+        sys.stdout.writelines(pieces)
+        sys.stdout.flush()
+    except OSError as error:
+        _discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"output not written: {error.strerror}") from error
+
+
+def _discard(stream: TextIO) -> None:
+    """Python would try again to write what is pending when it exits."""
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def note(message: str) -> None:
-    print(f"includemap: {printable(message)}", file=sys.stderr)
+    try:
+        print(f"includemap: {printable(message)}", file=sys.stderr)
+    except OSError:  # there is nowhere left to say so
+        _discard(sys.stderr)
 
 
 def located(path: str, line: int | None) -> str:

@@ -65,9 +65,9 @@ def parse_settings(text: str) -> Settings:
         table.fail("heavy_include_threshold", "must be at least 1")
     return Settings(
         include_paths=_paths(table, "include_paths"),
-        compile_commands=table.get("compile_commands", "").replace("\\", "/"),
+        compile_commands=_path(table, "compile_commands", table.get("compile_commands", "")),
         docs=_paths(table, "docs"),
-        doc_set=table.get("doc_set", "").replace("\\", "/"),
+        doc_set=_path(table, "doc_set", table.get("doc_set", "")),
         exclude=table.globs("exclude"),
         vendored=table.globs("vendored"),
         heavy_include_threshold=threshold,
@@ -77,10 +77,13 @@ def parse_settings(text: str) -> Settings:
 
 
 def _paths(table: Table, key: str) -> tuple[str, ...]:
-    paths = table.strings(key)
-    if not all(path.isprintable() for path in paths):
+    return tuple(_path(table, key, path) for path in table.strings(key))
+
+
+def _path(table: Table, key: str, path: str) -> str:
+    if any(letter < " " for letter in path):
         table.fail(key, "a path holds a control character; write / or use 'single quotes' around a \\")
-    return tuple(path.replace("\\", "/") for path in paths)
+    return path.replace("\\", "/")
 
 
 def _severities(table: Table) -> dict[str, Severity]:

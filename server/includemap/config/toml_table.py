@@ -1,10 +1,12 @@
 """Typed reading of a TOML table, where every mistake names its key, its cause and its line."""
 
 import difflib
+import json
 import re
 from collections.abc import Collection
 from typing import Any, NoReturn, TypeVar
 
+from includemap.base.wording import some
 from includemap.config.globs import Globs
 
 _Value = TypeVar("_Value")
@@ -15,6 +17,13 @@ class SettingsError(Exception):
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
+
+
+def _shown(value: object) -> str:
+    """As TOML has it, and not as Python does."""
+    if isinstance(value, list):
+        return f"[{some(list(map(_shown, value)))}]"
+    return "a table" if isinstance(value, dict) else json.dumps(value, default=str, ensure_ascii=False)
 
 
 class Table:
@@ -36,7 +45,9 @@ class Table:
         return self.line_of(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=\].]")
 
     def fail(self, key: str, cause: str) -> NoReturn:
-        raise SettingsError(f"{self._name}{key}: {cause}", self._key_line(key))
+        # A search for a key that is absent would find it in a later table.
+        line = self._key_line(key) if key in self.values else self.line
+        raise SettingsError(f"{self._name}{key}: {cause}", line)
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -49,7 +60,7 @@ class Table:
         """The value, which must have the type of the default."""
         value: _Value = self.values.get(key, default)
         if type(value) is not type(default):
-            self.fail(key, f"expected {_KINDS[type(default)]}, not {value!r}")
+            self.fail(key, f"expected {_KINDS[type(default)]}, not {_shown(value)}")
         return value
 
     def required(self, key: str) -> str:
@@ -60,7 +71,7 @@ class Table:
         value = self.values.get(key, []) if value is None else value
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) and item for item in items):
-            self.fail(key, f"expected a string or a list of strings, not {value!r}")
+            self.fail(key, f"expected a string or a list of strings, not {_shown(value)}")
         return tuple(items)
 
     def globs(self, key: str, value: object = None) -> Globs:
@@ -75,6 +86,9 @@ class Table:
         return Table(self.get(key, {}), self._lines, f"{self._name}{key}.", self._key_line(key))
 
     def tables(self, key: str) -> list["Table"]:
+        if isinstance(self.values.get(key), dict):
+            heading = re.sub(r"\[\d+\]", "", self._name) + key
+            self.fail(key, f"expected a list of tables; write [[{heading}]], with two brackets, above each")
         items: list[Any] = self.get(key, [])
         if not all(isinstance(item, dict) for item in items):
             self.fail(key, "expected a list of tables")
