@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from includemap.base.disk import real_path
+from includemap.base.disk import DISK, real_path
 from includemap.base.wording import printable, some
 from includemap.build.trust import Trust
 from includemap.cli.terminal import note, progress_bar
@@ -13,6 +13,7 @@ from includemap.cli.usage import UsageError
 from includemap.features.file_search import documented_at, ending_in
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
+from includemap.workspace.enclosing import enclosing_project
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 from includemap.workspace.pricing.appraisal import Appraisal
@@ -65,12 +66,20 @@ def indexer_for(
 ) -> Indexer:
     if not os.path.isdir(arguments.root):
         raise UsageError(f"--root {printable(arguments.root)}: no such folder")
+    here, root = real_path(arguments.root), project_root(arguments)
     options = Options(
         scope or Scope(arguments.evidence),
         _existing(arguments, arguments.docs if docs is None else docs, "docs folder or file"),
         databases=_existing(arguments, arguments.database, "compilation database"),
+        viewpoint="" if here == root else here,
     )
-    return Indexer([real_path(arguments.root)], options)
+    return Indexer([root], options)
+
+
+def project_root(arguments: Namespace) -> str:
+    """The folder to index. Paths are given and shown from `arguments.root`, which may lie below it."""
+    here = real_path(arguments.root)
+    return here if arguments.root_is_named else enclosing_project(DISK, here)
 
 
 def _existing(arguments: Namespace, names: Sequence[str], what: str) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from includemap.base.paths import is_under
 from includemap.base.wording import count
@@ -27,12 +28,13 @@ def check(arguments: Namespace) -> int:
         index = appraisal.index()
         index = appraisal.priced() if heavy_include.is_wanted(index) else index
     findings = _findings(index, arguments)
+    recorder = _as_baseline_sees_it(index, arguments)
     if arguments.write_baseline:
-        recorded = baseline_of(index, findings)
+        recorded = baseline_of(recorder, findings)
         write_baseline(path_argument(arguments, arguments.write_baseline), recorded)
         note(f"recorded {count(recorded.total(), 'finding')} in {arguments.write_baseline}")
         return 0
-    new = not_in(known, index, findings)
+    new = not_in(known, recorder, findings)
     if arguments.format == "json":
         print_json({"diagnostics": [_as_json(index, finding) for finding in new]})
     elif arguments.format == "sarif":
@@ -41,6 +43,15 @@ def check(arguments: Namespace) -> int:
         print_lines(line for finding in new for line in _as_text(index, finding))
         note(_summary(new, len(findings) - len(new)))
     return int(any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
+
+
+def _as_baseline_sees_it(index: Index, arguments: Namespace) -> Index:
+    """A baseline above the current folder is the whole project's, and names files from the root."""
+    root, name = index.roots[0], arguments.baseline or arguments.write_baseline
+    if not (name and root.viewpoint) or is_under(path_argument(arguments, name), root.viewpoint):
+        return index
+    survey = replace(index.survey, roots=(replace(root, viewpoint=""),))
+    return Index(replace(index.inputs, survey=survey), index.derived)
 
 
 def _findings(index: Index, arguments: Namespace) -> list[Finding]:
@@ -52,8 +63,11 @@ def _findings(index: Index, arguments: Namespace) -> list[Finding]:
         if path not in folders
     }
 
+    if not paths and (root := index.roots[0]).viewpoint:
+        folders, named = [root.viewpoint], {root.settings_path}
+
     def is_wanted(file: str) -> bool:
-        return not paths or file in named or any(is_under(file, folder) for folder in folders)
+        return not (folders or named) or file in named or any(is_under(file, folder) for folder in folders)
 
     with progress_bar() as progress:
         return check_workspace(index, is_wanted, progress)

@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         sub.set_defaults(module=module)
         sub.add_argument(
-            "--root", metavar="DIR", default=".", help="the workspace (default: the current folder)"
+            "--root", metavar="DIR", help="the workspace (default: here, or where includemap.toml is above)"
         )
         docs_help = "a folder of Doxygen output, or one map file; repeatable; replaces discovery"
         sub.add_argument("--docs", metavar="PATH", action="append", default=[], help=docs_help)
@@ -133,6 +133,7 @@ def _run(arguments: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments.root_is_named, arguments.root = arguments.root is not None, arguments.root or "."
     try:
         # Imported here, so that `serve` does not pay for it.
         code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)

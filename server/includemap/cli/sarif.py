@@ -63,7 +63,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(index: Index, place: Place) -> dict[str, Any]:
-    artifact = {"uri": quote(os.fsencode(index.relative(place.file))), "uriBaseId": "SRCROOT"}
+    artifact = {"uri": quote(os.fsencode(index.shown(place.file))), "uriBaseId": "SRCROOT"}
     physical: dict[str, Any] = {"artifactLocation": artifact}
     if place.line:
         columns = {"startColumn": place.start + 1, "endColumn": place.end + 1} if place.end else {}

@@ -1,6 +1,7 @@
 """One workspace folder: its settings, and which of its files are its own."""
 
 import os
+import posixpath
 from dataclasses import dataclass
 
 from includemap.base.file_source import FileSource
@@ -22,6 +23,7 @@ class Root:
     path: str
     settings: Settings
     settings_problem: Problem | None = None  # if set, `settings` are the last good ones
+    viewpoint: str = ""  # the folder from which paths are shown, if that is not the root
 
     @property
     def settings_path(self) -> str:
@@ -29,6 +31,9 @@ class Root:
 
     def relative(self, path: str) -> str:
         return path[len(self.path) + 1 :]
+
+    def shown(self, path: str) -> str:
+        return posixpath.relpath(path, self.viewpoint) if self.viewpoint else self.relative(path) or "."
 
     def absolute(self, source: FileSource, path: str) -> str:
         """For a path in the settings."""

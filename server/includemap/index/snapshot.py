@@ -129,10 +129,15 @@ class Index:
         root = self.root_of(file)
         return root.relative(file) or "." if root else path_of(file)
 
+    def shown(self, file: str) -> str:
+        """The same, but from the current folder if a command is run below the root."""
+        root = self.root_of(file)
+        return root.shown(file) if root else path_of(file)
+
     def label(self, file: str) -> str:
         """The path to show a user. With several roots it begins with its root's name."""
         root = self.root_of(file) if len(self.roots) > 1 else None
-        return printable(f"{name_of(root.path)}/{root.relative(file)}" if root else self.relative(file))
+        return printable(f"{name_of(root.path)}/{root.relative(file)}" if root else self.shown(file))
 
     def is_first_party(self, file: str) -> bool:
         """Whether the file gets warnings."""

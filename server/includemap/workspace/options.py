@@ -12,3 +12,4 @@ class Options:
     doc_sets: tuple[str, ...] = ()  # the releases that the user chose
     databases: tuple[str, ...] = ()  # absolute paths; replaces discovery
     chosen_database: str = ""  # of those that are found, the one that the user chose
+    viewpoint: str = ""  # a folder below the root, from which paths are shown

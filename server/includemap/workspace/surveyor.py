@@ -68,7 +68,7 @@ class Surveyor:
         before_docs: Callable[[Survey], ScanOnDisk],
     ) -> Surveyed:
         """`before_docs` gets what is known ahead of the docs, and gives a way to scan the sources."""
-        source, pairs = self._source, self._crawled(paths, good_settings)
+        source, pairs = self._source, self._crawled(paths, options, good_settings)
         survey = self._without_docs(pairs, options)
         scan_of = before_docs(survey)
 
@@ -91,16 +91,26 @@ class Surveyor:
         return Surveyed(survey, (paths, options), source.answers, folders, self.memos.stored)
 
     def glance(self, paths: tuple[str, ...], options: Options) -> Survey:
-        return replace(self._without_docs(self._crawled(paths, {}, False), options), kept=frozenset())
+        return replace(
+            self._without_docs(self._crawled(paths, options, {}, False), options), kept=frozenset()
+        )
 
     def _crawled(
-        self, paths: tuple[str, ...], good_settings: Mapping[str, Settings], will_scan: bool = True
+        self,
+        paths: tuple[str, ...],
+        options: Options,
+        good_settings: Mapping[str, Settings],
+        will_scan: bool = True,
     ) -> list[tuple[Root, Tree]]:
         source, known = self._source, self._last.folders
         real = root_paths(source, paths)
         on_large = self._workers.prepare if will_scan and not known else (lambda: None)
         return [
-            (_root(source, path, good_settings), crawl(source, path, known, real, on_large)) for path in real
+            (
+                _root(source, path, good_settings, options.viewpoint),
+                crawl(source, path, known, real, on_large),
+            )
+            for path in real
         ]
 
     def _without_docs(self, pairs: Sequence[tuple[Root, Tree]], options: Options) -> Survey:
@@ -164,12 +174,12 @@ class Surveyor:
         return self.memos.get((output.folder, output.named_by_user, *output.paths()), self._source, read)
 
 
-def _root(source: FileSource, path: str, good_settings: Mapping[str, Settings]) -> Root:
+def _root(source: FileSource, path: str, good_settings: Mapping[str, Settings], viewpoint: str) -> Root:
     try:
-        return Root(path, read_settings(source, path))
+        return Root(path, read_settings(source, path), viewpoint=viewpoint)
     except SettingsError as error:
         problem = Problem(f"{path}/{SETTINGS_NAME}", str(error), error.line, serious=True)
-        return Root(path, good_settings.get(path, Settings()), problem)
+        return Root(path, good_settings.get(path, Settings()), problem, viewpoint)
 
 
 def _own_sources(pairs: Sequence[tuple[Root, Tree]], table: FileTable) -> set[str]:
