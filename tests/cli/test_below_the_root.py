@@ -35,10 +35,10 @@ def run(root, monkeypatch, capsys):
 
 
 def test_the_settings_above_apply_and_paths_stay_relative_to_the_current_folder(run):
-    assert run("src", "check") == (1, ["core/a.cpp"])
-    assert run("src", "check", "core/a.cpp") == (1, ["core/a.cpp"])
+    assert run("src", "check") == (1, ["core/a.cpp", "../includemap.toml"])
+    assert run("src", "check", "core/a.cpp") == (1, ["core/a.cpp", "../includemap.toml"])
     assert run("src", "includers", "../ui/b.h")[1] == ["core/a.cpp", "../ui/b.cpp", "../ui/b.cpp"]
-    assert run(".", "check", "src") == (1, ["src/core/a.cpp"])
+    assert run(".", "check", "src") == (1, ["src/core/a.cpp", "includemap.toml"])
 
 
 def test_a_named_root_or_another_repository_stands_alone(run, root):
