@@ -83,6 +83,59 @@ PROJECTS = {
         #include "a/2.h" //~ forbidden-include
         -- c/1.h --
         """,
+    "one back edge": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = ["a/", "b/"]
+        -- a/1.h --
+        #include "b/1.h"
+        -- a/2.h --
+        #include "b/1.h"
+        -- b/1.h --
+        -- b/2.h --
+        #include "a/2.h" //~ forbidden-include
+        """,
+    "each folder": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = ["/m/*/"]
+        -- m/a/1.h --
+        #include "m/b/1.h"
+        -- m/a/deep/2.h --
+        #include "m/b/1.h"
+        #include "m/a/1.h"
+        -- m/b/1.h --
+        #include "m/free.h"
+        -- m/b/2.h --
+        #include "m/a/1.h" //~ forbidden-include
+        -- m/free.h --
+        #include "m/a/3.h"
+        -- m/a/3.h --
+        """,
+    "each folder, in two halves": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = ["/include/*/", "/src/*/"]
+        each_folder = true
+        -- include/a/a.h --
+        #include "b/b.h"
+        -- src/a/a.cpp --
+        #include "a/a.h"
+        #include "b/b.h"
+        -- include/b/b.h --
+        -- src/b/b.cpp --
+        #include "a/a.h" //~ forbidden-include
+        """,
+    "a wildcard beside other entries is one component": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = ["/m/*/", "/app/"]
+        -- m/a/1.h --
+        #include "m/b/1.h"
+        -- m/a/2.h --
+        -- m/b/1.h --
+        #include "m/a/2.h"
+        """,
     "exceptions": f"""
         -- includemap.toml --
         {RULE}

@@ -1,17 +1,22 @@
 """One architecture rule, applied to one index."""
 
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from includemap.base.paths import folder_of
 from includemap.checks.finding import arrows
 from includemap.config.globs import Globs
 from includemap.config.root import Root
 from includemap.config.rules import Exemption, Rule
 from includemap.graph.adjacency import nearest_first, reach, trace
 from includemap.graph.cycles import cycles_through
+from includemap.graph.tangles import Edge, to_blame
 from includemap.index.inclusion import Inclusion
 from includemap.index.origins import documented_file
 from includemap.index.snapshot import Index
+from includemap.queries.components import crossings
+from includemap.queries.grouping import Layout, of_folders
 
 
 class External(NamedTuple):
@@ -21,7 +26,6 @@ class External(NamedTuple):
 
 
 Target = str | External
-_Crossing = tuple[int, int]  # from one component of a rule to another
 
 
 class Breach(NamedTuple):
@@ -39,14 +43,16 @@ class Judge:
         self._index = index
         self._root = root
         self._excused = {(exemption.includer, exemption.target) for exemption in rule.exemptions}
-        self._groups: dict[Target, int | None] = {}
+        self._groups: dict[str, int | None] = {}
 
     def excuses(self, includer: str, target: Target) -> bool:
         return bool(self._excused) and (self._name(includer), self._name(target)) in self._excused
 
     def breach(self, includer: str, target: Target) -> Breach | None:
-        if self.rule.layers or self.rule.acyclic:
-            what = self._between_groups(includer, target)
+        if self.rule.layers:
+            what = self._upwards(includer, target)
+        elif self.rule.acyclic:
+            what = self._closing_a_cycle(includer, target)
         elif self.rule.private:
             what = self._into_private(includer, target)
         else:
@@ -65,7 +71,7 @@ class Judge:
         if target is None:
             return False
         if self.rule.acyclic:
-            return (self._group(includer), self._group(target)) in self._cycles_without_exceptions
+            return self._crossing(includer, target) in self._cycles_without_exceptions
         if self.rule.transitive:
             return includer in self._governed and target in self._ways_without_exceptions
         return self.breach(includer, target) is not None
@@ -79,29 +85,31 @@ class Judge:
         return self._index.governing_root(target) is self._root and globs.matches(self._name(target))
 
     def _group(self, target: Target) -> int | None:
-        """Its layer or its component."""
+        """The first entry of `layers` or `acyclic` that matches it."""
+        if isinstance(target, External) or self._index.governing_root(target) is not self._root:
+            return None
         if target not in self._groups:
-            groups = enumerate(self.rule.layers or self.rule.acyclic)
-            name = self._name(target)
-            governed = isinstance(target, str) and self._index.governing_root(target) is self._root
-            self._groups[target] = (
-                next((at for at, one in groups if one.matches(name)), None) if governed else None
-            )
+            name, groups = self._name(target), enumerate(self.rule.layers or self.rule.acyclic)
+            self._groups[target] = next((at for at, one in groups if one.matches(name)), None)
         return self._groups[target]
 
-    def _between_groups(self, includer: str, target: Target) -> str | None:
-        rule, ours, theirs = self.rule, self._group(includer), self._group(target)
-        if ours is None or theirs is None or ours == theirs:
+    def _upwards(self, includer: str, target: Target) -> str | None:
+        layers, ours, theirs = self.rule.layers, self._group(includer), self._group(target)
+        if ours is None or theirs is None or ours <= theirs:
             return None
-        if rule.layers:
-            upwards = ours > theirs
-            return (
-                f"{rule.layers[ours]} is below {rule.layers[theirs]}, and may not include it"
-                if upwards
-                else None
-            )
-        names = [str(rule.acyclic[at]) for at in self._cycles.get((ours, theirs), ())]
-        return f"these components include each other: {' → '.join(names)}" if names else None
+        below, above = layers[ours].naming(self._name(includer)), layers[theirs].naming(self._name(target))
+        return f"{below} is below {above}, and may not include it"
+
+    def _closing_a_cycle(self, includer: str, target: Target) -> str | None:
+        crossing = self._crossing(includer, target)
+        cycle = self._cycles.get(crossing) if crossing else None
+        return f"these components include each other: {' → '.join(cycle)}" if cycle else None
+
+    def _crossing(self, includer: str, target: Target) -> Edge | None:
+        components = self._components
+        if isinstance(target, External) or includer not in components or target not in components:
+            return None
+        return components[includer], components[target]
 
     def _into_private(self, includer: str, target: Target) -> str | None:
         rule = self.rule
@@ -164,22 +172,33 @@ class Judge:
         return sorted(targets, key=lambda one: (isinstance(one, External), one))
 
     @cached_property
-    def _crossings(self) -> dict[_Crossing, bool]:
-        """The edges between components, and whether exceptions excuse all the includes behind each."""
-        crossings: dict[_Crossing, bool] = {}
-        for file, targets in self._index.graph.edges.forward.items():
-            if (ours := self._group(file)) is not None:
-                for target in targets:
-                    theirs = self._group(target)
-                    if theirs is not None and theirs != ours and crossings.get((ours, theirs), True):
-                        crossings[ours, theirs] = self.excuses(file, target)
-        return crossings
+    def _components(self) -> dict[str, str]:
+        """The name of each file's component, for an `acyclic` rule."""
+        groups = {file: at for file in self._index.graph.includes if (at := self._group(file)) is not None}
+        entries = self.rule.acyclic
+        if not self.rule.each_folder:
+            names = [str(entry) for entry in entries]
+            return {file: names[at] for file, at in groups.items()}
+        folders = {file: folder_of(self._name(file)) for file in groups}
+        tops = {file: entries[at].outermost(folders[file]) for file, at in groups.items()}
+        components = of_folders(Layout(set(folders.values())), Counter(tops.values()))
+        return {file: f"{components[top].path}/" for file, top in tops.items()}
 
     @cached_property
-    def _cycles(self) -> dict[_Crossing, list[int]]:
-        edges = [crossing for crossing, excused in self._crossings.items() if not excused]
-        return cycles_through(edges, edges)
+    def _cycles(self) -> dict[Edge, list[str]]:
+        """Only through the edges that are cheapest to remove: one include can tangle a hundred that were fine."""
+        names = {includer for includer, _ in self._excused}
+        excused = {
+            (file, target)
+            for file in (self._components if names else ())
+            if self._name(file) in names
+            for target in self._index.graph.edges.forward.get(file, ())
+            if self.excuses(file, target)
+        }
+        weights = crossings(self._index, self._components, excused)
+        return cycles_through(weights, to_blame(weights))
 
     @cached_property
-    def _cycles_without_exceptions(self) -> dict[_Crossing, list[int]]:
-        return cycles_through(self._crossings, self._crossings)
+    def _cycles_without_exceptions(self) -> dict[Edge, list[str]]:
+        weights = crossings(self._index, self._components)
+        return cycles_through(weights, weights)

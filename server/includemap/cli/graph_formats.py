@@ -6,14 +6,17 @@ from collections.abc import Iterator
 
 from includemap.cli.arguments import appraise, load, required_file
 from includemap.cli.terminal import located, print_json, print_lines
-from includemap.features.edge_list import GraphListing, by_folder, list_build_graph, list_graph
+from includemap.features.edge_list import GraphListing, by_component, by_folder, list_build_graph, list_graph
 from includemap.features.neighbourhood import around
+from includemap.index.snapshot import Index
 
 
 def graph(arguments: Namespace) -> int:
-    listing = _in_build(arguments) if arguments.view == "build" else _in_all(arguments)
-    folded = bool(arguments.by_folder or arguments.folder_depth)
-    if folded:
+    index, listing = _in_build(arguments) if arguments.view == "build" else _in_all(arguments)
+    folded = bool(arguments.by_folder or arguments.folder_depth or arguments.by_component)
+    if arguments.by_component:
+        listing = by_component(index, listing, arguments.folder_depth)
+    elif folded:
         listing = by_folder(listing, arguments.folder_depth or sys.maxsize)
     if arguments.format == "json":
         edges = [
@@ -29,21 +32,21 @@ def graph(arguments: Namespace) -> int:
     return 0
 
 
-def _in_all(arguments: Namespace) -> GraphListing:
+def _in_all(arguments: Namespace) -> tuple[Index, GraphListing]:
     index = load(arguments)
     file = arguments.file and required_file(index, arguments, arguments.file)
-    return list_graph(
+    return index, list_graph(
         index, around(index.graph.edges, file, arguments.direction, arguments.depth) if file else None
     )
 
 
-def _in_build(arguments: Namespace) -> GraphListing:
+def _in_build(arguments: Namespace) -> tuple[Index, GraphListing]:
     with appraise(arguments) as appraisal:
         index = appraisal.index()
         file = arguments.file and required_file(index, arguments, arguments.file)
         read = appraisal.build_graph([file] if file else None)
     only = around(read.edges, file, arguments.direction, arguments.depth) if file else read.includes.keys()
-    return list_build_graph(index, read, only)
+    return index, list_build_graph(index, read, only)
 
 
 def _text(listing: GraphListing) -> Iterator[str]:

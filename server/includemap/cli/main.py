@@ -98,8 +98,34 @@ def _parser() -> argparse.ArgumentParser:
     )
     graph.add_argument("--depth", metavar="N", type=_positive, help="steps from FILE (default: all)")
     graph.add_argument("--by-folder", action="store_true", help="merge files into their folders")
+    graph.add_argument("--by-component", action="store_true", help="merge files into their components")
     graph.add_argument(
         "--folder-depth", metavar="N", type=_positive, help="merge into folders at most N deep"
+    )
+
+    components = command(
+        "components", "architecture", "show the folders as components, in layers, with their tangles"
+    )
+    components.add_argument(
+        "--folder-depth",
+        metavar="N",
+        type=_positive,
+        help="take the folders N deep (default: chosen by size)",
+    )
+    components.add_argument(
+        "--inside", metavar="COMPONENT", action="append", default=[], help="open this one; repeatable"
+    )
+    components.add_argument("--without-tests", action="store_true", help="leave out the folders of tests")
+    components.add_argument(
+        "--draft-rules", action="store_true", help="print rules for includemap.toml that pass today"
+    )
+
+    command("orphans", "architecture", "list the headers that no unit could reach").add_argument(
+        "--public",
+        metavar="PATTERN",
+        action="append",
+        default=[],
+        help="headers that others may use; repeatable",
     )
 
     diff = command("diff", "reports", "compare a doc set with another, or with the sources")

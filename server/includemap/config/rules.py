@@ -28,10 +28,11 @@ class Rule:
     private: Globs = field(default_factory=Globs)
     allowed: Globs = field(default_factory=Globs)
     acyclic: tuple[Globs, ...] = ()
+    each_folder: bool = False  # each folder that `acyclic` matches is a component, and not each entry
 
 
 # The key that makes each kind of rule, and the keys that go with it.
-_KINDS = {"layers": (), "from": ("to", "transitive"), "private": ("allowed",), "acyclic": ()}
+_KINDS = {"layers": (), "from": ("to", "transitive"), "private": ("allowed",), "acyclic": ("each_folder",)}
 _COMMON = ("name", "reason", "exceptions")
 
 
@@ -47,6 +48,7 @@ def read_rule(table: Table) -> Rule:
     for key in {"from": ("from", "to"), "private": ("private",)}.get(kind, ()):
         if not table.strings(key):
             table.fail(key, "needs at least one pattern")
+    each_folder = table.get("each_folder", _is_one_wildcard(table.get("acyclic", [])))
     return Rule(
         name=name,
         reason=reason,
@@ -58,13 +60,19 @@ def read_rule(table: Table) -> Rule:
         transitive=table.get("transitive", False),
         private=table.globs("private"),
         allowed=table.globs("allowed"),
-        acyclic=_groups(table, "acyclic"),
+        acyclic=_groups(table, "acyclic", least=1 if each_folder else 2),
+        each_folder=each_folder,
     )
 
 
-def _groups(table: Table, key: str) -> tuple[Globs, ...]:
+def _is_one_wildcard(entries: list[object]) -> bool:
+    """One component could form no cycle, so `["/m/*/"]` can only mean each folder under `m`."""
+    return len(entries) == 1 and isinstance(entries[0], str) and "*" in entries[0]
+
+
+def _groups(table: Table, key: str, least: int = 2) -> tuple[Globs, ...]:
     items: list[object] = table.get(key, [])
-    if key in table.values and len(items) < 2:
+    if key in table.values and len(items) < least:
         table.fail(key, "needs at least two entries")
     return tuple(table.globs(key, item) for item in items)
 

@@ -1,7 +1,7 @@
 """The graph as flat lists of files and direct edges."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from includemap.base.paths import folder_of
@@ -10,6 +10,8 @@ from includemap.index.build_graph import BuildGraph
 from includemap.index.inclusion import Evidence
 from includemap.index.origins import Origin, is_documented
 from includemap.index.snapshot import Index
+from includemap.queries.components import architecture_of
+from includemap.queries.grouping import cut_to
 from includemap.resolve.resolution import Outcome
 from includemap.scan.conditions import Condition
 
@@ -67,11 +69,22 @@ def list_build_graph(index: Index, graph: BuildGraph, only: Set[str]) -> GraphLi
 def by_folder(listing: GraphListing, levels: int) -> GraphListing:
     """Project files merged into their folders, cut to at most `levels` deep."""
     folders = {
-        path: "/".join(folder_of(path).split("/")[:levels]) or "."
+        path: cut_to(folder_of(path), levels) or "."
         for path, kind in listing.files.items()
         if kind != "external"
     }
-    crossings = [edge for edge in listing.edges if edge.target in folders and edge.includer in folders]
+    return _merged(listing, folders)
+
+
+def by_component(index: Index, listing: GraphListing, levels: int | None) -> GraphListing:
+    """The workspace's own files merged into their components."""
+    owners = architecture_of(index, levels).owners
+    labelled = ((index.label(file), one.path) for file, one in owners.items())
+    return _merged(listing, {path: component for path, component in labelled if path in listing.files})
+
+
+def _merged(listing: GraphListing, folders: Mapping[str, str]) -> GraphListing:
+    crossings = [edge for edge in listing.edges if edge.includer in folders and edge.target in folders]
     weights = Counter((folders[edge.includer], folders[edge.target]) for edge in crossings)
     evidence = {(folders[edge.includer], folders[edge.target]): edge.evidence for edge in crossings}
     edges = [

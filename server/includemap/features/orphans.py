@@ -1,0 +1,83 @@
+"""Headers that no unit could reach in any configuration. In doubt, a header is not one."""
+
+from collections.abc import Iterable, Iterator, Set
+
+from includemap.base.file_kinds import BODY_EXTENSIONS, HEADER_EXTENSIONS, extension, is_unit, stem
+from includemap.base.paths import ends_with, name_of, tail_of
+from includemap.config.globs import Globs
+from includemap.index.snapshot import Index
+from includemap.queries.grouping import TEST_FOLDERS
+from includemap.resolve.inference import is_include_folder
+from includemap.resolve.resolution import Via
+
+_HEADERS = HEADER_EXTENSIONS | BODY_EXTENSIONS
+# What lies in these uses a library, and is no part of it.
+_USERS = TEST_FOLDERS | {
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "demo",
+    "demos",
+    "bench",
+    "benchmark",
+    "benchmarks",
+}
+
+
+def orphans_in(index: Index, public: Globs, mentioned: Set[str] = frozenset()) -> list[str]:
+    """`mentioned` are the names, or stems, of headers that may be included in ways the index cannot follow."""
+    headers = [
+        file
+        for file in index.scans
+        if extension(file) in _HEADERS and index.is_first_party(file) and index.root_of(file)
+    ]
+    units = index.graph.units.union(filter(is_unit, index.graph.includes))
+    is_header_only = all(_is_a_users(index.relative(unit)) for unit in units if index.is_first_party(unit))
+
+    def is_wanted(header: str) -> bool:
+        path = index.relative(header)
+        if name_of(path) in mentioned or stem(path) in mentioned:
+            return True
+        if (verdict := public.verdict(path)) is not None:
+            return verdict
+        return not _is_a_users(path) and (is_header_only or any(map(is_include_folder, path.split("/")[:-1])))
+
+    reached = _may_reach(index, [*units, *filter(is_wanted, headers)])
+    return sorted(header for header in headers if header not in reached)
+
+
+def _is_a_users(path: str) -> bool:
+    """`include/lib/test/mock.h` is the library's, and `samples/app/include/app.h` is not."""
+    for name in path.lower().split("/")[:-1]:
+        if name in _USERS or is_include_folder(name):
+            return name in _USERS
+    return False
+
+
+def _may_reach(index: Index, starts: Iterable[str]) -> set[str]:
+    reached: set[str] = set()
+    tails: set[str] = set()
+    frontier = set(starts)
+    while frontier:
+        reached |= frontier
+        spelled = {
+            tail_of(spelling) for file in frontier for spelling in _open_spellings(index, file)
+        } - tails
+        tails |= spelled
+        found = {target for file in frontier for target in index.graph.edges.forward.get(file, ())}
+        frontier = found.union(*(_fitting(index, tail) for tail in spelled)) - reached
+    return reached
+
+
+def _open_spellings(index: Index, file: str) -> Iterator[str]:
+    """Those that another search path could lead to another file."""
+    resolutions = index.derived.resolutions.get(file, {})
+    return (request.spelling for request, found in resolutions.items() if found.via is not Via.FOLDER)
+
+
+def _fitting(index: Index, tail: str) -> list[str]:
+    table = index.survey.table
+    namesakes = table.named_in_any_case(name_of(tail))
+    fitting = (path for path in namesakes if ends_with(path.lower(), tail.lower()))
+    return [table.links.get(path, path) for path in fitting]

@@ -1,0 +1,105 @@
+"""The names of headers that may be included in ways that an index does not follow."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from includemap.base import limits
+from includemap.base.file_kinds import extension, is_source
+from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.paths import name_of
+from includemap.index.snapshot import Index
+from includemap.resolve.resolution import Outcome, Via
+from includemap.workspace.workers import Workers
+
+# Grammars, resources, templates, assembly, linker scripts, device trees, shaders and bindings.
+_ALSO_INCLUDING = frozenset(
+    [
+        "y",
+        "yy",
+        "ypp",
+        "l",
+        "ll",
+        "lpp",
+        "rl",
+        "re",
+        "rc",
+        "rc2",
+        "r",
+        "in",
+        "cmake",
+        "s",
+        "asm",
+        "ld",
+        "lds",
+        "dts",
+        "dtsi",
+        "cl",
+        "glsl",
+        "hlsl",
+        "metal",
+        "vert",
+        "frag",
+        "comp",
+        "ispc",
+        "i",
+        "swg",
+        "idl",
+        "sip",
+        "pyx",
+        "pxd",
+        "go",
+        "modulemap",
+    ]
+)
+_HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
+_DIRECTIVE = re.compile(r"(?:include|import|header|extern from)[ \t]*[\"<][^\n\">]+")
+# `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
+_DEFINITION = re.compile(
+    r"define[ \t]+\w+[ \t(](?:(?:[^\n.\\]|\\\r?\n)*\.[hitc].*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
+)
+_LAST_WORD = re.compile(r"[\w-]+$")
+
+
+def mentioned_headers(source: FileSource, index: Index) -> set[str]:
+    """Those that files outside the index include, and, if any include is computed, those that macros name."""
+    table = index.survey.table
+    unread = [
+        file
+        for file in table.files
+        if file not in index.scans and (is_source(file) or extension(file) in _ALSO_INCLUDING)
+    ]
+    defining = sorted(index.scans) if _has_computed(index) else []
+    with Workers() as workers:
+        found = [
+            *workers.map(partial(_names_in, source, _DIRECTIVE), unread),
+            *workers.map(partial(_names_in, source, _DEFINITION), defining),
+        ]
+    return set(_in_flags(index) if defining else ()).union(*found)
+
+
+def _has_computed(index: Index) -> bool:
+    resolutions = index.derived.resolutions.values()
+    return any(
+        one.outcome is Outcome.COMPUTED or one.via is Via.MACRO for own in resolutions for one in own.values()
+    )
+
+
+def _names_in(source: FileSource, pattern: re.Pattern[str], file: str) -> set[str]:
+    with suppress(UnreadableError):
+        return {
+            name for text in pattern.findall(source.read(file, limits.SOURCE_BYTES)) for name in _names(text)
+        }
+    return set()
+
+
+def _in_flags(index: Index) -> Iterator[str]:
+    for database in index.survey.databases:
+        commands = [*database.commands, *filter(None, [database.for_folder])]
+        for definition in {one for command in commands for one in command.macros}:
+            yield from _names(str(definition))
+
+
+def _names(text: str) -> list[str]:
+    return _HEADER.findall(text) or _LAST_WORD.findall(name_of(text))
