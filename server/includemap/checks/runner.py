@@ -23,6 +23,7 @@ from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severi
 from includemap.config.root import Root
 from includemap.config.settings import Settings
 from includemap.index.snapshot import Index
+from includemap.queries.roles import is_maintained
 
 _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "include-cycle": include_cycle.check,
@@ -56,6 +57,9 @@ def check_file(index: Index, file: str, codes: Iterable[str] = _CHECKS) -> list[
         for finding in _graded(settings, code, _CHECKS[code](index, file))
         if not (scan and scan.silences(finding.place.line, code))
     ]
+    # A rule is the user's own word, and holds for all that they have not called vendored.
+    if findings and not is_maintained(index, file):
+        findings = [one for one in findings if one.code == "forbidden-include"]
     return sorted(findings, key=lambda finding: (finding.place.line or 0, finding.severity.rank))
 
 

@@ -11,6 +11,7 @@ from includemap.config.root import Root
 from includemap.index.build_view import BuildView
 from includemap.index.documentation import Documentation
 from includemap.index.origins import is_documented
+from includemap.index.ownership import Ownership
 from includemap.resolve.file_table import FileTable
 from includemap.resolve.search_rules import SearchRules
 from includemap.scan.file_scan import Scan
@@ -39,6 +40,7 @@ class Survey:
     databases: tuple[Database, ...] = ()
     other_databases: tuple[str, ...] = ()  # alternatives to those, which the user may choose
     unmade_folders: frozenset[str] = frozenset()  # search folders that do not exist yet
+    ownership: Ownership = field(default_factory=Ownership)
     docs: Documentation = field(default_factory=Documentation)
     problems: tuple[Problem, ...] = ()
 

@@ -29,6 +29,7 @@ def can_follow(old: Survey, new: Survey) -> bool:
     # Linking does not look at these.
     same = replace(same, roots=new.roots, databases=new.databases, problems=new.problems)
     same = replace(same, unmade_folders=new.unmade_folders, other_databases=new.other_databases)
+    same = replace(same, ownership=new.ownership)
     return old.table.roots == new.table.roots and same == new
 
 

@@ -13,6 +13,15 @@ class Guard(NamedTuple):
     define_line: int
 
 
+class MistypedGuard(NamedTuple):
+    """An #ifndef around a whole file, and a #define below it of nearly the same name."""
+
+    tested: str
+    defined: str
+    line: int
+    define_line: int
+
+
 class Silencer(NamedTuple):
     line: int
     code: str | None  # None for every code
@@ -30,6 +39,9 @@ class Scan(NamedTuple):
     # Has `\cond` sections or module imports, so Doxygen's list of includes may rightly differ.
     differs_for_doxygen: bool = False
     problem: str = ""  # why the file could not be read
+    has_banner: bool = False  # a generator's
+    code_line: int | None = 1  # includes past this line follow a statement; None in a header that has none
+    mistyped_guard: MistypedGuard | None = None
 
     def requests(self) -> list[Request]:
         """One for each directive, and much quicker to get than those."""

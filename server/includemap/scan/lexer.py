@@ -13,7 +13,7 @@ _SPLICE = r"\\[ \t]*\n"
 _JOIN = rf"(?:{_SPLICE})*+"
 _BLOCK_COMMENT = rf"/{_JOIN}\*(?:[^*]++|\*(?!{_JOIN}/))*+(?:\*{_JOIN}/)?"
 _LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*+"
-_RAW_STRING = r'(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
+_RAW_STRING = rf'(?:u8|[uUL])?R{_JOIN}"(?P<delimiter>[^\s()\\]{{0,16}})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
 _STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+"?'
 _CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+'?"
 _NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*+"  # the quote in 1'000 opens no literal
@@ -28,7 +28,7 @@ _LOGICAL_LINE = re.compile(
     rf"(?:{_RAW_STRING}|{_NUMBER}|\w+|[^\n\w\"'/\\]+|{_BLOCK_COMMENT}|{_LINE_COMMENT}"
     rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*+"
 )
-_RAW_STRING_START = re.compile(r'R"[^\s()\\]{0,16}\(')
+_RAW_STRING_START = re.compile(rf'R{_JOIN}"[^\s()\\]{{0,16}}\(')
 _LONGEST_OPENER = 18  # from a raw string's quote to the end of its parenthesis
 _SPLIT_COMMENT_START = re.compile(rf"/{_SPLICE}")
 _DIGRAPH = re.compile(rf"%{_JOIN}:")
@@ -42,6 +42,20 @@ _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-
 _PLAIN_CONDITIONAL = re.compile(r"#(?:endif|ifn?def|if|else|elif)(?![\w\\])")
 _DEPTH = {"#if": 1, "#el": 0, "#en": -1}
 _OPENING = re.compile(rf"{BLANK.pattern}(?<![^\n])(?=#)(?:#ifndef (\w++)\n#define \1\n)?")
+_UP_TO_SEMICOLON = re.compile(
+    rf"(?:[^;#/]++|{_BLOCK_COMMENT}|{_LINE_COMMENT}|/|#(?:[^\n\\/]++|{_SPLICE}|{_BLOCK_COMMENT}|[\\/])*+)*+"
+)
+_FORWARD_DECLARATION = re.compile(r"(?:class|struct|union) +\w+\Z")
+
+
+def first_statement(text: str, start: int, end: int) -> int | None:
+    """Where the first `;` stands that is not in a comment or a directive, and ends no forward declaration."""
+    while (skipped := _UP_TO_SEMICOLON.match(text, start, end)) and skipped.end() < end:
+        at = skipped.end()
+        if not _FORWARD_DECLARATION.search(text, max(start, text.rfind("\n", start, at)), at):
+            return at
+        start = at + 1
+    return None
 
 
 def without_comments(text: str) -> str:

@@ -1,16 +1,18 @@
 """Turns a file's text into a Scan. It never fails: half-typed code is a normal input."""
 
 import re
+from difflib import SequenceMatcher
 
 from includemap.base import limits
 from includemap.base.file_kinds import is_unit
 from includemap.base.file_source import FileSource, Stamp, UnreadableError
 from includemap.base.text import utf16_length, with_newlines
 from includemap.scan import lexer
+from includemap.scan.banner import has_banner
 from includemap.scan.branches import Branch, undefined_macro
 from includemap.scan.directives import EdgeKind
 from includemap.scan.doxygen_view import differs_for_doxygen
-from includemap.scan.file_scan import Guard, Scan
+from includemap.scan.file_scan import Guard, MistypedGuard, Scan
 from includemap.scan.runs import Run
 from includemap.scan.silencers import find_silencers
 
@@ -26,6 +28,8 @@ _DECLARATION = re.compile(
     re.MULTILINE,
 )
 _HEAD = 16_384  # how far declarations are looked for, which bounds the cost per file
+_PAST_INCLUDES = 2048  # the same for the first statement
+_ALIKE = 0.7  # the share of letters that a mistyped name has in common with the right one
 
 _PLAIN_START = "#include "
 _INCLUDES = {"include": EdgeKind.INCLUDE, "include_next": EdgeKind.INCLUDE_NEXT, "import": EdgeKind.IMPORT}
@@ -62,6 +66,10 @@ def _tidy(operand: str) -> str:
     return " ".join((lexer.without_comments(operand) if "/" in operand else operand).split())
 
 
+def _are_alike(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one[-100:].upper(), other[-100:].upper()).ratio() >= _ALIKE
+
+
 class _Scanner:
     def __init__(self, text: str, header: bool, follow_macros: bool) -> None:
         self.text = text
@@ -81,6 +89,8 @@ class _Scanner:
         self.guard_macro = ""
         self.guard_end = 0  # where its `#define X` ends; 0 until that is seen
         self.guard_define_line = 0
+        self.mistyped: MistypedGuard | None = None
+        self.opening_end = 0
         self.code_outside = False
         self.directives_outside = False
         self.declares = False
@@ -90,7 +100,7 @@ class _Scanner:
         lines = lexer.Lexer(text)
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
         enough = len(text) if self.header else lines.last_include()
-        previous_start = previous_end = self._opening(lines)
+        previous_start = previous_end = self.opening_end = self._opening(lines)
         while not (previous_end > enough and self._is_unguarded()):
             defines = self.follow_macros or self._may_find_guard()
             span = lines.next_directive(defines)
@@ -203,6 +213,13 @@ class _Scanner:
 
     def _define(self, operand: str, end: int) -> None:
         self.directives_outside |= self.branch is None
+        if (
+            self.guard
+            and self.branch is self.guard
+            and self.line <= self.guard.line + 2
+            and not self.guard_end
+        ):
+            self._note_mistyped(self.guard.line, _tidy(operand).removesuffix(" 1"))
         if not (self.follow_macros or (self.branch and self.guard_macro in operand)):
             return
         definition = _DEFINITION.match(_tidy(operand))
@@ -220,6 +237,11 @@ class _Scanner:
         if self.follow_macros:
             redefined = macro in self.macros and self.macros[macro][0] != value
             self.macros[macro] = ("" if redefined else value, self.branch)
+
+    def _note_mistyped(self, line: int, defined: str) -> None:
+        tested = self.guard_macro
+        if defined != tested and defined.isidentifier() and _are_alike(tested, defined):
+            self.mistyped = MistypedGuard(tested, defined, line, self.line)
 
     def _unusual_include(
         self, kind: EdgeKind, body: str, at: int, start: int, end: int, spliced: bool
@@ -322,7 +344,23 @@ class _Scanner:
             undefs=tuple(dict.fromkeys(self.undefs)) if runs or self.declares else (),
             silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
+            has_banner=has_banner(self.text),
+            code_line=self._code_line(lines) if runs else 1,
+            mistyped_guard=self.mistyped if self._wraps_all_unguarded() else None,
         )
+
+    def _wraps_all_unguarded(self) -> bool:
+        tested = self.mistyped and self.mistyped.tested
+        is_open = self.guard is not None and self.guard_macro == tested and not self.guard_end
+        return is_open and self.header and not (self.code_outside or self.directives_outside)
+
+    def _code_line(self, lines: int) -> int | None:
+        text, last = self.text, self.last_include_end
+        end = min(len(text), last + _PAST_INCLUDES) if self.header else last
+        at = lexer.first_statement(text, self.opening_end, end)
+        if at is None and self.header and end == len(text):
+            return None
+        return lines if at is None or at > last else text.count("\n", 0, at) + 1
 
 
 def _closed(run: Run, branch: Branch | None) -> Run:

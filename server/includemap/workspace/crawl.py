@@ -1,6 +1,7 @@
 """Lists a tree of folders, and asks git which of its files are ignored."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,7 +21,16 @@ _ARTEFACTS = (
     *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
     *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
 )
-_LANDMARKS = frozenset({DATABASE_NAME, FLAGS_NAME, "CMakeCache.txt", "CMakeLists.txt", "pyvenv.cfg", ".git"})
+ATTRIBUTES_NAME, MODULES_NAME = ".gitattributes", ".gitmodules"
+_LANDMARKS = frozenset(
+    {DATABASE_NAME, FLAGS_NAME, "CMakeCache.txt", "CMakeLists.txt", "pyvenv.cfg"}
+    | {".git", ATTRIBUTES_NAME, MODULES_NAME}
+)
+# With any other ending, as in `LICENSE.firmware`, it is the licence of one thing and not of its folder.
+_LICENCE = re.compile(
+    r"(?i)(?:(?:un)?licen[sc]e|copying|copyright)(?:[-_.](?:mit|apache|bsd|[al]?gpl|lib|lesser|1_0)\w*)?"
+    r"(?:\.(?:txt|md))?"
+)
 _LARGE = 2000  # files
 
 
@@ -28,9 +38,13 @@ def is_artefact(name: str) -> bool:
     return name.endswith(_ARTEFACTS)
 
 
+def is_licence(name: str) -> bool:
+    return _LICENCE.fullmatch(name) is not None
+
+
 def is_landmark(name: str) -> bool:
     """Whether a file may be docs or a database, or tell what its folder is. Discovery sees no other names."""
-    return name in _LANDMARKS or may_be_docs(name) or is_doxyfile(name)
+    return name in _LANDMARKS or may_be_docs(name) or is_doxyfile(name) or is_licence(name)
 
 
 class Folder(NamedTuple):

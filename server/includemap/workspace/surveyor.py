@@ -28,6 +28,7 @@ from includemap.workspace.databases import choose_databases
 from includemap.workspace.doc_sets import load_documentation
 from includemap.workspace.memos import Memos, Stored
 from includemap.workspace.options import Options
+from includemap.workspace.ownership_files import read_ownership
 from includemap.workspace.workers import Workers
 
 
@@ -136,6 +137,7 @@ class Surveyor:
             rules=SearchRules(builds, include_paths),
             databases=databases,
             other_databases=others,
+            ownership=read_ownership(source, [tree for _, tree in pairs]),
             unmade_folders=frozenset(one for one in builds.folders if not source.is_folder(one)),
             problems=(*problems, *(problem for one in databases for problem in one.problems)),
         )

@@ -1,0 +1,101 @@
+"""What a file is to its project: another's, a generator's, or an umbrella. Each rests on evidence in the workspace."""
+
+import re
+
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_unit
+from includemap.base.paths import folder_of, name_of
+from includemap.index.ownership import verdict_of
+from includemap.index.snapshot import Index
+from includemap.scan.file_scan import Scan
+
+# Files that were pasted together repeat several includes, far apart.
+_REPEATS_OF_AN_AMALGAM = 4
+_FAR_APART = 200  # lines
+_PRECOMPILED = re.compile(r"(?i)(?:.*[-_.])?(?:pch|stdafx|precomp|precompiled|prefix)\.h\w*|.*\.pch")
+_FEWEST_PARTS = 3
+_FEWEST_SET_UP = 20  # files
+
+
+def is_maintained(index: Index, file: str) -> bool:
+    """Whether the project's own people edit the file by hand, so that advice on it is of use."""
+    return not (is_vendored(index, file) or is_generated(index, file))
+
+
+def is_vendored(index: Index, file: str) -> bool:
+    """Other people's code, or a file that is ignored or outside. The `vendored` setting has the last word."""
+    if not index.is_first_party(file):
+        return True
+    ownership = index.survey.ownership
+    verdict = verdict_of(ownership.vendored, file)
+    return (file.startswith(ownership.borrowed) if verdict is None else verdict) and not _is_claimed(
+        index, file
+    )
+
+
+def is_generated(index: Index, file: str) -> bool:
+    """Written by a program, amalgamations too."""
+    verdict = verdict_of(index.survey.ownership.generated, file)
+    if verdict is None and (scan := index.scans.get(file)):
+        verdict = scan.has_banner or _is_amalgam(scan)
+    return bool(verdict) and not _is_claimed(index, file)
+
+
+def _is_claimed(index: Index, file: str) -> bool:
+    return index.settings_for(file).vendored.verdict(index.relative(file)) is False
+
+
+def _is_amalgam(scan: Scan) -> bool:
+    if (scan.lines or 0) < _FAR_APART:
+        return False
+    first: dict[str, int] = {}
+    includes = zip(scan.requests(), scan.request_lines(), strict=True)
+    far = [
+        line
+        for request, line in includes
+        if not request.conditional and line - first.setdefault(request.spelling, line) >= _FAR_APART
+    ]
+    return len(far) >= _REPEATS_OF_AN_AMALGAM
+
+
+def is_umbrella(index: Index, file: str) -> bool:
+    """A header that is there to bring others: a list of them, the face of its folder, or every file's first."""
+    if is_unit(file) or file not in index.scans:
+        return False
+    return is_precompiled(index, file) or index.memo(_gathers_parts, file) or index.memo(_sets_up, file)
+
+
+def is_precompiled(index: Index, file: str) -> bool:
+    """By its customary name, or because the build forces it into units."""
+    return _PRECOMPILED.fullmatch(name_of(file)) is not None or file in index.memo(_forced_headers)
+
+
+def _forced_headers(index: Index) -> set[str]:
+    """With what they only forward to, as CMake's `cmake_pch.hxx` does."""
+    forced = {name for path in index.survey.rules.builds.paths for name in path.forced}
+    wrappers = (file for file in forced if file in index.scans and not index.is_first_party(file))
+    return forced.union(*(index.graph.edges.forward.get(file, ()) for file in wrappers))
+
+
+def _gathers_parts(index: Index, file: str) -> bool:
+    forward = index.graph.edges.forward
+    parts = set(forward.get(file, ())) - {file}
+    if index.scans[file].code_line is None:
+        return (
+            len(parts) >= _FEWEST_PARTS
+            or len(parts.intersection(index.graph.edges.backward.get(file, ()))) > 1
+        )
+    folder = folder_of(file)
+    beside = sum(folder_of(part) == folder for part in parts)
+    if beside < _FEWEST_PARTS:
+        return False
+    headers = sum(extension(name) in HEADER_EXTENSIONS for name in index.survey.table.folders.get(folder, ()))
+    return 2 * beside >= headers
+
+
+def _sets_up(index: Index, file: str) -> bool:
+    """Many files include it, and nearly all of them before anything else."""
+    includers = index.graph.edges.backward.get(file, ())
+    units = [one for one in includers if one in index.graph.units]
+    if len(units) < _FEWEST_SET_UP:
+        return False
+    return 4 * sum(file in index.graph.includes[one].lines[0] for one in units) >= 3 * len(units)
