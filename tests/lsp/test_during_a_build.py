@@ -3,6 +3,7 @@
 import os
 import subprocess
 import threading
+import time
 
 from support.client import CREATED, DELETED, Client, uri
 from support.compilers import installed
@@ -28,8 +29,9 @@ def test_links_references_and_renames_are_answered_and_nothing_is_indexed_again(
 
     rename = {"files": [{"oldUri": uri(root / "a.h"), "newUri": uri(root / "b.h")}]}
     with Client(root, options={"commands": True}) as client:
+        client.request("includemap/costliest", {})
+        time.sleep(1)  # for the notification of the first costs, which waits for a pause
         client.ready()
-        client.until(lambda: client.told("includemap/graphChanged"))
         client.seen.clear()
         build = subprocess.Popen(["sh", "-c", BUILD, clang], cwd=root)
         watchdog = threading.Timer(60, (root / "stop").touch)

@@ -42,7 +42,7 @@ PROJECT = """
 def shared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project").resolve()
     write(folder, PROJECT)
-    with Client(folder, options={"commands": True, "inlayHintLines": 5}) as client:
+    with Client(folder, options={"commands": True, "inlayHintLines": 1, "noCompiler": True}) as client:
         client.ready()
         yield folder, client
 
@@ -65,10 +65,14 @@ def applied(text, edits):
 
 def test_hover(shared):
     root, client = shared
-    title, cost, reach, _, links = client.hover(root / "main.cpp", 1).split("\n")
-    assert title.strip() == "**`lib/a.h`**"
-    assert cost.strip() == "Pulls in 3 files (6 lines); 2 files (5 lines) only through this line"
-    assert reach == "Included by 2 files · an edit rebuilds 2 of 2 translation units"
+    facts, caveats, links = client.hover(root / "main.cpp", 1).split("\n\n")
+    assert facts.split("  \n") == [
+        "**`lib/a.h`**",
+        "Costs the build about 33%: 1 line in 1 unit",
+        "Pulls in 3 files (1 line); 2 files (1 line) only through this line",
+        "Included by 2 files · an edit rebuilds 2 of 2 translation units",
+    ]
+    assert "no compilation database" in caveats and "No compiler may be run" in caveats
     argument = re.search(r"\[Includers\]\(command:includemap.goToIncluder\?(.*?)\)", links)[1]
     assert json.loads(unquote(argument)) == [uri(root / "lib/a.h")]
 
@@ -123,7 +127,7 @@ def test_lens_and_hints_are_quiet_where_there_is_little_to_say_and_can_be_turned
         client.notify("workspace/didChangeConfiguration", {"settings": {"codeLens": on, "inlayHints": on}})
 
     assert (lenses("lib/b.h"), lenses("lib/log.h")) == (["1 includer", "3 dependents"], [])
-    assert hints() == [(0, "+5 lines")]
+    assert hints() == [(0, "33% of the build · +1 line")]
     turn(False)
     assert lenses("lib/b.h") == hints() == []
     turn(True)
@@ -156,7 +160,7 @@ def test_our_own_requests(shared):
         ("lib/a.h", 2),
         ("lib/b.h", None),
     ]
-    assert client.request("includemap/costliest", {})["headers"][0]["saved"] == 11
+    assert client.request("includemap/costliest", {"view": "all"})["headers"][0]["saved"] == 11
     graph = client.request("includemap/graph", {"file": header, "direction": "includers", "depth": 2})
     assert (len(graph["nodes"]), len(graph["links"])) == (4, 3)
 

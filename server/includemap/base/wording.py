@@ -28,7 +28,7 @@ def amount(number: int, noun: str) -> str:
 
 def percent(fraction: float) -> str:
     if fraction >= 0.001:
-        return f"{fraction:.1%}"
+        return f"{fraction:.1%}" if fraction < 0.1 else f"{fraction:.0%}"
     return f"{fraction:.2%}" if fraction >= 0.0001 else "under 0.01%"
 
 

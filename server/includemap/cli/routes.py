@@ -57,7 +57,7 @@ def why(arguments: Namespace) -> int:
         # Only the build view reaches into system headers.
         if not answer and (arguments.view == "build" or header not in index.graph.includes):
             index = appraisal.with_files([file])
-            header = header or named_among(dict(chains.reached_headers(index, file)), arguments.header)
+            header = header or named_among(dict(chains.reached_headers(index, file, True)), arguments.header)
             answer = chains.why_in_build(index, file, header) if header else None
     if not (answer or header or who.external_includers(index, arguments.header, False)):
         raise UsageError(

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
-from includemap.base.wording import count, printable
+from includemap.base.wording import count, percent, printable
 from includemap.features.includers import includer_count, includers
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.cost import costs, describe
+from includemap.queries.build_cost import LineCost, line_cost, share_of
+from includemap.queries.cost import Cost, costs
+from includemap.queries.cost_wording import of_the_share, of_the_sizes
+from includemap.queries.rebuilds import rebuild
 
 _WORTH_ONE_PASS = 2000
 
@@ -19,19 +22,18 @@ class Row(NamedTuple):
     detail: str
     on_cycle: bool
     has_children: bool
+    header: str = ""  # the file outside the project that the build finds for it
 
 
 def included_rows(index: Index, file: str) -> list[Row]:
     graph, rows = index.graph, []
     component = graph.edges.component(file)
-    for inclusion, pulls_in, only_here, at_least in costs(index, file):
+    for one in costs(index, file):
+        inclusion, in_build = one.inclusion, line_cost(index, one.inclusion)
+        cost, detail = _cost_and_detail(index, one, in_build)
         if not inclusion.targets:
-            outcome = str(inclusion.resolution.outcome)
-            rows.append(Row("", printable(inclusion.spelling), inclusion, outcome, "", False, False))
-        bound = "≥ " if at_least else ""
-        lines = f", {count(pulls_in.lines, 'line')}" if pulls_in.lines else ""
-        cost = f"{bound}{count(pulls_in.files, 'file')}{lines}"
-        detail = f"Pulls in {bound}{describe(pulls_in)}; {describe(only_here)} only through this line"
+            header = in_build.targets[0] if in_build and in_build.targets else ""
+            rows.append(Row("", printable(inclusion.spelling), inclusion, cost, detail, False, False, header))
         rows += [
             Row(
                 target,
@@ -48,6 +50,25 @@ def included_rows(index: Index, file: str) -> list[Row]:
     return rows + [_indirect(index, other, other in graph.edges.forward) for other in reached]
 
 
+def _cost_and_detail(index: Index, in_all: Cost, in_build: LineCost | None) -> tuple[str, str]:
+    inclusion, pulls_in, only_here, at_least = in_all
+    if in_build and in_build.active is False:
+        return "not in this build", "This build does not take the line"
+    lead = sentence = ""
+    if in_build and in_build.targets:
+        pulls_in, only_here = in_build.pulls_in, in_build.only_here
+        share, sentence = share_of(index, inclusion), of_the_share(index, inclusion, in_build)
+        lead = percent(share.fraction) if share and share.lines else ""
+    elif not inclusion.targets:
+        return str(inclusion.resolution.outcome), ""
+    lines = f", {count(pulls_in.lines, 'line')}" if pulls_in.lines else ""
+    size = f"{'≥ ' if at_least else ''}{count(pulls_in.files, 'file')}{lines}"
+    return (
+        " · ".join(filter(None, (lead, size))),
+        ". ".join(filter(None, (sentence, of_the_sizes(pulls_in, only_here, at_least)))),
+    )
+
+
 def includer_rows(index: Index, file: str) -> list[Row]:
     graph, rows = index.graph, []
     component = graph.edges.component(file)
@@ -58,10 +79,11 @@ def includer_rows(index: Index, file: str) -> list[Row]:
         includer = inclusion.includer
         included = includer in graph.edges.backward
         if included:
-            cost = f"rebuilds {graph.counts.rebuilds(includer):,}"
+            units = rebuild(index, includer).units
+            cost = f"rebuilds {units:,}"
             detail = (
                 f"Included by {count(includer_count(index, includer), 'file')}; "
-                f"an edit rebuilds {count(graph.counts.rebuilds(includer), 'translation unit')}"
+                f"an edit rebuilds {count(units, 'translation unit')}"
             )
         else:
             cost, detail = "", "A translation unit" if includer in graph.units else "Nothing includes it"

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
-from includemap.base.wording import count
+from includemap.base.wording import count, percent
 from includemap.features.includers import includer_count
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.queries.build_cost import line_cost, share_of
 from includemap.queries.cost import describe, only_through
+from includemap.queries.cost_wording import of_the_share
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10
+_LEAST_SHARE = 0.001
 
 
 class Lens(NamedTuple):
@@ -36,18 +39,25 @@ def lens(index: Index, file: str) -> Lens | None:
 
 
 def cost_hints(index: Index, file: str, fewest_lines: int) -> list[CostHint]:
-    if file not in index.scans:
-        return []
-    hints = []
-    for inclusion in index.inclusions(file):
-        files = only_through(index, inclusion)
-        size = index.graph.size_of(files)
-        lines_known = index.graph.sizes.keys() >= files
-        if (
-            inclusion.directive
-            and files
-            and (size.lines >= fewest_lines or (not lines_known and size.files >= _FEWEST_FILES))
-        ):
-            label = "+" + (count(size.lines, "line") if lines_known else count(size.files, "file"))
-            hints.append(CostHint(inclusion, label, f"{describe(size, lines_known)} only through this line"))
-    return hints
+    inclusions = (one for one in index.inclusions(file) if one.directive) if file in index.scans else ()
+    return [hint for one in inclusions if (hint := _hint(index, one, fewest_lines))]
+
+
+def _hint(index: Index, inclusion: Inclusion, fewest_lines: int) -> CostHint | None:
+    cost = line_cost(index, inclusion)
+    if cost and cost.only_here.lines >= max(1, fewest_lines):
+        share, label = share_of(index, inclusion), f"+{count(cost.only_here.lines, 'line')}"
+        if share and share.fraction >= _LEAST_SHARE:
+            label = f"{percent(share.fraction)} of the build · {label}"
+        sentences = (
+            of_the_share(index, inclusion, cost),
+            f"{describe(cost.only_here)} only through this line",
+        )
+        is_old = inclusion.includer in index.build.outdated_files
+        return CostHint(inclusion, f"{label} …" if is_old else label, ". ".join(filter(None, sentences)))
+    # The docs give no line counts.
+    files = only_through(index, inclusion) if index.docs.files else set()
+    if len(files) >= _FEWEST_FILES and not index.graph.sizes.keys() >= files:
+        many = count(len(files), "file")
+        return CostHint(inclusion, f"+{many}", f"{many} only through this line")
+    return None

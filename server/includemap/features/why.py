@@ -87,9 +87,9 @@ def named_among(files: Iterable[str], name: str) -> str | None:
     return min(fitting, key=lambda file: (file.count("/"), file), default=None)
 
 
-def reached_headers(index: Index, file: str) -> list[tuple[str, int]]:
+def reached_headers(index: Index, file: str, in_build_too: bool = False) -> list[tuple[str, int]]:
     """Every file that this one reaches, with its distance. The project's come first, and then the nearest."""
-    view = index.build.files.get(file)
+    view = index.build.files.get(file) if in_build_too else None
     found: dict[str, int] = {}
     for targets in (index.graph.edges.forward, *(graph.targets for graph in (view.graphs if view else ()))):
         distances = {file: 0}

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.build.trust import Refusal
-from includemap.graph.adjacency import only_through_each, reach
+from includemap.graph.adjacency import only_through_each
 from includemap.graph.include_graph import Size
 from includemap.index.ledger import Ledger
 from includemap.index.unit_graph import UnitGraph
@@ -58,9 +58,6 @@ class FileView:
             taken.update((line, Taken(graph, targets)) for line, targets in own.items())
         return taken
 
-    def pulled_in(self, taken: Taken) -> set[str]:
-        return reach(taken.graph.targets, taken.targets, {self.file})
-
     def only_through(self, line: int, target: str) -> set[str]:
         """The files that this one would no longer read without an include that is taken."""
         return self._only_through[id(self.taken[line].graph)].get((line, target), set())
@@ -93,7 +90,7 @@ class Times(NamedTuple):
     headers: Mapping[str, Measured] = {}  # to parse each and all beneath it, in all units together
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
     ledger: Ledger | None = None  # None until the whole build has been weighed, or if it has no unit
@@ -103,3 +100,9 @@ class BuildView:
     # Old figures stand until new ones arrive.
     outdated_files: frozenset[str] = frozenset()
     is_weighing: bool = False
+
+    def replaces(self, other: "BuildView") -> bool:
+        """Whether any figure that the other had is now different."""
+        files = other.files.keys() & self.files.keys()
+        is_same = self.ledger is other.ledger and self.times == other.times
+        return not is_same or any(self.files[file] is not other.files[file] for file in files)

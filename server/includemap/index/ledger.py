@@ -29,6 +29,7 @@ class Ledger:
         self.doubts: Counter[Doubt] = Counter()  # in how many units each arose
         self._lines = 0
         self._readers: Counter[str] = Counter()
+        self._files: list[tuple[str, ...]] = []  # of each unit, itself last
         self._by_header: dict[str, int] = {}
         self._by_edge: dict[tuple[str, int, str], list[int]] = {}  # the lines saved, and in how many units
 
@@ -37,9 +38,10 @@ class Ledger:
         self.estimates += bool(doubts)
         self.doubts.update(doubts)
         self._lines += savings.freed[-1]
-        self._readers.update(headers := savings.files[:-1])
+        self._files.append(savings.files)
+        self._readers.update(savings.files)
         by_header = self._by_header
-        for file, freed in zip(headers, savings.freed, strict=False):
+        for file, freed in zip(savings.files[:-1], savings.freed, strict=False):
             by_header[file] = by_header.get(file, 0) + freed
         for edge, freed in savings.by_line():
             sums = self._by_edge.setdefault(edge, [0, 0])
@@ -59,8 +61,20 @@ class Ledger:
         """The code lines that all units read together."""
         return self._scaled(self._lines)
 
-    def weighed_readers(self, header: str) -> int:
-        return self._readers[header]
+    @property
+    def knows_readers(self) -> bool:
+        return not self.is_rough and not self.is_sample
+
+    def weighed_readers(self, file: str) -> int:
+        """How many of the units that were weighed are the file, or read it."""
+        return self._readers[file]
+
+    def readers(self, file: str) -> int:
+        return self._scaled(self._readers[file])
+
+    def units_reading(self, file: str) -> list[str]:
+        """Of those that were weighed."""
+        return [files[-1] for files in self._files if file in files]
 
     def headers(self) -> dict[str, Saving]:
         return {

@@ -45,8 +45,12 @@ class App(LanguageServer):
     def begin(self) -> None:
         self.status = Status(self, self.uris)
         self.session = Session(
-            Indexer(self.uris.roots, self._options()), self.status.report, self._index_changed
+            Indexer(self.uris.roots, self._options()),
+            self.status.report,
+            self._index_changed,
+            self._costs_changed,
         )
+        self._pass_on_trust()
         self.publisher = Publisher(self, self.uris, self.session)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
         self.watchers = Watchers(self, self.session, self.client_name)
@@ -72,14 +76,31 @@ class App(LanguageServer):
         if old.workspace_diagnostics != self.preferences.workspace_diagnostics:
             self.publisher.whole_workspace = self.preferences.workspace_diagnostics
             self.publisher.refresh()
-        if old.doc_set != self.preferences.doc_set:
+        if self._options() != self.session.indexer.options:
             self.session.set_options(self._options())
+        self._pass_on_trust()
         if old != self.preferences:
             self._refresh_views()
 
     def _options(self) -> Options:
         chosen = self.uris.file(self.preferences.doc_set)
-        return Options(doc_sets=(chosen,) if chosen else ())
+        database = self.uris.file(self.preferences.database) or ""
+        return Options(doc_sets=(chosen,) if chosen else (), chosen_database=database)
+
+    def _pass_on_trust(self) -> None:
+        self.session.pricer.set_trust(self.preferences.trusted_compilers, self.preferences.no_compiler)
+
+    def _costs_changed(self) -> None:
+        index, shown = self.session.index, self._shown
+        if not index.whole or not shown:
+            return
+        self.status.update_build(self.session)
+        if index.build.ledger is not shown.build.ledger:
+            self.publisher.refresh()
+        # A file that was priced because it was asked about needs no telling, and would be asked about again.
+        if index.build.replaces(shown.build):
+            self._refresh_in_a_pause()
+        self._shown = index
 
     def _index_changed(self, from_disk: bool) -> None:
         index = self.session.index
@@ -92,15 +113,19 @@ class App(LanguageServer):
         self.publisher.refresh()
         if index.whole and (from_disk or index is not self._shown):
             self._shown = index
-            if self._refreshing:
-                self._refreshing.cancel()
             if from_disk:
                 self._refresh_views()
             else:
-                loop = asyncio.get_running_loop()
-                self._refreshing = loop.call_later(_TYPING_PAUSE_SECONDS, self._refresh_views)
+                self._refresh_in_a_pause()
+
+    def _refresh_in_a_pause(self) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
+        self._refreshing = asyncio.get_running_loop().call_later(_TYPING_PAUSE_SECONDS, self._refresh_views)
 
     def _refresh_views(self) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
         able = self.client_capabilities.workspace
         if able and able.code_lens and able.code_lens.refresh_support:
             self.workspace_code_lens_refresh(None)

@@ -56,7 +56,9 @@ async def _incoming(
 async def _outgoing(
     app: App, params: types.CallHierarchyOutgoingCallsParams
 ) -> list[types.CallHierarchyOutgoingCall]:
-    index, file = await app.session.whole(), referenced(app.uris, params.item.data or params.item.uri)
+    file = referenced(app.uris, params.item.data or params.item.uri)
+    await app.session.whole()
+    index = await app.session.priced(file)
     calls = await app.session.compute(lambda: _calls(app, index, included_rows(index, file)))
     return [types.CallHierarchyOutgoingCall(*call) for call in calls]
 

@@ -20,6 +20,7 @@ from includemap.lsp.file_ids import reference
 from includemap.lsp.handlers import Handler
 from includemap.lsp.lifecycle import ANY_FILE
 from includemap.lsp.locations import location, range_of, span, text_edit, uri_for
+from includemap.queries.build_cost import taken_targets
 
 
 def _file(app: App, document: types.TextDocumentIdentifier) -> str:
@@ -29,7 +30,10 @@ def _file(app: App, document: types.TextDocumentIdentifier) -> str:
 async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     file = _file(app, params.text_document)
     index = await app.session.knowing(file)
-    found = hover(index, file, params.position.line + 1)
+    line = params.position.line + 1
+    if inclusion_at(index, file, line) or is_guard_line(index, file, line):
+        index = await app.session.priced(file)
+    found = hover(index, file, line)
     if found is None:
         return None
     able = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
@@ -70,11 +74,12 @@ async def _references(app: App, params: types.ReferenceParams) -> list[types.Loc
 
 
 async def _document_link(app: App, params: types.DocumentLinkParams) -> list[types.DocumentLink]:
-    index = await app.session.whole()
-    links = []
-    for inclusion in index.inclusions(_file(app, params.text_document)):
+    file = _file(app, params.text_document)
+    await app.session.whole()
+    index, links = await app.session.priced(file), []
+    for inclusion in index.inclusions(file):
         resolution = inclusion.resolution
-        files = resolution.targets or resolution.outside
+        files = taken_targets(index, inclusion) or resolution.targets or resolution.outside
         if inclusion.directive and files and (uri := uri_for(app.uris, index, files[0])):
             links.append(types.DocumentLink(range_of(Place.of(inclusion)), uri))
     return links
@@ -125,7 +130,9 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
 async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.InlayHint]:
     if not app.preferences.inlay_hints:
         return []
-    index, file = await app.session.whole(), _file(app, params.text_document)
+    file = _file(app, params.text_document)
+    await app.session.whole()
+    index = await app.session.priced(file)
     hints = await app.session.compute(
         lambda: lenses.cost_hints(index, file, app.preferences.inlay_hint_lines)
     )

@@ -13,23 +13,27 @@ from includemap.features.doctor import examine
 from includemap.features.doctor_text import as_text
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
-from includemap.features.why import reached_headers, why
+from includemap.features.why import reached_headers, why, why_in_build
+from includemap.index.build_view import BuildView
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App
 from includemap.lsp.file_ids import file_json, line_json, reference, referenced, site_json
 from includemap.lsp.handlers import Handler
 from includemap.lsp.status import STATUS, ProgressReport
 from includemap.lsp.uris import Uris
+from includemap.queries import caveats
 
 _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
 
 
-def _query(name: str, query: _Query) -> Handler:
-    """A request that reads the whole index, away from the event loop."""
+def _query(name: str, query: _Query, is_priced: Callable[[Any], bool] = lambda params: False) -> Handler:
+    """A request that reads the whole index, away from the event loop. It may need the costs of its `file`."""
 
     async def handle(app: App, params: Any) -> Any:
         index = await app.session.whole()
+        if is_priced(params):
+            index = await app.session.priced(_file(app.uris, params))
         return await app.session.compute(lambda: query(app.uris, index, params))
 
     return Handler(f"includemap/{name}", handle)
@@ -44,6 +48,10 @@ def _option(params: Any, name: str, default: _Value) -> _Value:
 
 def _file(uris: Uris, params: Any, name: str = "file") -> str:
     return referenced(uris, getattr(params, name, None))
+
+
+def _is_in_build(params: Any, default: str = "all") -> bool:
+    return _option(params, "view", default) == "build"
 
 
 def _describe(uris: Uris, index: Index, params: Any) -> Any:
@@ -69,6 +77,7 @@ def _hierarchy(uris: Uris, index: Index, params: Any) -> Any:
     return [
         {
             "file": file_json(uris, index, row.file) if row.file else None,
+            "header": file_json(uris, index, row.header) if row.header else None,
             "name": row.name,
             "site": site_json(uris, index, row.inclusion.includer, row.inclusion) if row.inclusion else None,
             "cost": row.cost,
@@ -83,14 +92,17 @@ def _hierarchy(uris: Uris, index: Index, params: Any) -> Any:
 def _reached(uris: Uris, index: Index, params: Any) -> Any:
     return [
         {"file": file_json(uris, index, file), "distance": steps}
-        for file, steps in reached_headers(index, _file(uris, params))
+        for file, steps in reached_headers(index, _file(uris, params), _is_in_build(params))
     ]
 
 
 def _why(uris: Uris, index: Index, params: Any) -> Any:
-    answer = why(index, _file(uris, params), _file(uris, params, "header"))
+    file, header = _file(uris, params), _file(uris, params, "header")
+    answer = why(index, file, header) or why_in_build(index, file, header)
     return answer and {
-        "chain": [site_json(uris, index, step.file, step.inclusion) for step in answer.chain],
+        "chain": [
+            site_json(uris, index, step.file, step.inclusion) | {"line": step.line} for step in answer.chain
+        ],
         "entries": [site_json(uris, index, one.includer, one) for one in answer.entries],
     }
 
@@ -126,25 +138,35 @@ async def _costliest(app: App, params: Any) -> Any:
     index, limit = await app.session.whole(), _option(params, "limit", 100)
     progress = ProgressReport(app, "Weighing includes", getattr(params, "workDoneToken", None))
     try:
-        measure, _, headers, lines, _ = await app.session.compute_long(
-            partial(costliest, index, limit), progress.report
-        )
+        if _is_in_build(params, "build"):
+            index = await app.session.weighed(progress.report)
+        else:
+            index = index.with_build(BuildView())
+        result = await app.session.compute_long(partial(costliest, index, limit), progress.report)
     finally:
         progress.end()
+
+    def figures(saved: int, units: int) -> dict[str, Any]:
+        return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}
+
     return {
-        "measure": f"{measure}s",
+        "measure": f"{result.measure}s",
+        "lines": result.total,
+        "estimate": bool(index.build.ledger and index.build.ledger.is_estimate),
+        "caveats": caveats.of_the_ledger(index),
         "headers": [
-            {"file": file_json(app.uris, index, file), "saved": saved, "units": n}
-            for file, saved, n in headers
+            {"file": file_json(app.uris, index, file)} | figures(saved, units)
+            for file, saved, units in result.headers
         ],
         "includes": [
-            site_json(app.uris, index, one.includer, one) | {"saved": saved, "units": n}
-            for one, _, saved, n in lines
+            site_json(app.uris, index, one.includer, one) | figures(saved, units)
+            for one, _, saved, units in result.lines
         ],
     }
 
 
 async def _check_workspace(app: App, params: Any) -> Any:
+    await app.session.weighed()
     app.publisher.whole_workspace = True
     return {"findings": await app.publisher.check_workspace()}
 
@@ -158,9 +180,9 @@ HANDLERS = (
     _query("file", _describe),
     _query("includers", _includers),
     _query("dependents", _dependents),
-    _query("hierarchy", _hierarchy),
-    _query("reached", _reached),
-    _query("why", _why),
+    _query("hierarchy", _hierarchy, lambda params: _option(params, "direction", "includes") != "includers"),
+    _query("reached", _reached, _is_in_build),
+    _query("why", _why, lambda params: True),
     _query("graph", _graph),
     _query("doctor", _doctor),
     Handler("includemap/costliest", _costliest),

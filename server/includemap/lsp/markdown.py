@@ -27,6 +27,7 @@ def as_markdown(hover: Hover, choices: Sequence[str], links: Sequence[tuple[str,
     blocks = (
         "  \n".join([*lines, *hover.facts]),
         "\n".join(f"- {code(choice)}" for choice in choices),
+        "  \n".join(f"*{escaped(caveat)}*" for caveat in hover.caveats),
         " · ".join(f"[{words}]({uri})" for words, uri in links),
     )
     return "\n\n".join(filter(None, blocks))
@@ -36,7 +37,7 @@ def as_plain_text(hover: Hover, choices: Sequence[str]) -> str:
     lines = [f"{hover.title}: {hover.brief}" if hover.brief else hover.title]
     if hover.condition:
         lines.append(f"Only if {hover.condition}")
-    return "\n".join([*lines, *hover.facts, *(f"  {choice}" for choice in choices)])
+    return "\n".join([*lines, *hover.facts, *(f"  {choice}" for choice in choices), *hover.caveats])
 
 
 def without_links(message: str) -> str:

@@ -14,6 +14,9 @@ class Preferences:
     inlay_hint_lines: int = 1000
     workspace_diagnostics: bool = False
     doc_set: str = ""  # the URI of the chosen release
+    database: str = ""  # the URI of the chosen build's compilation database
+    trusted_compilers: tuple[str, ...] = ()
+    no_compiler: bool = False
 
     def updated(self, values: Any) -> "Preferences":
         """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""
@@ -22,6 +25,8 @@ class Preferences:
         for field in fields(self) if isinstance(values, dict) else ():
             first, *rest = field.name.split("_")
             value = values.get(first + "".join(map(str.title, rest)))
+            if isinstance(value, list):
+                value = tuple(one for one in value if isinstance(one, str))
             if type(value) is type(field.default):
                 changes[field.name] = value
         return replace(self, **changes)

@@ -11,8 +11,10 @@ from pygls.lsp.server import LanguageServer
 
 from includemap.base.wording import count, printable
 from includemap.features.doctor import doc_set_report
+from includemap.index.snapshot import Index
 from includemap.lsp.markdown import without_links
 from includemap.lsp.uris import Uris
+from includemap.queries import caveats
 from includemap.workspace.session import Session
 
 STATUS = "includemap/status"
@@ -31,6 +33,7 @@ class ProgressReport:
         self._title = title
         self._token = token
         self._ended = False
+        self._shown = ("", -1)
         window = server.client_capabilities.window
         if token is not None:
             self._begin(token)
@@ -59,6 +62,9 @@ class ProgressReport:
             self._server.progress(types.ProgressParams(self._token, value))
 
     def report(self, what: str, done: int, total: int) -> None:
+        if self._shown == (shown := (what, 100 * done // max(1, total))) and total:
+            return
+        self._shown = shown
         message = f"{what} ({done:,} of {total:,})" if total else what
         self._send(
             types.WorkDoneProgressReport(message=message, percentage=100 * done // total if total else None)
@@ -95,6 +101,22 @@ class Status:
             self._progress.end()
             self._progress = None
 
+    def update_build(self, session: Session) -> None:
+        """Much quicker than `update`, for when only costs have changed."""
+        if self._build(session.index) != self._sent.get("build"):
+            self.update(session)
+
+    def _build(self, index: Index) -> dict[str, Any]:
+        def place(path: str) -> dict[str, Any]:
+            return {"path": index.label(path), "uri": self._uris.uri(path)}
+
+        return {
+            "databases": [place(one.path) | {"units": len(one.commands)} for one in index.survey.databases],
+            "alternatives": list(map(place, index.survey.other_databases)),
+            "compilers": list(map(printable, index.build.compilers)),
+            "problems": caveats.refusals(index),
+        }
+
     def describe(self, session: Session) -> dict[str, Any]:
         index = session.index
         problems = list(index.problems())
@@ -107,6 +129,7 @@ class Status:
                 {**doc_set_report(index, one), "uri": self._uris.uri(one.docs.folder)}
                 for one in index.docs.sets
             ],
+            "build": self._build(index),
             "skipped": len(problems) - len(errors),
             "errors": [*errors, session.failure] if session.failure else errors,
         }
@@ -126,6 +149,7 @@ class Status:
         for one in status["docSets"]:
             state = ("Using" if one["used"] else "Not using") + f" the docs in {one['path']}"
             lines[f"{state} ({one['why']})" if one["why"] else state] = (types.MessageType.Info, False)
+        lines.update(dict.fromkeys(status["build"]["problems"], (types.MessageType.Warning, False)))
         if not self._told:
             lines[f"Indexed {count(status['files'], 'file')} and {count(status['maps'], 'map')}"] = (
                 types.MessageType.Info,

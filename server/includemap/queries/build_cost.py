@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from includemap.base.file_kinds import is_unit, stem
 from includemap.base.wording import amount, count, percent
+from includemap.graph.adjacency import reach
 from includemap.graph.include_graph import Size
 from includemap.index.build_view import Basis, FileView, size_in
 from includemap.index.inclusion import Inclusion
@@ -37,25 +38,35 @@ class LineCost(NamedTuple):
 
 def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
     """None if the includer has not been priced since the line was written."""
-    view = index.build.files.get(inclusion.includer)
-    if not view or inclusion.includer not in index.scans:
+    view, line = _place_in_view(index, inclusion)
+    if not view:
         return None
-    line = inclusion.line and index.scans[view.file].same_line_in(view.scan, inclusion.line)
-    if inclusion.line and not line:
-        return None
-    taken = view.taken.get(line or FORCED_LINE)
-    if taken and not line:  # all forced includes share a line
-        taken = taken._replace(targets=tuple(filter(inclusion.targets.__contains__, taken.targets)))
+    taken, targets = view.taken.get(line), taken_targets(index, inclusion)
     if view.basis is Basis.ROUGH:
         active = None if inclusion.condition else True
     else:
         active = bool(taken) if taken or view.is_complete else None
     if not taken:
         return LineCost(view, active)
-    alone = set().union(*(view.only_through(line or FORCED_LINE, target) for target in taken.targets))
-    return LineCost(
-        view, active, taken.targets, size_in(taken.graph, view.pulled_in(taken)), size_in(taken.graph, alone)
-    )
+    pulled = reach(taken.graph.targets, targets, {view.file})
+    alone = set[str]().union(*(view.only_through(line, target) for target in targets))
+    return LineCost(view, active, targets, size_in(taken.graph, pulled), size_in(taken.graph, alone))
+
+
+def taken_targets(index: Index, inclusion: Inclusion) -> tuple[str, ...]:
+    view, line = _place_in_view(index, inclusion)
+    targets = view.taken[line].targets if view and line in view.taken else ()
+    # All forced includes share a line.
+    return tuple(filter(inclusion.targets.__contains__, targets)) if line == FORCED_LINE else targets
+
+
+def _place_in_view(index: Index, inclusion: Inclusion) -> tuple[FileView | None, int]:
+    """The view may be of an earlier text."""
+    view, scan = index.build.files.get(inclusion.includer), index.scans.get(inclusion.includer)
+    if not view or not scan or not inclusion.line:
+        return view if scan else None, FORCED_LINE
+    line = scan.same_line_in(view.scan, inclusion.line)
+    return (view, line) if line else (None, FORCED_LINE)
 
 
 def share_of(index: Index, inclusion: Inclusion) -> Share | None:

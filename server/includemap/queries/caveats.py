@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from includemap.base.wording import count, printable
+from includemap.index.build_view import Basis, FileView
 from includemap.index.snapshot import Index
 from includemap.preprocess.doubts import Doubt, DoubtKind
 
@@ -42,3 +43,18 @@ def of_the_ledger(index: Index) -> list[str]:
     if ledger.is_sample:
         caveats.append(f"The figures come from a sample of {ledger.weighed:,} of {ledger.units:,} units")
     return caveats + doubts_by_kind(index, ledger.doubts)
+
+
+def of_a_file(index: Index, view: FileView) -> list[str]:
+    """All that keeps the figures of one file from being exact. They may hold text from the workspace."""
+    caveats = []
+    if view.basis is Basis.ROUGH:
+        system = f", with the system headers of {view.compiler}" if view.compiler else ""
+        caveats.append(f"Estimate: no compilation database, so every branch counts{system}")
+        caveats += refusals(index)[:1]
+    elif view.basis is Basis.BORROWED:
+        caveats.append(f"Estimate: no unit reads this file, so it has the flags of {index.label(view.unit)}")
+    caveats += (f"Estimate: {where_and_what(index, doubt)}" for doubt in view.doubts[:1])
+    if view.file in index.build.outdated_files:
+        caveats.append("These figures are from before the latest edit")
+    return list(map(printable, caveats))

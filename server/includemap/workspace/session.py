@@ -17,12 +17,15 @@ from typing import Any, TypeVar
 
 from includemap.base.file_kinds import is_unit
 from includemap.base.progress import Progress, no_progress
+from includemap.index.build_view import BuildView
+from includemap.index.inputs import Named
 from includemap.index.snapshot import Index
 from includemap.scan.file_scan import Scan
 from includemap.scan.scanner import scan
 from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
+from includemap.workspace.pricing.pricer import Pricer
 
 _Result = TypeVar("_Result")
 _QUIET_SECONDS = 0.1  # a batch of file events ends after a pause this long, or when a request waits for it
@@ -52,15 +55,24 @@ class _Batch:
 
 
 class Session:
-    def __init__(self, indexer: Indexer, progress: Progress, on_index: Callable[[bool], None]) -> None:
-        """`on_index` is called after each change, with whether the disk was read for it."""
+    def __init__(
+        self,
+        indexer: Indexer,
+        progress: Progress,
+        on_index: Callable[[bool], None],
+        on_view: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_index` is called after each change, with whether the disk was read for it, and `on_view` for new costs."""
         self.indexer = indexer
-        self.index = indexer.empty()
+        self.index = self._linked = indexer.empty()  # with and without the build view
+        self.pricer = Pricer(self._priced, self._macros_named)
+        self._named: Named = {}
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
         self.failure = ""  # why the last reading of the disk failed
         self.is_reading = True  # since a reading began that reports its progress
         self._progress = progress
         self._on_index = on_index
+        self._on_view = on_view
         self._loop = asyncio.get_running_loop()
         self._editing = ThreadPoolExecutor(1, "edits")
         self._reading = ThreadPoolExecutor(1, "disk")
@@ -78,6 +90,7 @@ class Session:
         self._pause: asyncio.Task[None] | None = None
         self._saving: list[concurrent.futures.Future[None]] = []
         self.disk_changed(Changes(anywhere=True), at_once=True)
+        self.start(self.pricer.run())
 
     def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = self._loop.create_task(work)
@@ -135,6 +148,27 @@ class Session:
             await self._applied.wait()
         return self.index
 
+    async def priced(self, file: str) -> Index:
+        """The index as it is now, with the costs of the file's includes if those come soon enough."""
+        await self.pricer.priced(file)
+        return self.index
+
+    async def weighed(self, progress: Progress = no_progress) -> Index:
+        """The whole index with the whole build's figures."""
+        await self.whole()
+        await self.pricer.weighed(progress)
+        await self._applied.wait()
+        return self.index
+
+    def _priced(self, view: BuildView) -> None:
+        self.index = self._linked.with_build(view)
+        self._on_view()
+
+    def _macros_named(self, named: Named) -> None:
+        if named != self._named:
+            self._named = named
+            self._apply_soon()
+
     def edited(self, file: str, text: str | None) -> None:
         """None closes the buffer."""
         self.texts.pop(file, None)
@@ -180,10 +214,12 @@ class Session:
     async def _apply(self) -> None:
         try:
             while self._unapplied:
-                base, self._from_disk, self._unapplied = self._from_disk or self.index, None, False
-                self.index = await self._loop.run_in_executor(
-                    self._editing, self._overlaid, base, dict(self.texts)
-                )
+                base, self._from_disk, self._unapplied = self._from_disk or self._linked, None, False
+                texts = dict(self.texts)
+                linked = await self._loop.run_in_executor(self._editing, self._overlaid, base, texts)
+                if linked is not self._linked:
+                    self._linked, self.index = linked, linked.with_build(self.pricer.view)
+                self.pricer.follow(linked, texts)
             self._catch_up()
         finally:
             self._applied.set()
@@ -207,7 +243,8 @@ class Session:
         for file, text in texts.items():
             unchanged = file in known and known[file][0] is text
             self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
-        return self.indexer.with_buffers(index, {file: one for file, (_, one) in self._scanned.items()})
+        index = self.indexer.with_buffers(index, {file: one for file, (_, one) in self._scanned.items()})
+        return self.indexer.with_named(index, self._named) if index.whole else index
 
     async def _take_in(self, batch: _Batch, after: _Batch | None) -> None:
         if after:
@@ -216,6 +253,7 @@ class Session:
         self._gathering = None
         # An edit under way may have read the disk before these events, and not yet put that on record.
         await self._loop.run_in_executor(self._editing, lambda: None)
+        self.pricer.disk_changed(batch.changes)
         news = await self._read_disk(batch.changes)
         await self._applied.wait()
         news, self.is_reading = news or self.is_reading, False
@@ -229,7 +267,7 @@ class Session:
 
     async def _read_disk(self, changes: Changes) -> bool:
         """Whether there is a new index, or a failure."""
-        base = self.index
+        base = self._linked
         try:
             reading = self._loop.run_in_executor(self._reading, self._read, base, changes)
             # Its early index and progress must come first, even if it is done before we wait.

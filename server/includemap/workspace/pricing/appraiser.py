@@ -1,5 +1,6 @@
 """Keeps the `build` view of a changing index, in steps so small that a caller can stop between any two."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from includemap.base.disk import DISK
@@ -20,6 +21,7 @@ from includemap.workspace.pricing.time_store import TimeStore
 from includemap.workspace.pricing.unit_store import UnitStore
 
 _MOST_FILES = 30  # whose views are kept
+_SAVE_SECONDS = 300  # between writes of the cache, while the editor runs
 
 
 class Appraiser:
@@ -35,6 +37,7 @@ class Appraiser:
         self._files: dict[str, FileView] = {}
         self._outdated: set[str] = set()
         self._ledger: Ledger | None = None
+        self._next_save = 0.0
         self.needs_weighing = True
         self.build = self._build_of(commands_of(index))
 
@@ -88,6 +91,15 @@ class Appraiser:
             return max(map(self.store.modified, reading.files if reading else [command.unit]))
 
         return self._times.read(self.build.commands if self.build else (), last_change)
+
+    def whole_build(self) -> Steps:
+        """All that is not about one file."""
+        if was_needed := self.needs_weighing:
+            yield from self.weigh()
+        yield from self.read_times()
+        if was_needed and time.monotonic() >= self._next_save:
+            self.store.save()
+            self._next_save = time.monotonic() + _SAVE_SECONDS
 
     def named(self, progress: Progress = no_progress) -> Named:
         return self.build.named(self.index, progress) if self.build else {}

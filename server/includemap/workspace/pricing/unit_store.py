@@ -22,6 +22,7 @@ from includemap.preprocess.reading import UnitReading
 from includemap.preprocess.steps import Outline
 from includemap.workspace import cache
 from includemap.workspace.changes import Changes, Renewal
+from includemap.workspace.crawl import is_artefact
 from includemap.workspace.pricing.unit_worker import Errand, read_unit
 from includemap.workspace.workers import Workers
 
@@ -75,14 +76,15 @@ class UnitStore:
     def renew(self, changes: Changes) -> bool:
         """Whether anything that was read has changed."""
         trust, has_new_compiler = self.toolchains.policy, changes.outside and not self.toolchains.is_current()
-        difference = self._renewal.renew(changes, trust.roots, lambda path: True)
-        if has_new_compiler or (difference and difference.paths):
+        difference = self._renewal.renew(changes, trust.roots, lambda path: not is_artefact(path))
+        has_new_names = bool(difference and not all(map(is_artefact, difference.paths)))
+        if has_new_compiler or has_new_names:
             # Any search for a header may now end elsewhere.
             self._entries, self._made_up = {}, {}
             self._start(Toolchains(trust, self.toolchains.learnt(failures=not has_new_compiler)))
         rewritten = difference.rewritten - self._texts.keys() if difference else set()
         self._forget(rewritten)
-        return bool(has_new_compiler or rewritten or (difference and difference.paths))
+        return bool(has_new_compiler or rewritten or has_new_names)
 
     def set_texts(self, texts: Mapping[str, str]) -> bool:
         """Those of the open files. Gives whether any now reads differently; most typing changes nothing."""
