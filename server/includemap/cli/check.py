@@ -3,17 +3,17 @@
 import os
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 from includemap.base.paths import is_under
 from includemap.base.wording import count
 from includemap.checks import heavy_include
 from includemap.checks.baseline import baseline_of, not_in
-from includemap.checks.finding import Finding, Place
+from includemap.checks.finding import Finding
 from includemap.checks.runner import check_workspace
 from includemap.cli.arguments import appraise, path_argument, required_file
 from includemap.cli.baseline_file import read_baseline, require_writable, write_baseline
+from includemap.cli.finding_formats import finding_as_json, finding_as_text
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
@@ -36,11 +36,11 @@ def check(arguments: Namespace) -> int:
         return 0
     new = not_in(known, recorder, findings)
     if arguments.format == "json":
-        print_json({"diagnostics": [_as_json(index, finding) for finding in new]})
+        print_json({"diagnostics": [finding_as_json(index, finding) for finding in new]})
     elif arguments.format == "sarif":
         print_json(as_sarif(index, new))
     else:
-        print_lines(line for finding in new for line in _as_text(index, finding))
+        print_lines(line for finding in new for line in finding_as_text(index, finding))
         note(_summary(new, len(findings) - len(new)))
     return int(any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
 
@@ -71,32 +71,6 @@ def _findings(index: Index, arguments: Namespace) -> list[Finding]:
 
     with progress_bar() as progress:
         return check_workspace(index, is_wanted, progress)
-
-
-def _as_json(index: Index, finding: Finding) -> dict[str, object]:
-    return {
-        "path": index.label(finding.place.file),
-        "line": finding.place.line,
-        "column": finding.place.line and finding.place.start + 1,
-        "code": finding.code,
-        "severity": finding.severity,
-        "message": finding.message,
-        "related": [
-            {"path": index.label(at.file), "line": at.line, "message": text} for at, text in finding.related
-        ],
-    }
-
-
-def _as_text(index: Index, finding: Finding) -> Iterator[str]:
-    def where(place: Place) -> str:
-        path = index.label(place.file)
-        return f"{path}:{place.line}:{place.start + 1}" if place.line else path
-
-    yield f"{where(finding.place)}: {finding.severity}: {finding.message} [{finding.code}]"
-    if finding.severity.rank <= Severity.WARNING.rank:
-        yield from (
-            f"{where(place)}: note: {message}" for place, message in finding.related if place != finding.place
-        )
 
 
 def _summary(findings: list[Finding], excused: int) -> str:

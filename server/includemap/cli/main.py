@@ -32,6 +32,13 @@ def _add_build_options(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _percentage(text: str) -> float:
+    number = text.removesuffix("%")
+    if not number.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a percentage such as 2 or 0.5, not {text!r}")
+    return float(number)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="includemap",
@@ -126,6 +133,16 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         help="headers that others may use; repeatable",
+    )
+
+    review = command(
+        "review", "review", "show what a change does to the includes and to the build", "markdown"
+    )
+    review.add_argument("base", metavar="BASE", help="a git revision")
+    review.add_argument("head", metavar="HEAD", nargs="?", help="another (default: the working tree)")
+    review.add_argument("--merge-base", action="store_true", help="start from where HEAD branched off BASE")
+    review.add_argument(
+        "--max-growth", metavar="PERCENT", type=_percentage, help="fail if the build reads that much more"
     )
 
     diff = command("diff", "reports", "compare a doc set with another, or with the sources")

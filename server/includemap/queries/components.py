@@ -94,8 +94,11 @@ def owners_of(layout: Layout, folders: Mapping[str, str], depth: int | None = No
 def own_folders(index: Index) -> dict[str, str]:
     """The folder of each file that gets warnings."""
     files = filter(index.is_first_party, index.graph.includes)
-    path_of = index.label if len(index.roots) > 1 else index.relative
-    return {file: folder_of(path_of(file)) for file in files}
+    return {file: folder_in(index, file) for file in files}
+
+
+def folder_in(index: Index, file: str) -> str:
+    return folder_of(index.label(file) if len(index.roots) > 1 else index.relative(file))
 
 
 def layout_of(index: Index) -> Layout:

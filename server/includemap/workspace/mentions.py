@@ -57,7 +57,7 @@ _HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
 _DIRECTIVE = re.compile(r"(?:include|import|header|extern from)[ \t]*[\"<][^\n\">]+")
 # `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
 _DEFINITION = re.compile(
-    r"define[ \t]+\w+[ \t(](?:(?:[^\n.\\]|\\\r?\n)*\.[hitc].*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
+    r"define[ \t]+\w+[ \t(](?:[^\n.\\]*+(?:\\\r?\n[^\n.\\]*+)*+\..*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
 )
 _LAST_WORD = re.compile(r"[\w-]+$")
 

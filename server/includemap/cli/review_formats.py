@@ -1,0 +1,140 @@
+"""A review as JSON, as text, and as a short comment for a pull request."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from includemap.base.wording import amount, count, printable
+from includemap.checks.finding import Finding
+from includemap.cli.finding_formats import finding_as_json
+from includemap.cli.terminal import located
+from includemap.config.codes import Severity
+from includemap.features.growth import Cost, summary_of
+from includemap.features.include_changes import Dependency, Line
+from includemap.index.snapshot import Index
+from includemap.lsp.markdown import code
+from includemap.workspace.revisions.comparison import Review
+
+_Quote = Callable[[str], str]  # keeps the workspace's text from being markup
+_MOST_IN_A_COMMENT = 5  # rows of one list
+_MOST_FILES = 5
+
+
+def as_json(review: Review) -> dict[str, object]:
+    before, after, growth = review.pair.before, review.pair.after, review.growth
+
+    def place(index: Index, line: Line) -> dict[str, object]:
+        inclusion = line.inclusion
+        return {
+            "from": index.label(inclusion.includer),
+            "to": printable(line.label(index)),
+            "line": inclusion.line,
+        }
+
+    def priced(index: Index, lines: list[Line], costs: Mapping[Line, Cost]) -> list[dict[str, object]]:
+        return [place(index, one) | {"cost": costs[one].lines, "units": costs[one].units} for one in lines]
+
+    return {
+        "added": priced(after, review.added, growth.added),
+        "removed": priced(before, review.removed, growth.removed),
+        "new_findings": [finding_as_json(after, one) for one in review.new_findings],
+        "fixed_findings": [finding_as_json(before, one) for one in review.fixed_findings],
+        "new_dependencies": [
+            {
+                "from": one.includer,
+                "to": one.target,
+                "cycle": one.cycle,
+                "includes": [place(after, line) for line in one.lines],
+            }
+            for one in review.dependencies
+        ],
+        "edited": [
+            {"path": after.label(file), "cost": cost.lines, "units": cost.units}
+            for file, cost in growth.files.items()
+        ],
+        "renamed": [
+            {"from": before.label(old), "to": after.label(new)}
+            for old, new in sorted(review.pair.renames.items())
+        ],
+        "unknown": list(map(after.label, review.unknown_submodules)),
+        "lines_before": growth.before,
+        "lines_after": growth.after,
+        "estimate": growth.is_estimate,
+    }
+
+
+def as_text(review: Review, excess: str) -> Iterator[str]:
+    """It begins with the costliest new include."""
+    for title, rows in _sections(review, str):
+        if rows:
+            yield from rows if title.startswith("Includes") else (f"{title}:", *(f"  {row}" for row in rows))
+            yield ""
+    yield summary_of(review.growth)
+    if excess:
+        yield excess
+
+
+def as_markdown(review: Review, excess: str) -> Iterator[str]:
+    yield f"**Includes:** {summary_of(review.growth)}" + (f" **{excess}**" if excess else "")
+    for title, rows in _sections(review, code):
+        if rows:
+            yield from ("", f"**{title}**", "")
+            yield from (f"- {row.removeprefix('+ ').removeprefix('- ')}" for row in rows[:_MOST_IN_A_COMMENT])
+            if len(rows) > _MOST_IN_A_COMMENT:
+                yield f"- and {len(rows) - _MOST_IN_A_COMMENT:,} more"
+
+
+def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
+    before, after, growth = review.pair.before, review.pair.after, review.growth
+    edited = sorted(growth.files.items(), key=lambda pair: -abs(pair[1].lines))[:_MOST_FILES]
+    return [
+        (
+            "Includes added",
+            [f"+ {_line(after, one, quote)}{_cost(growth.added[one], 1)}" for one in review.added],
+        ),
+        (
+            "Includes removed",
+            [f"- {_line(before, one, quote)}{_cost(growth.removed[one], -1)}" for one in review.removed],
+        ),
+        ("New findings", _findings(after, review.new_findings, quote)),
+        ("Fixed findings", _findings(before, review.fixed_findings, quote)),
+        (
+            "New dependencies between components",
+            [_dependency(after, one, quote) for one in review.dependencies],
+        ),
+        (
+            "Code that grew or shrank most",
+            [quote(after.label(file)) + _cost(cost, 1) for file, cost in edited],
+        ),
+    ]
+
+
+def _line(index: Index, line: Line, quote: _Quote) -> str:
+    inclusion = line.inclusion
+    written = inclusion.directive.written if inclusion.directive else line.label(index)
+    # One directive may be both removed and added, where it has come to mean another file.
+    is_plain = not line.target or line.label(index) in (written, inclusion.spelling)
+    meaning = "" if is_plain else f" ({quote(line.label(index))})"
+    return f"{quote(located(index.label(inclusion.includer), inclusion.line))}: {quote(written)}{meaning}"
+
+
+def _cost(cost: Cost, sign: int) -> str:
+    if not cost.lines:
+        return ""
+    return f": {amount(abs(cost.lines), 'line')} {'more' if cost.lines * sign > 0 else 'fewer'} in {count(cost.units, 'unit')}"
+
+
+def _findings(index: Index, findings: list[Finding], quote: _Quote) -> list[str]:
+    """A comment is for all reviewers, so it leaves out the hints."""
+    return [
+        f"{quote(located(index.label(one.place.file), one.place.line))}: {one.severity}: {quote(one.message)} [{one.code}]"
+        for one in findings
+        if quote is str or one.severity is not Severity.HINT
+    ]
+
+
+def _dependency(index: Index, dependency: Dependency, quote: _Quote) -> str:
+    first, *others = (line.inclusion for line in dependency.lines)
+    where = quote(located(index.label(first.includer), first.line)) + (
+        f" and {len(others):,} more" if others else ""
+    )
+    cycle = f"; it closes the cycle {quote(' → '.join(dependency.cycle))}" if dependency.cycle else ""
+    return f"{quote(dependency.includer)} → {quote(dependency.target)}, by {where}{cycle}"

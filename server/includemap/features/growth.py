@@ -1,0 +1,134 @@
+"""How a change alters what the build reads, and which lines cause that."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from includemap.base.wording import amount, count, percent
+from includemap.features.include_changes import Line
+from includemap.graph.adjacency import reach
+from includemap.index.index_pair import IndexPair
+from includemap.index.unit_graph import FORCED_LINE, UnitGraph
+
+
+class Read(NamedTuple):
+    """What one unit reads on one side of a change."""
+
+    graph: UnitGraph  # it may hold more files than those
+    files: Set[str]
+
+    @property
+    def lines(self) -> int:
+        return sum(map(self.graph.sizes.__getitem__, self.files))
+
+
+NOTHING = Read(UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
+
+
+class Cost(NamedTuple):
+    lines: int = 0
+    units: int = 0
+
+
+class _Costs:
+    def __init__(self) -> None:
+        self._sums: dict[object, tuple[float, float]] = {}
+
+    def add(self, cause: object, lines: int, weight: float) -> None:
+        if lines:
+            before = self._sums.get(cause, (0, 0))
+            self._sums[cause] = (before[0] + lines * weight, before[1] + weight)
+
+    def of(self, cause: object) -> Cost:
+        return Cost(*map(round, self._sums.get(cause, ())))
+
+
+@dataclass
+class Growth:
+    """In code lines."""
+
+    before: int = 0
+    after: int = 0
+    units: int = 0  # those that read more or less
+    is_estimate: bool = False
+    is_rough: bool = False  # there is no database
+    # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
+    added: dict[Line, Cost] = field(default_factory=dict)
+    removed: dict[Line, Cost] = field(default_factory=dict)
+    files: dict[str, Cost] = field(
+        default_factory=dict
+    )  # the change in their own code, in all that read them
+
+    @property
+    def fraction(self) -> float:
+        return (self.after - self.before) / self.before if self.before else float(bool(self.after))
+
+
+def growth_of(
+    pair: IndexPair,
+    added: Sequence[Line],
+    removed: Sequence[Line],
+    units: Iterable[tuple[Read, Read, float]],
+    unchanged: float,
+) -> Growth:
+    """`units` may have changed, and each stands for a number of them. The others read `unchanged` lines."""
+    places_added, places_removed = _places(added), _places(removed)
+    gained, lost, own = _Costs(), _Costs(), _Costs()
+    before, after, differing = unchanged, unchanged, 0.0
+    edited = set(map(pair.new_name, pair.paths))
+    for old, new, weight in units:
+        old_lines, new_lines = old.lines, new.lines
+        before, after = before + old_lines * weight, after + new_lines * weight
+        differing += weight if old_lines != new_lines else 0
+        came = {file for file in new.files - old.files if pair.old_names.get(file) not in old.files}
+        went = {file for file in old.files - new.files if pair.renames.get(file) not in new.files}
+        _charge(gained, places_added, new, came, weight)
+        _charge(lost, places_removed, old, went, weight)
+        for file in (edited & new.files) - came:
+            own.add(
+                file, new.graph.sizes[file] - old.graph.sizes.get(pair.old_names.get(file, file), 0), weight
+            )
+    return Growth(
+        round(before),
+        round(after),
+        round(differing),
+        added={line: gained.of(_place(line)) for line in added},
+        removed={line: lost.of(_place(line)) for line in removed},
+        files={file: cost for file in sorted(edited) if (cost := own.of(file)).lines},
+    )
+
+
+def _place(line: Line) -> tuple[str, int]:
+    return line.inclusion.includer, line.inclusion.line or FORCED_LINE
+
+
+def _places(lines: Iterable[Line]) -> dict[str, set[int]]:
+    places: dict[str, set[int]] = {}
+    for file, number in map(_place, lines):
+        places.setdefault(file, set()).add(number)
+    return places
+
+
+def _charge(
+    costs: _Costs, places: Mapping[str, Set[int]], read: Read, only_here: Set[str], weight: float
+) -> None:
+    graph = read.graph
+    for file in places.keys() & read.files if only_here else ():
+        for line, target in graph.includes_of(file):
+            if line in places[file] and target in only_here:
+                brought = reach(graph.targets, [target], within=only_here)
+                costs.add((file, line), sum(map(graph.sizes.__getitem__, brought)), weight)
+
+
+def summary_of(growth: Growth) -> str:
+    change, about = growth.after - growth.before, "about " if growth.is_estimate else ""
+    rough = " With no compilation database, every configuration counts." if growth.is_rough else ""
+    if not change:
+        return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{rough}"
+    how = f"{about}{percent(abs(growth.fraction))} {'more' if change > 0 else 'less'}".replace(
+        "about under", "under"
+    )
+    figures = (
+        f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}"
+    )
+    return f"The build reads {how}: {figures}.{rough}"

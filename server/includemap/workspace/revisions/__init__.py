@@ -1,0 +1,1 @@
+"""Comparing a workspace with what git has of it."""

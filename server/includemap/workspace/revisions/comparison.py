@@ -1,0 +1,141 @@
+"""What a change does to a workspace's includes. One index is switched between revisions, as a checkout is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from includemap.base.checkout import Blobs, Checkout
+from includemap.base.file_kinds import is_source
+from includemap.base.progress import Progress, no_progress
+from includemap.base.repository import Differences, Repository
+from includemap.build.trust import Trust
+from includemap.checks.finding import Finding
+from includemap.checks.matching import unmatched
+from includemap.checks.suspects import findings_around
+from includemap.config.codes import Severity
+from includemap.features.growth import Growth, growth_of
+from includemap.features.include_changes import Dependency, Line, changed_lines, new_dependencies
+from includemap.index.index_pair import IndexPair
+from includemap.index.snapshot import Index
+from includemap.workspace.changes import Changes
+from includemap.workspace.indexer import Indexer
+from includemap.workspace.pricing.appraiser import Appraiser
+from includemap.workspace.revisions.likeness import lines_of, renames_among
+from includemap.workspace.revisions.scales import Readings, RoughScales, by_readings, readings_of
+
+
+class Span(NamedTuple):
+    """The two sides of a change, each as it differs from the working tree."""
+
+    base: Differences
+    head: Differences | None  # None for the working tree itself
+
+    @staticmethod
+    def of(repository: Repository, base: str, head: str | None, from_merge_base: bool) -> "Span":
+        """Raises GitError."""
+        commit = repository.merge_base(base, head or "HEAD") if from_merge_base else repository.commit(base)
+        after = repository.differences(repository.commit(head)) if head else None
+        return Span(repository.differences(commit), after)
+
+
+@dataclass(frozen=True)
+class Review:
+    pair: IndexPair
+    added: list[Line]  # the costliest first
+    removed: list[Line]
+    new_findings: list[Finding]
+    fixed_findings: list[Finding]
+    dependencies: list[Dependency]
+    growth: Growth
+    unknown_submodules: list[str]  # their commits are not at hand, so they were not compared
+
+
+def compare(
+    indexer: Indexer,
+    working: Index,
+    span: Span,
+    trust: Trust,
+    progress: Progress = no_progress,
+    vet: Callable[[Index], object] = id,
+) -> Review:
+    """The indexer reads a Checkout, and has loaded `working`. `vet` sees the index of the head."""
+    checkout = indexer.disk
+    assert isinstance(checkout, Checkout)
+    base, head = (_blobs(working, side) for side in span)
+    paths = {path for path, _ in base.items() ^ head.items()}
+    switched = Changes(checkout.switch(head))
+    after = indexer.apply(working, switched, progress) if switched.paths else working
+    vet(after)
+    renames = _renames(checkout, base, head, paths, after)
+    old_names = {new: old for old, new in renames.items()}
+
+    appraiser = Appraiser(after, trust, is_live=False, disk=checkout)
+    after, new_readings = _completed(indexer, appraiser, renames, progress)
+    appraiser.store.save()
+    checkout.switch(base)
+    appraiser.follow(indexer.apply(after, Changes(set(paths)), progress), {}, Changes(set(paths)))
+    before, old_readings = _completed(indexer, appraiser, old_names, progress)
+
+    pair = IndexPair(before, after, paths, renames)
+    added, removed = changed_lines(pair)
+    if old_readings and new_readings:
+        growth = growth_of(pair, added, removed, *by_readings(pair, old_readings, new_readings))
+        growth.is_estimate = any(one.estimate for one in (*old_readings.values(), *new_readings.values()))
+    else:
+        scales = RoughScales(pair)
+        old_graphs = scales.graphs_in(appraiser)
+        appraiser.follow(after, {}, Changes(checkout.switch(head)))
+        growth = growth_of(pair, added, removed, *scales.weighed(old_graphs, scales.graphs_in(appraiser)))
+        growth = replace(growth, is_estimate=True, is_rough=True)
+        appraiser.store.save()
+    fixed, new = unmatched(pair, *findings_around(pair))
+    unknown = {path for side in span if side for path in side.unknown}
+    return Review(
+        pair,
+        sorted(added, key=lambda line: -growth.added[line].lines),
+        sorted(removed, key=lambda line: -growth.removed[line].lines),
+        new,
+        fixed,
+        new_dependencies(pair, added),
+        growth,
+        sorted(path for path in unknown if working.root_of(path)),
+    )
+
+
+def _blobs(working: Index, side: Differences | None) -> Blobs:
+    """A source that git does not know yet is new. Other untracked files, such as a database, serve both sides."""
+    if side is None:
+        return {}
+    sources = {*working.scans, *filter(is_source, working.survey.table.links)}
+    untracked = filter(working.root_of, sources - side.tracked)
+    new = [file for file in untracked if not working.survey.table.is_ignored(file)]
+    return {**dict.fromkeys(new), **side.blobs}
+
+
+def _renames(checkout: Checkout, base: Blobs, head: Blobs, paths: set[str], after: Index) -> dict[str, str]:
+    """Leaves the checkout at the head."""
+    paths = {path for path in paths if after.root_of(path)}
+    now = set(filter(checkout.is_file, paths))
+    checkout.switch(base)
+    was = set(filter(checkout.is_file, paths))
+    came = (now - was) & after.scans.keys()
+    went = lines_of(checkout, was - now if came else ())
+    checkout.switch(head)
+    return renames_among(went, lines_of(checkout, came if went else ()))
+
+
+def _completed(
+    indexer: Indexer, appraiser: Appraiser, other_names: Mapping[str, str], progress: Progress
+) -> tuple[Index, Readings]:
+    """The appraiser's index with what only the build can tell, and the readings of its units if it has a database."""
+    while (index := indexer.with_named(appraiser.index, appraiser.named(progress))) is not appraiser.index:
+        appraiser.index = index
+    # As a mere remark, heavy-include would only repeat what the growth says.
+    if any(
+        root.settings.severity.get("heavy-include") in (Severity.WARNING, Severity.ERROR)
+        for root in index.roots
+    ):
+        for done, total in appraiser.weigh():
+            progress("Weighing includes", done, total)
+        index = index.with_build(appraiser.view())
+    return index, readings_of(appraiser, other_names, progress) if appraiser.build else {}
