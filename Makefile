@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VSIX := build/includemap.vsix
+# As VS Code names this kind of machine: linux-x64, darwin-arm64 and so on.
+PLATFORM := $(shell node -p 'process.platform + "-" + process.arch')
+BUNDLED := build/includemap-$(PLATFORM).vsix
+PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-editor lint vsix bench screenshots clean
+.PHONY: demo test test-newest test-editor test-windows lint lint-workflows vsix vsix-bundled program bench screenshots clean
 
+# A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
+	-@$(MAKE) --no-print-directory $(BUNDLED)
 	@echo
 	@$(BIN)/python examples/demo.py
 	@printf '\nTo see it in VS Code:\n'
-	@echo 'code --install-extension $(VSIX) && code examples/weather-station examples/weather-station/app/main.cpp'
+	@echo "code --install-extension $$([ -f $(BUNDLED) ] && echo $(BUNDLED) || echo $(VSIX))" \
+	  '&& code examples/weather-station examples/weather-station/app/main.cpp'
 
 test: .venv/ready
 	$(BIN)/pytest
@@ -19,9 +26,12 @@ test: .venv/ready
 test-newest: .tools/newest-python/ready
 	.tools/newest-python/bin/python -m pytest tests/lsp tests/workspace
 
-test-editor: $(VSIX)
+test-editor: $(VSIX) $(BUNDLED)
 	bash tests/editor/install-editors.sh
 	$(BIN)/pytest -m editor tests/editor
+
+test-windows: .tools/windows/ready $(NODE_MODULES)
+	bash tests/windows/run.sh
 
 lint: .venv/ready $(NODE_MODULES)
 	$(BIN)/ruff check .
@@ -30,7 +40,14 @@ lint: .venv/ready $(NODE_MODULES)
 	$(BIN)/lint-imports
 	cd client-vscode && npm run --silent lint && npm run --silent typecheck
 
+lint-workflows: .tools/actionlint/bin/actionlint
+	PATH=$(abspath $(<D)):$$PATH actionlint .github/workflows/*.yml
+
 vsix: $(VSIX)
+
+vsix-bundled: $(BUNDLED)
+
+program: $(PROGRAM)
 
 bench: .venv/ready
 	bash tests/benchmarks/install-peers.sh
@@ -55,11 +72,25 @@ clean:
 	$(@D)/bin/python -m pip install --quiet --root-user-action ignore --editable '.[dev]'
 	touch $@
 
+.tools/windows/ready: .venv/ready tests/windows/install.sh
+	bash tests/windows/install.sh
+	touch $@
+
+.tools/actionlint/bin/actionlint:
+	micromamba create --yes --quiet --prefix $(abspath .tools/actionlint) --override-channels --channel conda-forge actionlint shellcheck
+
 $(NODE_MODULES): client-vscode/package-lock.json
 	cd client-vscode && npm ci --no-audit --no-fund --loglevel=error
 
-$(VSIX): .venv/ready $(NODE_MODULES) $(SOURCES) client-vscode/package.json client-vscode/README.md docs/diagnostics.md
+$(VSIX): .venv/ready $(NODE_MODULES) $(SOURCES) $(addprefix client-vscode/,package.json package.mjs README.md) docs/diagnostics.md $(wildcard docs/images/*)
 	rm -rf client-vscode/wheel client-vscode/dist
 	mkdir -p build
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir client-vscode/wheel .
 	cd client-vscode && npm run --silent package
+
+$(PROGRAM): .venv/ready $(filter server/%,$(SOURCES)) docs/diagnostics.md
+	$(BIN)/python server/bundle/freeze.py build $(PLATFORM)
+	touch $@
+
+$(BUNDLED): $(VSIX) $(PROGRAM)
+	cd client-vscode && node package.mjs $(PLATFORM)
