@@ -155,6 +155,21 @@ def test_choosing_among_the_builds_of_one_project(root):
         assert "**`slow.h`**" in client.hover(root / "main.cpp", 5)
 
 
+def test_the_chosen_build_may_lie_outside_the_workspace_and_is_missed_when_it_goes(root):
+    write(root, PROJECT)
+    database(root, backend("fast"), "main.cpp")
+    database(root, backend("slow"), "main.cpp", name="../out/compile_commands.json")
+    with Client(root, options={"database": uri(root.parent / "out")}) as client:
+        assert [one["path"] for one in client.ready()["build"]["alternatives"]] == ["compile_commands.json"]
+        client.request("includemap/costliest", {})
+        assert "**`slow.h`**" in client.hover(root / "main.cpp", 5)
+        (root.parent / "out/compile_commands.json").unlink()
+        client.notify("textDocument/didSave", {"textDocument": {"uri": uri(root / "main.cpp")}})
+        (error,) = client.ready()["errors"]
+        assert "chosen compilation database is not there" in error
+        assert client.ready()["build"]["alternatives"] == []
+
+
 def test_a_compiler_in_the_workspace_is_run_only_once_the_user_trusts_it(project):
     write_files(project, {"tools/g++": f'#!/bin/sh\ntouch {project.parent}/ran\nexec g++ "$@"\n'})
     (project / "tools/g++").chmod(0o755)

@@ -5,6 +5,7 @@ from functools import partial
 
 from includemap.base.file_source import FileSource
 from includemap.base.paths import ancestors, folder_of, name_of
+from includemap.base.problems import Problem
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME, Database, read_database
 from includemap.config.root import Root
 from includemap.workspace.crawl import Tree
@@ -22,23 +23,41 @@ def choose_databases(
 
     Databases of different packages are joined. One that compiles the same files as an earlier one is its alternative.
     """
-    used: list[Database] = []
-    others: list[str] = []
+    candidates: dict[str, list[str]] = {}  # by root
     for root, tree in pairs:
-        paths = _named(source, root, options, is_outermost=root is pairs[-1][0])
-        paths = _found(source, root, tree) if paths is None else paths
+        named = _named(source, root, options, is_outermost=root is pairs[-1][0])
+        candidates[root.path] = _found(source, root, tree) if named is None else named
+    chosen = options.chosen_database and source.real_path(_file_for(source, options.chosen_database))
+    elsewhere = _elsewhere(source, memos, chosen, candidates)
+    used = list(elsewhere)
+    others: list[str] = []
+    for folder, paths in candidates.items():
         own: list[Database] = []
-        for path in sorted(paths, key=lambda path: path != options.chosen_database):
-            read = partial(read_database, path=path, root=root.path)
-            if own and not path.endswith(FLAGS_NAME):
+        for path in sorted(paths, key=lambda path: source.real_path(path) != chosen):
+            read = partial(read_database, path=path, root=folder)
+            if (earlier := elsewhere + own) and not path.endswith(FLAGS_NAME):
                 # An alternative's commands are not worth keeping.
-                units = memos.get((path, root.path, "units"), source, partial(_units, read))
-                if not units or any(_is_same_package(units, one.units()) for one in own):
+                units = memos.get((path, folder, "units"), source, partial(_units, read))
+                if not units or any(_is_same_package(units, one.units()) for one in earlier):
                     others.append(path)
                     continue
-            own.append(memos.get((path, root.path), source, read))
+            own.append(memos.get((path, folder), source, read))
         used += sorted(own, key=lambda one: one.path)
     return tuple(used), tuple(others)
+
+
+def _elsewhere(
+    source: FileSource, memos: Memos, chosen: str, candidates: dict[str, list[str]]
+) -> list[Database]:
+    """The chosen database, if it is not among those found. It may lie outside the workspace."""
+    found = {source.real_path(path) for paths in candidates.values() for path in paths}
+    if not chosen or not candidates or chosen in found:
+        return []
+    if not source.is_file(chosen):
+        missing = Problem(chosen, "the chosen compilation database is not there", serious=True)
+        return [Database(chosen, problems=(missing,))]
+    *_, outermost = candidates
+    return [memos.get((chosen, outermost), source, partial(read_database, path=chosen, root=outermost))]
 
 
 def _units(read: Callable[[FileSource], Database], source: FileSource) -> frozenset[str]:
@@ -58,7 +77,11 @@ def _named(source: FileSource, root: Root, options: Options, is_outermost: bool)
         paths = [root.absolute(source, root.settings.compile_commands)]
     else:
         return None
-    return [f"{path}/{DATABASE_NAME}" if source.is_folder(path) else path for path in paths]
+    return [_file_for(source, path) for path in paths]
+
+
+def _file_for(source: FileSource, path: str) -> str:
+    return f"{path}/{DATABASE_NAME}" if source.is_folder(path) else path
 
 
 def _found(source: FileSource, root: Root, tree: Tree) -> list[str]:

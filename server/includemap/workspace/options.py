@@ -11,5 +11,5 @@ class Options:
     docs: tuple[str, ...] = ()  # absolute paths; replaces discovery
     doc_sets: tuple[str, ...] = ()  # the releases that the user chose
     databases: tuple[str, ...] = ()  # absolute paths; replaces discovery
-    chosen_database: str = ""  # of those that are found, the one that the user chose
+    chosen_database: str = ""  # or its folder; comes before those that are found
     viewpoint: str = ""  # a folder below the root, from which paths are shown
