@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { chooseBuild } from "./builds";
 import { GraphPanel } from "./graphPanel";
 import { Hierarchy } from "./hierarchy";
 import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showHierarchy: (file) => hierarchy.show(file),
     showGraph: (file) => graph.show(file),
     costliestIncludes: () => costliestIncludes(server),
+    chooseBuild: () => chooseBuild(server),
     chooseDocSet: () => chooseDocSet(server),
     checkWorkspace: () => checkWorkspace(server),
     doctor: () => doctor.show(),
@@ -63,6 +65,8 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (["serverPath", "pythonPath"].some((name) => change.affectsConfiguration(`includemap.${name}`))) {
         await server.restart();
+      } else if (change.affectsConfiguration("includemap.database")) {
+        await server.choose("database", ""); // the newer word counts
       } else if (change.affectsConfiguration("includemap")) {
         await server.sendPreferences();
       }

@@ -68,7 +68,8 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     }
   }
 
-  async openFile({ file }: Entry): Promise<void> {
+  async openFile(entry: Entry): Promise<void> {
+    const file = entry.file ?? entry.header;
     this.visiting = undefined;
     await (file && open({ file }));
     this.follow();
@@ -121,7 +122,8 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     item.id = entry.key;
     item.description = [onCycle && "cycle", entry.cost, condition].filter(Boolean).join(" · ");
     item.tooltip = [entry.name, file?.brief, entry.detail, condition].filter(Boolean).join("\n");
-    item.contextValue = file && entry.parent && this.direction === "includes" ? "included" : undefined;
+    const isIncluded = entry.parent && this.direction === "includes";
+    item.contextValue = isIncluded && (file ?? entry.header) ? "included" : undefined;
     item.iconPath = icon(entry);
     item.command = { command: "includemap.hierarchy.visit", title: "Open", arguments: [entry] };
     return item;

@@ -5,9 +5,9 @@ import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient";
 import { open, openPage, say, subject, subjectAtCursor, Target } from "./opening";
 import { Choice, choiceFor, heading, pickPlace } from "./picker";
-import { Site } from "./protocol";
+import { Saving, Site } from "./protocol";
 import { Server } from "./server";
-import { count, nameOf, withoutIcons } from "./text";
+import { count, nameOf, percent, withoutIcons } from "./text";
 
 let landing: Target | undefined; // where Go to Includer last went
 
@@ -69,9 +69,9 @@ export async function goToDependents(server: Server, argument: unknown): Promise
 
 export async function whyIncluded(server: Server, argument: unknown): Promise<void> {
   const file = await server.ask("file", { file: subject(argument) });
-  const headers = await server.ask("reached", { file: file.id });
+  const headers = await server.ask("reached", { file: file.id, view: "build" });
   if (!headers.length) {
-    return say(`${nameOf(file.path)} includes no file of the project.`);
+    return say(`${nameOf(file.path)} includes no file that is known.`);
   }
   const header = await vscode.window.showQuickPick(
     headers.map((one) => choiceFor(one)),
@@ -132,14 +132,26 @@ export async function costliestIncludes(server: Server): Promise<void> {
   if (!ranking.headers.length) {
     return say("No translation unit includes a file of the project.");
   }
-  const saving = (one: { saved: number; units: number }) =>
-    `${one.saved.toLocaleString("en-US")} ${ranking.measure} over ${count(one.units, "translation unit")}`;
-  await pickPlace("What the whole build would stop reading without…", [
-    heading("include lines"),
-    ...ranking.includes.map((one) => choiceFor(one, [one.written, saving(one)].filter(Boolean).join(" · "))),
-    heading("headers"),
-    ...ranking.headers.map((one) => choiceFor(one, saving(one))),
-  ]);
+  const saving = ({ saved, units, share }: Saving) => {
+    const amount = `${saved.toLocaleString("en-US")} ${ranking.measure} over ${count(units, "translation unit")}`;
+    return share ? `${percent(share)} of the build · ${amount}` : amount;
+  };
+  const caveats = (ranking.caveats ?? []).map((one) => ({
+    label: "$(info)",
+    description: withoutIcons(one),
+  }));
+  await pickPlace(
+    `What the whole build would stop reading without…${ranking.estimate ? " (estimated)" : ""}`,
+    [
+      ...caveats,
+      heading("include lines"),
+      ...ranking.includes.map((one) =>
+        choiceFor(one, [one.written, saving(one)].filter(Boolean).join(" · ")),
+      ),
+      heading("headers"),
+      ...ranking.headers.map((one) => choiceFor(one, saving(one))),
+    ],
+  );
 }
 
 export async function openDoxygenPage(server: Server, argument: unknown): Promise<void> {

@@ -19,6 +19,7 @@ export interface Site {
 
 export interface Row {
   file: File | null;
+  header?: File | null; // what the build finds outside the project
   name: string;
   site: Site | null;
   cost: string;
@@ -41,18 +42,27 @@ export interface Graph {
   links: { from: string; to: string; onCycle: boolean; site: Site | null }[];
 }
 
+export interface Build {
+  databases: { path: string; uri: string; units: number }[]; // none if the build is inferred
+  alternatives: { path: string; uri: string }[];
+  compilers: string[];
+  problems: string[];
+}
+
 export interface Status {
   state: "indexing" | "ready";
   files: number;
   maps: number;
   docSets: { path: string; uri: string; used: boolean; why: string; release: string; files: number }[];
+  build?: Build; // an older server on PATH has none
   skipped: number;
   errors: string[];
 }
 
-interface Saving {
+export interface Saving {
   saved: number;
   units: number;
+  share?: number | null; // of the whole build, from 0 to 1
 }
 
 type Nothing = Record<string, never>;
@@ -62,12 +72,18 @@ export interface Requests {
   includers: [{ file: string; line?: number }, Site[]];
   dependents: [{ file: string }, (Site & { distance: number; through: string })[]];
   hierarchy: [{ file: string; direction: Direction }, Row[]];
-  reached: [{ file: string }, { file: File; distance: number }[]];
+  reached: [{ file: string; view?: "build" }, { file: File; distance: number }[]];
   why: [{ file: string; header: string }, { chain: Site[]; entries: Site[] } | null];
   graph: [GraphQuery, Graph];
   costliest: [
     { workDoneToken: string },
-    { measure: string; headers: (Saving & { file: File })[]; includes: (Saving & Site)[] },
+    {
+      measure: string;
+      caveats?: string[];
+      estimate?: boolean;
+      headers: (Saving & { file: File })[];
+      includes: (Saving & Site)[];
+    },
   ];
   doctor: [Nothing, { text: string }];
   status: [Nothing, Status];

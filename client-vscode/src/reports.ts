@@ -40,7 +40,7 @@ export async function chooseDocSet(server: Server): Promise<void> {
     title: "Which release of the docs?",
   });
   if (chosen) {
-    await server.chooseDocSet(chosen.uri);
+    await server.choose("docSet", chosen.uri);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
+import { configuredDatabase } from "./builds";
 import { Connection } from "./connection";
 import { PrivateEnvironment } from "./install";
 import { launch } from "./locate";
@@ -11,8 +12,6 @@ import { Requests, Status } from "./protocol";
 import { isSource } from "./sources";
 import { StatusItem } from "./status";
 import { causeOf } from "./text";
-
-const DOC_SET = "docSet";
 
 export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -63,8 +62,9 @@ export class Server {
     return this.client;
   }
 
-  async chooseDocSet(uri: string): Promise<void> {
-    await this.context.workspaceState.update(DOC_SET, uri);
+  /** Kept with the editor's own state, so that nothing is written into the workspace. */
+  async choose(what: "docSet" | "database", uri: string): Promise<void> {
+    await this.context.workspaceState.update(what, uri);
     await this.sendPreferences();
   }
 
@@ -73,14 +73,15 @@ export class Server {
   }
 
   private preferences(): object {
-    const settings = vscode.workspace.getConfiguration("includemap");
-    const docSet = this.context.workspaceState.get(DOC_SET, "");
+    const chosen = this.context.workspaceState;
     return {
-      ...settings,
+      ...vscode.workspace.getConfiguration("includemap"),
       commands: true,
       pageScheme: PAGE_SCHEME,
       trusted: vscode.workspace.isTrusted,
-      docSet,
+      noCompiler: !vscode.workspace.isTrusted,
+      docSet: chosen.get("docSet", ""),
+      database: chosen.get("database", "") || configuredDatabase(),
     };
   }
 

@@ -1,20 +1,25 @@
 import * as vscode from "vscode";
-import { Status } from "./protocol";
-import { count, withoutIcons } from "./text";
+import { Build, Status } from "./protocol";
+import { count, folderOf, nameOf, withoutIcons } from "./text";
 
 export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  private readonly build = vscode.window.createStatusBarItem("build", vscode.StatusBarAlignment.Left);
 
   constructor() {
     this.item.name = "includemap";
+    this.build.name = "includemap: Build";
+    this.build.command = "includemap.chooseBuild";
     this.item.show();
   }
 
   starting(): void {
+    this.build.hide();
     this.set("$(sync~spin) includemap: starting", [], "includemap.showLog");
   }
 
   stopped(cause: string): void {
+    this.build.hide();
     this.set("$(error) includemap: stopped", [cause, "Click to start it."], "includemap.restart", "error");
   }
 
@@ -38,6 +43,27 @@ export class StatusItem implements vscode.Disposable {
     const alarm = status.errors.length ? "warning" : undefined;
     const text = `$(${alarm ?? "type-hierarchy"}) includemap: ${parts.filter(Boolean).join(", ")}`;
     this.set(text, lines, "includemap.doctor", alarm);
+    if (status.build) {
+      this.showBuild(status.build);
+    }
+  }
+
+  private showBuild({ databases, compilers, problems }: Build): void {
+    const [first] = databases;
+    const name = first && (folderOf(first.path).split("/").slice(-2).join("/") || nameOf(first.path));
+    const build = databases.length > 1 ? count(databases.length, "database") : (name ?? "inferred build");
+    const compiler = compilers.length > 1 ? count(compilers.length, "compiler") : compilers[0];
+    const { isTrusted } = vscode.workspace;
+    const words = [build, isTrusted && !problems.length ? compiler : (compiler ?? "no compiler")];
+    this.build.text = `$(${problems.length ? "info" : "tools"}) ${withoutIcons(words.filter(Boolean).join(" · "))}`;
+    this.build.tooltip = [
+      first ? "Costs are those of this build:" : "No compilation database was found, so costs are estimates.",
+      ...databases.map((one) => `${one.path} (${count(one.units, "unit")})`),
+      ...compilers,
+      ...(isTrusted ? problems : ["No compiler is run until you trust this workspace."]),
+      "Click to choose a build.",
+    ].join("\n");
+    this.build.show();
   }
 
   private set(text: string, lines: string[], command: string, alarm?: "warning" | "error"): void {
@@ -50,5 +76,6 @@ export class StatusItem implements vscode.Disposable {
 
   dispose(): void {
     this.item.dispose();
+    this.build.dispose();
   }
 }

@@ -14,6 +14,11 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+export function percent(share: number): string {
+  const digits = share >= 0.1 ? 0 : share >= 0.001 ? 1 : 2;
+  return share < 0.0001 ? "under 0.01%" : `${(100 * share).toFixed(digits)}%`;
+}
+
 export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
