@@ -8,7 +8,7 @@ PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-editor test-windows lint lint-workflows vsix vsix-bundled program bench screenshots clean
+.PHONY: demo test test-newest test-program test-editor test-windows lint lint-workflows vsix vsix-bundled program bench screenshots clean
 
 # A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
@@ -26,12 +26,15 @@ test: .venv/ready
 test-newest: .tools/newest-python/ready
 	.tools/newest-python/bin/python -m pytest tests/lsp tests/workspace
 
+test-program: $(PROGRAM)
+	$(BIN)/pytest -m program tests/bundle
+
 test-editor: $(VSIX) $(BUNDLED)
 	bash tests/editor/install-editors.sh
 	$(BIN)/pytest -m editor tests/editor
 
-test-windows: .tools/windows/ready $(NODE_MODULES)
-	bash tests/windows/run.sh
+test-windows: .tools/windows/ready
+	bash tests/windows/python -m pytest -p no:cacheprovider @tests/windows/selection.txt
 
 lint: .venv/ready $(NODE_MODULES)
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -8,6 +9,22 @@ from support.corpora import unpack
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def has_links(tmp_path_factory):
+    """Windows lets few users make a symbolic link, and Wine only pretends to."""
+    link = tmp_path_factory.mktemp("link") / "link"
+    with contextlib.suppress(OSError):
+        link.symlink_to(link.parent)
+    return link.is_symlink()
+
+
+@pytest.fixture(autouse=True)
+def skip_at_a_link_that_cannot_be_made(has_links, tmp_path, monkeypatch):
+    """After `tmp_path`, for which pytest tries to make one."""
+    if not has_links:
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("needs symbolic links"))
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
-"""A user who has installed nothing but the .vsix, on a copy of the example. The tests run in order."""
+"""A user who has installed nothing but the universal .vsix and Python, on a copy of the example. The tests run in order."""
 
 import os
 import re
 import shutil
-from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -25,9 +25,8 @@ def window(project):
     (programs := project.parent / "bin").mkdir()
     (programs / "python3").write_text("#!/bin/sh\necho it is Python 3.8 >&2; exit 1\n")
     (programs / "python3").chmod(0o755)
-    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
-        patch.setenv("PATH", str(programs), prepend=os.pathsep)
-        window = stack.enter_context(vscode(project, {}))
+    path = [programs, *(one for one in os.get_exec_path() if not Path(one, "uv").exists())]
+    with vscode(project, {}, path=path) as window:
         window.open("app/main.cpp", 9, 15)
         window.toasts.get_by_role("button", name="Install").click()
         expect(window.status).to_contain_text("maps", timeout=300_000)
@@ -44,10 +43,7 @@ def test_renaming_a_header_updates_its_includes(window):
     window.reset()
     window.open("include/station/storage/history.hpp")
     window.run("File: Reveal Active File in Explorer View")
-    window.keys.press("F2")
-    window.page.locator(".explorer-item input").fill("archive.hpp")
-    window.keys.press("Enter")
-    window.page.get_by_role("button", name="OK").click()
+    window.rename_in_explorer("archive.hpp")
     window.open("app/main.cpp")
     expect(window.page.locator(".view-lines").first).to_contain_text("storage/archive.hpp")
     window.run("File: Save All Files")

@@ -73,9 +73,7 @@ def test_typing_a_cycle_warns_before_saving_and_removing_it_clears_the_warning(w
 
 
 def test_hierarchy(window):
-    def row(name):
-        return window.tree.filter(has=window.page.get_by_text(name, exact=True)).first
-
+    row = window.row
     window.open(SUPPORT)
     window.run("includemap: Show Include Hierarchy")
     expect(row("IBackendInternal.hpp")).to_contain_text(re.compile(r"\d+ files, [\d,]+ lines"))
@@ -118,6 +116,9 @@ def test_costliest(window):
     window.open(SUPPORT)
     window.run("includemap: Costliest Includes")
     expect(window.choices.first).to_contain_text(re.compile(r"lines over \d+ translation units"))
+    included = re.search(r"([\w.]+)[>\"]", window.choices.first.inner_text())[1]
+    window.type_in_picker(included)
+    expect(window.choices.first).to_contain_text(included)
 
 
 def test_graph(window, armnn):
@@ -140,6 +141,28 @@ def test_graph(window, armnn):
     exported = (armnn / "includes.svg").read_text()
     assert "IRuntime.hpp" in exported
     assert "var(--" not in exported
+
+
+def test_a_wide_graph_can_be_read_in_a_side_panel(window):
+    window.open("src/armnn/Layer.hpp")
+    window.run("includemap: Show Include Graph")
+    expect(window.webview.locator(".node.centre")).to_contain_text("Layer.hpp")
+    canvas = window.webview.locator("#canvas").bounding_box()
+    assert canvas["width"] < 500
+    for node in window.webview.locator(".node").all():
+        box = node.bounding_box()
+        for at, size in (("x", "width"), ("y", "height")):
+            assert canvas[at] <= box[at] <= canvas[at] + canvas[size] - box[size]
+    size = "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
+    assert window.webview.locator(".node .name").first.evaluate(size) >= 11
+
+
+def test_a_node_of_a_graph_on_a_doxygen_page_leads_to_its_page(window):
+    window.open(SUPPORT)
+    window.run("includemap: Open Doxygen Page")
+    expect(window.webview.locator(".title")).to_contain_text("ClLayerSupport.hpp File Reference")
+    window.webview.locator("svg a", has_text="LayerSupportBase.hpp").first.click()
+    expect(window.webview.locator(".title")).to_contain_text("LayerSupportBase.hpp File Reference")
 
 
 def test_doxygen_page_of_the_include_under_the_cursor(window):

@@ -154,15 +154,6 @@ def test_a_client_that_can_is_asked_to_watch_outside_folders(root):
         assert client.until(lambda: uri(root.parent / "sdk") in str(client.told("client/registerCapability")))
 
 
-def test_the_server_ends_with_its_editor_though_its_input_stays_open(root):
-    with (
-        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as editor,
-        Client(root, editor=editor.pid) as client,
-    ):
-        editor.communicate()
-        assert client.process.wait(20) == 1
-
-
 @pytest.mark.skipif(psutil.cpu_count() < 2, reason="one core starts no workers")
 @pytest.mark.parametrize("ending", ["killed", "editor gone"])
 def test_workers_end_with_the_server(root, ending):

@@ -21,6 +21,7 @@ from support.corpora import REPOSITORY
 
 PREFIX = REPOSITORY / ".tools" / "code-server"
 BUILD = REPOSITORY / "build"
+UNIVERSAL = BUILD / "includemap.vsix"
 CHECKOUT_SERVER = {"includemap.serverPath": str(Path(sys.executable).with_name("includemap"))}
 QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
@@ -42,12 +43,25 @@ OFFLINE_BROWSER = [
 ]
 
 
+def bundled_vsix():
+    (found,) = BUILD.glob("includemap-*.vsix")
+    return found
+
+
 class Window:
-    def __init__(self, page, settings_file):
-        self.page = page
+    def __init__(self, browser, port, profile, workspace):
+        self.page = page = browser.new_page(viewport={"width": 1280, "height": 760})
+        self.profile = profile
+        self._browser, self._port = browser, port
+        kind = "workspace" if workspace.suffix == ".code-workspace" else "folder"
+        page.goto(f"http://127.0.0.1:{port}/?{kind}={quote(str(workspace))}")
+        self.explorer = page.locator(".explorer-folders-view .monaco-list-row")
+        self.explorer.first.wait_for(timeout=120_000)
         self.keys = page.keyboard
-        self._settings_file = settings_file
+        self.tabs = page.locator(".tabs-container .tab")
+        self.text = page.locator(".editor-group-container.active .view-lines").first
         self.status = page.locator('[id="includemap.includemap.status"]')
+        self.build = page.locator('[id="includemap.includemap.build"]')
         self.picker = page.locator(".quick-input-widget")
         self.choices = self.picker.locator(".monaco-list-row")
         self.toasts = page.locator(".notifications-toasts")
@@ -59,7 +73,26 @@ class Window:
         )
 
     def configure(self, **settings):
-        self._settings_file.write_text(json.dumps(json.loads(self._settings_file.read_text()) | settings))
+        file = self.profile / "Machine/settings.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+
+    def another(self, workspace):
+        """A second window of the same editor."""
+        return Window(self._browser, self._port, self.profile, workspace)
+
+    def extension_folder(self):
+        (found,) = self.profile.glob("extensions/includemap.*")
+        return found
+
+    def row(self, name):
+        return self.tree.filter(has=self.page.get_by_text(name, exact=True)).first
+
+    def rename_in_explorer(self, name):
+        """The row that is selected there, taking the offer to update includes."""
+        self.keys.press("F2")
+        self.page.locator(".explorer-item input").fill(name)
+        self.keys.press("Enter")
+        self.page.get_by_role("button", name="OK").click()
 
     def type_in_picker(self, text):
         self.picker.locator("input[type=text]").fill(text)
@@ -105,8 +138,11 @@ class Window:
     def reset(self):
         self.keys.press("Escape")
         self.page.wait_for_timeout(500)  # a list that was dismissed goes back to its editor
+        is_dirty = self.page.locator(".tab.dirty").count()
         self.run("View: Close All Editors")
-        expect(self.page.locator(".tabs-container .tab")).to_have_count(0)
+        if is_dirty:
+            self.page.get_by_role("button", name="Don't Save").click()
+        expect(self.tabs).to_have_count(0)
 
     def shoot(self, path):
         self.page.mouse.move(800, 748)  # onto the status bar's empty middle, where no tooltip opens
@@ -129,7 +165,7 @@ def _wait_for(port, process):
 
 
 @contextlib.contextmanager
-def _code_server(profile):
+def _code_server(profile, vsix, path, trusting):
     (profile / "config.yaml").write_text("auth: none\n")
     command = [
         PREFIX / "bin/node",
@@ -139,14 +175,13 @@ def _code_server(profile):
     ]
     command += ["--user-data-dir", profile, "--extensions-dir", profile / "extensions"]
     # Without the checkout's own server on PATH, as on a user's machine.
-    path = os.pathsep.join(one for one in os.get_exec_path() if not Path(one, "includemap").exists())
+    path = os.pathsep.join(str(one) for one in path if not Path(one, "includemap").exists())
     env = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(profile), "PATH": path}
     port = _free_port()
     with open(BUILD / "code-server.log", "w") as log:
-        subprocess.run(
-            [*command, "--install-extension", BUILD / "includemap.vsix"], env=env, stdout=log, check=True
-        )
-        off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy", "workspace-trust")]
+        subprocess.run([*command, "--install-extension", vsix], env=env, stdout=log, check=True)
+        off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy")]
+        off += ["--disable-workspace-trust"] if trusting else []
         process = psutil.Popen(
             [*command, *off, "--bind-addr", f"127.0.0.1:{port}"], env=env, stdout=log, stderr=log
         )
@@ -162,21 +197,17 @@ def _code_server(profile):
 
 
 @contextlib.contextmanager
-def vscode(workspace, settings=CHECKOUT_SERVER):
+def vscode(workspace, settings=CHECKOUT_SERVER, vsix=UNIVERSAL, path=None, trusting=True):
+    """With a new profile. `path` is the folders of PATH."""
+    path = os.get_exec_path() if path is None else path
     with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
         # code-server is a remote, so a machine-scoped setting counts only in the second of these.
         for scope in ("User", "Machine"):
             settings_file = Path(folder, scope, "settings.json")
             settings_file.parent.mkdir()
             settings_file.write_text(json.dumps(QUIET_EDITOR | settings))
-        with _code_server(Path(folder)) as port, sync_playwright() as playwright:
+        with _code_server(Path(folder), vsix, path, trusting) as port, sync_playwright() as playwright:
             program = shutil.which("chromium") or shutil.which("chromium-browser")
             with playwright.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser:
-                page = browser.new_page(viewport={"width": 1280, "height": 760})
                 expect.set_options(timeout=30_000)
-                page.goto(f"http://127.0.0.1:{port}/?folder={quote(str(workspace))}")
-                page.locator(".explorer-folders-view .monaco-list-row").first.wait_for(timeout=120_000)
-                try:
-                    yield Window(page, settings_file)
-                finally:
-                    page.screenshot(path=BUILD / f"last-view-of-{workspace.name}.png")
+                yield Window(browser, port, Path(folder), workspace)

@@ -1,0 +1,14 @@
+import pytest
+
+from support.vscode import BUILD
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Leaves a picture of the editor as it was when a test failed."""
+    try:
+        return (yield)
+    except Exception:
+        if window := item.funcargs.get("window"):
+            window.page.screenshot(path=BUILD / f"failed-{item.name}.png")
+        raise
