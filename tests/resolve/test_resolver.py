@@ -271,7 +271,25 @@ def test_what_neighbours_share_is_what_each_would_resolve_alone(root, seed):
     )
     (root / "alias.h").symlink_to(rng.choice(sorted(root.rglob("*.h"))))
     index = load(root)
-    resolver = Resolver(index.survey.table, index.survey.rules, disk.DISK)
-    for file in index.scans:
-        for inclusion in index.inclusions(file):
-            assert inclusion.resolution == resolver.resolve(file, inclusion.directive.request, 0)
+    for file, scan in index.scans.items():
+        alone = Resolver(index.survey.table, index.survey.rules, disk.DISK)
+        assert index.derived.resolutions[file] == alone.resolve_all(file, scan.requests(), 0)
+
+
+@pytest.mark.parametrize("folder", ["geo", "checkout"])
+def test_a_projects_own_name_is_learnt_from_its_sources_and_not_from_its_folder(root, folder):
+    found = project(root / folder, "a.cpp", "<geo/vec.h> <geo/io/wkt.h>", "vec.h", "io/wkt.h")
+    assert found == ["vec.h", "io/wkt.h"]
+
+
+@pytest.mark.parametrize("folder", ["json", "checkout"])
+def test_one_librarys_header_is_not_the_roots_file_of_that_name(root, folder):
+    assert project(root / folder, "a.cpp", "<json/json.h>", "json.h") == ["external"]
+
+
+def test_only_tests_mean_a_mock(root):
+    assert project(root, "src/a.c", '"hal.h" "util.h"', "tests/mocks/hal.h", "tests/util.h") == [
+        "missing",
+        "tests/util.h",
+    ]
+    assert project(root, "tests/unit/a.c", '"hal.h"') == ["tests/mocks/hal.h"]

@@ -143,3 +143,8 @@ def job(number):
     monkeypatch.syspath_prepend(tmp_path)
     with Workers() as workers:
         assert sum(workers.map(importlib.import_module("dying_job").job, range(1000))) == 499_500
+
+
+def test_an_oversized_doxyfile_is_named(root):
+    write_files(root, {"Doxyfile": "#" * (17 << 20)})
+    assert [one.message for one in load(root).problems()] == ["skipped: larger than the limit of 16 MB"]

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import webencodings
 
-from includemap.base.file_source import Contents, Entries, FileSource, Kind, Stamp, UnreadableError
+from includemap.base.file_source import Contents, Entries, FileSource, Ignored, Kind, Stamp, UnreadableError
 from includemap.base.git import ignored_paths
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import slashed
@@ -56,20 +56,13 @@ class Disk(FileSource):
             return None
 
     def contents(self, path: str, limit: int) -> Contents:
-        try:
-            status = os.stat(path)
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableError("not a regular file")
-            if status.st_size > limit:
-                raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
-            stamp = _stamp(status)
-            with open(path, "rb", buffering=0) as file:
-                data = file.read()
-        except _BAD_PATH as error:
-            raise UnreadableError(_cause(error)) from error
+        data, stamp = _read(path, limit)
         return Contents(webencodings.decode(data, webencodings.UTF8)[0], stamp)
 
-    def ignored(self, repository: str, within: Sequence[str] = ()) -> frozenset[str] | None:
+    def data(self, path: str, limit: int) -> bytes:
+        return _read(path, limit)[0]
+
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> Ignored:
         return ignored_paths(repository, within)
 
 
@@ -79,6 +72,20 @@ DISK = Disk()
 def real_path(path: str) -> str:
     """For a path from the user or the editor. A relative one starts at the current folder."""
     return DISK.real_path(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+
+
+def _read(path: str, limit: int) -> tuple[bytes, Stamp]:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableError("not a regular file")
+        if status.st_size > limit:
+            raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
+        stamp = _stamp(status)
+        with open(path, "rb", buffering=0) as file:
+            return file.read(), stamp
+    except _BAD_PATH as error:
+        raise UnreadableError(_cause(error)) from error
 
 
 def _cause(error: Exception) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from includemap.base.paths import common_folder
+
 UNIT_EXTENSIONS = frozenset(
     {"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "hip", "m", "mm", "cppm", "ccm", "cxxm", "ixx", "ino", "sx"}
 )
@@ -10,8 +12,11 @@ HEADER_EXTENSIONS = frozenset({"h", "hh", "hp", "hpp", "hxx", "h++", "cuh", "pch
 BODY_EXTENSIONS = frozenset({"inl", "ipp", "tcc", "tpp", "txx", "icc"})
 # `.S` is preprocessed assembly and `.s` is not, so this one is matched with its case.
 _PREPROCESSED_ASSEMBLY = ".S"
+# Windows resource scripts are preprocessed and rebuilt as units are, but hold no C.
+RESOURCE_EXTENSION = "rc"
 _SOURCE_ENDINGS = tuple(
-    f".{name}" for name in sorted(UNIT_EXTENSIONS | HEADER_EXTENSIONS | BODY_EXTENSIONS, key=len)
+    f".{name}"
+    for name in sorted({*UNIT_EXTENSIONS, *HEADER_EXTENSIONS, *BODY_EXTENSIONS, RESOURCE_EXTENSION}, key=len)
 )
 
 _BODY_MARK = re.compile(r"[-_.](?:inl|impl|inline|inlines|imp|tpl)$")
@@ -41,5 +46,7 @@ def is_body_of(body: str, header: str) -> bool:
     if body == header or extension(header) not in HEADER_EXTENSIONS:
         return False
     if stem(body) == stem(header):
-        return extension(body) not in HEADER_EXTENSIONS or ("/impl/" in body and "/impl/" not in header)
+        return extension(body) not in HEADER_EXTENSIONS or "impl" in body[
+            len(common_folder((body, header))) :
+        ].split("/")
     return extension(body) in BODY_EXTENSIONS or _BODY_MARK.sub("", stem(body)) == stem(header)

@@ -49,6 +49,13 @@ class Contents(NamedTuple):
     stamp: Stamp  # from before the reading, so that a write during it shows as a change
 
 
+class GitFailure(NamedTuple):
+    reason: str  # in git's words
+
+
+Ignored = frozenset[str] | GitFailure
+
+
 class FileSource(ABC):
     """The abstract methods take real paths, so that an answer belongs to the place where it can change."""
 
@@ -70,8 +77,12 @@ class FileSource(ABC):
         """Raises UnreadableError, also for a file of more than `limit` bytes."""
 
     @abstractmethod
-    def ignored(self, repository: str, within: Sequence[str] = ()) -> frozenset[str] | None:
-        """The files and folders that git ignores, in all of a repository or at some paths. None if git fails."""
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> Ignored:
+        """The files and folders that git ignores, in all of a repository or at some paths."""
+
+    def data(self, path: str, limit: int) -> bytes:
+        """Like `contents`, for the rare file that is not text."""
+        raise UnreadableError("only text can be read from here")
 
     def real_path(self, path: str) -> str:
         """The one name of what an absolute path leads to, whether or not anything is there."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any
 
-from includemap.base.file_source import Contents, Entries, FileSource, Kind, Stamp
+from includemap.base.file_source import Contents, Entries, FileSource, Ignored, Kind, Stamp
 
 
 class Question(StrEnum):
@@ -52,8 +52,12 @@ class Record(FileSource):
         self.stamp(path)
         return self._reachable(path).contents(path, limit)
 
-    def ignored(self, repository: str, within: Sequence[str] = ()) -> frozenset[str] | None:
-        ignored: frozenset[str] | None = self._ask(Question.IGNORED, repository)
+    def data(self, path: str, limit: int) -> bytes:
+        self.stamp(path)
+        return self._reachable(path).data(path, limit)
+
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> Ignored:
+        ignored: Ignored = self._ask(Question.IGNORED, repository)
         return ignored
 
     def note_stamp(self, path: str, stamp: Stamp | None) -> None:

@@ -11,13 +11,31 @@ class Dialect(StrEnum):
     MSVC = "msvc"  # cl and clang-cl
 
 
+class HeaderMap(NamedTuple):
+    """A file that stands in a search path as a folder does, and names the header for each spelling."""
+
+    path: str
+    entries: frozenset[tuple[str, str]]  # a spelling in lower case, and its file
+    is_whole: bool  # False if it turns some spellings into others, for which the files are only likely
+
+
 class SearchPath(NamedTuple):
     quoted: tuple[str, ...]  # searched for "x" only, ahead of `angled`
     angled: tuple[str, ...]
     forced: tuple[str, ...]  # spellings of -include and /FI, or paths if found in the build folder
+    frameworks: tuple[str, ...] = ()  # folders in which <A/b.h> is A.framework/Headers/b.h
+    maps: tuple[HeaderMap, ...] = ()  # those among `quoted` and `angled`
+    # cl looks for "x" beside every file that is open. The unit is the one that always is.
+    unit_folder: str = ""
+    looks_beside: bool = True  # whether "x" is first sought beside its includer, as it is without -I-
+    not_understood: tuple[str, ...] = ()  # a driver and flags that may search more than is known here
 
     def order(self, quoted: bool) -> tuple[str, ...]:
-        return self.quoted + self.angled if quoted else self.angled
+        if not quoted:
+            return self.angled
+        return (
+            (self.unit_folder, *self.quoted, *self.angled) if self.unit_folder else self.quoted + self.angled
+        )
 
 
 class MacroFlag(NamedTuple):

@@ -27,6 +27,10 @@ class Database:
     def units(self) -> frozenset[str]:
         return frozenset(command.unit for command in self.commands)
 
+    def not_understood(self) -> list[str]:
+        commands = [self.for_folder] if self.for_folder else self.commands
+        return sorted({what for command in commands for what in command.search_path.not_understood})
+
 
 def read_database(source: FileSource, path: str, root: str) -> Database:
     reader = FlagReader(source)

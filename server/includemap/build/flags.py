@@ -3,78 +3,21 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from sys import intern
 
 from includemap.base import limits
 from includemap.base.file_source import FileSource, UnreadableError
-from includemap.base.paths import join
+from includemap.base.paths import folder_of, join, name_of
 from includemap.base.problems import Problem
-from includemap.build.command import CompileCommand, Dialect, MacroFlag, SearchPath
+from includemap.build.command import CompileCommand, Dialect, HeaderMap, MacroFlag, SearchPath
+from includemap.build.drivers import GCC, MSVC, Family, Flag, Role, family_of, program_name
+from includemap.build.header_map import read_header_map
 from includemap.build.shell_words import split_command
 
-
-class _Role(Enum):
-    """What a flag's value is."""
-
-    QUOTE_FOLDER = auto()
-    USER_FOLDER = auto()
-    SYSTEM_FOLDER = auto()
-    LAST_FOLDER = auto()
-    FORCED = auto()
-    DEFINE = auto()
-    UNDEFINE = auto()
-    STANDARD = auto()
-    LANGUAGE = auto()
-    UNUSED = auto()
-
-
-# Longer flags come before those that they begin with.
-_GCC_FLAGS = {
-    "-include-pch": _Role.UNUSED,
-    "-isystem-after": _Role.LAST_FOLDER,
-    "--include-directory-after": _Role.LAST_FOLDER,
-    "--include-directory": _Role.USER_FOLDER,
-    "--system-include": _Role.SYSTEM_FOLDER,
-    "--pre-include": _Role.FORCED,
-    "--include": _Role.FORCED,
-    "-cxx-isystem": _Role.SYSTEM_FOLDER,
-    "-idirafter": _Role.LAST_FOLDER,
-    "-imacros": _Role.FORCED,
-    "-include": _Role.FORCED,
-    "-isystem": _Role.SYSTEM_FOLDER,
-    "-iquote": _Role.QUOTE_FOLDER,
-    "-I": _Role.USER_FOLDER,
-    "--define-macro": _Role.DEFINE,
-    "-D": _Role.DEFINE,
-    "--undefine-macro": _Role.UNDEFINE,
-    "-U": _Role.UNDEFINE,
-    "--std=": _Role.STANDARD,
-    "-std=": _Role.STANDARD,
-    "--language": _Role.LANGUAGE,
-    "-x": _Role.LANGUAGE,
-}
-_MSVC_ROLES = {
-    "external:I": _Role.SYSTEM_FOLDER,
-    "imsvc": _Role.SYSTEM_FOLDER,
-    "FI": _Role.FORCED,
-    "I": _Role.USER_FOLDER,
-    "D": _Role.DEFINE,
-    "U": _Role.UNDEFINE,
-    "std:": _Role.STANDARD,
-}
-_FLAGS = {
-    Dialect.GCC: _GCC_FLAGS,
-    Dialect.MSVC: {lead + flag: role for lead in "/-" for flag, role in _MSVC_ROLES.items()},
-}
-_PATTERNS = {dialect: re.compile("|".join(map(re.escape, flags))) for dialect, flags in _FLAGS.items()}
-_MSVC_LANGUAGES = {"/TC": "c", "-TC": "c", "/TP": "c++", "-TP": "c++"}
-_MSVC_DRIVER = re.compile(r"(?i)(?:^|[/\\])(?:cl|clang-cl(?:-\d+)?|icl|icx-cl)(?:\.exe)?$")
 _LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc)(?:\.exe)?$")
-_PASS_THROUGH = ("-Xclang", "-Xpreprocessor")
-_SPLIT_SEARCH = "-I-"  # the -I folders before it serve only the quoted form
-
-_Flag = tuple[_Role, str]
+_SYSROOT_MARKS = ("=", "$SYSROOT")
+_BELOW_A_SYSROOT = ("usr/local/include", "usr/include")
+_PREFIXED = {Role.PREFIXED_USER_FOLDER: Role.USER_FOLDER, Role.PREFIXED_SYSTEM_FOLDER: Role.SYSTEM_FOLDER}
 
 
 class FlagReader:
@@ -83,46 +26,73 @@ class FlagReader:
     def __init__(self, source: FileSource) -> None:
         self.problems: list[Problem] = []
         self._source = source
-        self._responses: dict[str, list[str]] = {}
+        self._responses: dict[str, list[str] | None] = {}
         self._folders: dict[tuple[str, str], str] = {}
         self._forced: dict[tuple[str, str], str] = {}
+        self._maps: dict[tuple[str, str], HeaderMap | None] = {}
         self._search_paths: dict[SearchPath, SearchPath] = {}
 
     def command(self, unit: str, directory: str, words: Sequence[str]) -> CompileCommand:
         """`words` begin with the launcher or the driver, if the command has one."""
         launcher, driver, rest = _programs(words)
-        msvc = "--driver-mode=cl" in rest or any(map(_MSVC_DRIVER.search, (driver, *words[:2])))
-        dialect = Dialect.MSVC if msvc else Dialect.GCC
-        arguments = tuple(map(intern, self._expanded(rest, directory, msvc)))
-        flags = _flags(arguments, dialect)
+        # The first word may be a launcher that we do not know.
+        is_msvc = "--driver-mode=cl" in rest or (bool(rest) and family_of(rest[0]) is MSVC)
+        family = MSVC if is_msvc else family_of(driver)
+        unknown = [f"the driver {program_name(driver)}"] if driver and not family else []
+        family = family or GCC
+        arguments = tuple(map(intern, self._expanded(rest, directory, family, unknown)))
+        flags = family.flags(arguments)
         last = dict(flags)
+        path = self._search_path(flags, directory, "-nostdinc" not in arguments, unknown)
+        path = path._replace(unit_folder=folder_of(unit)) if family is MSVC else path
         return CompileCommand(
             unit=unit,
             directory=intern(directory),
             launcher=launcher,
             driver=driver,
             arguments=arguments,
-            dialect=dialect,
-            search_path=self._search_path(flags, directory),
+            dialect=family.dialect,
+            search_path=self._search_paths.setdefault(path, path),
             macros=tuple(_macros(flags)),
-            standard=last.get(_Role.STANDARD, ""),
-            language=last.get(_Role.LANGUAGE, ""),
+            standard=last.get(Role.STANDARD, ""),
+            language=last.get(Role.LANGUAGE, ""),
         )
 
-    def _search_path(self, flags: list[_Flag], directory: str) -> SearchPath:
-        def folders(*roles: _Role) -> dict[str, None]:
-            values = (value for wanted in roles for role, value in flags if role is wanted and value)
-            return dict.fromkeys(self._folder(directory, value) for value in values)
+    def _search_path(
+        self, flags: list[Flag], directory: str, has_usual_folders: bool, unknown: list[str]
+    ) -> SearchPath:
+        values = _by_role(flags)
+        sysroot = (values.get(Role.HEADER_SYSROOT) or values.get(Role.SYSROOT) or [""])[-1]
 
-        system = folders(_Role.SYSTEM_FOLDER, _Role.LAST_FOLDER)
+        def folders(role: Role) -> dict[str, None]:
+            written = filter(None, values.get(role, ()))
+            return dict.fromkeys(self._folder(directory, _in_sysroot(sysroot, one)) for one in written)
+
+        system = folders(Role.SYSTEM_FOLDER)
+        if sysroot and has_usual_folders:
+            usual = (self._folder(directory, f"{sysroot}/{one}") for one in _BELOW_A_SYSROOT)
+            system |= dict.fromkeys(filter(self._source.is_folder, usual))
+        system |= folders(Role.LAST_FOLDER)
         # A folder given both ways keeps only its place among the system folders.
-        user = [folder for folder in folders(_Role.USER_FOLDER) if folder not in system]
-        quoted = [folder for folder in folders(_Role.QUOTE_FOLDER) if folder not in system]
-        forced = dict.fromkeys(
-            self._header(directory, value) for role, value in flags if role is _Role.FORCED
+        user = [folder for folder in folders(Role.USER_FOLDER) if folder not in system]
+        quoted = [folder for folder in folders(Role.QUOTE_FOLDER) if folder not in system]
+        maps = {one: self._map(directory, one) for one in (*quoted, *user, *system) if one.endswith(".hmap")}
+        unknown += (f"the header map {name_of(path)}" for path, read in maps.items() if not (read and read.is_whole))
+        return SearchPath(
+            quoted=tuple(quoted),
+            angled=(*user, *system),
+            forced=tuple(dict.fromkeys(self._header(directory, one) for one in values.get(Role.FORCED, ()))),
+            frameworks=tuple(folders(Role.FRAMEWORK_FOLDER)),
+            maps=tuple(filter(None, maps.values())),
+            looks_beside=Role.SPLIT not in values,
+            not_understood=tuple(dict.fromkeys([*unknown, *values.get(Role.NOT_UNDERSTOOD, ())])),
         )
-        path = SearchPath(tuple(quoted), (*user, *system), tuple(forced))
-        return self._search_paths.setdefault(path, path)
+
+    def _map(self, directory: str, path: str) -> HeaderMap | None:
+        key = (directory, path)
+        if key not in self._maps:
+            self._maps[key] = read_header_map(self._source, path, directory)
+        return self._maps[key]
 
     def _folder(self, directory: str, value: str) -> str:
         key = (directory, value)
@@ -139,27 +109,35 @@ class FlagReader:
             self._forced[key] = self._source.real_path(local) if self._source.is_file(local) else spelling
         return self._forced[key]
 
-    def _expanded(self, words: Sequence[str], directory: str, msvc: bool) -> Iterator[str]:
+    def _expanded(
+        self, words: Sequence[str], directory: str, family: Family, unknown: list[str]
+    ) -> Iterator[str]:
         pending = list(reversed(words))
         opened = set()  # a response file may name itself
         while pending:
             word = pending.pop()
-            if word == "--options-file" and pending:  # nvcc's spelling of @file
-                word = f"@{pending.pop()}"
-            if not word.startswith("@"):
+            if family.response_flags and word.partition("=")[0] in family.response_flags:
+                names = word.partition("=")[2] or (pending.pop() if pending else "")
+                pending += [
+                    f"@{name}" for name in reversed(names.split(",") if family.has_lists else [names])
+                ]
+            elif not word.startswith("@"):
                 yield word
             elif word not in opened:
                 opened.add(word)
-                pending += reversed(self._response(join(directory, word[1:].replace("\\", "/")), msvc))
+                path = join(directory, word[1:].replace("\\", "/"))
+                if (more := self._response(path, family.dialect is Dialect.MSVC)) is None:
+                    unknown.append(f"the response file {name_of(path)}")
+                pending += reversed(more or ())
 
-    def _response(self, path: str, msvc: bool) -> list[str]:
+    def _response(self, path: str, msvc: bool) -> list[str] | None:
         if path not in self._responses:
-            self._responses[path] = []
             try:
                 self._responses[path] = split_command(self._source.read(path, limits.SETTINGS_BYTES), msvc)
             except (UnreadableError, ValueError) as error:
                 # CMake names a .modmap for each unit, and writes it only during the build.
-                if not path.endswith(".modmap"):
+                self._responses[path] = [] if path.endswith(".modmap") else None
+                if self._responses[path] is None:
                     self.problems.append(Problem(path, f"response file not read: {error}"))
         return self._responses[path]
 
@@ -172,33 +150,31 @@ def _programs(words: Sequence[str]) -> tuple[tuple[str, ...], str, Sequence[str]
     return tuple(words[:at]), words[at], words[at + 1 :]
 
 
-def _unwrapped(arguments: Sequence[str]) -> Iterator[str]:
-    """Flags that the driver hands on count as its own."""
-    for word in arguments:
-        if word.startswith("-Wp,"):
-            yield from word.split(",")[1:]
-        elif word not in _PASS_THROUGH:
-            yield word
+def _by_role(flags: list[Flag]) -> dict[Role, list[str]]:
+    """The values in order, once the flags that act on other flags have done so."""
+    values: dict[Role, list[str]] = {}
+    for role, value in flags:
+        if role in _PREFIXED:
+            role, value = _PREFIXED[role], values.get(Role.PREFIX, [""])[-1] + value
+        elif role is Role.FOLDER_IN_SYSROOT:
+            role, value = Role.SYSTEM_FOLDER, f"={value}"
+        elif role is Role.SPLIT:
+            values[Role.QUOTE_FOLDER] = values.pop(Role.USER_FOLDER, []) + values.get(Role.QUOTE_FOLDER, [])
+        values.setdefault(role, []).append(value)
+    return values
 
 
-def _flags(arguments: Sequence[str], dialect: Dialect) -> list[_Flag]:
-    flags: list[_Flag] = []
-    roles, match, words = _FLAGS[dialect], _PATTERNS[dialect].match, _unwrapped(arguments)
-    for word in words:
-        if word == _SPLIT_SEARCH:
-            before = [(_Role.QUOTE_FOLDER, value) for role, value in flags if role is _Role.USER_FOLDER]
-            flags = [flag for flag in flags if flag[0] is not _Role.USER_FOLDER] + before
-        elif flag := match(word):
-            flags.append((roles[flag[0]], word[flag.end() :].removeprefix("=") or next(words, "")))
-        elif dialect is Dialect.MSVC and word in _MSVC_LANGUAGES:
-            flags.append((_Role.LANGUAGE, _MSVC_LANGUAGES[word]))
-    return flags
+def _in_sysroot(sysroot: str, folder: str) -> str:
+    if not folder.startswith(_SYSROOT_MARKS):
+        return folder
+    rest = folder.removeprefix("=").removeprefix("$SYSROOT")
+    return f"{sysroot}/{rest}" if sysroot else rest
 
 
-def _macros(flags: list[_Flag]) -> Iterator[MacroFlag]:
+def _macros(flags: list[Flag]) -> Iterator[MacroFlag]:
     for role, text in flags:
-        if role is _Role.DEFINE:
+        if role is Role.DEFINE:
             name, equals, value = text.partition("=")
             yield MacroFlag(intern(name), value if equals else "1")
-        elif role is _Role.UNDEFINE:
+        elif role is Role.UNDEFINE:
             yield MacroFlag(text, None)

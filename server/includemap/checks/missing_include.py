@@ -42,6 +42,8 @@ def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
     file, builds = inclusion.includer, index.survey.rules.builds
     paths = builds.search_paths(index.builds_reaching(file))
     folders = {folder for path in paths for folder in path.order(quoted=True)}
+    if any(path.not_understood for path in paths):
+        return False
     # A search folder that does not exist yet is where a build will put its headers.
     if not paths or inclusion.resolution.via is Via.SYSTEM or folders & index.survey.unmade_folders:
         return False
@@ -49,6 +51,8 @@ def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
     if not builds.own(file) and not any(map(builds.own, reach(index.graph.sure.backward, [file]))):
         return False
     orphaned = any(other not in index.graph.edges.backward for other in _namesakes(index, inclusion))
+    if any(path.unit_folder for path in paths) and "/" not in inclusion.spelling:
+        return orphaned  # cl has the Windows SDK on a path that no command shows
     return orphaned or _names_a_project_folder(index, inclusion.spelling, {folder_of(file), *folders})
 
 

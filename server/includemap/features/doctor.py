@@ -41,7 +41,12 @@ def examine(index: Index) -> dict[str, Any]:
         "sources": len(index.scans),
         "translation_units": len(index.graph.units),
         "databases": [
-            {"path": index.label(one.path), "units": len(one.units())} for one in index.survey.databases
+            {
+                "path": index.label(one.path),
+                "units": len(one.units()),
+                "not_understood": list(map(printable, one.not_understood())),
+            }
+            for one in index.survey.databases
         ],
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
         "resolved_by": {str(via): vias[via] for via in Via if vias[via]},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from includemap.base.wording import count
+from includemap.base.wording import count, some
 from includemap.resolve.resolution import Outcome
 
 _MOST_PROBLEMS = 50
@@ -28,6 +28,8 @@ def as_text(report: _Report) -> str:
 def _databases(report: _Report) -> Iterator[str]:
     for one in report["databases"]:
         yield f"{one['path']}: {count(one['units'], 'unit')}" if one["units"] else one["path"]
+        if one["not_understood"]:
+            yield f"  not understood, so inference fills the gap: {some(one['not_understood'], 8)}"
 
 
 def _includes(report: _Report) -> Iterator[str]:

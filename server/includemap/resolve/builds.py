@@ -48,4 +48,14 @@ class Builds:
     @cached_property
     def folders(self) -> frozenset[str]:
         """Those that any build searches."""
-        return frozenset(folder for path in self.paths for folder in path.order(quoted=True))
+        maps = {one.path for path in self.paths for one in path.maps}
+        return frozenset(folder for path in self.paths for folder in path.order(quoted=True)) - maps
+
+    @cached_property
+    def partly_known(self) -> int:
+        """The builds that may search more than we know."""
+        return sum(1 << at for at, path in enumerate(self.paths) if path.not_understood)
+
+    @cached_property
+    def not_looking_beside(self) -> int:
+        return sum(1 << at for at, path in enumerate(self.paths) if not path.looks_beside)

@@ -1,5 +1,7 @@
 """Finds files by path and by suffix: in the file table where that knows, and else from a file source."""
 
+from collections.abc import Mapping
+
 from includemap.base.file_source import FileSource, Kind
 from includemap.base.paths import ancestors, ends_with, name_of
 from includemap.resolve.file_table import FileTable
@@ -35,12 +37,18 @@ class Finder:
         fits = [
             (path.removesuffix(suffix), real)
             for path in table.named(name_of(tail))
-            if path.endswith(suffix) and (real := self.find(path))
+            if path.endswith(suffix) and table.covers(path.removesuffix(suffix)) and (real := self.find(path))
         ]
         for lead in ancestors(tail) if table.linked_folders else ():
             for link in table.named(name_of(lead)):
                 if link in table.linked_folders and ends_with(link, lead):
                     folder = link[: -len(lead) - 1]
-                    if real := self.find(folder + suffix):
+                    if table.covers(folder) and (real := self.find(folder + suffix)):
                         fits.append((folder, real))
         return fits
+
+    def from_above(self, tail: str, own_names: Mapping[str, str]) -> list[tuple[str, str]]:
+        """The same for a spelling that begins with the project's own name, whatever its folder is called here."""
+        first, _, rest = tail.partition("/")
+        roots = (root for root, name in own_names.items() if name == first)
+        return [(root, real) for root in roots if (real := self.find(f"{root}/{rest}"))]

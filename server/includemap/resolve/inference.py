@@ -13,19 +13,15 @@ from typing import NamedTuple
 from includemap.base.file_kinds import stem
 from includemap.base.paths import ancestors, folder_of, is_under, name_of, shared_depth
 from includemap.resolve.file_table import FileTable
-from includemap.resolve.standard_headers import PLATFORM, STANDARD
+from includemap.resolve.standard_headers import LIBC, PLATFORM, STANDARD, SYSTEM_FOLDERS
 
 _INCLUDE_FOLDERS = frozenset({"include", "includes", "inc", "public", "headers", "api"})
 _SOURCE_FOLDERS = frozenset({"src", "source", "sources"})
-_GENERATED = re.compile(
-    r"(?i)(?:^|/)(?:moc_|ui_|qrc_)[^/]*$|(?:^|[/_.-])(?:generated|autogen|gen)(?:[/_.-]|$)"
-    r"|\.(?:pb|tab|yy|capnp|fbs)\.[a-z]+$|\.(?:moc|inc|def|tlb|tlh|tmh)$"
-    r"|(?:config|conf|version|revision|export|exports|buildinfo|build_info)\.h(?:pp|h|xx)?$"
+_IN_EVERY_PROJECT = re.compile(
+    r"(?i)(?:auto)?(?:config|conf|version|revision|exports?|build_?info)\.h(?:pp|h|xx)?"
 )
-
-
-def looks_generated(spelling: str) -> bool:
-    return _GENERATED.search(spelling) is not None
+_OF_TESTS = re.compile(r"(?i)(?:^|[/_-])(?:(?:unit|host)?test(?:s|ing|suite)?|mocks?|fakes?)(?:$|[/_-])")
+_OF_MOCKS = re.compile(r"(?i)(?:^|/)(?:mock|fake)s?(?:$|/)|(?:^|/)tests?/(?:.*/)?stubs?(?:$|/)")
 
 
 def is_include_folder(folder: str) -> bool:
@@ -77,21 +73,34 @@ class Candidates:
         served: dict[str, dict[int, set[str]]] = {}  # by owner and rank
         public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
         self._fits: list[tuple[str, str]] = []
-        bare = "/" not in tail
+        self._files = files
+        self._deep: set[str] = (
+            set()
+        )  # below an include folder, and so meant to be spelled with more of their path
+        self._bare = bare = "/" not in tail
+        self._names_a_test = _OF_TESTS.search(stem(tail)) is not None
+        is_platforms = not quoted and (tail in PLATFORM or tail.startswith(SYSTEM_FOLDERS))
+        # Names that every project has say nothing about a file far from the includer.
+        is_common = tail in LIBC or (bare and (tail in STANDARD or _IN_EVERY_PROJECT.fullmatch(tail)))
+        is_doubtful = False
         for include_root, file in fits:
             workspace = files.root_of(include_root)
             owner, rank, is_public = _standing(include_root, workspace)
             usual = include_root == workspace or rank == _INCLUDE_FOLDER
             if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
                 continue
+            if rank > _SOURCE_FOLDER and include_root not in known_roots:
+                self._deep.add(file)
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
             if not (bare and rank > _SOURCE_FOLDER):
                 # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
                 for tier in (public, served) if is_public and not quoted else (served,):
                     tier.setdefault(owner, {}).setdefault(rank, set()).add(file)
-            # Names that every project has say nothing about a file far from the includer.
-            if not (bare and (tail in STANDARD or looks_generated(tail))) or include_root in known_roots:
+            is_near_only = is_common or (is_platforms and not bare and rank > _SOURCE_FOLDER)
+            if not is_near_only or include_root in known_roots:
                 self._fits.append((include_root, file))
+            # A library's <name.h> is easily taken for the project's own wrapper of that library.
+            is_doubtful |= bare and not quoted and not usual and include_root not in known_roots
         self._tiers = [
             {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items()}
             for tier in (public, served)
@@ -99,7 +108,22 @@ class Candidates:
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         self._has_rivals = not len(self._all) == 1 == len(fits)
-        self.is_guess = self._has_rivals or (bare and not served)
+        self.is_guess = self._has_rivals or is_doubtful or (bare and not served)
+        self._of_tests = {fit for fit in self._fits if self._lies_in(_OF_TESTS, fit[0])}
+
+    def has_no_claim(self, file: str) -> bool:
+        return self._bare and file in self._deep
+
+    def _lies_in(self, pattern: re.Pattern[str], folder: str) -> bool:
+        """Folders above the workspace have no say."""
+        return pattern.search(folder[len(self._files.root_of(folder) or folder) :]) is not None
+
+    def _open_to(self, folder: str) -> list[tuple[str, str]]:
+        """Product code means a test's file only for want of any other, and never a mock."""
+        if not self._of_tests or self._names_a_test or self._lies_in(_OF_TESTS, folder):
+            return self._fits
+        own = [fit for fit in self._fits if fit not in self._of_tests]
+        return own or [fit for fit in self._fits if not self._lies_in(_OF_MOCKS, fit[0])]
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
@@ -112,17 +136,21 @@ class Candidates:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""
         if self._has_rivals and (serving := self.serving(folder)):
             return serving
-        if len(self._all) < 2:
-            return self._all
-        depths = [(shared_depth(folder, include_root), file) for include_root, file in self._fits]
+        fits = self._open_to(folder)
+        if len(fits) < 2:
+            return tuple(file for _, file in fits)
+        depths = [(shared_depth(folder, include_root), file) for include_root, file in fits]
         deepest = max(depths)[0]
         near = {file for depth, file in depths if depth == deepest}
+        near = (near - self._deep or near) if self._bare else near
         # `include/lib` and `src/lib` are two halves of one library.
         names = set(folder.split("/")[deepest:]) - _INCLUDE_FOLDERS - _SOURCE_FOLDERS
         mirrored = {
             file
             for include_root, file in self._fits
-            if name_of(include_root) in names and name_of(folder_of(include_root)) in _SOURCE_FOLDERS
+            if name_of(include_root) in names
+            and name_of(folder_of(include_root)) in _SOURCE_FOLDERS
+            and folder_of(include_root) not in self._files.roots
         }
         return tuple(
             sorted(next((few for few in (near & self._known, near & mirrored) if len(few) == 1), near))
@@ -144,8 +172,10 @@ def is_likely_root(folder: str, includer: str, quoted: bool, files: FileTable) -
 def may_mean_itself(includer: str, tail: str, quoted: bool, files: FileTable) -> bool:
     """Whether a file that spells its own name includes itself, and does not wrap a system header."""
     include_root = includer[: -len(tail) - 1]
+    if not (includer.endswith(tail) and files.covers(include_root)):
+        return "/" in tail and name_of(tail) == name_of(includer)  # spelled with the project's own name
     if _is_plain_root(include_root, files):
         return True
     # `<gtk/gtk.h>` in some `ui/gtk/gtk.h` is the library's header.
-    usual = name_of(include_root) in _SOURCE_FOLDERS or not files.covers(include_root)
+    usual = name_of(include_root) in _SOURCE_FOLDERS
     return tail.count("/") >= (1 if quoted or usual else 2)

@@ -1,6 +1,6 @@
 """Decides which file a request means. `docs/resolution.md` gives the steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from includemap.base.file_source import FileSource
 from includemap.base.paths import ends_with, folder_of, is_absolute, join, name_of, shared_depth, tail_of
@@ -12,7 +12,7 @@ from includemap.resolve.letter_case import in_other_case
 from includemap.resolve.resolution import Outcome, Resolution, Via
 from includemap.resolve.search import Route, Search
 from includemap.resolve.search_rules import SearchRules
-from includemap.resolve.standard_headers import PLATFORM, STANDARD
+from includemap.resolve.standard_headers import PLATFORM, STANDARD, is_of_the_system
 from includemap.scan.directives import EdgeKind, Form, Request
 
 _EXTERNAL = Resolution(Outcome.EXTERNAL)
@@ -62,6 +62,8 @@ class Resolver:
                 resolutions[request] = shared[request] = self.resolve(includer, request, builds)
             else:
                 resolutions[request] = known
+        for request in _naming_a_library(resolutions):
+            resolutions[request] = _EXTERNAL
         return resolutions
 
     def resolve(self, includer: str, request: Request, builds: int) -> Resolution:
@@ -69,11 +71,17 @@ class Resolver:
         if request.form is Form.COMPUTED:
             return _COMPUTED
         request = _with_slashes(request)
-        if beside := self._beside(includer, request):
+        beside = self._beside(includer, request)
+        if beside and not builds & self.rules.builds.not_looking_beside:
             return self._found(beside, Via.FOLDER)
         if self._builds and (searched := self._by_builds(includer, request, builds)):
             return searched
-        return self._without_builds(includer, request, builds != 0)
+        if beside:
+            return self._found(beside, Via.FOLDER)
+        return self._without_builds(includer, request, self._is_fully_known(builds))
+
+    def _is_fully_known(self, builds: int) -> bool:
+        return builds != 0 and not builds & self.rules.builds.partly_known
 
     def named(self, files: Iterable[str]) -> Resolution:
         """For a computed include, from the files that units were seen to read there."""
@@ -96,13 +104,22 @@ class Resolver:
         if request.form is Form.COMPUTED:
             return []
         request = _with_slashes(request)
-        if beside := self._beside(includer, request):
+        beside = self._beside(includer, request)
+        if beside and not builds & self.rules.builds.not_looking_beside:
             return [(beside, builds)]
-        if routes := _routes(self._builds, includer, request):
-            return [
-                (one.file, one.builds & builds) for one in routes if one.builds & builds and self._is_own(one)
-            ]
-        return [(file, builds) for file in self._without_builds(includer, request, built=True).targets]
+        if _routes(self._builds, includer, request):
+            routes = self._routes_of(includer, request, builds)
+            return [(one.file, one.builds & builds) for one in routes if self._is_own(one)]
+        return [(file, builds) for file in self.resolve(includer, request, builds).targets]
+
+    def _routes_of(self, includer: str, request: Request, builds: int) -> list[Route]:
+        """Where each of the builds finds the request."""
+        routes = [route for route in _routes(self._builds, includer, request) if route.builds & builds]
+        split = builds & self.rules.builds.not_looking_beside
+        if split and split != builds and (beside := self._beside(includer, request)):
+            routes = [one._replace(builds=one.builds & split) for one in routes if one.builds & split]
+            routes.append(Route(folder_of(includer), beside, builds & ~split))
+        return routes
 
     def _found(self, file: str, via: Via) -> Resolution:
         """One object for all the includes of a file, which saves memory."""
@@ -118,10 +135,10 @@ class Resolver:
         return None
 
     def _by_builds(self, includer: str, request: Request, builds: int) -> Resolution | None:
-        routes = _routes(self._builds, includer, request)
-        if builds:
-            routes = [route for route in routes if route.builds & builds]
-        elif len({route.file for route in routes}) > 1:
+        routes = (
+            self._routes_of(includer, request, builds) if builds else _routes(self._builds, includer, request)
+        )
+        if not builds and len({route.file for route in routes}) > 1:
             return None  # No build reaches the includer, so none of them has the last word.
         if not routes:
             return None
@@ -184,9 +201,12 @@ class Resolver:
             tail = tail_of(spelling)
             # A spelling that climbs out of some search folder to a bare name would fit anything.
             fits = [] if spelling.startswith("../") and "/" not in tail else self.finder.fits(tail)
+            fits += self.finder.from_above(tail, self.rules.own_names)
             candidates = Candidates(tail, quoted, fits, self.table, self.rules.docs.include_roots)
             self._candidates[key] = candidates
         best = candidates.best_for(folder_of(includer))
+        if request.conditional and not quoted and best and candidates.has_no_claim(best[0]):
+            return ()  # more likely the header of an optional library
         if includer in best and not may_mean_itself(includer, tail_of(spelling), quoted, self.table):
             return tuple(file for file in best if file != includer)
         return best
@@ -205,7 +225,7 @@ class Resolver:
         spelling, docs = request.spelling, self.rules.docs
         if linked and linked in docs.deleted:
             return Resolution(Outcome.MISSING, Via.DOCS, candidates=(linked,))
-        if spelling in STANDARD or spelling in PLATFORM:
+        if is_of_the_system(spelling):
             return _EXTERNAL
         tail = tail_of(spelling)
         absent = [link.file for link in docs.absent.get(name_of(tail), ()) if ends_with(link.path, tail)]
@@ -215,6 +235,17 @@ class Resolver:
             return _EXTERNAL
         on_system = built and any(self._source.is_file(f"{folder}/{spelling}") for folder in _SYSTEM_FOLDERS)
         return _ON_THE_SYSTEM if on_system else _MISSING
+
+
+def _naming_a_library(resolutions: Mapping[Request, Resolution]) -> list[Request]:
+    """A file that names its own `zip.h` in quotes means another by a <zip.h> that only a guess leads there."""
+    guessed = [
+        one for one, found in resolutions.items() if found.via is Via.GUESS and "/" not in one.spelling
+    ]
+    if not guessed:
+        return []
+    quoted = {found.targets for one, found in resolutions.items() if one.quoted}
+    return [one for one in guessed if not one.quoted and resolutions[one].targets in quoted]
 
 
 def _with_slashes(request: Request) -> Request:

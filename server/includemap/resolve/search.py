@@ -2,6 +2,8 @@
 
 import posixpath
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from includemap.base.paths import is_absolute, is_under, join
@@ -25,7 +27,11 @@ class Search:
             for quoted, places in self._places.items():
                 for place, folder in enumerate(path.order(quoted)):
                     places.setdefault(folder, {}).setdefault(build, place)
-        self._folders = list(self._places[True])
+        self._maps = {one.path: dict(one.entries) for one in {one for path in paths for one in path.maps}}
+        self._folders = [folder for folder in self._places[True] if folder not in self._maps]
+        self._frameworks = None
+        if any(path.frameworks for path in paths):
+            self._frameworks = Search([SearchPath((), path.frameworks, ()) for path in paths], finder)
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._routes: dict[tuple[str, bool], list[Route]] = {}
         self._winners: dict[tuple[tuple[str, ...], bool], dict[str, int]] = {}
@@ -37,7 +43,16 @@ class Search:
             holders = self._holders(spelling)
             winners = self._first_of(tuple(holders), quoted)
             self._routes[key] = [Route(folder, holders[folder], builds) for folder, builds in winners.items()]
+            if self._frameworks and "/" in spelling:
+                self._add_frameworks(self._routes[key], self._frameworks, spelling)
         return self._routes[key]
+
+    @staticmethod
+    def _add_frameworks(routes: list[Route], frameworks: "Search", spelling: str) -> None:
+        for headers in ("Headers", "PrivateHeaders"):
+            served = reduce(or_, (route.builds for route in routes), 0)
+            found = frameworks.routes(spelling.replace("/", f".framework/{headers}/", 1), quoted=False)
+            routes += [one._replace(builds=one.builds & ~served) for one in found if one.builds & ~served]
 
     def routes_after(self, includer: str, spelling: str, quoted: bool) -> list[Route]:
         """The same for `#include_next`, which starts after the folder that its file came from."""
@@ -54,7 +69,9 @@ class Search:
     def _holders(self, spelling: str) -> dict[str, str]:
         """The search folders from which the spelling names a file, each with that file."""
         folders = self._folders if is_absolute(spelling) else self._having(posixpath.normpath(spelling))
-        return {folder: file for folder in folders if (file := self._finder.find(join(folder, spelling)))}
+        paths = {folder: join(folder, spelling) for folder in folders}
+        paths |= {one: path for one, entries in self._maps.items() if (path := entries.get(spelling.lower()))}
+        return {folder: file for folder, path in paths.items() if (file := self._finder.find(path))}
 
     def _having(self, relative: str) -> list[str]:
         """The search folders that have something at a relative path, in any letter case."""

@@ -29,6 +29,9 @@ class SearchRules:
     builds: Builds = field(default_factory=Builds)
     include_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by root, innermost first
     docs: DocLinks = field(default_factory=DocLinks)
+    own_names: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by root: `lib`, if its a.h is spelled lib/a.h
 
     def root_with_paths(self, file: str) -> str | None:
         """The innermost root around a file that sets `include_paths`."""

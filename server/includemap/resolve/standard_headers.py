@@ -1,5 +1,7 @@
 """Header names that belong to the language or the platform, and not to a project."""
 
+import re
+
 # C++98 to C++26
 _CXX = """
 algorithm any array atomic barrier bit bitset cassert ccomplex cctype cerrno cfenv cfloat charconv chrono
@@ -36,8 +38,31 @@ immintrin intrin io jni jpeglib libelf link lzma malloc math memory mntent mpi n
 pcap png process pty resolv sqlite3 syscall sysexits tchar ucontext unwind util utmp values windows
 winsock winsock2 ws2tcpip x86intrin xmmintrin zlib zstd
 """
+# The C library's, beyond POSIX. A project's file of such a name is a stand-in for one of its parts; without .h
+_LIBC = """
+sys/auxv sys/cdefs sys/endian sys/epoll sys/errno sys/event sys/eventfd sys/fcntl sys/file sys/inotify
+sys/ioctl sys/mount sys/param sys/poll sys/prctl sys/ptrace sys/random sys/signal sys/statfs sys/syscall
+sys/sysctl sys/sysinfo sys/sysmacros sys/timeb sys/timerfd sys/unistd sys/vfs sys/xattr
+"""
+# What GCC and Clang keep in folders of their own, and the folders in which systems keep theirs.
+_OF_A_COMPILER = re.compile(
+    r"(?:\w*intrin|arm_(?:acle|sve|mve|fp16|bf16|cmse)|riscv_vector|wasm_simd128|mm_malloc|mm3dnow|quadmath\w*"
+    r"|openacc|omp-tools|gcov|stdfix|stdint-gcc|syslimits|varargs|cet|(?:sanitizer|fuzzer|xray)/\w+)\.h"
+)
+SYSTEM_FOLDERS = ("sys/", "bits/", "gnu/", "arpa/", "netinet/", "machine/", "mach/")
 
+LIBC = frozenset(f"{name}.h" for name in _LIBC.split())
 STANDARD = frozenset(_CXX.split()) | {f"{name}.h" for name in (_C + _POSIX).split()}
 PLATFORM = frozenset(f"{name}.h" for name in _PLATFORM.split()) - STANDARD
 # Each inclusion of these redefines `assert` by the current NDEBUG.
 REPEATABLE = frozenset({"assert.h", "cassert"})
+
+
+def is_of_the_system(spelling: str) -> bool:
+    """Whether a compiler is likely to have the header, if the project has none of the name."""
+    return (
+        spelling in STANDARD
+        or spelling in PLATFORM
+        or spelling in LIBC
+        or bool(_OF_A_COMPILER.fullmatch(spelling))
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from includemap.base import limits
 from includemap.base.file_kinds import is_source
-from includemap.base.file_source import Entries, FileSource, Kind
+from includemap.base.file_source import Entries, FileSource, GitFailure, Kind
 from includemap.base.paths import ancestors, is_under
 from includemap.base.problems import Problem
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME
@@ -128,9 +128,11 @@ def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[s
     ignored = {path for path, folder in tree.folders.items() if folder.is_a_tools_own and path != tree.root}
     for repository in _repositories(source, tree):
         paths = source.ignored(repository)
-        if paths is None:
-            problems.append(Problem(repository, "git could not list its ignored files, so none is left out"))
-        ignored.update(path for path in paths or () if path in tree.folders or not path.endswith(_ARTEFACTS))
+        if isinstance(paths, GitFailure):
+            message = f"git could not list its ignored files, so none is left out. It says: {paths.reason}"
+            problems.append(Problem(repository, message))
+        else:
+            ignored.update(path for path in paths if path in tree.folders or not path.endswith(_ARTEFACTS))
     return ignored
 
 

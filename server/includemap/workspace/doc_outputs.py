@@ -33,7 +33,7 @@ def named_outputs(source: FileSource, paths: Sequence[str], problems: list[Probl
 
 def discovered_outputs(source: FileSource, root: Root, tree: Tree, problems: list[Problem]) -> list[Output]:
     named = [root.absolute(source, path) for path in root.settings.docs]
-    named += filter(source.is_folder, _doxyfile_folders(source, tree))
+    named += filter(source.is_folder, _doxyfile_folders(source, tree, problems))
     uncrawled = [
         path for path in dict.fromkeys(named) if not (is_under(path, root.path) and source.is_folder(path))
     ]
@@ -41,12 +41,13 @@ def discovered_outputs(source: FileSource, root: Root, tree: Tree, problems: lis
     return [one for one in outputs if not root.settings.exclude.matches(f"{root.relative(one.folder)}/")]
 
 
-def _doxyfile_folders(source: FileSource, tree: Tree) -> Iterator[str]:
+def _doxyfile_folders(source: FileSource, tree: Tree, problems: list[Problem]) -> Iterator[str]:
     for folder, names in tree.landmarks().items():
         for name in filter(is_doxyfile, names):
             try:
                 outputs = output_folders(source.read(f"{folder}/{name}", limits.SETTINGS_BYTES))
-            except UnreadableError:
+            except UnreadableError as error:
+                problems.append(Problem(f"{folder}/{name}", f"skipped: {error}"))
                 continue
             # Doxygen is run from the Doxyfile's folder as often as from the root.
             for base in (folder, tree.root):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Set
 
-from includemap.base.file_source import FileSource
+from includemap.base.file_source import FileSource, GitFailure, Ignored
 from includemap.base.paths import ancestors, is_under
 from includemap.base.record import Question, Record
 
@@ -30,15 +30,13 @@ def _governed_by(path: str) -> str | None:
     return next((path.removesuffix(end) for end in (_RULES, *_OF_THE_WHOLE) if path.endswith(end)), None)
 
 
-def _patched(
-    disk: FileSource, repository: str, old: frozenset[str] | None, paths: set[str]
-) -> frozenset[str] | None:
-    if old is None or repository in paths or len(paths) > _MOST_PATHS:
+def _patched(disk: FileSource, repository: str, old: Ignored, paths: set[str]) -> Ignored:
+    if isinstance(old, GitFailure) or repository in paths or len(paths) > _MOST_PATHS:
         return disk.ignored(repository)
     # git lists a folder of which all is ignored, and cannot be asked about a path inside it.
     widened = {min((path, *filter(old.__contains__, ancestors(path))), key=len) for path in paths}
     new = disk.ignored(repository, sorted(widened))
-    if new is None:
+    if isinstance(new, GitFailure):
         return disk.ignored(repository)
     below = tuple(f"{path}/" for path in widened)
     return new.union(path for path in old if not f"{path}/".startswith(below))

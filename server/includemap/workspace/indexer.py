@@ -21,6 +21,7 @@ from includemap.resolve.generated import may_generate_a_header
 from includemap.resolve.resolver import Resolver
 from includemap.scan.file_scan import Scan
 from includemap.workspace import cache
+from includemap.workspace.bare_headers import may_be_bare_header
 from includemap.workspace.changes import Changes, Renewal
 from includemap.workspace.crawl import is_artefact, is_landmark
 from includemap.workspace.options import Options
@@ -207,7 +208,9 @@ def _matters(index: Index, path: str) -> bool:
     name, names = name_of(path), index.derived.spelled_names
     if is_source(name) or is_landmark(name) or may_generate_a_header(name) or name.lower() in names:
         return True
-    # missing-include tells a spelled folder that is empty from one that is not.
     folder = folder_of(path)
+    if may_be_bare_header(index.survey.table.root_of(path) or folder, folder, name):
+        return True
+    # missing-include tells a spelled folder that is empty from one that is not.
     is_first_or_last = not is_artefact(name) and index.survey.table.folders.get(folder) in ((), (name,))
     return is_first_or_last and name_of(folder).lower() in names

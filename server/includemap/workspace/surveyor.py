@@ -23,11 +23,14 @@ from includemap.resolve.builds import Builds
 from includemap.resolve.file_table import FileTable
 from includemap.resolve.finder import Finder
 from includemap.resolve.search_rules import SearchRules
+from includemap.scan.directives import Request
+from includemap.workspace.bare_headers import bare_headers
 from includemap.workspace.crawl import Folder, Tree, crawl, ignored_in
 from includemap.workspace.databases import choose_databases
 from includemap.workspace.doc_sets import load_documentation
 from includemap.workspace.memos import Memos, Stored
 from includemap.workspace.options import Options
+from includemap.workspace.own_name import own_name
 from includemap.workspace.ownership_files import read_ownership
 from includemap.workspace.workers import Workers
 
@@ -73,10 +76,15 @@ class Surveyor:
         survey = self._without_docs(pairs, options)
         scan_of = before_docs(survey)
 
-        def spelled(file: str) -> set[str]:
+        def requests_of(file: str) -> list[Request]:
             source.stamp(file)  # the survey now rests on this file's text
-            return {name_of(request.spelling) for request in scan_of(file).requests()}
+            return scan_of(file).requests()
 
+        def spelled(file: str) -> set[str]:
+            return {name_of(request.spelling) for request in requests_of(file)}
+
+        finder = Finder(survey.table, source)
+        names = {tree.root: own_name(tree, survey.kept, finder, requests_of) for _, tree in pairs}
         docs, problems = load_documentation(source, pairs, survey.table, options, self._doc_set, spelled)
         alone = options.scope is Scope.DOCS
         documented = [file for file in docs.files if alone or (is_documented(file) and file not in docs.lost)]
@@ -84,7 +92,7 @@ class Surveyor:
             survey,
             whole=True,
             kept=survey.kept.union(documented) if documented else survey.kept,
-            rules=replace(survey.rules, docs=docs.links()),
+            rules=replace(survey.rules, docs=docs.links(), own_names={root: one for root, one in names.items() if one}),
             docs=docs,
             problems=(*problems, *survey.problems),
         )
@@ -133,7 +141,7 @@ class Surveyor:
             roots=tuple(root for root, _ in pairs),
             scope=scope,
             table=table,
-            kept=frozenset(() if scope is Scope.DOCS else _own_sources(pairs, table).union(units)),
+            kept=frozenset(() if scope is Scope.DOCS else _own_sources(source, pairs, table).union(units)),
             rules=SearchRules(builds, include_paths),
             databases=databases,
             other_databases=others,
@@ -184,9 +192,15 @@ def _root(source: FileSource, path: str, good_settings: Mapping[str, Settings], 
         return Root(path, good_settings.get(path, Settings()), problem, viewpoint)
 
 
-def _own_sources(pairs: Sequence[tuple[Root, Tree]], table: FileTable) -> set[str]:
+def _own_sources(source: FileSource, pairs: Sequence[tuple[Root, Tree]], table: FileTable) -> set[str]:
     sources: set[str] = set()
     for root, tree in pairs:
+        bare = (file for file in bare_headers(source, tree) if not table.is_ignored(file))
+        sources.update(
+            file
+            for file in bare
+            if not (root.is_vendored(file) or root.settings.exclude.matches(root.relative(file)))
+        )
         for path, folder in tree.folders.items():
             if not folder.sources or table.is_ignored(path):
                 continue

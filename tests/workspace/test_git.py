@@ -1,0 +1,23 @@
+import subprocess
+
+from support.projects import findings, load, write_files
+
+TWICE = "#include <map>\n#include <map>\n"
+
+
+def test_ignoring_works_inside_a_hook_with_a_nested_repository(root, monkeypatch):
+    write_files(root, {"a.c": "", "sub/.gitignore": "made.c", "sub/made.c": TWICE})
+    subprocess.run("git init -q . && git add a.c && git init -q sub", shell=True, cwd=root, check=True)
+    write_files(root, {"not-an-index": "x"})
+    monkeypatch.setenv("GIT_INDEX_FILE", f"{root}/not-an-index")
+    index = load(root)
+    assert (findings(index), list(index.problems())) == ([], [])
+
+
+def test_gits_reason_is_shown(root, monkeypatch):
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", f"{root}/none")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (problem,) = load(root).problems()
+    assert "safe.directory" in problem.message
