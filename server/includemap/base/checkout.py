@@ -6,7 +6,16 @@ from contextlib import suppress
 
 import webencodings
 
-from includemap.base.file_source import Contents, Entries, FileSource, Kind, Stamp, UnreadableError
+from includemap.base.file_source import (
+    Contents,
+    Entries,
+    FileSource,
+    GitFailure,
+    Ignored,
+    Kind,
+    Stamp,
+    UnreadableError,
+)
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import ancestors, folder_of, name_of
 from includemap.base.repository import Blob, BlobReader
@@ -78,9 +87,15 @@ class Checkout(FileSource):
             raise UnreadableError("not in this revision")
         return self._disk.contents(path, limit)
 
-    def ignored(self, repository: str, within: Sequence[str] = ()) -> frozenset[str] | None:
+    def data(self, path: str, limit: int) -> bytes:
+        """Only a build writes such files, so no revision has them."""
+        return self._disk.data(path, limit)
+
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> Ignored:
         ignored = self._disk.ignored(repository, within)
-        return ignored and frozenset(one for one in ignored if not self._holds_a_blob(one))
+        if isinstance(ignored, GitFailure):
+            return ignored
+        return frozenset(one for one in ignored if not self._holds_a_blob(one))
 
     def _is_covered(self, path: str) -> bool:
         """Whether the disk has no say here. It may have a link where the revision has a folder."""

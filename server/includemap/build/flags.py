@@ -77,7 +77,9 @@ class FlagReader:
         user = [folder for folder in folders(Role.USER_FOLDER) if folder not in system]
         quoted = [folder for folder in folders(Role.QUOTE_FOLDER) if folder not in system]
         maps = {one: self._map(directory, one) for one in (*quoted, *user, *system) if one.endswith(".hmap")}
-        unknown += (f"the header map {name_of(path)}" for path, read in maps.items() if not (read and read.is_whole))
+        unknown += (
+            f"the header map {name_of(path)}" for path, read in maps.items() if not (read and read.is_whole)
+        )
         return SearchPath(
             quoted=tuple(quoted),
             angled=(*user, *system),

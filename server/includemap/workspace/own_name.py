@@ -14,7 +14,9 @@ _SAMPLE = 24
 _USUAL_LAYOUT = frozenset({"include", "src"})
 
 
-def own_name(tree: Tree, sources: Iterable[str], finder: Finder, requests_of: Callable[[str], list[Request]]) -> str:
+def own_name(
+    tree: Tree, sources: Iterable[str], finder: Finder, requests_of: Callable[[str], list[Request]]
+) -> str:
     """`lib`, if the root's `a.h` and `util/b.h` are spelled `lib/a.h` and `lib/util/b.h`. Else empty."""
     top = tree.folders.get(tree.root)
     if not top or (not top.sources and not _USUAL_LAYOUT.isdisjoint(top.entries.folders)):

@@ -92,7 +92,9 @@ class Surveyor:
             survey,
             whole=True,
             kept=survey.kept.union(documented) if documented else survey.kept,
-            rules=replace(survey.rules, docs=docs.links(), own_names={root: one for root, one in names.items() if one}),
+            rules=replace(
+                survey.rules, docs=docs.links(), own_names={root: one for root, one in names.items() if one}
+            ),
             docs=docs,
             problems=(*problems, *survey.problems),
         )
