@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, NamedTuple
 
 from includemap.base.paths import slashed
@@ -62,6 +62,31 @@ def run_program(
             return _output(process, seconds, most_bytes)
     except (OSError, ValueError) as error:  # the second is for a NUL in a word
         raise ProgramError(f"could not be started: {getattr(error, 'strerror', None) or error}") from error
+
+
+def run_in_folder(
+    words: Sequence[str], folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
+) -> Output:
+    """For a build's own command, which may take as long as it likes. Raises ProgramError."""
+    try:
+        process = subprocess.Popen(
+            words,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise ProgramError(f"could not be started: {error}") from error
+    with process:
+        while not must_stop():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                printed = process.communicate(timeout=0.1)
+                return Output(process.returncode, *(one.decode(errors="surrogateescape") for one in printed))
+        _end(process)
+    raise ProgramError("was stopped")
 
 
 def _output(process: subprocess.Popen[bytes], seconds: float, most_bytes: int) -> Output:

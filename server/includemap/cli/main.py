@@ -22,6 +22,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, not {text!r}")
+    return float(text)
+
+
 def _add_build_options(command: argparse.ArgumentParser) -> None:
     database_help = "a compilation database, or its folder; repeatable; replaces discovery"
     command.add_argument("--database", metavar="PATH", action="append", default=[], help=database_help)
@@ -144,6 +150,17 @@ def _parser() -> argparse.ArgumentParser:
     review.add_argument(
         "--max-growth", metavar="PERCENT", type=_percentage, help="fail if the build reads that much more"
     )
+
+    trim = command("trim", "trimming", "propose edits that make the build read less, proven by its compiler")
+    trim.add_argument("paths", metavar="PATH", nargs="*", help="only the includes in these; or one FILE:LINE")
+    trim.add_argument("--apply", action="store_true", help="change the files, all or none")
+    trim.add_argument("--public", action="store_true", help="edit public headers too")
+    trim.add_argument("--time", metavar="SECONDS", type=_seconds, help="stop then, with what is proven")
+
+    standalone = command("standalone", "trimming", "list the headers that do not compile alone")
+    standalone.add_argument("paths", metavar="PATH", nargs="*", help="only these files and folders")
+    for compiling in (trim, standalone):
+        compiling.add_argument("--jobs", "-j", metavar="N", type=_positive, help="compilers at a time")
 
     diff = command("diff", "reports", "compare a doc set with another, or with the sources")
     diff.add_argument("old", metavar="OLD_DOCS")

@@ -1,5 +1,6 @@
 """Results go to standard output; progress and problems go to standard error."""
 
+import io
 import json
 import os
 import sys
@@ -25,6 +26,13 @@ def print_json_rows(key: str, rows: Iterable[object]) -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     _print(f"{printable(line)}\n" for line in lines)
+
+
+def print_exactly(text: str) -> None:
+    """For a patch, whose line ends and bytes must be those of its files."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape", newline="")
+    _print([text])
 
 
 def _print(pieces: Iterable[str]) -> None:

@@ -1,0 +1,169 @@
+"""`trim` and `standalone`, the two commands that run the build's own."""
+
+import os
+import re
+import signal
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from includemap.base.wording import count, printable, some
+from includemap.cli.arguments import find_file, indexer_for, loaded, path_argument
+from includemap.cli.terminal import note, print_exactly, print_json, print_lines, progress_bar
+from includemap.cli.usage import UsageError
+from includemap.index.inputs import Scope
+from includemap.index.snapshot import Index
+from includemap.trim import standalone as alone
+from includemap.trim import trimmer
+from includemap.trim.build_reader import Halt, HaltedError
+from includemap.trim.edits import transaction
+from includemap.trim.edits.patch import diff
+from includemap.trim.job import CannotRunError, Job
+from includemap.trim.outcome import TrimOutcome, complaint_text, headline, kept_text
+from includemap.workspace.trim_jobs import journal_of, trim_job
+
+_INTERRUPTED = 130
+_AT_LINE = re.compile(r"(.+):(\d+)")
+
+
+def trim(arguments: Namespace) -> int:
+    halt = Halt() if arguments.time is None else Halt(time.monotonic() + arguments.time)
+    at_line = _AT_LINE.fullmatch(arguments.paths[0]) if len(arguments.paths) == 1 else None
+    index = _index(arguments)
+    if journal_of(index).exists():
+        if not arguments.apply:
+            raise UsageError("an earlier `trim --apply` was cut short; run it again to finish that")
+        with _all_or_none(index):
+            transaction.resume(journal_of(index))
+        note("finished the edits of an earlier run, which was cut short")
+        index = _index(arguments)
+    with _job(arguments, index, [at_line[1]] if at_line else arguments.paths, halt) as job:
+        outcome = trimmer.trim(job, arguments.public, int(at_line[2]) if at_line else None)
+    is_applied = arguments.apply and bool(outcome.texts) and not halt.request.is_set()
+    patch = "".join(diff(index.relative(file), *texts) for file, texts in outcome.texts.items())
+    try:
+        if is_applied:
+            with _all_or_none(index):
+                transaction.apply(outcome, journal_of(index))
+    except UsageError:
+        _report(arguments, index, outcome, patch, is_applied=False)
+        raise
+    _report(arguments, index, outcome, patch, is_applied)
+    return _INTERRUPTED if halt.request.is_set() else 0
+
+
+def standalone(arguments: Namespace) -> int:
+    index = _index(arguments)
+    try:
+        with _job(arguments, index, arguments.paths, Halt()) as job:
+            tried, failures, caveats = alone.standalone(job)
+    except HaltedError:
+        return _INTERRUPTED
+    rows = {index.label(header): complaint_text(index, error) for header, error in failures.items()}
+    if arguments.format == "json":
+        listed = [{"path": path, "message": message} for path, message in rows.items()]
+        print_json({"failures": listed, "tried": tried, "caveats": caveats})
+    else:
+        print_lines(f"{path}: {message}" for path, message in rows.items())
+        for sentence in (*caveats, f"{len(rows):,} of {count(tried, 'header')} failed to compile alone"):
+            note(sentence)
+    return 1 if failures else 0
+
+
+def _index(arguments: Namespace) -> Index:
+    if arguments.no_compiler:
+        raise UsageError(f"{arguments.command} runs the build's compiler, which --no-compiler forbids")
+    return loaded(indexer_for(arguments, (), Scope.SOURCES))
+
+
+@contextmanager
+def _job(arguments: Namespace, index: Index, names: Sequence[str], halt: Halt) -> Iterator[Job]:
+    paths = [_path(arguments, index, name) for name in names]
+    try:
+        with (
+            _stopping(halt),
+            progress_bar() as progress,
+            trim_job(index, paths, arguments.jobs, halt, progress) as job,
+        ):
+            yield job
+    except CannotRunError as error:
+        raise UsageError(str(error)) from error
+    except OSError as error:
+        raise UsageError(f"the private copy could not be made: {error}") from error
+
+
+def _path(arguments: Namespace, index: Index, name: str) -> str:
+    path = path_argument(arguments, name)
+    if found := path if os.path.isdir(path) else find_file(index, arguments, name):
+        return found
+    raise UsageError(f"{printable(name)}: no such file or folder")
+
+
+@contextmanager
+def _stopping(halt: Halt) -> Iterator[None]:
+    """Ctrl-C ends the work, and not the program."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda *_: halt.request.set()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _all_or_none(index: Index) -> Iterator[None]:
+    try:
+        yield
+    except transaction.NotAppliedError as error:
+        raise UsageError(
+            f"nothing was applied. {some(list(map(index.label, error.files)))}: {error}"
+        ) from error
+
+
+def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, patch: str, is_applied: bool) -> None:
+    if arguments.format == "json":
+        print_json(_as_json(index, outcome) | {"patch": patch, "applied": is_applied})
+    else:
+        print_exactly(patch)
+        for file, line, include, kind, saved in outcome.edits:
+            note(f"{index.label(file)}:{line}: {kind} {include}, saving {count(saved, 'line')}")
+        for kept in outcome.kept:
+            note(f"{index.label(kept.file)}:{kept.line}: {kept_text(index, kept)}")
+    for unit, error in outcome.broken.items():
+        note(
+            f"{index.label(unit)} fails before any edit, so what it reads is left alone: {complaint_text(index, error)}"
+        )
+    for sentence in outcome.not_proven:
+        note(sentence)
+    if not outcome.is_complete:
+        note("Stopped early. Another run goes on from here")
+    ending = (
+        "" if not outcome.texts else ". Applied" if is_applied else ". Nothing was changed; --apply does that"
+    )
+    note(headline(outcome) + ending)
+
+
+def _as_json(index: Index, outcome: TrimOutcome) -> dict[str, object]:
+    return {
+        "edits": [
+            {"path": index.label(file), "line": line, "include": include, "kind": kind, "saved": saved}
+            for file, line, include, kind, saved in outcome.edits
+        ],
+        "repairs": [{"path": index.label(file), "adds": text} for file, text in outcome.repairs],
+        "kept": [
+            {"path": index.label(one.file), "line": one.line, "reason": kept_text(index, one)}
+            for one in outcome.kept
+        ],
+        "broken": [
+            {"path": index.label(unit), "message": complaint_text(index, error)}
+            for unit, error in outcome.broken.items()
+        ],
+        "not_proven": outcome.not_proven,
+        "lines_before": outcome.lines_before,
+        "lines_after": outcome.lines_after,
+        "complete": outcome.is_complete,
+        "compiles": outcome.compiles,
+    }

@@ -1,0 +1,1 @@
+"""Proposes edits that make a build read less, and has the compiler prove them."""

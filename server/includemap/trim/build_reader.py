@@ -1,0 +1,122 @@
+"""Reads the units of a build, as they are or with some texts changed, and sees which branches they take."""
+
+import threading
+import time
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from includemap.base.disk import DISK
+from includemap.base.file_source import Contents
+from includemap.base.paths import is_under
+from includemap.base.record import Record
+from includemap.build.command import CompileCommand
+from includemap.build.precompiled import precompiled_headers
+from includemap.build.toolchains import Toolchains
+from includemap.index.snapshot import Index
+from includemap.preprocess.header_search import Memo
+from includemap.preprocess.preprocessor import Preprocessor
+from includemap.trim.source_text import arms_of, code_of
+
+Draft = Mapping[str, str]  # new texts, by path
+
+
+class HaltedError(Exception):
+    """The time is up, or the user has stopped the work."""
+
+
+@dataclass
+class Halt:
+    deadline: float = float("inf")  # by time.monotonic
+    request: threading.Event = field(default_factory=threading.Event)
+
+    def is_due(self) -> bool:
+        return self.request.is_set() or time.monotonic() > self.deadline
+
+    def check(self) -> None:
+        if self.is_due():
+            raise HaltedError
+
+
+class Reading(NamedTuple):
+    sizes: dict[str, int]  # the code lines of each file that was read
+    includes: list[tuple[str, int, str | None]]  # includer, line and target of each that was taken
+    arms: frozenset[tuple[str, int]]  # the workspace's branches that were taken, by place in `arms_of`
+
+    @property
+    def lines(self) -> int:
+        return sum(self.sizes.values())
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _text_of(path: str) -> str:
+    """Such that `as_bytes` gives back every byte, whatever the encoding."""
+    try:
+        return Path(path).read_bytes().decode(errors="surrogateescape")
+    except OSError:
+        return ""  # the compiler will say what is wrong with it
+
+
+class _MarkingSource(Record):
+    """Begins each branch with an include of an empty file, since a reading lists the includes it took."""
+
+    def __init__(self, index: Index, texts: Mapping[str, str]) -> None:
+        super().__init__(DISK)
+        self.marker = f"{index.roots[0].path}/.includemap-branch"
+        self.marks: dict[str, list[int]] = {}  # the lines that hold one
+        self.draft: Draft = {}
+        self._index = index
+        self._texts = texts
+
+    def contents(self, path: str, limit: int) -> Contents:
+        contents = super().contents(path, limit)
+        if not self._index.root_of(path):
+            return contents
+        text = self.draft[path] if path in self.draft else self._texts[path]
+        lines, arms = text.split("\n"), arms_of(code_of(text))
+        for arm in reversed(arms):
+            lines.insert(arm.start, f'#include "{self.marker}"')
+        self.marks[path] = [arm.start + 1 + earlier for earlier, arm in enumerate(arms)]
+        return contents._replace(text="\n".join(lines))
+
+
+class BuildReader:
+    def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
+        self.texts: Memo[str] = Memo(_text_of)  # as they were when first read
+        self.toolchains = toolchains
+        self.system_folders: set[str] = set()
+        self.source = _MarkingSource(index, self.texts)
+        self._precompiled = precompiled_headers(DISK, commands)
+        self._preprocessor = Preprocessor(self.source, {self.source.marker: "#pragma once"}, toolchains.ask)
+        for command in commands:
+            self.system_folders.update(map(DISK.real_path, toolchains.of(command).folders))
+
+    def is_system(self, path: str) -> bool:
+        """Whether the compiler finds it with no flag."""
+        return any(is_under(path, folder) for folder in self.system_folders)
+
+    def show(self, draft: Draft) -> None:
+        """From now on, reads these texts in place of those on the disk."""
+        old, self.source.draft = self.source.draft, draft
+        if changed := [path for path in {*old, *draft} if old.get(path) != draft.get(path)]:
+            self._preprocessor.forget(changed)
+
+    def read(self, command: CompileCommand, text: str | None = None) -> Reading:
+        """`text` stands in for the unit's."""
+        reading = self._preprocessor.read(command, self.toolchains.of(command), self._precompiled, text)
+        includes, arms = [], set()
+        for includer, line, target in reading.includes():
+            is_marked = text is None or includer != command.unit
+            earlier = bisect_left(self.source.marks.get(includer, ()), line) if is_marked else 0
+            if target == self.source.marker:
+                arms.add((includer, earlier))
+            else:
+                includes.append((includer, line - earlier, target))
+        sizes = dict(zip(reading.files, reading.file_lines(), strict=True))
+        sizes.pop(self.source.marker, None)
+        return Reading(sizes, includes, frozenset(arms))

@@ -1,0 +1,1 @@
+"""Turns a proposal into texts, a patch, and changed files."""

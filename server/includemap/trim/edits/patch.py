@@ -1,0 +1,24 @@
+"""A unified diff that `git apply` and `patch -p1` take, byte for byte."""
+
+import difflib
+import re
+
+from includemap.trim.build_reader import as_bytes
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_ODD = re.compile(r'["\\\x00-\x1f\x7f]')
+
+
+def diff(path: str, old: str, new: str) -> str:
+    lines = difflib.unified_diff(
+        _LINE.findall(old), _LINE.findall(new), _name(f"a/{path}"), _name(f"b/{path}")
+    )
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _name(path: str) -> str:
+    if _ODD.search(path):
+        return '"{}"'.format(_ODD.sub(lambda one: f"\\{as_bytes(one[0])[0]:03o}", path))
+    return f"{path}\t" if " " in path else path

@@ -1,0 +1,207 @@
+"""Takes lines out of a file and puts lines in, where the project would have put them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from includemap.base.file_kinds import is_unit
+from includemap.base.paths import shared_depth
+from includemap.queries.roles import is_umbrella
+from includemap.trim.exemptions import is_own_header
+from includemap.trim.proposal.needs import Forward
+from includemap.trim.proposal.wiring import Line, Wiring
+from includemap.trim.source_text import DIRECTIVE, arms_of
+
+_BOM = "\ufeff"
+_OPENING = re.compile(r"\s*namespace\s+([\w:]+)\s*\{\s*")
+_FORWARD = re.compile(r"\s*(?:class|struct|union)\s+(\w+)\s*;\s*")
+_SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
+
+
+class Rewrite(NamedTuple):
+    text: str
+    # The same code with each line under its old number, so that __LINE__ changes no machine code.
+    proof_text: str
+
+
+class _Anchor(NamedTuple):
+    """An include beside which another may go."""
+
+    at: int  # counted from 0
+    operand: str
+    is_leader: bool  # nothing may come before it
+
+
+def _kind(operand: str) -> int:
+    """C's headers, C++'s, and quoted ones, as most projects order them."""
+    return 2 if operand[0] == '"' else 0 if "." in operand else 1
+
+
+class Rewriter:
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        habits: Counter[str] = Counter()
+        for file in wiring.files_in(wiring.own):
+            anchors = (
+                (one for one in self._anchors(file) if not one.is_leader) if file in wiring.readers else ()
+            )
+            for first, second in pairwise(anchors):
+                if first.operand[0] != second.operand[0]:
+                    habits.update([first.operand[0], "apart" if second.at > first.at + 1 else "together"])
+        self._quotes_first = habits['"'] > habits["<"]
+        self._parts_blocks = habits["apart"] >= habits["together"]
+
+    def can_add_to(self, file: str) -> bool:
+        return any(line.is_sure for line in self._wiring.lines[file])
+
+    def rewrite(
+        self, file: str, cuts: Collection[Line], operands: Sequence[str], forwards: Sequence[Forward]
+    ) -> Rewrite:
+        text, anchors = self._wiring.texts[file], self._anchors(file)
+        page = _Page(text.removeprefix(_BOM), {line.number - 1 for line in cuts})
+        ordered = sorted(operands, key=lambda one: ((_kind(one) == 2) != self._quotes_first, _kind(one), one))
+        for _, group in groupby(ordered, _kind):
+            self._add_includes(page, anchors, list(group))
+        for scope, own in groupby(
+            sorted(forwards, key=lambda one: (one.scope, one.word)), lambda one: one.scope
+        ):
+            self._add_forwards(page, file, anchors, scope, list(own))
+        lead = _BOM if text.startswith(_BOM) else ""
+        return Rewrite(lead + page.text(), lead + page.proof_text())
+
+    def _anchors(self, file: str) -> list[_Anchor]:
+        """The unconditional includes ahead of all code, or else the first."""
+        wiring = self._wiring
+        start = _first_code(_bare_lines(wiring.code[file]))
+        sure = [line for line in wiring.lines[file] if line.is_sure]
+        anchors = []
+        for line in [one for one in sure if one.number <= start] or sure[:1]:
+            assert line.directive
+            is_leader = line is sure[0] and any(
+                is_own_header(file, target)
+                or _SETS_UP.search(line.directive.spelling)
+                or (is_unit(file) and is_umbrella(wiring.index, target))
+                for target in line.targets
+            )
+            anchors.append(_Anchor(line.number - 1, line.directive.written, is_leader))
+        return anchors
+
+    def _add_includes(self, page: "_Page", anchors: list[_Anchor], operands: list[str]) -> None:
+        """The operands are of one kind."""
+        others, kind = [one for one in anchors if not one.is_leader], _kind(operands[0])
+        alike = [one for one in others if _kind(one.operand) == kind]
+        for operand in operands if alike else ():
+            nearest = max(alike, key=lambda one: _shared_folders(one.operand, operand))
+            run = [one for one in alike if page.are_in_one_block(one.at, nearest.at)]
+            at = next((one.at for one in run if one.operand.lower() > operand.lower()), run[-1].at + 1)
+            page.insert(at, [f"#include {operand}"])
+        if alike:
+            return
+        lines = [f"#include {operand}" for operand in operands]
+        angled = [one for one in others if _kind(one.operand) != 2]
+        gap = [""] if self._parts_blocks else []
+        if kind != 2 and angled:
+            page.insert(angled[-1].at + 1 if kind else angled[0].at, lines)
+        elif others and (kind == 2) == self._quotes_first:
+            page.insert(others[0].at, lines + gap)
+        else:
+            page.insert(anchors[-1].at + 1, gap + lines)
+
+    def _add_forwards(
+        self,
+        page: "_Page",
+        file: str,
+        anchors: list[_Anchor],
+        scope: tuple[str, ...],
+        forwards: list[Forward],
+    ) -> None:
+        lines = _bare_lines(self._wiring.code[file])
+        at = self._inside(file, lines, scope) if scope else None
+        if at is None:
+            block = [f"{one.keyword} {one.word};" for one in forwards]
+            opening, closing = (
+                [f"namespace {name} {{" for name in scope],
+                [f"}}  // namespace {name}" for name in scope],
+            )
+            page.insert(anchors[-1].at + 1, ["", *opening, *block, *closing[::-1]])
+            return
+        first = at + _first_code(lines[at:])
+        end = next((one for one in range(first, len(lines)) if not _FORWARD.fullmatch(lines[one])), first)
+        indent = re.split(r"\S", page.lines[first])[0] if first < len(lines) else ""
+        if end == first:
+            block = [f"{indent}{one.keyword} {one.word};" for one in forwards]
+            page.insert(at, ["", *block] if page.is_blank(at) else [*block, ""])
+        for one in forwards if end > first else ():
+            later = (place for place in range(first, end) if lines[place].split()[1] > one.word)
+            page.insert(next(later, end), [f"{indent}{one.keyword} {one.word};"])
+
+    def _inside(self, file: str, lines: list[str], scope: tuple[str, ...]) -> int | None:
+        """The line after those that open the namespace, if the file's code begins with them."""
+        opened: list[str] = []
+        at = _first_code(lines)
+        guard = self._wiring.index.scans[file].guard
+        if sum(arm.start <= at < arm.end for arm in arms_of(self._wiring.code[file])) > bool(guard):
+            return None
+        while at < len(lines) and (opening := _OPENING.fullmatch(lines[at])):
+            opened += opening[1].split("::")
+            if tuple(opened) == scope:
+                return at + 1
+            at += 1 + _first_code(lines[at + 1 :])
+        return None
+
+
+class _Page:
+    """A text's lines, counted from 0, and what is to change in them."""
+
+    def __init__(self, text: str, removed: set[int]) -> None:
+        self.lines = [*text.split("\n")]
+        self._end = "\r" if self.lines[0].endswith("\r") else ""
+        self._removed = removed
+        self._before: dict[int, list[str]] = defaultdict(list)
+
+    def insert(self, at: int, lines: list[str]) -> None:
+        self._before[at] += (line + self._end for line in lines)
+
+    def is_blank(self, at: int) -> bool:
+        return at < len(self.lines) and not self.lines[at].strip()
+
+    def are_in_one_block(self, one: int, other: int) -> bool:
+        return not any(map(self.is_blank, range(min(one, other), max(one, other))))
+
+    def text(self) -> str:
+        """Where an edit brings two blank lines together, one goes."""
+        kept: list[str] = []
+        is_seam = False
+        for at, line in enumerate([*self.lines, None]):
+            for new in self._before.get(at, ()):
+                kept += [new] if new.strip() or (kept and kept[-1].strip()) else []
+                is_seam = True
+            if at in self._removed:
+                is_seam = True
+            elif line is not None:
+                is_spare = is_seam and not line.strip() and not (kept and kept[-1].strip())
+                kept += [] if is_spare and at + 1 < len(self.lines) else [line]
+                is_seam = False
+        return "\n".join(kept)
+
+    def proof_text(self) -> str:
+        kept: list[str] = []
+        for at, line in enumerate([*self.lines, ""]):
+            if at in self._before:
+                kept += [*self._before[at], f"#line {at + 1}"]
+            kept.append("" if at in self._removed else line)
+        return "\n".join(kept)
+
+
+def _bare_lines(code: str) -> list[str]:
+    return DIRECTIVE.sub(lambda one: "\n" * one[0].count("\n"), code).split("\n")
+
+
+def _first_code(lines: Sequence[str]) -> int:
+    return next((at for at, line in enumerate(lines) if line.strip()), len(lines))
+
+
+def _shared_folders(one: str, other: str) -> int:
+    return shared_depth(one.rpartition("/")[0], other.rpartition("/")[0])

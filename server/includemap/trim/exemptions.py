@@ -1,0 +1,138 @@
+"""The files and lines that are left alone, whatever the compiler would say."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from includemap.base import limits
+from includemap.base.disk import DISK
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit, stem
+from includemap.base.file_source import UnreadableError
+from includemap.base.paths import folder_of, is_under
+from includemap.graph.adjacency import reach
+from includemap.index.snapshot import Index
+from includemap.preprocess.header_search import Memo
+from includemap.queries.roles import is_generated, is_umbrella, is_vendored
+from includemap.resolve.inference import is_include_folder
+from includemap.scan.directives import EdgeKind
+from includemap.trim.proposal.wiring import Line, Wiring
+from includemap.trim.source_text import DIRECTIVE
+
+_PLAIN_LINE = re.compile(
+    r'\ufeff?\s*#\s*include\s*[<"]([^>"]+)[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*'
+)
+_KEEP = re.compile(
+    r"IWYU pragma: (?:keep|export|associated)|includemap:[ \t]*ignore(?!\[(?![^\]]*heavy-include))"
+)
+_REGION = re.compile(r"IWYU pragma: (begin|end)_(?:keep|exports)")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_INSTALLED = re.compile(r'TYPE (?:FILE|DIRECTORY) (?:[A-Z_]+ )*FILES((?:\s+"[^"]*")+)')
+_SUBFOLDER = re.compile(r'include\("([^"]*/cmake_install\.cmake)"\)')
+_TEST_MARK = re.compile(r"[-_](?:test|tests|unittest)$")
+
+PUBLIC = "it is a public header, whose users may rely on it; --public allows that"
+
+
+class Exemptions:
+    """Each answer is a reason, or empty."""
+
+    def __init__(self, wiring: Wiring, spares_public: bool) -> None:
+        self.frozen: dict[str, str] = {}  # the files that a broken unit reads, with that unit
+        self._wiring = wiring
+        self._index = wiring.index
+        self._public = _public_headers(wiring)
+        self._spares_public = spares_public
+        self._of_file: Memo[str] = Memo(self._find_of_file)
+
+    def is_public(self, file: str) -> bool:
+        return file in self._public
+
+    def of_file(self, file: str) -> str:
+        """Why it may not be edited at all."""
+        if file in self.frozen:
+            return f"{self._index.label(self.frozen[file])} reads it, and fails to compile before any edit"
+        return self._of_file[file]
+
+    def _find_of_file(self, file: str) -> str:
+        wiring, index = self._wiring, self._index
+        if not wiring.bit(file) & wiring.own:
+            is_made = is_generated(index, file) and not is_vendored(index, file)
+            return (
+                "the file is generated"
+                if is_made
+                else "the file is vendored, ignored or outside the workspace"
+            )
+        if file not in wiring.readers:
+            return "no unit of this build reads the file"
+        if _LONE_RETURN.search(wiring.texts[file]):
+            return "the file's lines end in carriage returns alone"
+        return PUBLIC if self._spares_public and self.is_public(file) else ""
+
+    def of_line(self, line: Line) -> str:
+        """Why it may not be cut."""
+        wiring, directive = self._wiring, line.directive
+        if reason := self.of_file(line.file):
+            return reason
+        if not directive or not line.is_taken or not line.targets:
+            return "this build does not take the line"
+        lines = wiring.texts[line.file].split("\n")[: line.number]
+        plain = _PLAIN_LINE.fullmatch(lines[-1])
+        if not plain or plain[1] != directive.spelling or directive.request.kind is not EdgeKind.INCLUDE:
+            return "it is not a plain #include on a line of its own"
+        if _KEEP.search(lines[-1]) or _REGION.findall("\n".join(lines))[-1:] == ["begin"]:
+            return "a comment says to keep it"
+        return self._of_role(line, line.targets[0])
+
+    def _of_role(self, line: Line, target: str) -> str:
+        wiring = self._wiring
+        if is_umbrella(self._index, line.file) or not _has_substance(wiring, line.file):
+            return "the file is an umbrella header, which is there to bring others"
+        if wiring.bit(target) & wiring.system:
+            return ""
+        if is_own_header(line.file, target):
+            return "it includes the file's own header"
+        if extension(target) not in (*HEADER_EXTENSIONS, "") or is_body_of(target, line.file):
+            return "it includes a part of the file, and not a header"
+        return (
+            "its header asks always to be kept" if "IWYU pragma: always_keep" in wiring.texts[target] else ""
+        )
+
+
+def is_own_header(file: str, header: str) -> bool:
+    is_tested = is_unit(file) and _TEST_MARK.sub("", stem(file)) == stem(header)
+    return is_tested or (stem(file).startswith(stem(header)) and is_body_of(file, header))
+
+
+def _has_substance(wiring: Wiring, file: str) -> bool:
+    """A source with nothing but includes is there to compile them."""
+    code, guard = wiring.code[file], wiring.index.scans[file].guard
+    defines = sum(one[1] == "define" for one in DIRECTIVE.finditer(code))
+    return bool(DIRECTIVE.sub("", code).strip()) or defines > bool(guard)
+
+
+def _public_headers(wiring: Wiring) -> set[str]:
+    """Those in an `include` folder or that CMake installs, and all that they include."""
+    index = wiring.index
+    installed = list(_installed(index))
+    headers = (file for file in wiring.files_in(wiring.own) if not is_unit(file))
+    return reach(
+        wiring.edges.forward,
+        [
+            file
+            for file in headers
+            if any(map(is_include_folder, index.relative(file).split("/")[:-1]))
+            or any(is_under(file, path) for path in installed)
+        ],
+    )
+
+
+def _installed(index: Index) -> Iterator[str]:
+    databases: Iterable[str] = (*(one.path for one in index.survey.databases), *index.survey.other_databases)
+    scripts = [f"{folder_of(DISK.real_path(path))}/cmake_install.cmake" for path in databases]
+    for script in scripts:
+        try:
+            text = DISK.read(script, limits.SETTINGS_BYTES)
+        except UnreadableError:
+            continue
+        scripts += [one for one in _SUBFOLDER.findall(text) if one not in scripts]
+        for paths in _INSTALLED.findall(text):
+            yield from map(DISK.real_path, paths.split('"')[1::2])

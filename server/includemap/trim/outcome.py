@@ -1,0 +1,89 @@
+"""What a run of `trim` found. All of its edits are proven together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from includemap.base.wording import count, printable
+from includemap.index.snapshot import Index
+from includemap.trim.proof.compiler_messages import Complaint
+
+
+class EditKind(StrEnum):
+    REMOVE = "remove"
+    FORWARD_DECLARE = "forward-declare"  # <iosfwd> too
+    NARROW = "narrow"  # to smaller headers beneath it
+    MOVE = "move"  # to the files that use it
+
+
+class Edit(NamedTuple):
+    file: str
+    line: int
+    include: str  # as written
+    kind: EditKind
+    saved: int  # its share of the whole saving, in code lines
+
+
+class Kept(NamedTuple):
+    """A line that was asked about or tried, and must stay."""
+
+    file: str
+    line: int
+    include: str
+    reason: str
+    evidence: Complaint | None = None
+
+
+class Texts(NamedTuple):
+    old: str
+    new: str
+
+
+@dataclass
+class TrimOutcome:
+    edits: list[Edit] = field(default_factory=list)  # the largest saving first
+    repairs: list[tuple[str, str]] = field(default_factory=list)  # files, each with a line that it gains
+    texts: dict[str, Texts] = field(default_factory=dict)  # of the files that change
+    basis: Mapping[str, str] = field(default_factory=dict)  # the texts that the proof rests on
+    lines_before: int | None = None  # None if stopped before the build was read
+    lines_after: int | None = None
+    kept: list[Kept] = field(default_factory=list)
+    broken: dict[str, Complaint] = field(default_factory=dict)  # units that fail before any edit
+    not_proven: list[str] = field(default_factory=list)  # sentences
+    is_complete: bool = False
+    compiles: int = 0
+
+    @property
+    def saved(self) -> int:
+        return (self.lines_before or 0) - (self.lines_after or 0)
+
+
+def saving_text(before: int, after: int) -> str:
+    return f"{before - after:,} lines ({(before - after) / max(1, before):.1%})"
+
+
+def headline(outcome: TrimOutcome) -> str:
+    if not outcome.edits or outcome.lines_before is None or outcome.lines_after is None:
+        return (
+            "No edit was proven"
+            if outcome.kept or not outcome.is_complete
+            else "No edit was found that is worth making"
+        )
+    edits = f"Cutting {count(len(outcome.edits), 'include')} changes {count(len(outcome.texts), 'file')}"
+    if outcome.lines_after >= outcome.lines_before:
+        return f"{edits} and saves nothing, as other includes bring the same headers"
+    return f"{edits} and saves the build {saving_text(outcome.lines_before, outcome.lines_after)}"
+
+
+def complaint_text(index: Index, complaint: Complaint) -> str:
+    place = (index.label(complaint.file) if complaint.file else "") + (
+        f":{complaint.line}" if complaint.line else ""
+    )
+    return printable(": ".join(filter(None, (place, complaint.message))))
+
+
+def kept_text(index: Index, kept: Kept) -> str:
+    evidence = complaint_text(index, kept.evidence) if kept.evidence else ""
+    verdict = f"{kept.include} stays: {kept.reason}" if kept.include else kept.reason
+    return printable(f"{verdict} ({evidence})" if evidence else verdict)

@@ -1,0 +1,150 @@
+"""Runs checks on the private copy, several at a time, and never the same one twice."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Generator, Iterable, MutableMapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from includemap.base.disk import DISK
+from includemap.base.paths import join, name_of, slashed
+from includemap.base.programs import ProgramError, run_in_folder
+from includemap.build.language import Language, language_of
+from includemap.preprocess.header_search import Memo
+from includemap.trim.build_reader import BuildReader, Draft, Halt, Reading, as_bytes
+from includemap.trim.proof.compiler_messages import Complaint, complaints, first_error
+from includemap.trim.proof.machine_code import MachineCode, machine_code
+from includemap.trim.proof.private_copy import PrivateCopy
+from includemap.trim.proof.proof_command import Check, proof_words
+
+# Messages in English, and one value of __DATE__ and __TIME__.
+_ENVIRONMENT = MappingProxyType({"LC_ALL": "C", "LANGUAGE": "C", "SOURCE_DATE_EPOCH": "0"})
+_DEPENDENCY = re.compile(r"(?:\\ |[^\s])+")
+
+
+class Verdict(NamedTuple):
+    error: Complaint | None
+    warnings: tuple[Complaint, ...]
+    code: MachineCode
+
+
+class Result(NamedTuple):
+    check: Check
+    reading: Reading
+    verdict: Verdict
+
+
+Verdicts = MutableMapping[bytes, Verdict]  # by a digest of the command and of all that it reads
+
+
+class CompilerPool:
+    def __init__(self, reader: BuildReader, folder: str, verdicts: Verdicts, jobs: int, halt: Halt) -> None:
+        self._folder = DISK.real_path(slashed(folder))
+        self.copy = PrivateCopy(self._folder, reader)
+        self.runs = 0
+        self._reader = reader
+        self._verdicts = verdicts
+        self._passing: Verdicts = {}  # failures that may be the machine's, which a later run tries again
+        self._jobs = jobs
+        self._halt = halt
+        self._digests: Memo[bytes] = Memo(self._digest)
+        self._real: Memo[str] = Memo(DISK.real_path)
+
+    def run(self, checks: Iterable[Check], draft: Draft) -> Generator[Result, None, None]:
+        """Gives results as they come. Close it before the next call. Raises HaltedError."""
+        self._reader.show(draft)
+        self.copy.show(draft)
+        drafted = {path: _hash(text) for path, text in draft.items()}
+        running: dict[Future[Verdict], tuple[Check, Reading]] = {}
+
+        def finished() -> Generator[Result, None, None]:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield Result(*running.pop(future), future.result())
+
+        with ThreadPoolExecutor(self._jobs) as threads:
+            for check in checks:
+                self._halt.check()
+                stub = _stub(check.header) if check.header else None
+                reading = self._reader.read(check.command, stub)
+                words = proof_words(check, self._reader.toolchains.of(check.command), self.copy)
+                key = self._key(check, words, reading, drafted)
+                if known := self._verdicts.get(key) or self._passing.get(key):
+                    yield Result(check, reading, known)
+                    continue
+                source = self.copy.path_of(check.file)
+                self.copy.catch_up()
+                if len(running) == self._jobs:
+                    yield from finished()
+                self.runs += 1
+                running[threads.submit(self._compile, check, words, source, key)] = check, reading
+            while running:
+                yield from finished()
+
+    def _key(self, check: Check, words: list[str], reading: Reading, drafted: dict[str, bytes]) -> bytes:
+        command = check.command
+        compiler = self._reader.toolchains.of(command).invocation
+        digest = hashlib.blake2b(as_bytes(self.copy.as_original(" ".join(words))), digest_size=16)
+        digest.update(repr((command.directory, check.file, compiler)).encode())
+        for path in reading.sizes:
+            if not (check.header and path == command.unit):
+                digest.update(as_bytes(path) + (drafted.get(path) or self._digests[path]))
+        return digest.digest()
+
+    def _digest(self, path: str) -> bytes:
+        is_system = self._reader.is_system(path)
+        return _hash(repr(self._reader.source.stamp(path)) if is_system else self._reader.texts[path])
+
+    def _compile(self, check: Check, words: list[str], source: str, key: bytes) -> Verdict:
+        with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as scratch:
+            verdict = self._verdict(check, words, source, slashed(scratch))
+        if verdict.error and not verdict.error.file:
+            self._halt.check()
+            self._passing[key] = verdict
+        else:
+            self._verdicts[key] = verdict
+        return verdict
+
+    def _verdict(self, check: Check, words: list[str], source: str, scratch: str) -> Verdict:
+        directory, result, dependencies = check.command.directory, f"{scratch}/out.s", f"{scratch}/out.d"
+        if check.header:
+            # It is named as the unit is, so that it is in the same language.
+            stub, source = _stub(source), f"{scratch}/{name_of(check.command.unit)}"
+            Path(source).write_bytes(as_bytes(stub))
+        words = [*words, "-MD", "-MF", dependencies, "-o", result, source]
+        try:
+            status, _, printed = run_in_folder(
+                words, directory, {**os.environ, **_ENVIRONMENT}, self._halt.is_due
+            )
+            output = self.copy.as_original(printed)
+            if status:
+                return Verdict(first_error(output, directory, status), (), {})
+            if stray := self._stray(_read(dependencies), directory):
+                return Verdict(Complaint(f"it reads {stray} by a way that cannot be led to a copy"), (), {})
+            made = "" if check.header else self.copy.as_original(_read(result))
+        except (ProgramError, OSError) as error:
+            return Verdict(Complaint(f"{words[0]} {error}"), (), {})
+        is_assembly = language_of(check.command) is Language.ASSEMBLY
+        code = {name_of(source): _hash(" ".join(made.split()))} if is_assembly else machine_code(made)
+        return Verdict(None, tuple(complaints(output, directory, "warning")), code)
+
+    def _stray(self, dependencies: str, directory: str) -> str | None:
+        """An original that the compiler read in place of its copy, which would prove nothing."""
+        names = (name.replace("\\ ", " ") for name in _DEPENDENCY.findall(dependencies))
+        paths = (self._real[join(directory, slashed(name))] for name in names if self._folder not in name)
+        return next(filter(self.copy.files.__contains__, paths), None)
+
+
+def _stub(header: str) -> str:
+    return f'#include "{header}"\nextern int includemap_unit;\n'  # C forbids an empty unit
+
+
+def _read(path: str) -> str:
+    return Path(path).read_text("utf-8", "surrogateescape")
+
+
+def _hash(text: str) -> bytes:
+    return hashlib.blake2b(as_bytes(text), digest_size=16).digest()

@@ -1,0 +1,77 @@
+"""A copy of all that the build reads, but for system headers, in which texts can be changed.
+
+It is made from the record of what the preprocessor asked of the disk, so it has the same files,
+folders and links, each at its own absolute path beneath one temporary folder.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from includemap.base.file_source import Kind
+from includemap.base.paths import is_absolute
+from includemap.base.record import Question
+from includemap.trim.build_reader import BuildReader, Draft, as_bytes
+
+# Unity builds and precompiled headers name their files by absolute paths.
+_INCLUDE = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*["<])([^">\n]+)')
+
+
+class PrivateCopy:
+    def __init__(self, folder: str, reader: BuildReader) -> None:
+        self.files: set[str] = set()  # the originals of those that it has
+        self._top = f"{folder}/copy"
+        self._reader = reader
+        self._seen: set[str] = set()
+        self._draft: Draft = {}
+
+    def path_of(self, original: str) -> str:
+        """A system header has no copy."""
+        real = self._reader.source.real_path(original)
+        return real if self._reader.is_system(real) else self._place(real)
+
+    def as_original(self, text: str) -> str:
+        """With the copy's paths turned back."""
+        text = text.replace(self._top, "")
+        return re.sub(r"(?<![\w/])/([A-Z])/", r"\1:/", text) if os.name == "nt" else text
+
+    def show(self, draft: Draft) -> None:
+        """No compiler may be running."""
+        old, self._draft = self._draft, draft
+        for path in {*old, *draft}:
+            if old.get(path) != draft.get(path):
+                self._write(path)
+
+    def catch_up(self) -> None:
+        """Adds what the preprocessor has met since the last call."""
+        source = self._reader.source
+        met = {*source.answers[Question.ALIAS], *source.answers[Question.KIND]} - self._seen
+        self._seen |= met
+        for path in sorted(met):
+            if self._reader.is_system(path):
+                continue
+            place = Path(self._place(path))
+            if target := source.alias(path):
+                if not os.path.lexists(place) and target.casefold() != path.casefold():
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    place.symlink_to(self.path_of(path), source.is_folder(path))
+            elif source.kind(path) is Kind.FOLDER:
+                place.mkdir(parents=True, exist_ok=True)
+            elif source.kind(path) is Kind.FILE and path not in self.files:
+                self._write(path)
+
+    def _place(self, path: str) -> str:
+        return self._top + (path if path.startswith("/") else f"/{path.replace(':', '', 1)}")
+
+    def _write(self, path: str) -> None:
+        text = self._draft[path] if path in self._draft else self._reader.texts[path]
+        text = _INCLUDE.sub(
+            lambda one: one[1] + self.path_of(one[2]) if is_absolute(one[2]) else one[0], text
+        )
+        place = Path(self._place(path))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.write_bytes(as_bytes(text))
+        self.files.add(path)
+        # GCC takes two files under `#pragma once` for one if their texts and times agree.
+        if stamp := self._reader.source.stamp(path):
+            os.utime(place, ns=(stamp.modified, stamp.modified))

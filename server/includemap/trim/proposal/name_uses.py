@@ -1,0 +1,90 @@
+"""The names that some code uses. It need not parse: macro bodies and halves of branches count too."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from includemap.trim.source_text import DIRECTIVE
+
+_TOKEN = re.compile(r"[A-Za-z_]\w*+|\d[\w.']*+|::|->|<<|>>|\S")
+KEYWORDS = frozenset(
+    """_Alignas _Alignof _Atomic _Bool _Generic _Noreturn _Pragma _Static_assert _Thread_local alignas alignof and
+    asm auto break case catch char char16_t char32_t char8_t class co_await co_return co_yield concept const
+    const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast else enum
+    explicit export extern final float for friend goto if inline int long mutable namespace new noexcept not
+    nullptr operator or override private protected public register reinterpret_cast requires restrict return
+    short signed sizeof static static_cast struct switch template this throw try typedef typeid typename union
+    unsigned using virtual void volatile while""".split()  # noqa: SIM905
+)
+# Keywords of C++ that C takes from a header.
+BORROWED_KEYWORDS = frozenset({"bool", "true", "false", "static_assert", "thread_local", "wchar_t"})
+_BUILT_IN = tuple(
+    f"__{word}"
+    for word in "attribute declspec builtin_ asm extension restrict inline typeof VA_ func FUNCTION PRETTY_ FILE_ LINE_".split()  # noqa: SIM905
+)
+GLOBAL = "::"
+_NEEDS_THE_OBJECT = frozenset({".", "->", "<<", ">>", "["})
+
+
+class Name(NamedTuple):
+    qualifier: str  # the name before its `::`, GLOBAL after a leading one, or empty
+    word: str
+
+
+@dataclass(slots=True)
+class Uses:
+    names: set[Name] = field(default_factory=set)
+    whole: set[str] = field(default_factory=set)  # words for which a forward declaration would not do
+    called: set[str] = field(default_factory=set)
+    members: set[str] = field(default_factory=set)  # after `.` or `->`
+    deletes: bool = False
+    opened: set[str] = field(default_factory=set)  # namespaces that it enters or uses
+
+
+def uses_in(code: str) -> Uses:
+    code = DIRECTIVE.sub(lambda one: one[2] if one[1] in ("define", "pragma") else "", code)
+    tokens = ["", "", *_TOKEN.findall(code), "", "", "", ""]
+    uses = Uses(deletes=any(one == "delete" and after != ";" for one, after in pairwise(tokens)))
+    followed: set[str] = set()  # variables whose object is reached
+    pointers: set[tuple[str, str]] = set()  # types, each with a variable that points to one
+    for at in range(2, len(tokens) - 4):
+        word, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
+        if not word.isidentifier() or word in KEYWORDS or word.startswith(_BUILT_IN):
+            continue
+        if after in _NEEDS_THE_OBJECT or before == "delete":
+            followed.add(word)
+        if before in (".", "->") and ((after != ";" and after != "{") or before == "." or word[0].islower()):
+            uses.members.add(word)
+            continue
+        if before == "namespace":
+            uses.opened.add(word)
+        uses.names.add(Name(_qualifier(tokens[at - 2]) if before == "::" else "", word))
+        if after == "(":
+            uses.called.add(word)
+        if (variable := _pointer(tokens, at)) is None:
+            uses.whole.add(word)
+        else:
+            pointers.add((word, variable))
+    # Where variables of several types share a name, the compiler is left to say which is followed.
+    types = Counter(variable for _, variable in pointers)
+    uses.whole.update(word for word, variable in pointers if variable in followed and types[variable] == 1)
+    return uses
+
+
+def _qualifier(token: str) -> str:
+    return token if token == ">" or (token.isidentifier() and token not in KEYWORDS) else GLOBAL
+
+
+def _pointer(tokens: list[str], at: int) -> str | None:
+    """The token that may name the variable, if the type at `at` is only pointed to or declared."""
+    start = at
+    while tokens[start - 1] == "::":
+        start -= 2
+    at += 2 if tokens[at + 1] == "const" else 1
+    if tokens[at] in ("*", "&"):
+        return tokens[at + 2] if tokens[at + 1] in ("const", "*", "&") else tokens[at + 1]
+    if tokens[at] == ">" and tokens[start - 1] == "<" and tokens[start - 2] in ("shared_ptr", "weak_ptr"):
+        return tokens[at + 2] if tokens[at + 1] == "&" else tokens[at + 1]
+    return "" if tokens[at] == ";" and tokens[start - 1] in ("class", "struct", "union") else None

@@ -1,0 +1,224 @@
+"""Which file includes which, in this build and in others. A set of files is the bits of an integer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from includemap.base.bits import positions
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of
+from includemap.base.paths import is_under
+from includemap.build.command import CompileCommand
+from includemap.graph.adjacency import Adjacency
+from includemap.index.snapshot import Index
+from includemap.preprocess.header_search import Memo
+from includemap.queries.roles import is_maintained
+from includemap.resolve.standard_headers import STANDARD
+from includemap.scan.directives import Directive, EdgeKind
+from includemap.trim.build_reader import BuildReader, Reading
+from includemap.trim.proposal.standard_names import STANDARD_HEADER_OF
+from includemap.trim.source_text import code_of
+
+_ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
+_STANDARD_NAME = re.compile(r"\bstd::(\w+)")
+_EXPORT = re.compile(r"IWYU pragma: (export|begin_exports|end_exports)")
+
+
+class Level(IntEnum):
+    """How certainly one file sees another."""
+
+    SURE = 0  # in every configuration, by lines that the project wrote
+    READ = 1  # in this build
+    POSSIBLE = 2  # in some configuration
+
+
+class Sight(NamedTuple):
+    """A file and all that it leads to, at each Level."""
+
+    sure: int
+    read: int
+    possible: int
+
+    def joined(self, other: "Sight", is_sure: bool = True, is_taken: bool = True) -> "Sight":
+        return Sight(
+            self.sure | other.sure if is_sure else self.sure,
+            self.read | other.read if is_taken else self.read,
+            self.possible | other.possible,
+        )
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Line:
+    """One include. A system header's are all in one, as are a unit's forced includes."""
+
+    file: str
+    targets: tuple[str, ...]  # none if nothing here has that name
+    directive: Directive | None = None
+    is_taken: bool = True
+    is_sure: bool = False  # false also where the target is a private part of the file
+
+    @property
+    def number(self) -> int:
+        return self.directive.line if self.directive else 0
+
+
+class Wiring:
+    def __init__(self, index: Index, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> None:
+        self.index = index
+        self.texts = reader.texts
+        self.code: Memo[str] = Memo(lambda file: code_of(reader.texts[file]))
+        self.readers: dict[str, list[CompileCommand]] = defaultdict(list)
+        for command, reading in readings.items():
+            for file in reading.sizes:
+                self.readers[file].append(command)
+        self.readers = dict(self.readers)
+        self.sizes: dict[str, int] = {}
+        taken = self._taken([*readings.values(), *self._probes(reader, readings)])
+        self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans})]
+        self._places = {node: at for at, node in enumerate(self._nodes)}
+        self.files = [node for node in self._nodes if isinstance(node, str)]
+        self.everything = self.bits(self.files)
+        self.system = self.bits(filter(reader.is_system, self.files))
+        self.own = self.bits(file for file in index.scans if is_maintained(index, file)) & ~self.system
+        self.system_names = self._system_names(reader.system_folders)
+        self.lines = {file: self._lines(file, taken.get(file, {})) for file in self.files}
+        edges = {
+            file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
+        }
+        self.edges = Adjacency().updated(edges)
+        self.groups = [
+            sorted(group) for group in reversed(self.edges.from_the_top())
+        ]  # included before includer
+        self.sights = {file: self.bare_sight(file) for file in self.files}
+        for group in self.groups:
+            self._close(group)
+        self._planes = self._size_planes()
+        self.weights: Memo[int] = Memo(lambda file: self.weight(self.sights[file].read))
+
+    def bit(self, node: Hashable) -> int:
+        """Whatever else a file can provide, such as a forward declaration, may be given one too."""
+        if node not in self._places:
+            self._places[node] = len(self._nodes)
+            self._nodes.append(node)
+        return 1 << self._places[node]
+
+    def bits(self, files: Iterable[str]) -> int:
+        return sum(map(self.bit, set(files)))
+
+    def named(self, *headers: str) -> int:
+        """The files of some standard headers."""
+        return self.bits(file for header in headers for file in self.standard.get(header, ()))
+
+    def files_in(self, bits: int) -> list[str]:
+        return [self.files[at] for at in positions(bits) if at < len(self.files)]
+
+    def weight(self, bits: int) -> int:
+        """The code lines of those files together."""
+        return sum((bits & plane).bit_count() << power for power, plane in enumerate(self._planes))
+
+    def bare_sight(self, file: str) -> Sight:
+        return Sight(*[self.bit(file)] * 3)
+
+    def _taken(self, readings: Iterable[Reading]) -> dict[str, dict[int, set[str]]]:
+        includes: set[tuple[str, int, str | None]] = set()
+        sizes: set[tuple[str, int]] = set()
+        for reading in readings:
+            includes.update(reading.includes)
+            sizes.update(reading.sizes.items())
+        self.sizes = dict(sorted(sizes))  # the largest of each
+        taken: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for includer, line, target in includes:
+            taken[includer][line].update(filter(None, [target]))
+        return taken
+
+    def _probes(self, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> list[Reading]:
+        """Of the standard headers that a repair may add, though no unit reads them yet."""
+        texts = (reader.texts[file] for file in self.readers if self.index.root_of(file))
+        names = {name for text in texts for name in _STANDARD_NAME.findall(text)}
+        headers = {*_ALWAYS_WANTED, *filter(None, map(STANDARD_HEADER_OF.get, names))}
+        text = "".join(f"#include <{header}>\n" for header in sorted(headers))
+        for command in readings:
+            if reader.toolchains.of(command).language.is_cxx:
+                sizes, includes, arms = reader.read(command, text)
+                del sizes[command.unit]
+                return [Reading(sizes, [one for one in includes if one[0] != command.unit], arms)]
+        return []
+
+    def _system_names(self, folders: Iterable[str]) -> dict[str, str]:
+        """How the standard headers among the files are spelled."""
+        pairs = ((file, folder) for file in self.files_in(self.system) for folder in folders)
+        names = ((file, file[len(folder) + 1 :]) for file, folder in pairs if is_under(file, folder))
+        self.standard: dict[str, list[str]] = {}
+        known = {file: name for file, name in names if name in STANDARD}
+        for file, name in known.items():
+            self.standard.setdefault(name, []).append(file)
+        return known
+
+    def _lines(self, file: str, taken: Mapping[int, set[str]]) -> list[Line]:
+        lines, is_read = [], file in self.sizes
+        written = (
+            self.index.inclusions(file) if file in self.index.scans and not self._is_system(file) else ()
+        )
+        private = self._private_lines(file) if is_read and self.bit(file) & self.own else set()
+        for inclusion in written:
+            if directive := inclusion.directive:
+                known = [one for one in inclusion.targets if one in self._places]
+                targets = (
+                    sorted(taken.get(directive.line, ()))
+                    or known
+                    or self.standard.get(directive.spelling, [])
+                )
+                is_sure = directive.line not in private and self._is_sure(file, directive, targets)
+                lines.append(
+                    Line(file, tuple(targets), directive, directive.line in taken or not is_read, is_sure)
+                )
+        numbers = {line.number for line in lines}
+        rest = {target for number, targets in taken.items() if number not in numbers for target in targets}
+        return [*lines, Line(file, tuple(sorted(rest)))] if rest else lines
+
+    def _is_system(self, file: str) -> bool:
+        return bool(self.bit(file) & self.system)
+
+    def _is_sure(self, file: str, directive: Directive, targets: Sequence[str]) -> bool:
+        if directive.condition or not directive.literal or directive.request.kind is not EdgeKind.INCLUDE:
+            return False
+        if not self.bit(file) & self.own:
+            return False
+        if all(map(self._is_system, targets)):  # C and C++ may each have their own
+            return True
+        target = targets[0]
+        is_header = extension(target) in (*HEADER_EXTENSIONS, "") and not is_body_of(target, file)
+        return len(targets) == 1 and is_header
+
+    def _private_lines(self, file: str) -> set[int]:
+        """Those that export what they include, or stand between braces."""
+        private, depth, is_exporting = set(), 0, False
+        pairs = zip(self.texts[file].split("\n"), self.code[file].split("\n"), strict=True)
+        for number, (text, code) in enumerate(pairs, 1):
+            mark = _EXPORT.search(text) if "IWYU" in text else None
+            is_exporting = mark[1] == "begin_exports" if mark and mark[1] != "export" else is_exporting
+            if "#" in code and (mark or is_exporting or depth > 0):
+                private.add(number)
+            depth += code.count("{") - code.count("}")
+        return private
+
+    def _close(self, group: Sequence[str]) -> None:
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for file in group:
+                sight = self.sights[file]
+                for line in self.lines[file]:
+                    for target in line.targets:
+                        sight = sight.joined(self.sights[target], line.is_sure, line.is_taken)
+                is_settled &= len(group) == 1 or sight == self.sights[file]
+                self.sights[file] = sight
+
+    def _size_planes(self) -> list[int]:
+        """For each binary digit, the files whose size has it. So a sum takes a few operations, however many files."""
+        digits = max(self.sizes.values(), default=0).bit_length()
+        return [
+            self.bits(file for file, size in self.sizes.items() if size >> at & 1) for at in range(digits)
+        ]

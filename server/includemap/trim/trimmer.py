@@ -1,0 +1,198 @@
+"""The search: plans cuts, proves them in growing batches, and learns from each failure."""
+
+from collections.abc import Iterable, Sequence
+
+from includemap.base.wording import count, some
+from includemap.trim import lessons
+from includemap.trim.build_reader import HaltedError
+from includemap.trim.exemptions import PUBLIC
+from includemap.trim.job import Bench, Job, bench_for
+from includemap.trim.outcome import Kept, TrimOutcome, saving_text
+from includemap.trim.proof.prover import Failure
+from includemap.trim.proposal.layout import Lack, Layout
+from includemap.trim.proposal.planner import direct_need, layout_of, most_saved, plan, worths
+from includemap.trim.proposal.wiring import Line
+from includemap.trim.summary import summarise
+from includemap.trim.workshop import Workshop
+
+# A cut must save this much for each file that it changes: a share of the average unit, and some lines.
+_LEAST_SHARE = 0.02
+_LEAST_LINES = 20
+_FIRST_BATCH = 3
+_GROWTH = 4
+
+
+def trim(job: Job, edits_public: bool = False, line: int | None = None) -> TrimOutcome:
+    """With `line`, tries just that line of the job's one file, whatever it saves. Raises CannotRunError."""
+    try:
+        with bench_for(job) as bench:
+            search = _Search(job, bench, edits_public)
+            try:
+                search.trim_all() if line is None else search.try_line(job.paths[0], line)
+            except HaltedError:
+                return search.outcome
+            search.outcome.is_complete = True
+            return search.outcome
+    except HaltedError:
+        return TrimOutcome()
+
+
+class _Search:
+    def __init__(self, job: Job, bench: Bench, edits_public: bool) -> None:
+        self._job = job
+        self._bench = bench
+        self._workshop = workshop = Workshop(job, bench, edits_public, self._tell)
+        self._ground = workshop.ground
+        self._before = self._after = sum(bench.readings[command].lines for command in workshop.counted)
+        self._outcome = TrimOutcome(lines_before=self._before, lines_after=self._before)
+        self._proven: list[Line] = []
+        self._failures: dict[Line, Failure] = {}  # the last that was laid to each line
+        self._rejected: set[Line] = set()
+        self._remarks: list[str] = []
+        self._asked: list[Kept] = []
+
+    @property
+    def outcome(self) -> TrimOutcome:
+        outcome, workshop = self._outcome, self._workshop
+        tried = [self._kept(line) for line in self._failures if line in self._rejected]
+        outcome.kept = self._asked or tried
+        outcome.broken = {command.unit: error for command, error in workshop.prover.broken.items()}
+        outcome.not_proven = list(dict.fromkeys([*self._bench.caveats, *outcome.not_proven, *self._remarks]))
+        outcome.compiles = self._bench.pool.runs
+        return outcome
+
+    def trim_all(self) -> None:
+        wiring, exemptions = self._workshop.wiring, self._workshop.exemptions
+        floor = max(_LEAST_LINES, int(_LEAST_SHARE * self._before / max(1, len(self._workshop.counted))))
+        files = [
+            file for file in wiring.files_in(wiring.own) if file in wiring.readers and self._job.covers(file)
+        ]
+        lines = [line for file in files for line in wiring.lines[file] if line.targets and line.is_taken]
+        lines = [line for line in lines if most_saved(self._ground, line) >= floor]
+        reasons = {line: exemptions.of_line(line) for line in lines}
+        if public := sorted({self._job.index.label(line.file) for line in lines if reasons[line] == PUBLIC}):
+            self._remarks.append(
+                f"{count(len(public), 'public header')} left alone ({some(public)}): --public trims them too"
+            )
+        self._search(
+            sorted(
+                (line for line in lines if not reasons[line]),
+                key=lambda line: -most_saved(self._ground, line),
+            ),
+            floor,
+        )
+        self._workshop.finds_broken(one for one in self._bench.readings if self._job.covers(one.unit))
+
+    def try_line(self, file: str, number: int) -> None:
+        workshop = self._workshop
+        line = next((one for one in workshop.wiring.lines.get(file, ()) if one.number == number), None)
+        if not line or not line.directive:
+            self._asked.append(Kept(file, number, "", "there is no include on that line"))
+            return
+        if not workshop.exemptions.of_line(line):
+            self._search([line], floor=None)
+        if not self._proven:
+            self._asked.append(self._why_kept(line))
+
+    def _search(self, candidates: Sequence[Line], floor: int | None) -> None:
+        """Planning with all candidates is slow, so a plan is followed to its end before the next is made."""
+        batch_size = _FIRST_BATCH
+        while pool := self._new_cuts(self._plan(self._watched(candidates), floor)):
+            while pool:
+                batch = self._plan(pool[:batch_size], floor)
+                if not self._new_cuts(batch) and batch_size < len(pool):
+                    batch_size *= 2  # these save nothing without some later ones
+                    continue
+                if not self._new_cuts(batch):
+                    self._rejected.update(pool)
+                elif self._attempt(batch, floor):
+                    batch_size *= _GROWTH
+                pool = self._new_cuts(self._plan(pool, floor))
+
+    def _watched(self, lines: Sequence[Line]) -> Iterable[Line]:
+        for done, line in enumerate(lines):
+            self._tell("Planning", done, len(lines))
+            yield line
+
+    def _plan(self, lines: Iterable[Line], floor: int | None) -> Layout:
+        settled, is_frozen = {*self._proven, *self._rejected}, self._workshop.exemptions.of_file
+        return plan(
+            self._ground,
+            self._proven,
+            (one for one in lines if one not in settled and not is_frozen(one.file)),
+            floor,
+        )
+
+    def _new_cuts(self, layout: Layout) -> list[Line]:
+        """The costliest first."""
+        return list(worths(layout, [line for line in layout.cuts if line not in self._proven]))
+
+    def _attempt(self, layout: Layout, floor: int | None) -> bool:
+        """Either proves the layout, or learns something that keeps it from being planned again."""
+        workshop, draft = self._workshop, self._workshop.draft(layout)
+        new = [line for line in layout.cuts if line not in self._proven]
+        if workshop.finds_broken(workshop.readers(draft)):
+            return False
+        if failure := workshop.first_failure(draft, workshop.narrowed(layout)):
+            self._learn(layout, new, failure)
+            return False
+        after = sum(
+            workshop.prover.lines.get(one, self._bench.readings[one].lines) for one in workshop.counted
+        )
+        if floor is not None and after >= self._after:  # the prediction was wrong
+            self._rejected.update(new)
+            return False
+        self._outcome = summarise(workshop, layout, self._before, after)
+        self._rejected.update(line for line in self._proven if line not in layout.cuts)
+        self._proven, self._after = list(layout.cuts), after
+        return True
+
+    def _learn(self, layout: Layout, new: Sequence[Line], failure: Failure) -> None:
+        if len(new) == 1:
+            self._failures[new[0]] = failure
+        if lessons.learn_from_message(self._workshop, layout, failure):
+            return
+        line = lessons.culprit(self._workshop, self._proven, new, failure)
+        self._failures[line] = failure
+        if not lessons.move_down(self._workshop, layout, line, failure):
+            self._rejected.add(line)
+
+    def _why_kept(self, line: Line) -> Kept:
+        """In the compiler's words, where it has any."""
+        workshop, draft = self._workshop, self._workshop.without_only(line)
+        assert line.directive
+        if not workshop.exemptions.of_line(line) and line not in self._failures:
+            workshop.finds_broken(workshop.readers(draft)[:1])
+            if not workshop.exemptions.of_line(line) and (
+                failure := workshop.quick_failure(draft, line.file)
+            ):
+                self._failures[line] = failure
+        if reason := workshop.exemptions.of_line(line):
+            return Kept(line.file, line.number, line.directive.written, reason)
+        if line in self._failures:
+            return self._kept(line)
+        need = direct_need(self._ground, line)
+        lack = Lack(line.file, need) if need else layout_of(self._ground, []).cut(line)
+        return Kept(line.file, line.number, line.directive.written, self._lack_text(lack, line))
+
+    def _lack_text(self, lack: Lack | None, line: Line) -> str:
+        if not lack:
+            return "no way was found to repair the files that rely on it"
+        label, word = self._job.index.label(lack.file), lack.need.word
+        if lack.file not in self._workshop.wiring.readers:
+            return f"{label} is not compiled in this build, and may need it for `{word}`"
+        if lack.need.is_pinned:
+            return f"{label} may need it for `{word}` in another configuration"
+        return f"{label} uses `{word}` from it"
+
+    def _kept(self, line: Line) -> Kept:
+        check, fault, complaint = self._failures[line]
+        assert line.directive
+        subject = self._job.index.label(check.file) + (", by itself," if check.header else "")
+        return Kept(
+            line.file, line.number, line.directive.written, f"without it, {subject} {fault.value}", complaint
+        )
+
+    def _tell(self, what: str, done: int, total: int) -> None:
+        saving = f", {saving_text(self._before, self._after)} saved so far" if self._proven else ""
+        self._job.progress(what + saving, done, total)

@@ -1,0 +1,57 @@
+"""Makes the job that `trim` and `standalone` run, with the verdicts that earlier runs left."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from includemap.base.disk import DISK
+from includemap.base.progress import Progress
+from includemap.build.database import read_database
+from includemap.index.snapshot import Index
+from includemap.trim.build_reader import Halt
+from includemap.trim.job import Job
+from includemap.trim.proof.compiler_pool import Verdict
+from includemap.workspace import cache
+from includemap.workspace.pricing.build_evaluation import commands_of
+
+_MOST_VERDICTS = 50_000
+_SAVE_SECONDS = 30  # so that a killed run loses little
+
+
+@contextmanager
+def trim_job(
+    index: Index, paths: Sequence[str], jobs: int | None, halt: Halt, progress: Progress
+) -> Iterator[Job]:
+    name = _name("verdicts", index)
+    verdicts: dict[bytes, Verdict] = cache.load(name) or {}
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal saved_at
+        cache.store(name, dict(list(islice(reversed(verdicts.copy().items()), _MOST_VERDICTS))[::-1]))
+        saved_at = time.monotonic()
+
+    def tell(what: str, done: int, total: int) -> None:
+        progress(what, done, total)
+        if time.monotonic() > saved_at + _SAVE_SECONDS:
+            save()
+
+    others = (read_database(DISK, path, index.roots[-1].path) for path in index.survey.other_databases)
+    alternatives = [command for database in others for command in database.commands]
+    job = Job(index, commands_of(index), alternatives, paths, verdicts=verdicts, halt=halt, progress=tell)
+    try:
+        yield replace(job, jobs=jobs) if jobs else job
+    finally:
+        save()
+
+
+def journal_of(index: Index) -> Path:
+    """Where a change to the workspace is recorded while it is being made."""
+    return cache.entry_path(_name("journal", index)).with_suffix(".journal")
+
+
+def _name(what: str, index: Index) -> str:
+    return repr((what, [root.path for root in index.roots]))
