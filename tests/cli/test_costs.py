@@ -130,8 +130,8 @@ def test_with_no_database_the_default_compiler_prices_system_headers(project):
 
 
 def test_heavy_include_marks_a_handful_of_the_worst_lines(root):
-    big = {f"big{size}.h": "int a;\n" * 10_000 * size for size in range(1, 8)}
-    hub = "".join(f'#include "{name}"\n' for name in big)
+    big = {f"parts/big{size}.h": "int a;\n" * 10_000 * size for size in range(1, 8)}
+    hub = "".join(f'#include "{name}"\n' for name in big) + "int hub;\n"
     write_files(root, big | {"hub.h": hub} | {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"})
     database(root, "", "a.cpp", "b.cpp", "c.cpp")
 
@@ -191,3 +191,12 @@ def test_deleting_a_line_saves_what_top_said(root, seed):
         write_files(root, {row["path"]: "\n".join(lines[: row["line"] - 1] + lines[row["line"] :])})
         assert before - lines_read() == row["saved"]
         write_files(root, files)
+
+
+def test_doctor_names_the_compiler_and_what_stayed_unknown(project):
+    write_files(project, {"essay.h": '#include "generated.pb.h"\n'})
+    report = cli_json(project, "doctor")["build"]
+    assert (report["compilers"][0].split()[0], report["units"], report["estimates"]) == ("g++", 2, 2)
+    assert report["unknown"] == [{"what": 'essay.h:1: "generated.pb.h" was not found', "units": 2}]
+    assert "Build once" in cli(project, "doctor")[1]
+    assert "leave out --no-compiler" in cli(project, "doctor", "--no-compiler")[1]

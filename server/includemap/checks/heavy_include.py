@@ -9,6 +9,7 @@ from includemap.config.codes import Severity
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import Share, changeable_lines
+from includemap.queries.roles import is_precompiled, is_umbrella
 
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
 _HANDFUL = 5
@@ -39,11 +40,13 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
     lowest = min((root.settings.heavy_include_threshold or usual for root in index.roots), default=usual)
     heavy: dict[str, list[tuple[Inclusion, Share]]] = {}
     room = _HANDFUL
-    for inclusion, _, share in changeable_lines(index):
+    for inclusion, target, share in changeable_lines(index):
         if share.lines < lowest:
             break
+        if is_unit(inclusion.includer) or _is_meant_to_be_heavy(index, inclusion.includer, target):
+            continue
         # With no database, nothing says how many units take a line that has a condition.
-        if is_unit(inclusion.includer) or (ledger.is_rough and (inclusion.condition or inclusion.is_guess)):
+        if ledger.is_rough and (inclusion.condition or inclusion.is_guess):
             continue
         if threshold := index.settings_for(inclusion.includer).heavy_include_threshold:
             is_heavy = share.lines >= threshold
@@ -53,3 +56,8 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
         if is_heavy:
             heavy.setdefault(inclusion.includer, []).append((inclusion, share))
     return heavy
+
+
+def _is_meant_to_be_heavy(index: Index, includer: str, target: str) -> bool:
+    """An umbrella is there to bring the project's headers. That does not excuse a `<regex>` in it."""
+    return is_precompiled(index, includer) or (bool(index.root_of(target)) and is_umbrella(index, includer))

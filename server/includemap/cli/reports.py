@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from includemap.base.wording import count, printable
-from includemap.cli.arguments import load
+from includemap.cli.arguments import appraise, load
 from includemap.cli.terminal import note, print_json, print_lines
 from includemap.cli.usage import UsageError
 from includemap.features.diff import diff_doc_sets, diff_with_sources
@@ -48,7 +48,8 @@ def diff(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    report = examine(load(arguments, quiet=True))
+    with appraise(arguments, quiet=True) as appraisal:
+        report = examine(appraisal.priced(times=True))
     if arguments.format == "json":
         print_json(report)
     else:

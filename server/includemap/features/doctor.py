@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from includemap.base.wording import count, printable
+from includemap.features.build_report import build_report
 from includemap.index.releases import PlacedSet
 from includemap.index.snapshot import Index
 from includemap.resolve.resolution import Outcome, Via
@@ -48,6 +49,7 @@ def examine(index: Index) -> dict[str, Any]:
             }
             for one in index.survey.databases
         ],
+        "build": build_report(index),
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
         "resolved_by": {str(via): vias[via] for via in Via if vias[via]},
         "doc_sets": [{**doc_set_report(index, one), "doxyfile": _advice(one)} for one in index.docs.sets],

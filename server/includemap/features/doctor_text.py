@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from includemap.base.wording import count, some
+from includemap.features.build_report import build_lines
 from includemap.resolve.resolution import Outcome
 
 _MOST_PROBLEMS = 50
@@ -17,6 +18,7 @@ def as_text(report: _Report) -> str:
     )
     sections = {
         "Compilation databases": [*_databases(report)] or ["none, so include paths are inferred"],
+        "Costs": [*build_lines(report["build"])],
         "Includes": [*_includes(report)],
         "Doc sets": [line for one in report["doc_sets"] for line in _doc_set(one)] or ["none found"],
         "Skipped": [*_skipped(report)] or ["nothing"],

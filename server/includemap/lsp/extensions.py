@@ -129,8 +129,8 @@ def _graph(uris: Uris, index: Index, params: Any) -> Any:
     }
 
 
-def _doctor(uris: Uris, index: Index, params: Any) -> Any:
-    report = examine(index)
+async def _doctor(app: App, params: Any) -> Any:
+    report = await app.session.compute(partial(examine, await app.session.weighed()))
     return {**report, "text": as_text(report)}
 
 
@@ -184,7 +184,7 @@ HANDLERS = (
     _query("reached", _reached, _is_in_build),
     _query("why", _why, lambda params: True),
     _query("graph", _graph),
-    _query("doctor", _doctor),
+    Handler("includemap/doctor", _doctor),
     Handler("includemap/costliest", _costliest),
     Handler("includemap/checkWorkspace", _check_workspace),
     Handler(STATUS, _status),

@@ -12,6 +12,7 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.ledger import Edge, Ledger
 from includemap.index.snapshot import Index
 from includemap.index.unit_graph import FORCED_LINE
+from includemap.queries.roles import is_maintained
 
 _NOTHING = Size(0, 0)
 _FEWEST_SAMPLED = 10  # readers of a file, from which a sample says anything of its lines
@@ -100,7 +101,7 @@ def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
 def _is_changeable(index: Index, edge: Edge) -> bool:
     is_own_header = is_unit(edge.includer) and stem(edge.includer) == stem(edge.target)
     # A source that is included, as in a unity build, has to be read somewhere.
-    return not is_own_header and not is_unit(edge.target) and index.is_first_party(edge.includer)
+    return not is_own_header and not is_unit(edge.target) and is_maintained(index, edge.includer)
 
 
 def _inclusion_now(index: Index, ledger: Ledger, edge: Edge) -> Inclusion | None:
