@@ -1,16 +1,20 @@
 """Results go to standard output; progress and problems go to standard error."""
 
+import errno
 import io
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TextIO
 
 from includemap.base.progress import Progress, no_progress
 from includemap.base.wording import printable
 from includemap.cli.usage import UsageError
+
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 def print_json(value: object) -> None:
@@ -19,9 +23,8 @@ def print_json(value: object) -> None:
 
 def print_json_rows(key: str, rows: Iterable[object]) -> None:
     """An object with one long list. A row to a line is many times quicker to write than indented JSON."""
-    sys.stdout.write(f"{{{json.dumps(key)}: [")
-    sys.stdout.writelines(f"{',' if at else ''}\n  {json.dumps(row)}" for at, row in enumerate(rows))
-    sys.stdout.write("\n]}\n")
+    lines = (f"{',' if at else ''}\n  {json.dumps(row)}" for at, row in enumerate(rows))
+    _print(chain([f"{{{json.dumps(key)}: ["], lines, ["\n]}\n"]))
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -42,7 +45,7 @@ def _print(pieces: Iterable[str]) -> None:
         sys.stdout.flush()
     except OSError as error:
         _discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in _CLOSED_PIPE:
             raise UsageError(f"output not written: {error.strerror}") from error
 
 
