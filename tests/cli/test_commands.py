@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.corpora import EXAMPLE
-from support.projects import cli, cli_json, write, write_files
+from support.projects import cli, cli_json, needs_odd_names, write, write_files
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def test_graph_around_a_file_and_by_folder(project):
 ODD = 'a"]; x [label=<b> &amp;\\N\x1b[31m.cpp'
 
 
+@needs_odd_names
 def test_a_path_stays_text(project):
     write_files(project, {ODD: '#include "lib/c.h"\n'})
     for form in ("text", "dot", "mermaid"):
@@ -61,6 +62,7 @@ def test_a_path_stays_text(project):
 
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs dot on PATH")
+@needs_odd_names
 def test_graphviz_draws_a_path_as_it_is(project):
     write_files(project, {ODD: '#include "lib/c.h"\n'})
     dot = cli(project, "graph", "--format", "dot")[1]

@@ -160,7 +160,8 @@ def test_workers_end_with_the_server(root, ending):
     many(root)
     with Client(root, stderr=subprocess.DEVNULL) as client:
         server = psutil.Process(client.process.pid)
-        while len(workers := server.children()) < 2:
+        # Until two have begun. Windows leaves a child suspended if its parent dies while creating it.
+        while len(workers := [one for one in server.children() if one.cpu_times().user]) < 2:
             assert client.process.poll() is None
         client.process.kill() if ending == "killed" else client.process.stdin.close()
         client.process.wait(20)

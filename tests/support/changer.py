@@ -51,21 +51,15 @@ class Changer:
         self.buffers = {}
         self.changes = [self.edit] * 4 + [self.save, self.close, self.rewrite, self.create, self.create]
         self.changes += [self.delete, self.rename, self.move_folder, self.configure, self.build]
-        self.changes += [
-            self.link,
-            self.link,
-            self.unlink,
-            self.remove_folder,
-            self.move_outside,
-            self.litter,
-        ]
+        links = [] if os.name == "nt" else [self.link, self.link, self.unlink]
+        self.changes += [*links, self.remove_folder, self.move_outside, self.litter]
         self.changes += [self.document] * 2 * docs
-        if seed % 3 == 0:
+        if seed % 3 == 0 and shutil.which("git"):
             subprocess.run(["git", "init", "-q", root], check=True)
             self.changes += [self.ignore, self.ignore, self.track]
         for _ in range(18):
             self.create()
-        for _ in range(seed % 4):
+        for _ in range(seed % 4 if links else 0):
             self.link()
         if seed % 2:
             self.build()

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -23,6 +24,8 @@ needs_doxygen = pytest.mark.skipif(
     not (shutil.which("doxygen") and shutil.which("dot")), reason="needs doxygen and dot on PATH"
 )
 needs_gxx = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++ on PATH")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git on PATH")
+needs_odd_names = pytest.mark.skipif(os.name == "nt", reason="Windows forbids such file names")
 # `//~ code` expects a finding on its line, and `//~ code:hint` one of that severity.
 MARKER = re.compile(r"//~ ([\w: -]+)")
 

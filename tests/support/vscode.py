@@ -54,7 +54,7 @@ class Window:
         self.profile = profile
         self._browser, self._port = browser, port
         kind = "workspace" if workspace.suffix == ".code-workspace" else "folder"
-        page.goto(f"http://127.0.0.1:{port}/?{kind}={quote(str(workspace))}")
+        page.goto(f"http://127.0.0.1:{port}/?{kind}={quote(str(workspace))}", timeout=120_000)
         self.explorer = page.locator(".explorer-folders-view .monaco-list-row")
         self.explorer.first.wait_for(timeout=120_000)
         self.keys = page.keyboard
@@ -102,14 +102,14 @@ class Window:
 
     def _quick_open(self, text, label):
         """An editor or a webview that takes the focus a moment later closes the palette, so we retry."""
-        for last in (*[False] * 9, True):
+        for seconds in (4, 4, 8, 8, 16, 32):
             self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
             self.keys.press("F1")
             try:
-                self.picker.locator("input[type=text]").fill(text, timeout=2000)
-                return self.choose(label, timeout=4000)
+                self.picker.locator("input[type=text]").fill(text, timeout=seconds * 500)
+                return self.choose(label, timeout=seconds * 1000)
             except Timeout:
-                if last:
+                if seconds == 32:
                     raise
         return None
 
@@ -177,6 +177,7 @@ def _code_server(profile, vsix, path, trusting):
     # Without the checkout's own server on PATH, as on a user's machine.
     path = os.pathsep.join(str(one) for one in path if not Path(one, "includemap").exists())
     env = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(profile), "PATH": path}
+    env["VSCODE_CLI"] = "1"  # or else PATH is taken from a login shell
     port = _free_port()
     with open(BUILD / "code-server.log", "w") as log:
         subprocess.run([*command, "--install-extension", vsix], env=env, stdout=log, check=True)

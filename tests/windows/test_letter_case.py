@@ -94,7 +94,7 @@ def test_a_file_opened_in_another_case_is_the_same_file(project):
 def test_a_database_in_another_case_names_the_same_files(project):
     write_files(project, {"App/main.cpp": "#include <Widget.h>\n", "Other/Widget.h": ""})
     database(project, "-ILIB", "app/MAIN.cpp")
-    assert cli_json(project, "impact", project / "lib/widget.h")["units"] == [
+    assert cli_json(project, "impact", project / "lib/widget.h")["translation_units"] == [
         "App/main.cpp",
         "App/sloppy.cpp",
     ]

@@ -33,6 +33,7 @@ def test_an_unchanged_file_is_not_read_again(root, entry, monkeypatch):
     assert sorted(path.name for path in root.iterdir()) == ["a.cpp", "a.h", "b.h"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Python tells no time of last change there")
 def test_a_change_that_keeps_size_and_time_is_seen(root, entry):
     before = (root / "a.cpp").stat()
     while (root / "a.cpp").stat().st_ctime_ns == before.st_ctime_ns:

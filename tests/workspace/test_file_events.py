@@ -8,7 +8,7 @@ import pytest
 from includemap.base import disk
 from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
-from support.projects import cli, cli_json, database, edges, write_files
+from support.projects import cli, cli_json, database, edges, needs_git, write_files
 
 
 class CountingDisk(disk.Disk):
@@ -47,6 +47,7 @@ def relink(link, target):
 
 
 @pytest.mark.parametrize("name", ["build.log", "src/a.o", "src/a-3f2a.o.tmp", "src/notes.txt", "out/a.o.d"])
+@needs_git
 def test_an_event_that_touches_nothing_recorded_costs_nothing(root, name):
     write_files(root, {"src/a.cpp": '#include "a.h"\n', "src/a.h": "", "out/x.o": "", ".gitignore": "*.log"})
     subprocess.run(["git", "init", "-q", root], check=True)

@@ -7,14 +7,16 @@ import psutil
 import pytest
 
 from includemap.base import limits
+from includemap.base.paths import name_of
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.workers import Workers
-from support.projects import cli, cli_json, edges, findings, load, write_files
+from support.projects import cli, cli_json, edges, findings, load, needs_odd_names, write_files
 
 SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}
 EDGE = ("main.cpp", "a.h")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs named pipes among files")
 def test_odd_files_cost_nothing_else(root):
     write_files(root, SOUND | {"binary.h": bytes(range(8)) * 99, "folder.h/x": ""})
     write_files(
@@ -32,6 +34,7 @@ def test_odd_files_cost_nothing_else(root):
     assert findings(index) == []
 
 
+@needs_odd_names
 def test_a_name_that_is_not_utf8(root):
     write_files(
         root, SOUND | {os.fsdecode(b"caf\xe9.cpp"): '#include "a.h"\n#include "a.h"\n', "a.h": "#pragma once"}
@@ -48,10 +51,10 @@ def test_a_file_that_vanishes_between_the_crawl_and_the_scan(root):
     write_files(root, SOUND | {"gone.cpp": ""})
     index = Indexer([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
     assert edges(index) == {EDGE}
-    assert ["No such file" in problem.message for problem in index.problems()] == [True]
+    assert [name_of(problem.path) for problem in index.problems()] == ["gone.cpp"]
 
 
-@pytest.mark.skipif(hasattr(os, "geteuid") and os.geteuid() == 0, reason="root may read everything")
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="a mode does not stop Windows or root")
 def test_unreadable_files_and_folders(root):
     write_files(root, SOUND | {"secret.h": "", "closed/x.h": ""})
     for name in ("secret.h", "closed"):
@@ -112,7 +115,7 @@ def test_too_many_files_are_refused(root, monkeypatch):
 
 def test_a_home_folder_is_not_crawled(root, monkeypatch):
     write_files(root, SOUND)
-    monkeypatch.setenv("HOME", str(root))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(root))
     index = load(root)
     assert not index.scans
     assert ["home folder" in problem.message for problem in index.problems()] == [True]
