@@ -214,3 +214,9 @@ def test_regex_in_arm_nn_comes_first_and_grows_as_the_compiler_says(armnn, tmp_p
     assert cli(root, "review", "HEAD")[1].startswith("+ include/armnn/Types.hpp:8: <regex>")
     assert review["lines_after"] - review["lines_before"] == pytest.approx(growth, rel=0.15)
     assert review["added"][0]["cost"] == pytest.approx(growth, rel=0.15)
+
+
+def test_deleting_a_header_that_is_still_included_fails_with_no_database(project):
+    (project / "core/big.h").unlink()
+    code, out, _ = cli(project, "review", "HEAD")
+    assert (code, "app/b.cpp:2: warning: This change takes away core/big.h" in out) == (1, True)

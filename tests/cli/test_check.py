@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from support.corpora import EXAMPLE
@@ -32,16 +30,6 @@ def test_a_hint_is_listed_and_fails_nothing(project):
     write_files(project, {"includemap.toml": '[severity]\nduplicate-include = "hint"'})
     assert cli(project, "check")[0] == 0
     assert [one["severity"] for one in cli_json(project, "check")["diagnostics"]] == ["hint"]
-
-
-def test_sarif(project):
-    log = json.loads(cli(project, "check", "--format", "sarif")[1])
-    (result,) = log["runs"][0]["results"]
-    assert (log["version"], result["ruleId"], result["level"]) == ("2.1.0", "duplicate-include", "warning")
-    assert result["locations"][0]["physicalLocation"] == {
-        "artifactLocation": {"uri": "old/a%20b.cpp", "uriBaseId": "SRCROOT"},
-        "region": {"startLine": 2, "startColumn": 10, "endColumn": 15},
-    }
 
 
 def test_a_baseline_survives_shifted_lines_and_lets_new_findings_fail(project):

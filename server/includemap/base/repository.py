@@ -58,7 +58,7 @@ class Repository:
         name = printable(revision)
         if self._is_shallow():
             raise GitError(f"{name}: no such revision in this shallow clone. {_DEEPEN}")
-        if not self._commit_or_nothing("HEAD"):
+        if not self.has_commits():
             raise GitError(f"{name}: no such revision, since nothing is committed yet. Commit first")
         if self._commit_or_nothing(f"origin/{revision}"):
             raise GitError(f"{name}: no such revision. Try origin/{name}")
@@ -78,10 +78,11 @@ class Repository:
         return next(filter(None, names), "HEAD")
 
     def last_change(self, path: str) -> str:
-        """The commit that last changed a file. Empty if there is none, or the history is cut off there."""
-        commit = self._or_nothing("rev-list", "-1", "HEAD", "--", path)
-        is_cut_off = commit and self._is_shallow() and not self._commit_or_nothing(f"{commit}^")
-        return "" if is_cut_off else commit
+        """The commit that last changed a file, as far as the history is here. Empty if there is none."""
+        return self._or_nothing("rev-list", "-1", "HEAD", "--", path)
+
+    def has_commits(self) -> bool:
+        return bool(self._commit_or_nothing("HEAD"))
 
     def differences(self, commit: str) -> Differences:
         """Those inside submodules too."""

@@ -32,13 +32,14 @@ def match(
         for target in finding.inclusion.targets if finding.inclusion else ():
             if old := old_names.get(index.label(target)):
                 return path, code, _with_name(subject, name_of(old))
-        return _loosely((path, code, subject))
+        return loosely((path, code, subject))
 
     left = Counter(known)
     matches: list[Key | None] = [None] * len(findings)
-    passes: list[tuple[Callable[[Key], Key], Callable[[Finding], Key]]] = [(lambda key: key, then)]
-    if old_names:
-        passes.append((_loosely, loosely_then))
+    passes: list[tuple[Callable[[Key], Key], Callable[[Finding], Key]]] = [
+        (lambda key: key, then),
+        (loosely, loosely_then),
+    ]
     for view, key_for in passes:
         waiting: dict[Key, list[Key]] = {}
         for key in left.elements():
@@ -50,7 +51,8 @@ def match(
     return matches
 
 
-def _loosely(key: Key) -> Key:
+def loosely(key: Key) -> Key:
+    """Without the folders of the spelling."""
     path, code, subject = key
     return path, code, _with_name(subject, name_of(subject.rpartition(": ")[2]))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from includemap.base.disk import DISK, real_path
+from includemap.base.file_source import FileSource
 from includemap.base.wording import printable, some
 from includemap.build.trust import Trust
 from includemap.cli.terminal import note, progress_bar
@@ -62,7 +63,10 @@ def trust_of(arguments: Namespace, index: Index) -> Trust:
 
 
 def indexer_for(
-    arguments: Namespace, docs: Sequence[str] | None = None, scope: Scope | None = None
+    arguments: Namespace,
+    docs: Sequence[str] | None = None,
+    scope: Scope | None = None,
+    disk: FileSource = DISK,
 ) -> Indexer:
     if not os.path.isdir(arguments.root):
         raise UsageError(f"--root {printable(arguments.root)}: no such folder")
@@ -73,7 +77,7 @@ def indexer_for(
         databases=_existing(arguments, arguments.database, "compilation database"),
         viewpoint="" if here == root else here,
     )
-    return Indexer([root], options)
+    return Indexer([root], options, disk)
 
 
 def project_root(arguments: Namespace) -> str:

@@ -3,58 +3,116 @@
 import os
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from includemap.base.checkout import Checkout
+from includemap.base.disk import DISK
 from includemap.base.paths import is_under
+from includemap.base.repository import GitError
 from includemap.base.wording import count
 from includemap.checks import heavy_include
-from includemap.checks.baseline import baseline_of, not_in
+from includemap.checks.baseline import Baseline, baseline_of, entries_of
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_workspace
-from includemap.cli.arguments import appraise, path_argument, required_file
+from includemap.cli.arguments import appraising, indexer_for, loaded, path_argument, required_file
 from includemap.cli.baseline_file import read_baseline, require_writable, write_baseline
 from includemap.cli.finding_formats import finding_as_json, finding_as_text
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
+from includemap.cli.usage import UsageError
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
+from includemap.workspace.revisions.comparison import caused_by_uncommitted
+from includemap.workspace.revisions.lineage import file_of, judged
+
+_MOST_NAMED = 20
 
 
 def check(arguments: Namespace) -> int:
-    known = read_baseline(path_argument(arguments, arguments.baseline)) if arguments.baseline else Counter()
+    name = arguments.baseline or arguments.prune_baseline or arguments.write_baseline
+    path = path_argument(arguments, name) if name else ""
     if arguments.write_baseline:
-        require_writable(path_argument(arguments, arguments.write_baseline))
-    with appraise(arguments) as appraisal:
+        require_writable(path)
+    known = read_baseline(path) if name and not arguments.write_baseline else Counter()
+    index, caused = _indexed(arguments)
+    is_named = _named(index, arguments)
+    elsewhere = {one.place.file for one in caused}
+    with progress_bar() as progress:
+        findings = check_workspace(index, lambda file: is_named(file) or file in elsewhere, progress)
+    found = {(one.place, one.code) for one in findings}
+    findings += {(one.place, one.code): one for one in caused if (one.place, one.code) not in found}.values()
+    recorder = _as_baseline_sees_it(index, path)
+    if arguments.write_baseline:
+        write_baseline(path, recorded := baseline_of(recorder, findings))
+        note(f"recorded {count(recorded.total(), 'finding')} in {name}")
+        return 0
+    verdict = judged(DISK, recorder, findings, known, path)
+    places = {(one.place, one.code) for one in caused}
+    new = [one for one in verdict.new if is_named(one.place.file) or (one.place, one.code) in places]
+    # Of a file that was not checked, nothing is known.
+    stale = Counter(
+        {key: left for key, left in verdict.unused.items() if is_named(file_of(recorder, key[0]))}
+    )
+    _print_findings(arguments.format, index, new, stale if name else None, len(findings) - len(verdict.new))
+    if arguments.prune_baseline:
+        write_baseline(path, verdict.kept + (verdict.unused - stale))
+        note(f"took {count(stale.total(), 'finding')} out of {name}")
+    else:
+        _tell_of_baseline(name, stale, verdict.renames)
+    is_untidy = arguments.fail_on_stale and stale and not arguments.prune_baseline
+    return int(bool(is_untidy) or any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
+
+
+def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:
+    """With `--uncommitted`, the findings that HEAD does not have too."""
+    indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
+    working = loaded(indexer)
+    with appraising(arguments, indexer, working) as appraisal:
         index = appraisal.index()
         index = appraisal.priced() if heavy_include.is_wanted(index) else index
-    findings = _findings(index, arguments)
-    recorder = _as_baseline_sees_it(index, arguments)
-    if arguments.write_baseline:
-        recorded = baseline_of(recorder, findings)
-        write_baseline(path_argument(arguments, arguments.write_baseline), recorded)
-        note(f"recorded {count(recorded.total(), 'finding')} in {arguments.write_baseline}")
-        return 0
-    new = not_in(known, recorder, findings)
-    if arguments.format == "json":
-        print_json({"diagnostics": [finding_as_json(index, finding) for finding in new]})
-    elif arguments.format == "sarif":
+    try:
+        return index, caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
+    except GitError as error:
+        raise UsageError(f"--uncommitted: {error}") from error
+
+
+def _print_findings(
+    format: str, index: Index, new: list[Finding], stale: Baseline | None, excused: int
+) -> None:
+    if format == "json":
+        of_baseline = {} if stale is None else {"stale": entries_of(stale)}
+        print_json({"diagnostics": [finding_as_json(index, finding) for finding in new], **of_baseline})
+    elif format == "sarif":
         print_json(as_sarif(index, new))
     else:
         print_lines(line for finding in new for line in finding_as_text(index, finding))
-        note(_summary(new, len(findings) - len(new)))
-    return int(any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
+        note(_summary(new, excused))
 
 
-def _as_baseline_sees_it(index: Index, arguments: Namespace) -> Index:
+def _tell_of_baseline(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:
+    lines = [f"{path}: {code}{subject and f' ({subject})'} is fixed" for path, code, subject in sorted(stale)]
+    lines += [f"{old} is now {new}" for old, new in sorted(renames.items())]
+    for line in lines[:_MOST_NAMED]:
+        note(f"stale in the baseline: {line}")
+    if lines:
+        more = f"and {len(lines) - _MOST_NAMED:,} more; " if len(lines) > _MOST_NAMED else ""
+        note(
+            f"{more}run `includemap check --prune-baseline {name}`, so that no fixed fault can return unseen"
+        )
+
+
+def _as_baseline_sees_it(index: Index, path: str) -> Index:
     """A baseline above the current folder is the whole project's, and names files from the root."""
-    root, name = index.roots[0], arguments.baseline or arguments.write_baseline
-    if not (name and root.viewpoint) or is_under(path_argument(arguments, name), root.viewpoint):
+    root = index.roots[0]
+    if not (path and root.viewpoint) or is_under(path, root.viewpoint):
         return index
     survey = replace(index.survey, roots=(replace(root, viewpoint=""),))
     return Index(replace(index.inputs, survey=survey), index.derived)
 
 
-def _findings(index: Index, arguments: Namespace) -> list[Finding]:
+def _named(index: Index, arguments: Namespace) -> Callable[[str], bool]:
+    """Tells whether all the findings of a file are asked for."""
     paths = [path_argument(arguments, name) for name in arguments.paths]
     folders = [path for path in paths if os.path.isdir(path)]
     named = {
@@ -63,14 +121,12 @@ def _findings(index: Index, arguments: Namespace) -> list[Finding]:
         if path not in folders
     }
 
-    if not paths and (root := index.roots[0]).viewpoint:
+    if not paths and not arguments.uncommitted:
+        root = index.roots[0]
+        if not root.viewpoint:
+            return lambda file: True
         folders, named = [root.viewpoint], {root.settings_path}
-
-    def is_wanted(file: str) -> bool:
-        return not (folders or named) or file in named or any(is_under(file, folder) for folder in folders)
-
-    with progress_bar() as progress:
-        return check_workspace(index, is_wanted, progress)
+    return lambda file: file in named or any(is_under(file, folder) for folder in folders)
 
 
 def _summary(findings: list[Finding], excused: int) -> str:

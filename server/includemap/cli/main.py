@@ -78,6 +78,15 @@ def _parser() -> argparse.ArgumentParser:
     baseline = check.add_mutually_exclusive_group()
     baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings recorded in FILE")
     baseline.add_argument("--write-baseline", metavar="FILE", help="record the findings in FILE, and succeed")
+    baseline.add_argument(
+        "--prune-baseline", metavar="FILE", help="the same as --baseline, and drop what is fixed from FILE"
+    )
+    check.add_argument(
+        "--fail-on-stale", action="store_true", help="fail if the baseline holds a fixed finding"
+    )
+    check.add_argument(
+        "--uncommitted", action="store_true", help="beside the PATHs, report only what HEAD does not have"
+    )
 
     includers = command("includers", "routes", "list the files that include FILE")
     includers.add_argument("file", metavar="FILE")

@@ -11,7 +11,6 @@ from includemap.cli.review_formats import as_json, as_markdown, as_text
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.cli.usage import UsageError
 from includemap.config.codes import Severity
-from includemap.workspace.indexer import Indexer
 from includemap.workspace.revisions.comparison import Review, Span, compare
 
 
@@ -37,12 +36,14 @@ def review(arguments: Namespace) -> int:
             note(excess)
     else:
         print_lines((as_markdown if arguments.format == "markdown" else as_text)(result, excess))
-    return int(is_over or any(one.severity.rank <= Severity.WARNING.rank for one in result.new_findings))
+    return int(
+        is_over
+        or any(one.severity.rank <= Severity.WARNING.rank for one in result.new_findings + result.lost)
+    )
 
 
 def _compared(arguments: Namespace) -> Review:
-    on_disk = indexer_for(arguments)
-    indexer = Indexer(on_disk.roots, on_disk.options, Checkout(DISK))
+    indexer = indexer_for(arguments, disk=Checkout(DISK))
     span = Span.of(Repository.around(indexer.roots[0]), *_revisions(arguments))
     with progress_bar() as progress:
         working = indexer.load(progress)

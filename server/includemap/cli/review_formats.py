@@ -37,6 +37,7 @@ def as_json(review: Review) -> dict[str, object]:
         "removed": priced(before, review.removed, growth.removed),
         "new_findings": [finding_as_json(after, one) for one in review.new_findings],
         "fixed_findings": [finding_as_json(before, one) for one in review.fixed_findings],
+        "lost": [finding_as_json(after, one) for one in review.lost],
         "new_dependencies": [
             {
                 "from": one.includer,
@@ -94,7 +95,7 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
             "Includes removed",
             [f"- {_line(before, one, quote)}{_cost(growth.removed[one], -1)}" for one in review.removed],
         ),
-        ("New findings", _findings(after, review.new_findings, quote)),
+        ("New findings", _findings(after, review.new_findings + review.lost, quote)),
         ("Fixed findings", _findings(before, review.fixed_findings, quote)),
         (
             "New dependencies between components",

@@ -2,16 +2,23 @@
 
 import hashlib
 import os
+import posixpath
 import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from includemap import __version__
+from includemap.base.disk import real_path
+from includemap.base.paths import ancestors, is_under
 from includemap.base.wording import printable
-from includemap.checks.baseline import key_of
 from includemap.checks.finding import Finding, Place
+from includemap.checks.matching import Key, key_of
+from includemap.cli.sarif_rules import description_of
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
+from includemap.index.origins import is_documented, path_of
 from includemap.index.snapshot import Index
 
 _LEVELS = {
@@ -24,36 +31,54 @@ _LEVELS = {
 
 def as_sarif(index: Index, findings: list[Finding]) -> dict[str, Any]:
     rules = [
-        {"id": code, "defaultConfiguration": {"level": _LEVELS[level]}}
+        {"id": code, **description_of(code), "defaultConfiguration": {"level": _LEVELS[level]}}
         for code, level in DEFAULT_SEVERITIES.items()
     ]
+    top = _top(index)
     return {
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [
             {
                 "tool": {"driver": {"name": "includemap", "version": __version__, "rules": rules}},
-                "originalUriBaseIds": {"SRCROOT": {"uri": Path(index.roots[0].path).as_uri() + "/"}},
+                "originalUriBaseIds": {"SRCROOT": {"uri": Path(top).as_uri() + "/"}},
                 "columnKind": "utf16CodeUnits",
-                "results": [_result(index, finding) for finding in findings],
+                "results": [
+                    _result(top, *one) for one in zip(findings, _fingerprints(index, findings), strict=True)
+                ],
             }
         ],
     }
 
 
-def _result(index: Index, finding: Finding) -> dict[str, Any]:
+def _top(index: Index) -> str:
+    """Code scanning looks files up from the top of the repository. A submodule's is that of the one we are run in."""
+    root, here = index.roots[0], real_path(".")
+    starts = [here, root.path] if is_under(root.path, here) else [root.path]
+    folders = (folder for start in starts for folder in (start, *ancestors(start)))
+    return next((one for one in folders if os.path.exists(f"{one}/.git")), root.viewpoint or root.path)
+
+
+def _fingerprints(index: Index, findings: list[Finding]) -> Iterator[str]:
+    """Findings that are alike but for their lines are told apart by their order."""
+    seen: Counter[Key] = Counter()
+    for finding in findings:
+        seen[key := key_of(index, finding)] += 1
+        parts = key if seen[key] == 1 else (*key, str(seen[key]))
+        yield hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def _result(top: str, finding: Finding, fingerprint: str) -> dict[str, Any]:
     return {
         "ruleId": finding.code,
         "level": _LEVELS[finding.severity],
         "message": _message(finding.message),
-        "locations": [_location(index, finding.place)],
+        "locations": [_location(top, finding.place)],
         "relatedLocations": [
-            {"id": number, "message": _message(message), **_location(index, place)}
+            {"id": number, "message": _message(message), **_location(top, place)}
             for number, (place, message) in enumerate(finding.related, 1)
         ],
-        "partialFingerprints": {
-            "includemap/v1": hashlib.sha256("\0".join(key_of(index, finding)).encode()).hexdigest()
-        },
+        "partialFingerprints": {"includemap/v1": fingerprint},
     }
 
 
@@ -62,8 +87,9 @@ def _message(text: str) -> dict[str, str]:
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]]", r"\\\g<0>", printable(text)))}
 
 
-def _location(index: Index, place: Place) -> dict[str, Any]:
-    artifact = {"uri": quote(os.fsencode(index.shown(place.file))), "uriBaseId": "SRCROOT"}
+def _location(top: str, place: Place) -> dict[str, Any]:
+    path = path_of(place.file) if is_documented(place.file) else posixpath.relpath(place.file, top)
+    artifact = {"uri": quote(os.fsencode(path)), "uriBaseId": "SRCROOT"}
     physical: dict[str, Any] = {"artifactLocation": artifact}
     if place.line:
         columns = {"startColumn": place.start + 1, "endColumn": place.end + 1} if place.end else {}

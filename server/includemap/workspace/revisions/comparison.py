@@ -10,6 +10,7 @@ from includemap.base.progress import Progress, no_progress
 from includemap.base.repository import Differences, Repository
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
+from includemap.checks.lost_header import lost_headers
 from includemap.checks.matching import unmatched
 from includemap.checks.suspects import findings_around
 from includemap.config.codes import Severity
@@ -45,6 +46,7 @@ class Review:
     removed: list[Line]
     new_findings: list[Finding]
     fixed_findings: list[Finding]
+    lost: list[Finding]  # includes of a header that the change takes away, which no finding is about
     dependencies: list[Dependency]
     growth: Growth
     unknown_submodules: list[str]  # their commits are not at hand, so they were not compared
@@ -96,10 +98,25 @@ def compare(
         sorted(removed, key=lambda line: -growth.removed[line].lines),
         new,
         fixed,
+        [one for one in lost_headers(pair) if one.place not in {finding.place for finding in new}],
         new_dependencies(pair, added),
         growth,
         sorted(path for path in unknown if working.root_of(path)),
     )
+
+
+def caused_by_uncommitted(indexer: Indexer, working: Index) -> list[Finding]:
+    """The findings that HEAD does not have, in files that git knows. The indexer is left at HEAD. Raises GitError."""
+    checkout, repository = indexer.disk, Repository.around(working.roots[0].path)
+    assert isinstance(checkout, Checkout)
+    if not repository.has_commits():
+        return []
+    differences = repository.differences(repository.commit("HEAD"))
+    base = _blobs(working, differences)
+    renames = _renames(checkout, base, {}, set(base), working)
+    pair = IndexPair(indexer.apply(working, Changes(checkout.switch(base))), working, base.keys(), renames)
+    new = [*unmatched(pair, *findings_around(pair))[1], *lost_headers(pair)]
+    return [finding for finding in new if finding.place.file in differences.tracked]
 
 
 def _blobs(working: Index, side: Differences | None) -> Blobs:
