@@ -220,3 +220,10 @@ def test_deleting_a_header_that_is_still_included_fails_with_no_database(project
     (project / "core/big.h").unlink()
     code, out, _ = cli(project, "review", "HEAD")
     assert (code, "app/b.cpp:2: warning: This change takes away core/big.h" in out) == (1, True)
+
+
+def test_a_change_that_the_database_does_not_build_is_said_to_be_uncounted(project):
+    database(project, "", "app/a.cpp")
+    append(project, "core/big.h", "int more;\n")
+    assert cli_json(project, "review", "HEAD")["unread"] == ["core/big.h"]
+    assert "Not counted: 1 changed file" in cli(project, "review", "HEAD")[1]

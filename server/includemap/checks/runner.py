@@ -44,6 +44,7 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "ambiguous-include": ambiguous_include.fixes,
     "missing-guard": missing_guard.fixes,
 }
+FILE_CODES = tuple(_CHECKS)
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
 
 

@@ -16,6 +16,7 @@ from includemap.workspace.revisions.comparison import Review
 _Quote = Callable[[str], str]  # keeps the workspace's text from being markup
 _MOST_IN_A_COMMENT = 5  # rows of one list
 _MOST_FILES = 5
+_MOST_ALIKE, _MOST_ALIKE_IN_A_COMMENT = 10, 2  # findings of one code
 
 
 def as_json(review: Review) -> dict[str, object]:
@@ -56,6 +57,7 @@ def as_json(review: Review) -> dict[str, object]:
             for old, new in sorted(review.pair.renames.items())
         ],
         "unknown": list(map(after.label, review.unknown_submodules)),
+        "unread": list(map(after.label, growth.unread)),
         "lines_before": growth.before,
         "lines_after": growth.after,
         "estimate": growth.is_estimate,
@@ -124,12 +126,19 @@ def _cost(cost: Cost, sign: int) -> str:
 
 
 def _findings(index: Index, findings: list[Finding], quote: _Quote) -> list[str]:
-    """A comment is for all reviewers, so it leaves out the hints."""
-    return [
-        f"{quote(located(index.label(one.place.file), one.place.line))}: {one.severity}: {quote(one.message)} [{one.code}]"
-        for one in findings
-        if quote is str or one.severity is not Severity.HINT
-    ]
+    """A comment is for all reviewers, so it leaves out the hints. One new cycle can have hundreds of findings."""
+    alike: dict[tuple[Severity, str], list[Finding]] = {}
+    for one in findings:
+        if quote is str or one.severity is not Severity.HINT:
+            alike.setdefault((one.severity, one.code), []).append(one)
+    rows, most = [], _MOST_ALIKE if quote is str else _MOST_ALIKE_IN_A_COMMENT
+    for (severity, name), own in alike.items():
+        for one in own[:most]:
+            where = located(index.label(one.place.file), one.place.line)
+            rows.append(f"{quote(where)}: {severity}: {quote(one.message)} [{name}]")
+        if (more := len(own) - most) > 0:
+            rows.append(f"and {more:,} more like that, which {quote('--format json')} lists")
+    return rows
 
 
 def _dependency(index: Index, dependency: Dependency, quote: _Quote) -> str:

@@ -23,6 +23,16 @@ _DESCRIPTIONS = {
         "The spelling matches a file only if case is ignored, so it fails on a case-sensitive disk.",
         "Spell the path as it is on disk.",
     ),
+    "include-backslash": (
+        "An include has a backslash",
+        "A backslash parts folders only on Windows, so other systems do not find the header.",
+        "Write / instead.",
+    ),
+    "guard-mismatch": (
+        "An include guard defines another macro than it tests",
+        "The #define does not match its #ifndef, so the guard does not keep the header from being read twice.",
+        "Use one name in both lines.",
+    ),
     "ambiguous-include": (
         "An include could mean several files",
         "Several files fit the spelling, and no search path says which is meant.",

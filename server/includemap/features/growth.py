@@ -58,6 +58,7 @@ class Growth:
     files: dict[str, Cost] = field(
         default_factory=dict
     )  # the change in their own code, in all that read them
+    unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
 
     @property
     def fraction(self) -> float:
@@ -122,13 +123,17 @@ def _charge(
 
 def summary_of(growth: Growth) -> str:
     change, about = growth.after - growth.before, "about " if growth.is_estimate else ""
-    rough = " With no compilation database, every configuration counts." if growth.is_rough else ""
+    caveat = " With no compilation database, every configuration counts." if growth.is_rough else ""
+    if growth.unread:
+        caveat = (
+            f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
+        )
     if not change:
-        return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{rough}"
+        return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"
     how = f"{about}{percent(abs(growth.fraction))} {'more' if change > 0 else 'less'}".replace(
         "about under", "under"
     )
     figures = (
         f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}"
     )
-    return f"The build reads {how}: {figures}.{rough}"
+    return f"The build reads {how}: {figures}.{caveat}"

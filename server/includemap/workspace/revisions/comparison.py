@@ -22,7 +22,7 @@ from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.pricing.appraiser import Appraiser
 from includemap.workspace.revisions.likeness import lines_of, renames_among
-from includemap.workspace.revisions.scales import Readings, RoughScales, by_readings, readings_of
+from includemap.workspace.revisions.scales import Readings, RoughScales, by_readings, readings_of, unread_by
 
 
 class Span(NamedTuple):
@@ -44,7 +44,7 @@ class Review:
     pair: IndexPair
     added: list[Line]  # the costliest first
     removed: list[Line]
-    new_findings: list[Finding]
+    new_findings: list[Finding]  # the gravest first, and of those the ones in changed files
     fixed_findings: list[Finding]
     lost: list[Finding]  # includes of a header that the change takes away, which no finding is about
     dependencies: list[Dependency]
@@ -82,6 +82,7 @@ def compare(
     added, removed = changed_lines(pair)
     if old_readings and new_readings:
         growth = growth_of(pair, added, removed, *by_readings(pair, old_readings, new_readings))
+        growth.unread = unread_by(new_readings, paths & after.scans.keys())
         growth.is_estimate = any(one.estimate for one in (*old_readings.values(), *new_readings.values()))
     else:
         scales = RoughScales(pair)
@@ -96,7 +97,7 @@ def compare(
         pair,
         sorted(added, key=lambda line: -growth.added[line].lines),
         sorted(removed, key=lambda line: -growth.removed[line].lines),
-        new,
+        sorted(new, key=lambda one: (one.severity.rank, one.place.file not in paths)),
         fixed,
         [one for one in lost_headers(pair) if one.place not in {finding.place for finding in new}],
         new_dependencies(pair, added),

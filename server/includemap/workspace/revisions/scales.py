@@ -42,6 +42,12 @@ def by_readings(pair: IndexPair, before: Readings, after: Readings) -> tuple[Wei
     return weighed, sum(after[key].lines for key in same)
 
 
+def unread_by(readings: Readings, files: set[str]) -> list[str]:
+    for reading in readings.values():
+        files = files.difference(reading.files) if files else files
+    return sorted(files)
+
+
 def _read(reading: UnitReading | None) -> Read:
     return Read(UnitGraph.of(reading), set(reading.files)) if reading else NOTHING
 
