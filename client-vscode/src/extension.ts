@@ -9,6 +9,7 @@ import { Server } from "./server";
 import { recogniseSources } from "./sources";
 import { StatusItem } from "./status";
 import { causeOf, withoutLinks } from "./text";
+import { Trimming } from "./trimming";
 
 let running: Server | undefined;
 
@@ -20,6 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const hierarchy = new Hierarchy(server);
   const graph = new GraphPanel(server);
   const doctor = new Doctor(server);
+  const trimming = new Trimming(server, log);
 
   const commands: Record<string, (argument: never) => unknown> = {
     goToIncluder: (file) => goToIncluder(server, file),
@@ -29,6 +31,9 @@ export function activate(context: vscode.ExtensionContext): void {
     showHierarchy: (file) => hierarchy.show(file),
     showGraph: (file) => graph.show(file),
     costliestIncludes: () => costliestIncludes(server),
+    tryToRemove: (place) => trimming.tryLine(place),
+    trimIncludes: (path) => trimming.trimPath(path),
+    applyTrim: () => trimming.apply(),
     chooseBuild: () => chooseBuild(server),
     chooseDocSet: () => chooseDocSet(server),
     checkWorkspace: () => checkWorkspace(server),
@@ -58,6 +63,7 @@ export function activate(context: vscode.ExtensionContext): void {
     status,
     hierarchy,
     graph,
+    trimming,
     registerPages(),
     recogniseSources(server),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendPreferences()),

@@ -1,12 +1,12 @@
 // The commands that end in a jump.
 
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { WorkDoneProgress } from "vscode-languageclient";
 import { open, openPage, say, subject, subjectAtCursor, Target } from "./opening";
 import { Choice, choiceFor, heading, pickPlace } from "./picker";
 import { Saving, Site } from "./protocol";
+import { withServerProgress } from "./progress";
 import { Server } from "./server";
+import { tryButton } from "./trimming";
 import { count, nameOf, percent, withoutIcons } from "./text";
 
 let landing: Target | undefined; // where Go to Includer last went
@@ -100,32 +100,9 @@ export async function whyIncluded(server: Server, argument: unknown): Promise<vo
 }
 
 export async function costliestIncludes(server: Server): Promise<void> {
-  const client = await server.running();
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: "Weighing includes",
-    cancellable: true,
-  };
-  const ranking = await vscode.window.withProgress(options, async (progress, cancel) => {
-    const workDoneToken = randomUUID();
-    let shown = 0;
-    const listening = client.onProgress(WorkDoneProgress.type, workDoneToken, (report) => {
-      if (report.kind === "report") {
-        progress.report({ message: report.message, increment: (report.percentage ?? shown) - shown });
-        shown = report.percentage ?? shown;
-      }
-    });
-    try {
-      return await server.ask("costliest", { workDoneToken }, cancel);
-    } catch (error) {
-      if (cancel.isCancellationRequested) {
-        return undefined;
-      }
-      throw error;
-    } finally {
-      listening.dispose();
-    }
-  });
+  const ranking = await withServerProgress(server, "Weighing includes", (workDoneToken, cancel) =>
+    server.ask("costliest", { workDoneToken }, cancel),
+  );
   if (!ranking) {
     return;
   }
@@ -145,9 +122,10 @@ export async function costliestIncludes(server: Server): Promise<void> {
     [
       ...caveats,
       heading("include lines"),
-      ...ranking.includes.map((one) =>
-        choiceFor(one, [one.written, saving(one)].filter(Boolean).join(" · ")),
-      ),
+      ...ranking.includes.map((one) => ({
+        ...choiceFor(one, [one.written, saving(one)].filter(Boolean).join(" · ")),
+        ...tryButton(one),
+      })),
       heading("headers"),
       ...ranking.headers.map((one) => choiceFor(one, saving(one))),
     ],

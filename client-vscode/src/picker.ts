@@ -7,6 +7,7 @@ import { folderOf, nameOf, withoutIcons } from "./text";
 
 export interface Choice extends vscode.QuickPickItem {
   target?: Target;
+  onButton?: () => unknown; // for the one of `buttons`; it runs once the place is open
 }
 
 export interface Filter {
@@ -41,6 +42,7 @@ export async function pickPlace(
   const previews = new Previews();
   const picker = vscode.window.createQuickPick<Choice>();
   let filtered = false;
+  let afterwards: Choice["onButton"];
   const fill = () => {
     const tooltip = filtered ? filter?.off : filter?.on;
     picker.title = title;
@@ -65,10 +67,15 @@ export async function pickPlace(
   fill();
   const chosen = await new Promise<Choice | undefined>((resolve) => {
     picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidTriggerItemButton(({ item }) => {
+      afterwards = item.onButton;
+      resolve(item);
+    });
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   });
   picker.dispose();
   await previews.end(chosen?.target);
+  void afterwards?.();
   return chosen;
 }

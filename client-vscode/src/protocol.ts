@@ -65,6 +65,21 @@ export interface Saving {
   share?: number | null; // of the whole build, from 0 to 1
 }
 
+interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Trim {
+  summary: string;
+  linesBefore: number | null;
+  linesAfter: number | null;
+  changes: Record<string, { range: { start: Position; end: Position }; newText: string }[]>; // by URI
+  kept: { reason: string; file: string | null; line: number | null }[]; // with where the compiler objects
+  remarks: string[];
+  sparedPublic: boolean;
+}
+
 type Nothing = Record<string, never>;
 
 export interface Requests {
@@ -85,6 +100,9 @@ export interface Requests {
       includes: (Saving & Site)[];
     },
   ];
+  trim: [{ file: string; line?: number; public: boolean; workDoneToken: string }, Trim];
+  stopTrim: [Nothing, null];
+  confirmTrim: [Nothing, null];
   doctor: [Nothing, { text: string }];
   status: [Nothing, Status];
   checkWorkspace: [Nothing, { findings: number }];

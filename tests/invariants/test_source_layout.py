@@ -9,8 +9,8 @@ import includemap
 
 PACKAGE = Path(includemap.__file__).parent
 MODULES = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
-# The adapters look at their own arguments and streams; the cache and the workers are not the workspace.
-DOORS = ("base/", "cli/", "lsp/", "workspace/cache.py", "workspace/workers.py")
+# The adapters look at their own arguments and streams; the cache, the workers and trim's copy are not the workspace.
+DOORS = ("base/", "cli/", "lsp/", "workspace/cache.py", "workspace/workers.py", "trim/proof/private_copy.py")
 TOUCHES = re.compile(
     r"open|os\.(?:l?stat|scandir|listdir|walk|readlink|access|open|system|popen)"
     r"|os\.path\.(?:l?exists|is(?:file|dir|link)|realpath|get\w+|samefile)"

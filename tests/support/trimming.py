@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from itertools import count
 
 from support.projects import cli, cli_json, write, write_files
@@ -62,3 +63,17 @@ def reason(root, place, *options):
     code, patch, notes = cli(root, "trim", place, *options)
     assert (code, patch) == (0, "")
     return notes
+
+
+def launcher(folder, script):
+    """A stand-in for ccache, which runs some shell first."""
+    write_files(folder, {"ccache": f'#!/bin/sh\n{script}\nexec "$@"\n'})
+    (folder / "ccache").chmod(0o755)
+    return f"{folder}/ccache g++"
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from includemap.trim.edits import committer
+from includemap.base import committer
 from support.compilers import installed
 from support.projects import cli, cli_json, needs_gxx, write_files
-from support.trimming import edits, project, reason, tree, trimmed, write_database
+from support.trimming import edits, launcher, project, reason, tree, trimmed, wait_for, write_database
 
 pytestmark = needs_gxx
 
@@ -28,25 +28,11 @@ def units(number):
     return HEAVY + "".join(f'-- u{at}.cpp --\n#include "heavy.h"\nint u{at};\n' for at in range(number))
 
 
-def launcher(folder, script):
-    """A stand-in for ccache, which runs some shell first."""
-    write_files(folder, {"ccache": f'#!/bin/sh\n{script}\nexec "$@"\n'})
-    (folder / "ccache").chmod(0o755)
-    return f"{folder}/ccache g++"
-
-
 def start(root, *options):
     words = [sys.executable, "-m", "includemap", "trim", "--format", "json", *options]
     return subprocess.Popen(
         words, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
     )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
 
 
 def test_the_launcher_is_used_and_a_second_run_compiles_nothing(root, tmp_path):
@@ -233,7 +219,7 @@ def test_a_change_that_the_machine_cut_short_is_finished(root, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patching:
-        patching.setattr("includemap.trim.edits.transaction.run_in_folder", crash)
+        patching.setattr("includemap.base.transaction.run_in_folder", crash)
         cli(root, "trim", "--apply")
     assert "was cut short" in cli(root, "trim")[2]
     assert cli(root, "trim", "--apply")[0] == 0

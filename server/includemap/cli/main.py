@@ -166,6 +166,8 @@ def _parser() -> argparse.ArgumentParser:
     trim.add_argument("--public", action="store_true", help="edit public headers too")
     trim.add_argument("--time", metavar="SECONDS", type=_seconds, help="stop then, with what is proven")
 
+    trim.add_argument("--commit", nargs=2, help=argparse.SUPPRESS)  # how the frozen program runs committer.py
+
     standalone = command("standalone", "trimming", "list the headers that do not compile alone")
     standalone.add_argument("paths", metavar="PATH", nargs="*", help="only these files and folders")
     for compiling in (trim, standalone):

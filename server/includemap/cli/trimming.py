@@ -8,7 +8,9 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+from includemap.base import committer, transaction
 from includemap.base.wording import count, printable, some
 from includemap.cli.arguments import find_file, indexer_for, loaded, path_argument
 from includemap.cli.terminal import note, print_exactly, print_json, print_lines, progress_bar
@@ -17,26 +19,28 @@ from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
 from includemap.trim import standalone as alone
 from includemap.trim import trimmer
-from includemap.trim.build_reader import Halt, HaltedError
-from includemap.trim.edits import transaction
 from includemap.trim.edits.patch import diff
-from includemap.trim.job import CannotRunError, Job
-from includemap.trim.outcome import TrimOutcome, complaint_text, headline, kept_text
-from includemap.workspace.trim_jobs import journal_of, trim_job
+from includemap.trim.halt import CannotRunError, Halt, HaltedError
+from includemap.trim.job import Job
+from includemap.trim.outcome import TrimOutcome, complaint_text, headline, kept_text, remarks
+from includemap.workspace import cache
+from includemap.workspace.trim_jobs import trim_job
 
 _INTERRUPTED = 130
 _AT_LINE = re.compile(r"(.+):(\d+)")
 
 
 def trim(arguments: Namespace) -> int:
+    if arguments.commit:
+        return committer.main(*arguments.commit)
     halt = Halt() if arguments.time is None else Halt(time.monotonic() + arguments.time)
     at_line = _AT_LINE.fullmatch(arguments.paths[0]) if len(arguments.paths) == 1 else None
     index = _index(arguments)
-    if journal_of(index).exists():
+    if _journal(index).exists():
         if not arguments.apply:
             raise UsageError("an earlier `trim --apply` was cut short; run it again to finish that")
         with _all_or_none(index):
-            transaction.resume(journal_of(index))
+            transaction.resume(_journal(index))
         note("finished the edits of an earlier run, which was cut short")
         index = _index(arguments)
     with _job(arguments, index, [at_line[1]] if at_line else arguments.paths, halt) as job:
@@ -46,7 +50,9 @@ def trim(arguments: Namespace) -> int:
     try:
         if is_applied:
             with _all_or_none(index):
-                transaction.apply(outcome, journal_of(index))
+                if changed := outcome.changed_files():
+                    raise transaction.NotAppliedError(committer.CHANGED, changed)
+                transaction.apply(outcome.texts, _journal(index))
     except UsageError:
         _report(arguments, index, outcome, patch, is_applied=False)
         raise
@@ -72,6 +78,11 @@ def standalone(arguments: Namespace) -> int:
     return 1 if failures else 0
 
 
+def _journal(index: Index) -> Path:
+    """Where a change to the workspace is recorded while it is being made."""
+    return cache.entry_path(f"journal of {index.roots[0].path}").with_suffix(".journal")
+
+
 def _index(arguments: Namespace) -> Index:
     if arguments.no_compiler:
         raise UsageError(f"{arguments.command} runs the build's compiler, which --no-compiler forbids")
@@ -90,8 +101,6 @@ def _job(arguments: Namespace, index: Index, names: Sequence[str], halt: Halt) -
             yield job
     except CannotRunError as error:
         raise UsageError(str(error)) from error
-    except OSError as error:
-        raise UsageError(f"the private copy could not be made: {error}") from error
 
 
 def _path(arguments: Namespace, index: Index, name: str) -> str:
@@ -132,14 +141,10 @@ def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, patch: str
             note(f"{index.label(file)}:{line}: {kind} {include}, saving {count(saved, 'line')}")
         for kept in outcome.kept:
             note(f"{index.label(kept.file)}:{kept.line}: {kept_text(index, kept)}")
-    for unit, error in outcome.broken.items():
-        note(
-            f"{index.label(unit)} fails before any edit, so what it reads is left alone: {complaint_text(index, error)}"
-        )
-    for sentence in outcome.not_proven:
+    for sentence in remarks(index, outcome):
         note(sentence)
-    if not outcome.is_complete:
-        note("Stopped early. Another run goes on from here")
+    if outcome.spared_public:
+        note("--public trims public headers too")
     ending = (
         "" if not outcome.texts else ". Applied" if is_applied else ". Nothing was changed; --apply does that"
     )
@@ -162,6 +167,7 @@ def _as_json(index: Index, outcome: TrimOutcome) -> dict[str, object]:
             for unit, error in outcome.broken.items()
         ],
         "not_proven": outcome.not_proven,
+        "public": list(map(index.label, outcome.spared_public)),
         "lines_before": outcome.lines_before,
         "lines_after": outcome.lines_after,
         "complete": outcome.is_complete,

@@ -18,6 +18,7 @@ from includemap.lsp.protocol import Protocol
 from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
 from includemap.lsp.watchers import Watchers
+from includemap.workspace.background_trim import BackgroundTrim
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 from includemap.workspace.session import Session
@@ -38,6 +39,7 @@ class App(LanguageServer):
         self.uris = Uris()
         self.preferences = Preferences()
         self.client_name = ""
+        self.trim = BackgroundTrim()
         self._has_begun = False
         self._shown: Index | None = None  # the index that the client's views were last told of
         self._refreshing: asyncio.TimerHandle | None = None
@@ -60,6 +62,7 @@ class App(LanguageServer):
 
     def end(self, code: int) -> NoReturn:
         """The editor has gone. A cache that is being written is worth the wait, and indexing is not."""
+        self.trim.end()
         if self._has_begun:
             self.session.finish_saving()
         sys.stderr.flush()

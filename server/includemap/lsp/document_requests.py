@@ -13,7 +13,7 @@ from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.hover import hover
 from includemap.features.rename import rewrites
 from includemap.index.snapshot import Index
-from includemap.lsp import fix_commands, markdown
+from includemap.lsp import fix_commands, markdown, trim_requests
 from includemap.lsp.app import App
 from includemap.lsp.diagnostics import diagnostic
 from includemap.lsp.file_ids import reference
@@ -88,7 +88,11 @@ async def _document_link(app: App, params: types.DocumentLinkParams) -> list[typ
 async def _code_action(
     app: App, params: types.CodeActionParams
 ) -> list[types.CodeAction] | list[types.Command]:
-    return fix_commands.for_client(app.client_capabilities, await _quick_fixes(app, params))
+    actions = await _quick_fixes(app, params)  # a fix that is at hand beats one that needs a compiler
+    actions = actions or trim_requests.actions(
+        app, app.session.index, _file(app, params.text_document), params
+    )
+    return fix_commands.for_client(app.client_capabilities, actions)
 
 
 async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -163,7 +167,7 @@ HANDLERS = (
     Handler(
         types.TEXT_DOCUMENT_CODE_ACTION,
         _code_action,
-        types.CodeActionOptions([types.CodeActionKind.QuickFix]),
+        types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]),
     ),
     Handler(types.TEXT_DOCUMENT_CODE_LENS, _code_lens),
     Handler(types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hint),

@@ -16,7 +16,10 @@ def for_client(
 ) -> list[types.CodeAction] | list[types.Command]:
     if takes_literals(client):
         return actions
-    return [types.Command(action.title, APPLY_FIX, arguments=[action.edit]) for action in actions]
+    return [
+        action.command or types.Command(action.title, APPLY_FIX, arguments=[action.edit])
+        for action in actions
+    ]
 
 
 async def apply_fix(ls: LanguageServer, edit: types.WorkspaceEdit) -> None:

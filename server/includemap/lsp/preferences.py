@@ -17,6 +17,7 @@ class Preferences:
     database: str = ""  # the URI of the chosen build's compilation database
     trusted_compilers: tuple[str, ...] = ()
     no_compiler: bool = False
+    trusted: bool = True  # the workspace is, so its build's commands may be run when the user asks
 
     def updated(self, values: Any) -> "Preferences":
         """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""

@@ -1,11 +1,7 @@
 """Reads the units of a build, as they are or with some texts changed, and sees which branches they take."""
 
-import threading
-import time
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from includemap.base.disk import DISK
@@ -18,26 +14,9 @@ from includemap.build.toolchains import Toolchains
 from includemap.index.snapshot import Index
 from includemap.preprocess.header_search import Memo
 from includemap.preprocess.preprocessor import Preprocessor
-from includemap.trim.source_text import arms_of, code_of
+from includemap.trim.source_text import arms_of, code_of, exact_text
 
 Draft = Mapping[str, str]  # new texts, by path
-
-
-class HaltedError(Exception):
-    """The time is up, or the user has stopped the work."""
-
-
-@dataclass
-class Halt:
-    deadline: float = float("inf")  # by time.monotonic
-    request: threading.Event = field(default_factory=threading.Event)
-
-    def is_due(self) -> bool:
-        return self.request.is_set() or time.monotonic() > self.deadline
-
-    def check(self) -> None:
-        if self.is_due():
-            raise HaltedError
 
 
 class Reading(NamedTuple):
@@ -48,18 +27,6 @@ class Reading(NamedTuple):
     @property
     def lines(self) -> int:
         return sum(self.sizes.values())
-
-
-def as_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def _text_of(path: str) -> str:
-    """Such that `as_bytes` gives back every byte, whatever the encoding."""
-    try:
-        return Path(path).read_bytes().decode(errors="surrogateescape")
-    except OSError:
-        return ""  # the compiler will say what is wrong with it
 
 
 class _MarkingSource(Record):
@@ -87,7 +54,7 @@ class _MarkingSource(Record):
 
 class BuildReader:
     def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
-        self.texts: Memo[str] = Memo(_text_of)  # as they were when first read
+        self.texts: Memo[str] = Memo(exact_text)  # as they were when first read
         self.toolchains = toolchains
         self.system_folders: set[str] = set()
         self.source = _MarkingSource(index, self.texts)

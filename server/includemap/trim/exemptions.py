@@ -29,7 +29,7 @@ _INSTALLED = re.compile(r'TYPE (?:FILE|DIRECTORY) (?:[A-Z_]+ )*FILES((?:\s+"[^"]
 _SUBFOLDER = re.compile(r'include\("([^"]*/cmake_install\.cmake)"\)')
 _TEST_MARK = re.compile(r"[-_](?:test|tests|unittest)$")
 
-PUBLIC = "it is a public header, whose users may rely on it; --public allows that"
+PUBLIC = "it is a public header, whose users may rely on what it includes"
 
 
 class Exemptions:

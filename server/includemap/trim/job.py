@@ -1,7 +1,6 @@
 """What `trim` and `standalone` are given, and the start that they share."""
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,8 +17,10 @@ from includemap.build.precompiled import makes_precompiled
 from includemap.build.toolchains import Toolchains
 from includemap.build.trust import Trust
 from includemap.index.snapshot import Index
-from includemap.trim.build_reader import BuildReader, Halt, Reading
+from includemap.trim.build_reader import BuildReader, Reading
+from includemap.trim.halt import CannotRunError, Halt
 from includemap.trim.proof.compiler_pool import CompilerPool, Verdicts
+from includemap.trim.proof.private_copy import private_copy
 from includemap.trim.proof.proof_command import obstacle
 
 NO_DATABASE = (
@@ -27,10 +28,6 @@ NO_DATABASE = (
     " -DCMAKE_EXPORT_COMPILE_COMMANDS=ON; Meson always writes one; with Make, run `bear -- make`."
     " If it lies outside the workspace, name it with --database or with compile_commands in includemap.toml"
 )
-
-
-class CannotRunError(Exception):
-    """The message says why, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -81,5 +78,10 @@ def bench_for(job: Job) -> Iterator[Bench]:
         job.halt.check()
         job.progress("Reading the build", done, len(commands))
         readings[command] = reader.read(command)
-    with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
-        yield Bench(reader, CompilerPool(reader, folder, job.verdicts, job.jobs, job.halt), readings, caveats)
+    try:
+        with private_copy(reader) as copy:
+            yield Bench(
+                reader, CompilerPool(reader, copy, job.verdicts, job.jobs, job.halt), readings, caveats
+            )
+    except OSError as error:
+        raise CannotRunError(f"The private copy could not be made: {error}") from error

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from includemap.base.wording import count, printable
+from includemap.base.wording import count, printable, some
 from includemap.index.snapshot import Index
 from includemap.trim.proof.compiler_messages import Complaint
+from includemap.trim.source_text import exact_text
 
 
 class EditKind(StrEnum):
@@ -51,12 +52,13 @@ class TrimOutcome:
     kept: list[Kept] = field(default_factory=list)
     broken: dict[str, Complaint] = field(default_factory=dict)  # units that fail before any edit
     not_proven: list[str] = field(default_factory=list)  # sentences
+    spared_public: list[str] = field(default_factory=list)  # headers with a line that might have gone
     is_complete: bool = False
     compiles: int = 0
 
-    @property
-    def saved(self) -> int:
-        return (self.lines_before or 0) - (self.lines_after or 0)
+    def changed_files(self) -> list[str]:
+        """Those of the proof's that now read differently."""
+        return [file for file, text in self.basis.items() if exact_text(file) != text]
 
 
 def saving_text(before: int, after: int) -> str:
@@ -74,6 +76,18 @@ def headline(outcome: TrimOutcome) -> str:
     if outcome.lines_after >= outcome.lines_before:
         return f"{edits} and saves nothing, as other includes bring the same headers"
     return f"{edits} and saves the build {saving_text(outcome.lines_before, outcome.lines_after)}"
+
+
+def remarks(index: Index, outcome: TrimOutcome) -> list[str]:
+    """All that limits the result, as sentences."""
+    sentences = [
+        f"{index.label(unit)} fails before any edit, so what it reads is left alone: {complaint_text(index, error)}"
+        for unit, error in outcome.broken.items()
+    ]
+    if public := list(map(index.label, outcome.spared_public)):
+        sentences.append(f"{count(len(public), 'public header')} left alone ({some(public)})")
+    stopped = [] if outcome.is_complete else ["Stopped early. Another run goes on from here"]
+    return [*sentences, *outcome.not_proven, *stopped]
 
 
 def complaint_text(index: Index, complaint: Complaint) -> str:

@@ -1,7 +1,11 @@
-"""A file's code without its comments and literals, and the `#if` branches in it."""
+"""A file's text, its code without its comments and literals, and the `#if` branches in it."""
 
 import re
 from typing import NamedTuple
+
+from includemap.base import limits
+from includemap.base.disk import DISK
+from includemap.base.file_source import UnreadableError
 
 _NOT_CODE = re.compile(
     r"""/\*(?s:.*?)(?:\*/|\Z)
@@ -22,6 +26,18 @@ class Arm(NamedTuple):
     start: int
     end: int
     is_first: bool
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def exact_text(path: str) -> str:
+    """Such that `as_bytes` gives back every byte, whatever the encoding."""
+    try:
+        return DISK.data(path, limits.SOURCE_BYTES).decode(errors="surrogateescape")
+    except UnreadableError:
+        return ""  # the compiler will say what is wrong with it
 
 
 def code_of(text: str) -> str:

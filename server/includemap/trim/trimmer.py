@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from includemap.base.wording import count, some
 from includemap.trim import lessons
-from includemap.trim.build_reader import HaltedError
 from includemap.trim.exemptions import PUBLIC
+from includemap.trim.halt import HaltedError
 from includemap.trim.job import Bench, Job, bench_for
 from includemap.trim.outcome import Kept, TrimOutcome, saving_text
 from includemap.trim.proof.prover import Failure
@@ -48,7 +47,7 @@ class _Search:
         self._proven: list[Line] = []
         self._failures: dict[Line, Failure] = {}  # the last that was laid to each line
         self._rejected: set[Line] = set()
-        self._remarks: list[str] = []
+        self._spared: list[str] = []
         self._asked: list[Kept] = []
 
     @property
@@ -57,7 +56,8 @@ class _Search:
         tried = [self._kept(line) for line in self._failures if line in self._rejected]
         outcome.kept = self._asked or tried
         outcome.broken = {command.unit: error for command, error in workshop.prover.broken.items()}
-        outcome.not_proven = list(dict.fromkeys([*self._bench.caveats, *outcome.not_proven, *self._remarks]))
+        outcome.not_proven = list(dict.fromkeys([*self._bench.caveats, *outcome.not_proven]))
+        outcome.spared_public = self._spared
         outcome.compiles = self._bench.pool.runs
         return outcome
 
@@ -70,10 +70,9 @@ class _Search:
         lines = [line for file in files for line in wiring.lines[file] if line.targets and line.is_taken]
         lines = [line for line in lines if most_saved(self._ground, line) >= floor]
         reasons = {line: exemptions.of_line(line) for line in lines}
-        if public := sorted({self._job.index.label(line.file) for line in lines if reasons[line] == PUBLIC}):
-            self._remarks.append(
-                f"{count(len(public), 'public header')} left alone ({some(public)}): --public trims them too"
-            )
+        self._spare_public(
+            line for line in lines if reasons[line] == PUBLIC and not direct_need(self._ground, line)
+        )
         self._search(
             sorted(
                 (line for line in lines if not reasons[line]),
@@ -89,10 +88,14 @@ class _Search:
         if not line or not line.directive:
             self._asked.append(Kept(file, number, "", "there is no include on that line"))
             return
-        if not workshop.exemptions.of_line(line):
+        if not (reason := workshop.exemptions.of_line(line)):
             self._search([line], floor=None)
+        self._spare_public([line] if reason == PUBLIC else [])
         if not self._proven:
             self._asked.append(self._why_kept(line))
+
+    def _spare_public(self, lines: Iterable[Line]) -> None:
+        self._spared = sorted({line.file for line in lines})
 
     def _search(self, candidates: Sequence[Line], floor: int | None) -> None:
         """Planning with all candidates is slow, so a plan is followed to its end before the next is made."""

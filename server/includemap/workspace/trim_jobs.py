@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from includemap.base.disk import DISK
 from includemap.base.progress import Progress
 from includemap.build.database import read_database
 from includemap.index.snapshot import Index
-from includemap.trim.build_reader import Halt
+from includemap.trim.halt import Halt
 from includemap.trim.job import Job
 from includemap.trim.proof.compiler_pool import Verdict
 from includemap.workspace import cache
@@ -25,7 +24,7 @@ _SAVE_SECONDS = 30  # so that a killed run loses little
 def trim_job(
     index: Index, paths: Sequence[str], jobs: int | None, halt: Halt, progress: Progress
 ) -> Iterator[Job]:
-    name = _name("verdicts", index)
+    name = repr(("verdicts", [root.path for root in index.roots]))
     verdicts: dict[bytes, Verdict] = cache.load(name) or {}
     saved_at = time.monotonic()
 
@@ -46,12 +45,3 @@ def trim_job(
         yield replace(job, jobs=jobs) if jobs else job
     finally:
         save()
-
-
-def journal_of(index: Index) -> Path:
-    """Where a change to the workspace is recorded while it is being made."""
-    return cache.entry_path(_name("journal", index)).with_suffix(".journal")
-
-
-def _name(what: str, index: Index) -> str:
-    return repr((what, [root.path for root in index.roots]))

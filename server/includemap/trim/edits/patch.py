@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from includemap.trim.build_reader import as_bytes
+from includemap.trim.source_text import as_bytes
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ODD = re.compile(r'["\\\x00-\x1f\x7f]')

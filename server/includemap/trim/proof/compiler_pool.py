@@ -3,26 +3,29 @@
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Generator, Iterable, MutableMapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
 from includemap.base.disk import DISK
+from includemap.base.file_source import UnreadableError
+from includemap.base.limits import MEGABYTE
 from includemap.base.paths import join, name_of, slashed
 from includemap.base.programs import ProgramError, run_in_folder
 from includemap.build.language import Language, language_of
 from includemap.preprocess.header_search import Memo
-from includemap.trim.build_reader import BuildReader, Draft, Halt, Reading, as_bytes
+from includemap.trim.build_reader import BuildReader, Draft, Reading
+from includemap.trim.halt import Halt
 from includemap.trim.proof.compiler_messages import Complaint, complaints, first_error
 from includemap.trim.proof.machine_code import MachineCode, machine_code
 from includemap.trim.proof.private_copy import PrivateCopy
 from includemap.trim.proof.proof_command import Check, proof_words
+from includemap.trim.source_text import as_bytes
 
 # Messages in English, and one value of __DATE__ and __TIME__.
 _ENVIRONMENT = MappingProxyType({"LC_ALL": "C", "LANGUAGE": "C", "SOURCE_DATE_EPOCH": "0"})
+_OUTPUT_BYTES = 1024 * MEGABYTE
 _DEPENDENCY = re.compile(r"(?:\\ |[^\s])+")
 
 
@@ -42,9 +45,10 @@ Verdicts = MutableMapping[bytes, Verdict]  # by a digest of the command and of a
 
 
 class CompilerPool:
-    def __init__(self, reader: BuildReader, folder: str, verdicts: Verdicts, jobs: int, halt: Halt) -> None:
-        self._folder = DISK.real_path(slashed(folder))
-        self.copy = PrivateCopy(self._folder, reader)
+    def __init__(
+        self, reader: BuildReader, copy: PrivateCopy, verdicts: Verdicts, jobs: int, halt: Halt
+    ) -> None:
+        self.copy = copy
         self.runs = 0
         self._reader = reader
         self._verdicts = verdicts
@@ -99,8 +103,9 @@ class CompilerPool:
         return _hash(repr(self._reader.source.stamp(path)) if is_system else self._reader.texts[path])
 
     def _compile(self, check: Check, words: list[str], source: str, key: bytes) -> Verdict:
-        with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as scratch:
-            verdict = self._verdict(check, words, source, slashed(scratch))
+        name = name_of(check.command.unit)  # a header's stub is named so, to be in the unit's language
+        with self.copy.scratch({name: _stub(source)} if check.header else {}) as scratch:
+            verdict = self._verdict(check, words, f"{scratch}/{name}" if check.header else source, scratch)
         if verdict.error and not verdict.error.file:
             self._halt.check()
             self._passing[key] = verdict
@@ -110,10 +115,6 @@ class CompilerPool:
 
     def _verdict(self, check: Check, words: list[str], source: str, scratch: str) -> Verdict:
         directory, result, dependencies = check.command.directory, f"{scratch}/out.s", f"{scratch}/out.d"
-        if check.header:
-            # It is named as the unit is, so that it is in the same language.
-            stub, source = _stub(source), f"{scratch}/{name_of(check.command.unit)}"
-            Path(source).write_bytes(as_bytes(stub))
         words = [*words, "-MD", "-MF", dependencies, "-o", result, source]
         try:
             status, _, printed = run_in_folder(
@@ -125,8 +126,10 @@ class CompilerPool:
             if stray := self._stray(_read(dependencies), directory):
                 return Verdict(Complaint(f"it reads {stray} by a way that cannot be led to a copy"), (), {})
             made = "" if check.header else self.copy.as_original(_read(result))
-        except (ProgramError, OSError) as error:
+        except ProgramError as error:
             return Verdict(Complaint(f"{words[0]} {error}"), (), {})
+        except UnreadableError as error:
+            return Verdict(Complaint(f"the output of {words[0]} was not read: {error}"), (), {})
         is_assembly = language_of(check.command) is Language.ASSEMBLY
         code = {name_of(source): _hash(" ".join(made.split()))} if is_assembly else machine_code(made)
         return Verdict(None, tuple(complaints(output, directory, "warning")), code)
@@ -134,7 +137,7 @@ class CompilerPool:
     def _stray(self, dependencies: str, directory: str) -> str | None:
         """An original that the compiler read in place of its copy, which would prove nothing."""
         names = (name.replace("\\ ", " ") for name in _DEPENDENCY.findall(dependencies))
-        paths = (self._real[join(directory, slashed(name))] for name in names if self._folder not in name)
+        paths = (self._real[join(directory, slashed(name))] for name in names if self.copy.folder not in name)
         return next(filter(self.copy.files.__contains__, paths), None)
 
 
@@ -143,7 +146,7 @@ def _stub(header: str) -> str:
 
 
 def _read(path: str) -> str:
-    return Path(path).read_text("utf-8", "surrogateescape")
+    return DISK.data(path, _OUTPUT_BYTES).decode(errors="surrogateescape")
 
 
 def _hash(text: str) -> bytes:

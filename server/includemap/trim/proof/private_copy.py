@@ -6,20 +6,32 @@ folders and links, each at its own absolute path beneath one temporary folder.
 
 import os
 import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from includemap.base.disk import real_path
 from includemap.base.file_source import Kind
-from includemap.base.paths import is_absolute
+from includemap.base.paths import is_absolute, slashed
 from includemap.base.record import Question
-from includemap.trim.build_reader import BuildReader, Draft, as_bytes
+from includemap.trim.build_reader import BuildReader, Draft
+from includemap.trim.source_text import as_bytes
 
 # Unity builds and precompiled headers name their files by absolute paths.
 _INCLUDE = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*["<])([^">\n]+)')
 
 
+@contextmanager
+def private_copy(reader: BuildReader) -> Iterator["PrivateCopy"]:
+    with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
+        yield PrivateCopy(real_path(folder), reader)
+
+
 class PrivateCopy:
     def __init__(self, folder: str, reader: BuildReader) -> None:
         self.files: set[str] = set()  # the originals of those that it has
+        self.folder = folder
         self._top = f"{folder}/copy"
         self._reader = reader
         self._seen: set[str] = set()
@@ -59,6 +71,14 @@ class PrivateCopy:
                 place.mkdir(parents=True, exist_ok=True)
             elif source.kind(path) is Kind.FILE and path not in self.files:
                 self._write(path)
+
+    @contextmanager
+    def scratch(self, files: Mapping[str, str]) -> Iterator[str]:
+        """A folder for one compiler's outputs, which starts with these files."""
+        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
+            for name, text in files.items():
+                Path(folder, name).write_bytes(as_bytes(text))
+            yield slashed(folder)
 
     def _place(self, path: str) -> str:
         return self._top + (path if path.startswith("/") else f"/{path.replace(':', '', 1)}")

@@ -9,7 +9,7 @@ from includemap.base.paths import folder_of, is_under
 from includemap.graph.adjacency import reach
 from includemap.preprocess.header_search import Memo
 from includemap.resolve.standard_headers import STANDARD
-from includemap.trim.build_reader import Halt
+from includemap.trim.halt import Halt
 from includemap.trim.proposal.declarations import Declaration, Declarations, Sort, declarations_in
 from includemap.trim.proposal.plain_code import Decorations, macros_in
 from includemap.trim.proposal.wiring import Wiring

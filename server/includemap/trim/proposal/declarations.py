@@ -9,8 +9,7 @@ from typing import NamedTuple
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from includemap.trim.build_reader import as_bytes
-from includemap.trim.source_text import WORD
+from includemap.trim.source_text import WORD, as_bytes
 
 ANY_CLASS = "delete"  # counts as a member of every class, since `delete p` needs the class of `p`
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")

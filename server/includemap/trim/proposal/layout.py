@@ -8,7 +8,8 @@ from typing import NamedTuple
 from includemap.base.file_kinds import is_unit
 from includemap.graph.adjacency import reach
 from includemap.preprocess.header_search import Memo
-from includemap.trim.build_reader import Halt, Reading
+from includemap.trim.build_reader import Reading
+from includemap.trim.halt import Halt
 from includemap.trim.proposal.needs import Forward, Need, Needs
 from includemap.trim.proposal.wiring import Line, Sight, Wiring
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 
+CHANGED = "changed since the proof began"
 _SUFFIX = ".includemap-new"
 
 
@@ -25,9 +26,7 @@ def commit(journal: str) -> str:
             path: [one.encode(errors="surrogateescape") for one in pair]
             for path, pair in json.load(file).items()
         }
-    fault = next(
-        ([path, "changed since the proof began"] for path in texts if contents(path) not in texts[path]), None
-    )
+    fault = next(([path, CHANGED] for path in texts if contents(path) not in texts[path]), None)
     try:
         if not fault:
             _replace({path: new for path, (_, new) in texts.items()})
@@ -54,8 +53,13 @@ def _replace(texts: dict[str, bytes]) -> None:
                 os.remove(path + _SUFFIX)
 
 
-if __name__ == "__main__":
+def main(draft: str, journal: str) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    os.replace(sys.argv[1], sys.argv[2])
-    sys.stdout.write(commit(sys.argv[2]))
+    os.replace(draft, journal)
+    sys.stdout.write(commit(journal))
+    return 0
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

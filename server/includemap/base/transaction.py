@@ -1,4 +1,4 @@
-"""Writes the edited files, all or none.
+"""Writes several files, all or none.
 
 No file system replaces several files in one step. So the change is first written to a journal, and
 a process of its own then carries it out, which a signal to this one or to its terminal does not reach.
@@ -11,10 +11,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from includemap.base import committer
 from includemap.base.programs import ProgramError, run_in_folder
-from includemap.trim.build_reader import as_bytes
-from includemap.trim.edits import committer
-from includemap.trim.outcome import TrimOutcome
 
 
 class NotAppliedError(Exception):
@@ -23,22 +21,16 @@ class NotAppliedError(Exception):
         self.files = files
 
 
-def changed_since(texts: Mapping[str, str]) -> list[str]:
-    return [file for file, text in texts.items() if committer.contents(file) != as_bytes(text)]
-
-
-def apply(outcome: TrimOutcome, journal: Path) -> None:
-    """Raises NotAppliedError."""
-    if changed := changed_since(outcome.basis):
-        raise NotAppliedError("changed since the proof began", changed)
+def apply(texts: Mapping[str, tuple[str, str]], journal: Path) -> None:
+    """`texts` has the old and the new of each file, with stray bytes as surrogates. Raises NotAppliedError."""
     if locked := [
-        file for file in outcome.texts if not os.access(file, os.W_OK) or not os.stat(file).st_mode & 0o222
+        file for file in texts if not os.access(file, os.W_OK) or not os.stat(file).st_mode & 0o222
     ]:
         raise NotAppliedError("read-only", locked)
     draft = journal.with_suffix(".draft")
     try:
         journal.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.write_text(json.dumps(outcome.texts))
+        draft.write_text(json.dumps(texts))
     except OSError as error:
         raise NotAppliedError(f"not written: {error.strerror}", [str(draft)]) from error
     _commit(draft, journal)
@@ -50,7 +42,8 @@ def resume(journal: Path) -> None:
 
 
 def _commit(draft: Path, journal: Path) -> None:
-    words = [sys.executable, "-I", "-S", committer.__file__, str(draft), str(journal)]
+    program = ["trim", "--commit"] if getattr(sys, "frozen", False) else ["-I", "-S", committer.__file__]
+    words = [sys.executable, *program, str(draft), str(journal)]
     try:
         status, out, errors = run_in_folder(words, str(journal.parent), os.environ, lambda: False)
     except ProgramError as error:

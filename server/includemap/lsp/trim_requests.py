@@ -1,0 +1,148 @@
+"""Trimming from an editor. Our own client shows a preview; any other is asked in a message."""
+
+import difflib
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from includemap.features.cursor import inclusion_at
+from includemap.index.snapshot import Index
+from includemap.lsp.app import App
+from includemap.lsp.file_ids import reference, referenced
+from includemap.lsp.handlers import Handler
+from includemap.lsp.status import ProgressReport
+from includemap.queries.roles import is_maintained
+from includemap.trim.halt import CannotRunError
+from includemap.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
+from includemap.workspace.background_trim import check_still_proven
+
+TRIM_LINE = "includemap.trimLine"  # the server's command
+_CLIENTS_COMMAND = "includemap.tryToRemove"
+_TITLE = "Try to Remove This Include"
+_HEAVY = "heavy-include"
+_APPLY = "Apply"
+
+
+def actions(app: App, index: Index, file: str, params: types.CodeActionParams) -> list[types.CodeAction]:
+    """A quick fix on a heavy include, and a refactoring on any other that a build could prove."""
+    inclusion = inclusion_at(index, file, params.range.start.line + 1) if file in index.scans else None
+    heavy = [one for one in params.context.diagnostics if one.code == _HEAVY]
+    kind = types.CodeActionKind.QuickFix if heavy else types.CodeActionKind.RefactorRewrite
+    if not inclusion or not inclusion.directive or not _is_trusted(app) or not is_maintained(index, file):
+        return []
+    if not (heavy or index.survey.databases) or not any(
+        kind.startswith(one) for one in params.context.only or [""]
+    ):
+        return []
+    place = {"file": params.text_document.uri, "line": inclusion.line}
+    command = types.Command(
+        _TITLE, _CLIENTS_COMMAND if app.preferences.commands else TRIM_LINE, arguments=[place]
+    )
+    return [types.CodeAction(_TITLE, kind=kind, diagnostics=heavy or None, command=command)]
+
+
+def _is_trusted(app: App) -> bool:
+    return app.preferences.trusted and not app.preferences.no_compiler
+
+
+async def _outcome(app: App, file: object, line: object, edits_public: bool, token: Any) -> TrimOutcome:
+    """Raises CannotRunError."""
+    if line is not None and type(line) is not int:
+        raise JsonRpcInvalidParams("line has the wrong type")
+    if not _is_trusted(app):
+        raise CannotRunError("Trimming runs the build's commands, so it needs a trusted workspace")
+    path, index = referenced(app.uris, file), await app.session.whole()
+    progress = ProgressReport(app, "Trimming includes", token)
+    try:
+        return await app.trim.run(index, app.session.texts, path, line, edits_public, progress.report)
+    finally:
+        progress.end()
+
+
+async def _trim(app: App, params: Any) -> Any:
+    file, line, public, token = (
+        getattr(params, name, None) for name in ("file", "line", "public", "workDoneToken")
+    )
+    try:
+        outcome = app.trim.offered = await _outcome(app, file, line, public is True, token)
+    except CannotRunError as error:
+        raise _refusal(error) from error
+    index = app.session.index
+    return {
+        "summary": headline(outcome),
+        "linesBefore": outcome.lines_before,
+        "linesAfter": outcome.lines_after,
+        "changes": _changes(app, outcome),
+        "kept": [
+            {"reason": kept_text(index, one)}
+            | {"file": reference(app.uris, one.evidence.file) if one.evidence and one.evidence.line else None}
+            | {"line": one.evidence.line if one.evidence else None}
+            for one in outcome.kept
+        ],
+        "remarks": remarks(index, outcome),
+        "sparedPublic": bool(outcome.spared_public),
+    }
+
+
+def _stop(app: App, params: Any) -> None:
+    app.trim.stop()
+
+
+async def _confirm(app: App, params: Any) -> None:
+    try:
+        check_still_proven(await app.session.whole(), app.session.texts, app.trim.offered)
+    except CannotRunError as error:
+        raise _refusal(error) from error
+
+
+def _refusal(error: CannotRunError) -> JsonRpcException:
+    return JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed)
+
+
+def _changes(app: App, outcome: TrimOutcome) -> dict[str, list[types.TextEdit]]:
+    return {app.uris.uri(file): _text_edits(texts) for file, texts in outcome.texts.items()}
+
+
+def _text_edits(texts: Texts) -> list[types.TextEdit]:
+    old, new = ([f"{line}\n" for line in text.removeprefix("\ufeff").split("\n")] for text in texts)
+    return [
+        types.TextEdit(
+            types.Range(types.Position(start, 0), types.Position(end, 0)), "".join(new[first:last])
+        )
+        for what, start, end, first, last in difflib.SequenceMatcher(
+            None, old, new, autojunk=False
+        ).get_opcodes()
+        if what != "equal"
+    ]
+
+
+async def trim_line(ls: App, place: dict[str, Any]) -> None:
+    try:
+        outcome = await _outcome(ls, place.get("file"), place.get("line"), False, None)
+        index = ls.session.index
+        if not outcome.texts:
+            reasons = [kept_text(index, one) for one in outcome.kept] or [headline(outcome)]
+            ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{reasons[0]}."))
+            return
+        added = [f"{index.label(file)} gains {text}" for file, text in outcome.repairs]
+        question = ". ".join([headline(outcome), *added, *remarks(index, outcome)]) + "."
+        answer = await ls.window_show_message_request_async(
+            types.ShowMessageRequestParams(
+                types.MessageType.Info, question, [types.MessageActionItem(_APPLY)]
+            )
+        )
+        if answer and answer.title == _APPLY:
+            check_still_proven(await ls.session.whole(), ls.session.texts, outcome)
+            await ls.workspace_apply_edit_async(
+                types.ApplyWorkspaceEditParams(types.WorkspaceEdit(_changes(ls, outcome)))
+            )
+    except CannotRunError as error:
+        ls.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"{error}."))
+
+
+HANDLERS = (
+    Handler("includemap/trim", _trim),
+    Handler("includemap/stopTrim", _stop),
+    Handler("includemap/confirmTrim", _confirm),
+)

@@ -1,0 +1,132 @@
+"""Try to Remove This Include and Trim Includes, in real VS Code."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.projects import write_files
+from support.trimming import launcher, project, tree, wait_for
+from support.vscode import BUILD, vscode
+
+pytestmark = pytest.mark.editor
+TRY = "Try to Remove This Include"
+TEXT = """
+-- src/report.h --
+#pragma once
+
+#include <regex>
+#include <string>
+
+#include "sensor.h"
+
+namespace station {
+
+std::string report(const Sensor& sensor);
+
+}
+-- src/sensor.h --
+#pragma once
+
+namespace station {
+class Sensor {};
+}
+HEAVY
+-- src/report.cpp --
+#include "report.h"
+
+std::string station::report(const Sensor&) { return "calm"; }
+-- src/main.cpp --
+#include <string>
+
+#include "report.h"
+
+int main() { return station::report(station::Sensor()).size(); }
+"""
+
+
+@pytest.fixture(scope="module")
+def editor(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trimming").resolve()
+    root = folder / "station"
+    project(root, TEXT, compiler=launcher(folder, f"while [ -e {folder}/hold ]; do sleep 0.1; done"))
+    with vscode(root) as window:
+        window.open("src/report.h")
+        window.wait_until_indexed()
+        yield window, root, tree(root)
+
+
+@pytest.fixture
+def root(editor):
+    return editor[1]
+
+
+@pytest.fixture
+def window(editor):
+    window, root, files = editor
+    yield window
+    window.run("Notifications: Clear All Notifications")
+    window.reset()
+    write_files(root, {name: text for name, text in files.items() if (root / name).read_bytes() != text})
+
+
+def button(window, name):
+    return window.toasts.get_by_role("button", name=name, exact=True)
+
+
+def test_it_can_be_cancelled(window, root):
+    (root.parent / "hold").touch()
+    window.open("src/report.h", 3)
+    window.run(f"includemap: {TRY}")
+    expect(window.toasts).to_contain_text("Trying report.h without line 3")
+    button(window, "Cancel").click()
+    expect(window.toasts).to_contain_text("Stopped early")
+    (root.parent / "hold").unlink()
+
+
+def test_the_action_on_a_line_ends_in_a_preview_that_can_be_applied(window, root):
+    window.open("src/report.h", 6)
+    window.run("Refactor...")
+    expect(window.page.locator(".action-widget")).to_contain_text(TRY)
+    window.keys.press("Enter")
+    expect(window.active_tab).to_contain_text(re.compile(r"Trimmed includes save \d+ lines"), timeout=90_000)
+    expect(window.page.locator(".multiDiffEditor")).to_contain_text(re.compile(r"class\sSensor;"))
+    window.shoot(BUILD / "trim-line.png")
+    assert "sensor.h" in (root / "src/report.h").read_text()
+    button(window, "Apply").click()
+    wait_for(lambda: "class Sensor;" in (root / "src/report.h").read_text(), 30)
+    wait_for(lambda: '#include "sensor.h"' in (root / "src/main.cpp").read_text(), 30)
+
+
+def test_a_line_that_must_stay_gives_the_compilers_reason(window):
+    window.open("src/main.cpp", 3)
+    window.run(f"includemap: {TRY}")
+    expect(window.toasts).to_contain_text("'station' has not been declared", timeout=90_000)
+    window.shoot(BUILD / "trim-reason.png")
+    button(window, "Show Where").click()
+    window.expect_at("main.cpp", 5)
+
+
+def test_from_costliest_includes(window):
+    window.run("includemap: Costliest Includes")
+    row = window.choices.filter(has_text="<regex>").first
+    row.hover()
+    window.page.screenshot(path=BUILD / "trim-costliest.png")
+    row.get_by_label(TRY).click()
+    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=90_000)
+    button(window, "Discard").click()
+    expect(window.active_tab).to_contain_text("report.h")
+
+
+def test_a_folder_is_trimmed_from_the_explorer(window, root):
+    window.explorer.filter(has_text="src").first.click(button="right")
+    item = window.page.get_by_role("menuitem", name="Trim Includes")
+    item.hover()
+    window.page.wait_for_timeout(300)  # a menu ignores clicks for a moment
+    item.click()
+    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=90_000)
+    window.shoot(BUILD / "trim-folder.png")
+    window.page.locator(".editor-actions").get_by_label("Apply These Edits").click()
+    expect(window.tabs.filter(has_text="Trimmed includes")).to_have_count(0)
+    window.run("File: Save All Files")
+    wait_for(lambda: "<regex>" not in (root / "src/report.h").read_text(), 30)
