@@ -1,8 +1,10 @@
 import contextlib
+import compileall
 import os
 
 import pytest
 
+import includemap
 from support.corpora import unpack
 
 
@@ -25,6 +27,12 @@ def skip_at_a_link_that_cannot_be_made(has_links, tmp_path, monkeypatch):
     """After `tmp_path`, for which pytest tries to make one."""
     if not has_links:
         monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("needs symbolic links"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bytecode():
+    """Under PYTHONDONTWRITEBYTECODE, each server process would otherwise compile the whole package."""
+    compileall.compile_dir(os.path.dirname(includemap.__file__), quiet=1)
 
 
 @pytest.fixture

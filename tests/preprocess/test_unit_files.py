@@ -219,3 +219,9 @@ def test_clang_reads_the_host_side_of_cuda(root):
     write_files(root, {"a.cu": "#if defined __CUDA__ && !defined __CUDA_ARCH__\nint host;\n#endif\n"})
     reading = read(root, f"{installed('clang++')} -nocudainc a.cu")
     assert (reading.lines, reading.doubts) == (1, ())
+
+
+def test_gcc_can_be_told_not_to_look_beside_the_includer(root):
+    write_files(root, {"a.cpp": '#include "x.h"\n#include <x.h>\n', "x.h": "", "quote/x.h": "", "user/x.h": ""})
+    line = f"{installed('g++')} -Iquote -I- -Iuser a.cpp"
+    assert list(read(root, line).files) == truth(command(root, line)).files

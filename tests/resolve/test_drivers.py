@@ -93,6 +93,7 @@ def test_a_header_map(root):
     if clang := shutil.which("clang-19"):
         command = [clang, "-Iall.hmap", "-Iother/usr/include", "-M", "app/a.c"]
         assert RIGHT in subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+    assert RIGHT in cli_json(root, "units", "--no-compiler")["units"][0]["files"]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def _cost_and_detail(index: Index, in_all: Cost, in_build: LineCost | None) -> t
     if in_build and in_build.targets:
         pulls_in, only_here = in_build.pulls_in, in_build.only_here
         share, sentence = share_of(index, inclusion), of_the_share(index, inclusion, in_build)
-        lead = percent(share.fraction) if share and share.lines else ""
+        lead = percent(share.fraction) if share and share.is_notable else ""
     elif not inclusion.targets:
         return str(inclusion.resolution.outcome), ""
     lines = f", {count(pulls_in.lines, 'line')}" if pulls_in.lines else ""

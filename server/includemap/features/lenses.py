@@ -12,7 +12,6 @@ from includemap.queries.cost_wording import of_the_share
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10
-_LEAST_SHARE = 0.001
 
 
 class Lens(NamedTuple):
@@ -47,7 +46,7 @@ def _hint(index: Index, inclusion: Inclusion, fewest_lines: int) -> CostHint | N
     cost = line_cost(index, inclusion)
     if cost and cost.only_here.lines >= max(1, fewest_lines):
         share, label = share_of(index, inclusion), f"+{count(cost.only_here.lines, 'line')}"
-        if share and share.fraction >= _LEAST_SHARE:
+        if share and share.is_notable:
             label = f"{percent(share.fraction)} of the build · {label}"
         sentences = (
             of_the_share(index, inclusion, cost),

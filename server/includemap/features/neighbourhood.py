@@ -7,6 +7,7 @@ from includemap.base.paths import common_folder
 from includemap.graph.adjacency import Adjacency, Neighbours
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.queries.grouping import by_next_folder
 
 DIRECTIONS = ("includes", "includers", "both")
 _WIDEST_LEVEL = 16
@@ -102,12 +103,8 @@ def _folded(files: dict[str, str], opened: Collection[str]) -> Iterator[Node]:
 
 
 def _split(labels: list[str]) -> list[list[str]]:
-    """By the first folder in which they differ. Files that lie beside those folders stay together."""
-    start = len(common_folder(labels))
-    groups: dict[str, list[str]] = {}
-    for label in labels:
-        groups.setdefault(label[start : label.find("/", start) + 1], []).append(label)
-    return list(groups.values()) if len(groups) > 1 else [[label] for label in labels]
+    groups = by_next_folder(labels)
+    return groups if len(groups) > 1 else [[label] for label in labels]
 
 
 def _refined(groups: list[list[str]]) -> list[list[str]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from includemap.base.file_source import FileSource, Kind
 from includemap.base.paths import is_absolute, is_under
-from includemap.build.command import CompileCommand
+from includemap.build.command import CompileCommand, HeaderMap
 from includemap.build.flag_values import FlagValues, Use, located
 from includemap.build.toolchain import Toolchain
 
@@ -43,15 +43,18 @@ class Stop(NamedTuple):
     system: bool = False
     holds_frameworks: bool = False
     quoted_only: bool = False
+    header_map: HeaderMap | None = None  # if it is no folder, but one of these
 
 
 class Search:
     """Shared by all the commands that have the same folders."""
 
-    def __init__(self, folders: "Folders", quoted: list[Stop], angled: list[Stop]) -> None:
+    def __init__(self, folders: "Folders", quoted: list[Stop], angled: list[Stop], looks_beside: bool) -> None:
+        self.looks_beside = looks_beside
+        self.beside: Memo[Lookup] = folders.lookups if looks_beside else Memo(lambda _: Memo(lambda _: None))
         self.folders = folders
         self.stops = (*quoted, *angled)
-        self._stops = [(stop, folders.lookups[stop.folder]) for stop in self.stops]
+        self._stops = [(stop, folders.lookup_in(stop)) for stop in self.stops]
         self.quoted: Lookup = Memo(lambda name: self.starting_at(0, name))
         self.angled: Lookup = Memo(lambda name: self.starting_at(len(quoted), name))
 
@@ -81,9 +84,7 @@ class Search:
     def _places_by_name(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for at, stop in enumerate(self.stops):
-            for name in {
-                name.lower().removesuffix(".framework") for name in self.folders.names_in(stop.folder)
-            }:
+            for name in {name.lower().removesuffix(".framework") for name in self.folders.names_in(stop)}:
                 places.setdefault(name, []).append(at)
         return places
 
@@ -104,8 +105,16 @@ class Folders:
     def is_file(self, path: str) -> bool:
         return path in self._buffers or self._source.kind(path) is Kind.FILE
 
-    def names_in(self, folder: str) -> tuple[str, ...]:
-        return self._source.entries(self.real[folder]).names()
+    def names_in(self, stop: Stop) -> Iterable[str]:
+        if stop.header_map:
+            return (spelling.partition("/")[0] for spelling, _ in stop.header_map.entries)
+        return self._source.entries(self.real[stop.folder]).names()
+
+    def lookup_in(self, stop: Stop) -> Lookup:
+        if not stop.header_map:
+            return self.lookups[stop.folder]
+        paths = dict(stop.header_map.entries)
+        return Memo(lambda name: self.lookups[""][path] if (path := paths.get(name.lower())) else None)
 
     def shared(self, found: Found) -> Found:
         """A large build has hundreds of searches, which mostly find the same."""
@@ -117,22 +126,23 @@ class Folders:
             for use in (Use.SYSTEM_FOLDER, Use.LAST_FOLDER, Use.FRAMEWORK_FOLDER)
         )
         path = command.search_path
-        key = (path.quoted, path.angled, system, last, frameworks, toolchain.folders, toolchain.frameworks)
+        key = (path._replace(forced=()), system, last, frameworks, toolchain.folders, toolchain.frameworks)
         if key not in self._searches:
             # A folder that is given both ways keeps only its place among the system folders.
             known = dict.fromkeys((*system, *(self.real[one] for one in toolchain.folders), *last))
+            maps = {one.path: one for one in path.maps}
             angled = [
-                *(Stop(folder) for folder in path.angled if folder not in known),
+                *(Stop(folder, header_map=maps.get(folder)) for folder in path.angled if folder not in known),
                 *(Stop(folder, holds_frameworks=True) for folder in frameworks),
                 *(Stop(folder, system=True) for folder in known),
                 *(Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
             ]
-            quoted = (Stop(folder, quoted_only=True) for folder in path.quoted if folder not in known)
-            self._searches[key] = Search(self, self._existing(quoted), self._existing(angled))
+            quoted = (Stop(folder, quoted_only=True, header_map=maps.get(folder)) for folder in path.quoted if folder not in known)
+            self._searches[key] = Search(self, self._existing(quoted), self._existing(angled), path.looks_beside)
         return self._searches[key]
 
     def _existing(self, stops: Iterable[Stop]) -> list[Stop]:
-        return [stop for stop in stops if self._exists[self.real[stop.folder]]]
+        return [stop for stop in stops if stop.header_map or self._exists[self.real[stop.folder]]]
 
     def _is_folder(self, folder: str) -> bool:
         return self._source.kind(folder) is Kind.FOLDER or any(is_under(one, folder) for one in self._buffers)

@@ -19,6 +19,7 @@ class Setting(NamedTuple):
     header: Found
     judge: object
     config_missing: bool
+    looks_beside: bool
 
 
 class Replay(NamedTuple):

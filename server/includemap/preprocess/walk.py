@@ -44,7 +44,7 @@ class Walk:
 
     def begin(self, unit: Found, outline: Outline, search: Search, looks_outwards: bool) -> Place:
         index = self._add(unit.path, outline, system=False)
-        beside = search.folders.lookups[unit.folder]
+        beside = search.beside[unit.folder]
         return Place(index, unit, outline, False, search, beside, None, 0, looks_outwards)
 
     def reading(self) -> UnitReading:
@@ -109,7 +109,7 @@ class Walk:
             self._enter(index, include, found, place)
 
     def _enter_or_replay(self, index: int, include: Include, found: Found, place: Place) -> None:
-        setting = Setting(found, self._judges.usual, self.doubts.config_missing)
+        setting = Setting(found, self._judges.usual, self.doubts.config_missing, place.search.looks_beside)
         replay = self._replays.find(setting, self._macros, place.search, self._tally)
         if replay and place.depth + replay.height < _MOST_DEPTH:
             for run in replay.runs:
@@ -159,7 +159,7 @@ class Walk:
         if include.is_import:
             self._tally.once.add(index)
         outline, search = self._outlines[found.path], place.search
-        beside, system = search.folders.lookups[found.folder], self._tally.system[index]
+        beside, system = search.beside[found.folder], self._tally.system[index]
         self.run(
             outline.block,
             Place(index, found, outline, system, search, beside, place, depth, place.looks_outwards),

@@ -25,6 +25,11 @@ class Share(NamedTuple):
     units: int
     fraction: float
 
+    @property
+    def is_notable(self) -> bool:
+        """Whether it is worth the room in a hint or a row."""
+        return self.fraction >= 0.001
+
     def __str__(self) -> str:
         return f"{percent(self.fraction)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
 
