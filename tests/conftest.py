@@ -1,5 +1,5 @@
-import contextlib
 import compileall
+import contextlib
 import os
 
 import pytest

@@ -26,7 +26,7 @@ from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.changer import Changer
 from support.corpora import EXAMPLE
-from support.projects import database, findings, load, write_files
+from support.projects import database, findings, load, priced, write_files
 
 _watching = []
 
@@ -87,7 +87,8 @@ def every_answer(index):
 def test_checks_and_features_never_touch_the_disk(root, seed, monkeypatch):
     if seed:
         Changer(root, seed).build()
-    index = load(root if seed else EXAMPLE)
+    folder = root if seed else EXAMPLE
+    index = priced(folder, *map(load(folder).relative, load(folder).scans))
     with disk_accesses(monkeypatch) as accesses:
         answers = every_answer(index)
     assert len(answers) > 8

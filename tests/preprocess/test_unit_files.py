@@ -222,6 +222,8 @@ def test_clang_reads_the_host_side_of_cuda(root):
 
 
 def test_gcc_can_be_told_not_to_look_beside_the_includer(root):
-    write_files(root, {"a.cpp": '#include "x.h"\n#include <x.h>\n', "x.h": "", "quote/x.h": "", "user/x.h": ""})
+    write_files(
+        root, {"a.cpp": '#include "x.h"\n#include <x.h>\n', "x.h": "", "quote/x.h": "", "user/x.h": ""}
+    )
     line = f"{installed('g++')} -Iquote -I- -Iuser a.cpp"
     assert list(read(root, line).files) == truth(command(root, line)).files

@@ -75,7 +75,7 @@ def test_the_command_line_with_its_cache(root, seed, monkeypatch, tmp_path_facto
     for step in range(20):
         change = changer.rng.choice(changer.changes)
         change()
-        for command in ("graph", "check"):
+        for command in ("graph", "check", "units", "top"):
             cached = cli(root, command, "--format", "json")
             with monkeypatch.context() as patch:
                 patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
@@ -87,10 +87,9 @@ def test_through_a_server_that_is_never_waited_for(root, seed):
     changer, sent = Changer(root, seed), {}
 
     def answers(client):
-        client.ready()
-        files = changer.files()
+        costliest, files = client.request("includemap/costliest", {}), changer.files()
         rows = [client.request("includemap/hierarchy", {"file": uri(path)}) for path in files]
-        return rows, client.request("includemap/doctor", {})
+        return costliest, rows, client.request("includemap/doctor", {})
 
     with Client(root) as live:
         for _ in range(60):

@@ -32,7 +32,7 @@ async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     index = await app.session.knowing(file)
     line = params.position.line + 1
     if inclusion_at(index, file, line) or is_guard_line(index, file, line):
-        index = await app.session.priced(file)
+        index = await app.session.priced(file, is_urgent=True)
     found = hover(index, file, line)
     if found is None:
         return None

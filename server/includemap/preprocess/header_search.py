@@ -49,7 +49,9 @@ class Stop(NamedTuple):
 class Search:
     """Shared by all the commands that have the same folders."""
 
-    def __init__(self, folders: "Folders", quoted: list[Stop], angled: list[Stop], looks_beside: bool) -> None:
+    def __init__(
+        self, folders: "Folders", quoted: list[Stop], angled: list[Stop], looks_beside: bool
+    ) -> None:
         self.looks_beside = looks_beside
         self.beside: Memo[Lookup] = folders.lookups if looks_beside else Memo(lambda _: Memo(lambda _: None))
         self.folders = folders
@@ -137,8 +139,14 @@ class Folders:
                 *(Stop(folder, system=True) for folder in known),
                 *(Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
             ]
-            quoted = (Stop(folder, quoted_only=True, header_map=maps.get(folder)) for folder in path.quoted if folder not in known)
-            self._searches[key] = Search(self, self._existing(quoted), self._existing(angled), path.looks_beside)
+            quoted = (
+                Stop(folder, quoted_only=True, header_map=maps.get(folder))
+                for folder in path.quoted
+                if folder not in known
+            )
+            self._searches[key] = Search(
+                self, self._existing(quoted), self._existing(angled), path.looks_beside
+            )
         return self._searches[key]
 
     def _existing(self, stops: Iterable[Stop]) -> list[Stop]:

@@ -148,9 +148,9 @@ class Session:
             await self._applied.wait()
         return self.index
 
-    async def priced(self, file: str) -> Index:
+    async def priced(self, file: str, is_urgent: bool = False) -> Index:
         """The index as it is now, with the costs of the file's includes if those come soon enough."""
-        await self.pricer.priced(file)
+        await self.pricer.priced(file, is_urgent)
         return self.index
 
     async def weighed(self, progress: Progress = no_progress) -> Index:

@@ -23,8 +23,8 @@ from includemap.workspace.pricing.appraiser import Appraiser
 from includemap.workspace.pricing.evaluation import Steps
 
 _Result = TypeVar("_Result")
-_FIRST_WAIT_SECONDS = 3.0  # for the figures of a file that has none
-_LATER_WAIT_SECONDS = 0.3
+_WAIT_SECONDS = 3.0  # for the figures of one file
+_URGENT_WAIT_SECONDS = 0.2  # the same where old ones will do
 _SMALL_BUILD = 30  # units; so few are weighed while a request waits
 _TYPING_SECONDS = 0.5  # weighing begins after a pause this long
 _SLICE_SECONDS = 0.01
@@ -73,7 +73,7 @@ class Pricer:
         self._is_behind, self._has_failed = True, False
         self._news.set()
 
-    async def priced(self, file: str) -> None:
+    async def priced(self, file: str, is_urgent: bool) -> None:
         """Waits a little for the file's figures. `view` then says if they are still old."""
         self._last_request = time.monotonic()
         if not self._index or file not in self._index.scans:
@@ -86,9 +86,9 @@ class Pricer:
             return not self._is_behind and self._is_fresh(file) and not (is_small and self.view.is_weighing)
 
         if not is_ready():
-            is_known = file in self.view.files and not is_small
+            has_enough = is_urgent and file in self.view.files and not is_small
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_LATER_WAIT_SECONDS if is_known else _FIRST_WAIT_SECONDS):
+                async with asyncio.timeout(_URGENT_WAIT_SECONDS if has_enough else _WAIT_SECONDS):
                     await self._until(is_ready, no_progress if is_small else None)
 
     async def weighed(self, progress: Progress = no_progress) -> None:
