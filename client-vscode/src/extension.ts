@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
+import { ArchitecturePanel } from "./architecturePanel";
 import { chooseBuild } from "./builds";
 import { GraphPanel } from "./graphPanel";
 import { Hierarchy } from "./hierarchy";
 import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
 import { registerPages } from "./pages";
 import { checkWorkspace, chooseDocSet, Doctor } from "./reports";
+import { reviewChanges } from "./review";
 import { Server } from "./server";
 import { recogniseSources } from "./sources";
 import { StatusItem } from "./status";
@@ -20,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
   server.begin();
   const hierarchy = new Hierarchy(server);
   const graph = new GraphPanel(server);
+  const architecture = new ArchitecturePanel(server);
   const doctor = new Doctor(server);
   const trimming = new Trimming(server, log);
 
@@ -30,6 +33,8 @@ export function activate(context: vscode.ExtensionContext): void {
     openDoxygenPage: (file) => openDoxygenPage(server, file),
     showHierarchy: (file) => hierarchy.show(file),
     showGraph: (file) => graph.show(file),
+    showArchitecture: () => architecture.show(),
+    reviewChanges: () => reviewChanges(server),
     costliestIncludes: () => costliestIncludes(server),
     tryToRemove: (place) => trimming.tryLine(place),
     trimIncludes: (path) => trimming.trimPath(path),
@@ -64,6 +69,7 @@ export function activate(context: vscode.ExtensionContext): void {
     hierarchy,
     graph,
     trimming,
+    architecture,
     registerPages(),
     recogniseSources(server),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendPreferences()),

@@ -80,6 +80,49 @@ export interface Trim {
   sparedPublic: boolean;
 }
 
+export interface ArchitectureQuery {
+  inside: string[]; // the components that are opened, outermost first
+  tests: boolean;
+}
+
+export interface Component {
+  path: string;
+  folders: string[];
+  files: number;
+  layer: number;
+}
+
+export interface Dependency {
+  from: string;
+  to: string;
+  includes: number;
+  cut: boolean;
+  essential: boolean; // no longer way implies it
+}
+
+export interface Architecture {
+  inside: string[];
+  components: Component[];
+  dependencies: Dependency[];
+  tangles: string[][];
+  files: File[]; // only if there is a single component
+}
+
+export interface Change {
+  site: Site | null; // none if its file is gone
+  path: string;
+  text: string;
+  lines?: number;
+  units?: number;
+  severity?: string;
+  cycle?: string[];
+}
+
+export type Review = { base: string; summary: string; unknown: string[] } & Record<
+  "added" | "removed" | "newFindings" | "fixedFindings" | "dependencies",
+  Change[]
+>;
+
 type Nothing = Record<string, never>;
 
 export interface Requests {
@@ -103,6 +146,12 @@ export interface Requests {
   trim: [{ file: string; line?: number; public: boolean; workDoneToken: string }, Trim];
   stopTrim: [Nothing, null];
   confirmTrim: [Nothing, null];
+  architecture: [ArchitectureQuery, Architecture];
+  includesBetween: [
+    ArchitectureQuery & { includers: string[]; included: string[] },
+    (Site & { to: string; between: [string, string]; isGuess: boolean })[],
+  ];
+  review: [{ folder: string; base: string; workDoneToken: string }, Review];
   doctor: [Nothing, { text: string }];
   status: [Nothing, Status];
   checkWorkspace: [Nothing, { findings: number }];
@@ -115,3 +164,10 @@ export type FromGraphPage =
   | { kind: "query"; query: GraphQuery }
   | { kind: "open"; site: Pick<Site, "file"> & Partial<Site> }
   | { kind: "export"; svg: string };
+
+// Between the architecture panel and its page.
+export type ToArchitecturePage = { query: ArchitectureQuery; architecture: Architecture };
+export type FromArchitecturePage =
+  | { kind: "ready" }
+  | { kind: "query"; query: ArchitectureQuery }
+  | { kind: "lines"; dependencies: Dependency[] };

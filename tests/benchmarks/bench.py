@@ -1,6 +1,6 @@
 """Measures includemap through real LSP sessions, beside clangd and ripgrep in the same run.
 
-usage: bench.py [armnn] [linux] [commands] [copies] [scale]
+usage: bench.py [armnn] [linux] [commands] [review] [copies] [scale]
 The inputs are unpacked into a temporary folder, or kept in $INCLUDEMAP_BENCH_FOLDER.
 """
 
@@ -19,6 +19,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import command, medians, row, timed, with_cache
+from benchmarks.reviews import reviews
 from benchmarks.shapes import shapes
 from support.client import Client, uri
 from support.corpora import unpack
@@ -139,6 +140,10 @@ def commands(folder, _):
     row("Linux: `top`, no cache", top, peer, 30)
 
 
+def review(folder, _):
+    reviews(linux_sources(folder), folder / "cache", ripgrep)
+
+
 def scale(folder, _):
     shapes(folder)
 
@@ -205,7 +210,7 @@ def main(folder, names):
         ours.ready()
         hover, clangd_hover = median_hovers([ours, peer], folder / "armnn")
     row("Arm NN: median hover", hover, clangd_hover, 2, "ms")
-    for part in (armnn, linux, commands, copies, scale):
+    for part in (armnn, linux, commands, review, copies, scale):
         if part.__name__ in names or not names:
             part(folder, clangd_hover)
 

@@ -40,6 +40,11 @@ def graph(window):
     window.run("View: Toggle Primary Side Bar Visibility")
 
 
+def architecture(window):
+    window.run("includemap: Show Architecture")
+    expect(window.webview.locator(".component.tangled").first).to_be_visible()
+
+
 def costliest(window):
     window.open(SUPPORT)
     window.run("includemap: Costliest Includes")
@@ -63,7 +68,7 @@ def hierarchy(window):
 
 
 def main(folder, everything=""):
-    wanted = {"Dark": [hover, why, hierarchy], "Light": [graph]}
+    wanted = {"Dark": [hover, why, hierarchy], "Light": [graph, architecture]}
     with tempfile.TemporaryDirectory() as scratch:
         armnn = unpack("armnn-23.08.tar.xz", scratch) / "armnn"
         for theme, scenes in wanted.items():

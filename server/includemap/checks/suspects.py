@@ -11,57 +11,66 @@ from includemap.index.snapshot import Index
 from includemap.resolve.resolution import Outcome
 from includemap.scan.file_scan import Scan
 
-# A weighed build ranks all lines against each other, and these rules look along chains of any length.
-_FAR_SIGHTED = ("forbidden-include", "heavy-include")
-_GUARDS = "duplicate-guard"  # too costly to run on every suspect
+# A weighed build ranks all lines against each other, and some rules look along chains of any length.
+_FAR_SIGHTED = frozenset({"forbidden-include", "heavy-include"})
+# These do not depend on who reaches the file.
+_LOOKING_DOWN = frozenset(
+    {"include-cycle", "duplicate-include", "include-case", "ambiguous-include", "stale-docs"}
+)
+_GUARDS = frozenset({"duplicate-guard"})  # too costly to run on every suspect
+_ALL = frozenset(FILE_CODES)
+
+_Suspects = dict[str, frozenset[str]]  # the codes to check, by file
 
 
 def findings_around(pair: IndexPair) -> tuple[list[Finding], list[Finding]]:
     """Before and after. All other findings are the same in both."""
-    suspects, with_guards = _suspects(pair)
-    usual = [code for code in FILE_CODES if code != _GUARDS]
-
-    def codes_for(file: str) -> Iterable[str]:
-        return FILE_CODES if file in with_guards else usual if file in suspects else _FAR_SIGHTED
-
-    def findings(index: Index) -> list[Finding]:
-        found = [finding for root in index.roots for finding in check_settings(index, root)]
-        rules = (rule for root in index.roots for rule in root.settings.rules)
-        is_far = index.build.ledger or any(rule.acyclic or rule.transitive for rule in rules)
-        for file in sorted(index.graph.includes if is_far else suspects | with_guards):
-            found += check_file(index, file, codes_for(file))
-        return found
-
-    return findings(pair.before), findings(pair.after)
+    suspects: _Suspects = {}
+    for files, codes in _causes(pair):
+        for file in files:
+            suspects[file] = codes | suspects[file] if file in suspects else codes
+    return _findings(pair.before, suspects), _findings(pair.after, suspects)
 
 
-def _suspects(pair: IndexPair) -> tuple[set[str], set[str]]:
-    """The files whose findings may differ, and those of which that is so for duplicate-guard."""
+def _findings(index: Index, suspects: _Suspects) -> list[Finding]:
+    found = [finding for root in index.roots for finding in check_settings(index, root)]
+    for file, codes in sorted(suspects.items()):
+        found += check_file(index, file, [code for code in FILE_CODES if code in codes])
+    return found
+
+
+def _causes(pair: IndexPair) -> Iterator[tuple[Iterable[str], frozenset[str]]]:
+    """Files, and the codes whose findings the change may alter in them."""
     before, after = both = pair.before, pair.after
     old, new = before.survey, after.survey
     if old is not new and replace(old, table=new.table, kept=new.kept, problems=new.problems) != new:
-        everything = {
-            *before.graph.includes,
-            *after.graph.includes,
-        }  # the settings, a database or the docs changed
-        return everything, everything
+        # The settings, a database or the docs changed.
+        yield from ((index.graph.includes, _ALL) for index in both)
+        return
     touched = pair.touched
-    # Where a file's includes differ, all that those lead to may now be reached in other ways.
-    retargeted = {file: _ways_out(before, file) ^ _ways_out(after, file) for file in touched}
-    starts = {target for ways in retargeted.values() for target, _ in ways if target}
-    # Its includers' findings rest on whether a header is guarded, and on which system headers it wraps.
+    ways = {file: _ways_out(before, file) ^ _ways_out(after, file) for file in touched}
+    # All that these lead to may now be reached in other ways.
+    starts = {target for own in ways.values() for target, _ in own if target}
     recast = {file for file in touched if _traits(before, file) != _traits(after, file)}
-    suspects = set(touched)
+    # Its includers' findings rest on whether a header is guarded, and on which system headers it wraps.
+    seen_anew = recast.union(file for file, own in ways.items() if any(not target for target, _ in own))
+    rerouted = recast.union(filter(ways.get, touched))
+    yield touched, _ALL - _GUARDS
     for index in both:
-        suspects |= index.graph.pulls_in(starts | recast)
-        for file in touched:
-            suspects |= index.graph.edges.component(file)
-            if file in recast or any(not target for target, _ in retargeted[file]):
-                suspects.update(index.graph.edges.backward.get(file, ()))
-        if starts or old.table is not new.table:  # what is said of a lost header rests on its namesakes
-            suspects.update(_missing_a_header(index))
-    rerouted = recast.union(file for file in touched if retargeted[file])
-    return suspects, {file for index in both for file in _meeting_anew(index, rerouted, starts | recast)}
+        edges = index.graph.edges
+        yield index.graph.pulls_in(starts | recast), _ALL - _GUARDS - _LOOKING_DOWN
+        yield from ((edges.backward.get(file, ()), _LOOKING_DOWN) for file in seen_anew)
+        # The cycle through a file is judged by its whole shape, and by who includes its members.
+        on_cycles = {edges.component(file) for file in touched | starts}
+        yield from ((files, _LOOKING_DOWN) for files in on_cycles)
+        yield _meeting_anew(index, rerouted, starts | recast), _GUARDS
+        rules = (rule for root in index.roots for rule in root.settings.rules)
+        if index.build.ledger or (rerouted and any(rule.acyclic or rule.transitive for rule in rules)):
+            yield index.graph.includes, _FAR_SIGHTED
+    # What is said of a lost header rests on its namesakes, and on whether anything includes those.
+    is_orphan = (file not in index.graph.edges.backward for index in both for file in starts)
+    if old.table.folders != new.table.folders or any(is_orphan):
+        yield _missing_a_header(after), frozenset({"missing-include"})
 
 
 def _ways_out(index: Index, file: str) -> set[tuple[str | None, object]]:

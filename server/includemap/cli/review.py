@@ -44,7 +44,7 @@ def review(arguments: Namespace) -> int:
 
 def _compared(arguments: Namespace) -> Review:
     indexer = indexer_for(arguments, disk=Checkout(DISK))
-    span = Span.of(Repository.around(indexer.roots[0]), *_revisions(arguments))
+    span = Span(Repository.around(indexer.roots[0]), *_revisions(arguments))
     with progress_bar() as progress:
         working = indexer.load(progress)
         if save := indexer.checkpoint(working):

@@ -43,7 +43,9 @@ def orphans_in(index: Index, public: Globs, mentioned: Set[str] = frozenset()) -
             return verdict
         return not _is_a_users(path) and (is_header_only or any(map(is_include_folder, path.split("/")[:-1])))
 
-    reached = _may_reach(index, [*units, *filter(is_wanted, headers)])
+    # Such as a resource script, which is no unit and yet is compiled.
+    others = (file for file in index.survey.kept if extension(file) not in _HEADERS)
+    reached = _may_reach(index, [*units, *others, *filter(is_wanted, headers)])
     return sorted(header for header in headers if header not in reached)
 
 

@@ -27,19 +27,19 @@ _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
 
 
-def _query(name: str, query: _Query, is_priced: Callable[[Any], bool] = lambda params: False) -> Handler:
+def query(name: str, answer: _Query, is_priced: Callable[[Any], bool] = lambda params: False) -> Handler:
     """A request that reads the whole index, away from the event loop. It may need the costs of its `file`."""
 
     async def handle(app: App, params: Any) -> Any:
         index = await app.session.whole()
         if is_priced(params):
             index = await app.session.priced(_file(app.uris, params))
-        return await app.session.compute(lambda: query(app.uris, index, params))
+        return await app.session.compute(lambda: answer(app.uris, index, params))
 
     return Handler(f"includemap/{name}", handle)
 
 
-def _option(params: Any, name: str, default: _Value) -> _Value:
+def option(params: Any, name: str, default: _Value) -> _Value:
     value: _Value = getattr(params, name, default)
     if type(value) is not type(default):
         raise JsonRpcInvalidParams(f"{name} has the wrong type")
@@ -51,16 +51,16 @@ def _file(uris: Uris, params: Any, name: str = "file") -> str:
 
 
 def _is_in_build(params: Any, default: str = "all") -> bool:
-    return _option(params, "view", default) == "build"
+    return option(params, "view", default) == "build"
 
 
 def _describe(uris: Uris, index: Index, params: Any) -> Any:
-    file, line = _file(uris, params), _option(params, "line", 0)
+    file, line = _file(uris, params), option(params, "line", 0)
     return file_json(uris, index, file_at(index, file, line)) | line_json(index, file, line)
 
 
 def _includers(uris: Uris, index: Index, params: Any) -> Any:
-    found = who.includers_at(index, _file(uris, params), _option(params, "line", 0))
+    found = who.includers_at(index, _file(uris, params), option(params, "line", 0))
     return [site_json(uris, index, one.includer, one) for one in found]
 
 
@@ -73,7 +73,7 @@ def _dependents(uris: Uris, index: Index, params: Any) -> Any:
 
 
 def _hierarchy(uris: Uris, index: Index, params: Any) -> Any:
-    rows = includer_rows if _option(params, "direction", "includes") == "includers" else included_rows
+    rows = includer_rows if option(params, "direction", "includes") == "includers" else included_rows
     return [
         {
             "file": file_json(uris, index, row.file) if row.file else None,
@@ -108,11 +108,11 @@ def _why(uris: Uris, index: Index, params: Any) -> Any:
 
 
 def _graph(uris: Uris, index: Index, params: Any) -> Any:
-    file, direction = _file(uris, params), _option(params, "direction", "both")
+    file, direction = _file(uris, params), option(params, "direction", "both")
     if direction not in DIRECTIONS:
         raise JsonRpcInvalidParams(f"direction must be one of {', '.join(DIRECTIONS)}")
-    depth = min(_option(params, "depth", 1), len(index.graph.includes))
-    nodes, links = neighbourhood(index, file, direction, depth, _option(params, "opened", list[str]()))
+    depth = min(option(params, "depth", 1), len(index.graph.includes))
+    nodes, links = neighbourhood(index, file, direction, depth, option(params, "opened", list[str]()))
     ids = {node.id: node.id if node.members else reference(uris, node.id) for node in nodes}
     return {
         "nodes": [
@@ -135,7 +135,7 @@ async def _doctor(app: App, params: Any) -> Any:
 
 
 async def _costliest(app: App, params: Any) -> Any:
-    index, limit = await app.session.whole(), _option(params, "limit", 100)
+    index, limit = await app.session.whole(), option(params, "limit", 100)
     progress = ProgressReport(app, "Weighing includes", getattr(params, "workDoneToken", None))
     try:
         if _is_in_build(params, "build"):
@@ -177,13 +177,13 @@ async def _status(app: App, params: Any) -> Any:
 
 
 HANDLERS = (
-    _query("file", _describe),
-    _query("includers", _includers),
-    _query("dependents", _dependents),
-    _query("hierarchy", _hierarchy, lambda params: _option(params, "direction", "includes") != "includers"),
-    _query("reached", _reached, _is_in_build),
-    _query("why", _why, lambda params: True),
-    _query("graph", _graph),
+    query("file", _describe),
+    query("includers", _includers),
+    query("dependents", _dependents),
+    query("hierarchy", _hierarchy, lambda params: option(params, "direction", "includes") != "includers"),
+    query("reached", _reached, _is_in_build),
+    query("why", _why, lambda params: True),
+    query("graph", _graph),
     Handler("includemap/doctor", _doctor),
     Handler("includemap/costliest", _costliest),
     Handler("includemap/checkWorkspace", _check_workspace),

@@ -9,7 +9,14 @@ from typing import NoReturn
 
 from pygls.io_ import run_async
 
-from includemap.lsp import call_hierarchy, document_requests, extensions, lifecycle, trim_requests
+from includemap.lsp import (
+    architecture_requests,
+    call_hierarchy,
+    document_requests,
+    extensions,
+    lifecycle,
+    trim_requests,
+)
 from includemap.lsp.app import App
 from includemap.lsp.fix_commands import APPLY_FIX, apply_fix
 from includemap.lsp.pipes import Pipes
@@ -17,7 +24,14 @@ from includemap.lsp.pipes import Pipes
 
 def _assembled() -> App:
     app = App()
-    for module in (lifecycle, document_requests, call_hierarchy, extensions, trim_requests):
+    for module in (
+        lifecycle,
+        document_requests,
+        call_hierarchy,
+        extensions,
+        architecture_requests,
+        trim_requests,
+    ):
         for method, function, options in module.HANDLERS:
             app.feature(method, options)(function)
     app.command(APPLY_FIX)(apply_fix)

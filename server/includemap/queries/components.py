@@ -93,8 +93,17 @@ def owners_of(layout: Layout, folders: Mapping[str, str], depth: int | None = No
 
 def own_folders(index: Index) -> dict[str, str]:
     """The folder of each file that gets warnings."""
-    files = filter(index.is_first_party, index.graph.includes)
-    return {file: folder_in(index, file) for file in files}
+    ignored, has_patterns = index.survey.table.ignored, any(root.settings.vendored for root in index.roots)
+    # One file speaks for its folder, unless a pattern or git may single it out.
+    known: dict[str, str | None] = {}
+    folders = {}
+    for file in index.graph.includes:
+        key = file if has_patterns or file in ignored else file[: file.rfind("/") + 1] or file
+        if key not in known:
+            known[key] = folder_in(index, file) if index.is_first_party(file) else None
+        if (folder := known[key]) is not None:
+            folders[file] = folder
+    return folders
 
 
 def folder_in(index: Index, file: str) -> str:

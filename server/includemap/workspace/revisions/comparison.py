@@ -1,10 +1,11 @@
 """What a change does to a workspace's includes. One index is switched between revisions, as a checkout is."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from includemap.base.checkout import Blobs, Checkout
+from includemap.base.disk import DISK
 from includemap.base.file_kinds import is_source
 from includemap.base.progress import Progress, no_progress
 from includemap.base.repository import Differences, Repository
@@ -20,23 +21,26 @@ from includemap.index.index_pair import IndexPair
 from includemap.index.snapshot import Index
 from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
+from includemap.workspace.options import Options
 from includemap.workspace.pricing.appraiser import Appraiser
 from includemap.workspace.revisions.likeness import lines_of, renames_among
 from includemap.workspace.revisions.scales import Readings, RoughScales, by_readings, readings_of, unread_by
 
 
-class Span(NamedTuple):
-    """The two sides of a change, each as it differs from the working tree."""
+class Span:
+    """The two sides of a change. git compares each with the working tree while the caller loads the index."""
 
-    base: Differences
-    head: Differences | None  # None for the working tree itself
+    def __init__(self, repository: Repository, base: str, head: str | None, from_merge_base: bool) -> None:
+        """With no head, that side is the working tree itself. Raises GitError, as `sides` does."""
+        first = repository.merge_base(base, head or "HEAD") if from_merge_base else repository.commit(base)
+        commits = [first, repository.commit(head)] if head else [first]
+        threads = ThreadPoolExecutor(len(commits), "git")
+        self._sides = [threads.submit(repository.differences, commit) for commit in commits]
+        threads.shutdown(wait=False)
 
-    @staticmethod
-    def of(repository: Repository, base: str, head: str | None, from_merge_base: bool) -> "Span":
-        """Raises GitError."""
-        commit = repository.merge_base(base, head or "HEAD") if from_merge_base else repository.commit(base)
-        after = repository.differences(repository.commit(head)) if head else None
-        return Span(repository.differences(commit), after)
+    def sides(self) -> tuple[Differences, Differences | None]:
+        base, *head = (side.result() for side in self._sides)
+        return base, head[0] if head else None
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ def compare(
     """The indexer reads a Checkout, and has loaded `working`. `vet` sees the index of the head."""
     checkout = indexer.disk
     assert isinstance(checkout, Checkout)
-    base, head = (_blobs(working, side) for side in span)
+    base, head = (_blobs(working, side) for side in span.sides())
     paths = {path for path, _ in base.items() ^ head.items()}
     switched = Changes(checkout.switch(head))
     after = indexer.apply(working, switched, progress) if switched.paths else working
@@ -92,7 +96,7 @@ def compare(
         growth = replace(growth, is_estimate=True, is_rough=True)
         appraiser.store.save()
     fixed, new = unmatched(pair, *findings_around(pair))
-    unknown = {path for side in span if side for path in side.unknown}
+    unknown = {path for side in span.sides() if side for path in side.unknown}
     return Review(
         pair,
         sorted(added, key=lambda line: -growth.added[line].lines),
@@ -104,6 +108,17 @@ def compare(
         growth,
         sorted(path for path in unknown if working.root_of(path)),
     )
+
+
+def review_saved_files(
+    root: str, options: Options, base: str, trust: Trust, progress: Progress
+) -> tuple[str, Review]:
+    """Against the merge base with a branch: the main one if none is given. Names that too. Raises GitError."""
+    repository = Repository.around(root)
+    base = base or repository.main_branch()
+    span = Span(repository, base, None, from_merge_base=True)
+    indexer = Indexer([root], options, Checkout(DISK))
+    return base, compare(indexer, indexer.load(progress), span, trust, progress)
 
 
 def caused_by_uncommitted(indexer: Indexer, working: Index) -> list[Finding]:

@@ -72,7 +72,9 @@ class RoughScales:
         """For each sampled unit of the side that the appraiser follows, a graph of all that it reads."""
         index, old_names = appraiser.index, self._pair.old_names
         names = [one if one in index.graph.units else old_names.get(one, one) for one in self._affected]
-        units = sorted(index.graph.units.intersection([*names, *self._others]))
+        # The others are weighed after the change. If they are few, they have a say in the system headers' branches.
+        others = self._others if index is self._pair.after or self._others_weight == 1 else ()
+        units = sorted(index.graph.units.intersection([*names, *others]))
         return {unit: graph for graph, own in appraiser.rough.by_language(index, units) for unit in own}
 
     def weighed(

@@ -1,0 +1,64 @@
+// Where the components and arrows of an architecture go. Each layer is a row that wraps, so text keeps its size.
+
+import type { Architecture, Component, Dependency } from "../src/protocol";
+
+const MOST_CUTS = 12; // drawn at rest
+const SWEEPS = 6;
+
+export interface Route {
+  line: string; // SVG paths
+  head: string;
+}
+
+/** Highest first. In each, a component stands near those that it shares arrows with. */
+export function rowsOf({ components, dependencies }: Architecture): Component[][] {
+  const rows: Component[][] = [];
+  components.forEach((one) => (rows[one.layer] ??= []).push(one));
+  const neighbours = new Map(components.map((one) => [one.path, [] as string[]]));
+  for (const { from, to } of dependencies.filter((one) => one.essential)) {
+    neighbours.get(from)?.push(to);
+    neighbours.get(to)?.push(from);
+  }
+  const places = new Map<string, number>();
+  const place = (row: Component[]) =>
+    row.forEach((one, at) => places.set(one.path, at - (row.length - 1) / 2));
+  rows.forEach(place);
+  for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    for (const row of sweep % 2 ? [...rows].reverse() : rows) {
+      const pull = ({ path }: Component) => {
+        const near = neighbours.get(path) ?? [];
+        return near.reduce((sum, other) => sum + (places.get(other) ?? 0), 0) / (near.length || 1);
+      };
+      const pulls = new Map(row.map((one) => [one, pull(one)]));
+      place(row.sort((one, other) => pulls.get(one)! - pulls.get(other)!));
+    }
+  }
+  return rows.reverse();
+}
+
+/** Those that no longer way implies, and the largest cuts. All together would hide the components. */
+export function arrowsAtRest(dependencies: Dependency[]): Set<Dependency> {
+  const cuts = dependencies.filter((one) => one.cut).sort((one, other) => other.includes - one.includes);
+  return new Set([...dependencies.filter((one) => one.essential), ...cuts.slice(0, MOST_CUTS)]);
+}
+
+/** From box to box. It leaves each towards the other, so the arrows of one box fan out. */
+export function route(from: DOMRect, to: DOMRect, isCut: boolean): Route {
+  const middle = (box: DOMRect) => box.x + box.width / 2;
+  // A cut keeps to one side, apart from the arrow that runs the other way.
+  const port = (box: DOMRect, other: DOMRect) =>
+    middle(box) + box.width * (0.3 * Math.tanh((middle(other) - middle(box)) / 300) + (isCut ? 0.12 : -0.04));
+  const way = to.y > from.y ? 1 : -1;
+  const [x1, x2] = [port(from, to), port(to, from)];
+  const [y1, y2] = way > 0 ? [from.bottom, to.top] : [from.top, to.bottom];
+  const bend = way * Math.min(50, Math.abs(y2 - y1) * 0.6);
+  // A long arrow that went straight down would seem to join each box that it passes behind.
+  const bow =
+    (isCut ? 1 : -1) * 0.9 * Math.max(0, Math.abs(y2 - y1) - 60) * Math.exp(-Math.abs(x2 - x1) / 150);
+  const aside = Math.sign(bow) * Math.min(Math.abs(bow) + (Math.abs(bow) > 15 ? 80 : 0), 0.6 * x1);
+  const end = y2 - 5 * way;
+  return {
+    line: `M${x1},${y1}C${x1 + 1.5 * aside},${y1 + bend} ${x2 + 0.25 * aside},${end - bend} ${x2},${end}`,
+    head: `M${x2},${y2}l-3.5,${-7 * way}h7z`,
+  };
+}
