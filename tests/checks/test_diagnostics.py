@@ -51,6 +51,137 @@ PROJECTS = {
         -- third_party/x.h --
         #include "x.h"
         """,
+    "an include after declarations is in its place on purpose, and one after forward declarations is not": """
+        -- lib.h --
+        #pragma once
+        typedef int code;
+        #include "multi.h" //~ include-cycle:hint
+        -- multi.h --
+        #pragma once
+        #include "lib.h" //~ include-cycle:hint
+        -- a.h --
+        #pragma once
+        /* one; two */
+        #define END ;
+        class B;
+        #include "b.h" //~ include-cycle:warning
+        -- b.h --
+        #pragma once
+        #include "a.h" //~ include-cycle:warning
+        """,
+    "an umbrella or a precompiled header and its parts, but not two of the parts": """
+        -- all.h --
+        #pragma once
+        #include "a.h"
+        #include "b.h"
+        -- a.h --
+        #pragma once
+        #include "all.h"
+        #include "b.h" //~ include-cycle:warning
+        struct A {};
+        -- b.h --
+        #pragma once
+        #include "all.h"
+        #include "a.h" //~ include-cycle:warning
+        struct B {};
+        -- pch.h --
+        #pragma once
+        #include "help.h"
+        -- help.h --
+        #pragma once
+        #include "pch.h"
+        """,
+    "a guess closes no cycle": """
+        -- net/zip.h --
+        #pragma once
+        #include "../util/u.h"
+        -- util/u.h --
+        #pragma once
+        #include <zip.h>
+        """,
+    "an optional block that ends the file lists its own includes, and repeats within it count": """
+        -- a.c --
+        #include <map>
+        int f();
+        #ifdef TEST
+        #include <map>
+        #include <set>
+        #include <set> //~ duplicate-include
+        int g();
+        #endif
+        """,
+    "headers for targets are alternatives, and those of libraries are ambiguous": """
+        -- src/linux/os.h --
+        -- src/win32/os.h --
+        -- src/stm32f4/regs.h --
+        -- src/stm32h7/regs.h --
+        -- src/host/uart/include/uart.h --
+        -- src/real/uart/include/uart.h --
+        -- libs/a/include/util.h --
+        -- libs/b/include/util.h --
+        -- src/main/a.c --
+        #include "os.h"
+        #include "regs.h"
+        #include "uart.h"
+        #include "util.h" //~ ambiguous-include
+        """,
+    "backslashes": """
+        -- drv/m.h --
+        -- app.rc --
+        #include "drv\\m.h"
+        -- a.c --
+        #include "drv\\m.h" //~ include-backslash:information
+        #ifdef _WIN32
+        #include <sys\\stat.h> //~ include-backslash:hint
+        #endif
+        """,
+    "a mistyped guard, but no switch or default": """
+        -- pen.h --
+        #include <map>
+        #ifndef PEN_H //~ guard-mismatch:information
+        #define PENN_H 1
+        #endif
+        -- log.h --
+        #ifndef NO_LOGGING
+        #define LOGGING
+        #endif
+        -- late.h --
+        #ifndef LATE_H
+        #define LATER_H
+        #define LATE_H
+        #endif
+        -- part.h --
+        #ifndef HAVE_A_H
+        #define HAVE_B_H
+        #endif
+        int f();
+        """,
+    "a library's header is no misspelling of its wrapper": """
+        -- include/Zip.h --
+        #pragma once
+        #include <zip.h>
+        -- src/a.cpp --
+        #include <zip.h>
+        """,
+    "patterns that fit no file, but not a library that is rightly unused": """
+        -- includemap.toml --
+        [[rules]]
+        name = "a"
+        reason = "b"
+        from = ["/core/", "!/core/old/"]
+        to = [
+          "regex", "boost/", "/net/",
+          "/gui/", # //~ unmatched-pattern:warning
+          "nett/", # //~ unmatched-pattern:warning
+        ]
+        [[rules]]
+        name = "c"
+        reason = "d"
+        private = "/net/*.hpp" # //~ unmatched-pattern:warning
+        allowed = "/plugins/" # //~ unmatched-pattern:hint
+        -- core/a.h --
+        -- net/b.h --
+        """,
     "dead code closes no cycle": """
         -- a.h --
         #if 0

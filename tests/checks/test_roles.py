@@ -96,7 +96,7 @@ def test_umbrellas(root):
         "forced.h": "",
         "setup.h": "int f();",
     }
-    write_files(root, files | {f"u{number}.c": including("setup", "pair") for number in range(20)})
+    write_files(root, files | {f"u{number}.c": including("setup", "pair") for number in range(8)})
     database(root, "-include forced.h", "u0.c")
     index = load(root)
     found = sorted(index.relative(file) for file in index.scans if is_umbrella(index, file))

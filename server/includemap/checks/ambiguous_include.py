@@ -1,19 +1,32 @@
 """ambiguous-include: several files fit, and nothing decides."""
 
+import re
 from collections.abc import Iterator
 
+from includemap.base.paths import common_folder, folder_of, name_of, tail_of
 from includemap.base.wording import some
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
+from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.spelling import spell_unmistakably
 from includemap.resolve.resolution import Outcome
 
 _MOST_CANDIDATES = 12
+# What lies side by side in these is different things, and not one thing for different targets.
+_COLLECTIONS = frozenset(
+    {"src", "source", "sources", "include", "inc", "lib", "libs", "libraries", "modules", "packages", "components"}
+    | {"apps", "tools", "projects", "examples", "samples", "test", "tests"}
+)
+_TARGET = re.compile(
+    r"(?i)(?<![a-z])(?:(?:arch|backend|board|bsp|chip|cpu|mcu|platform|port|soc|target|variant)s?"
+    r"|linux|unix|posix|win(?:dows)?|mac(?:os)?|osx|darwin|ios|android|\w*bsd|x86|arm|aarch|riscv|mips)(?![a-z])"
+)
+_NUMBERED = re.compile(r"(\D{2,})\d.*")
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     for inclusion in index.inclusions(file, lambda resolution: resolution.outcome is Outcome.AMBIGUOUS):
-        if inclusion.directive:
+        if inclusion.directive and not _are_alternatives(index, inclusion):
             candidates = inclusion.resolution.candidates
             message = (
                 f"{inclusion.directive.written} could be {some([index.label(one) for one in candidates], 3)}. "
@@ -21,6 +34,29 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             )
             related = [Related(Place(one, 1), "A file that fits") for one in candidates[:_MOST_CANDIDATES]]
             yield finding_on(inclusion, message, related)
+
+
+def _are_alternatives(index: Index, inclusion: Inclusion) -> bool:
+    """One header for each board, port or backend: the build chooses, and the include is right as it is."""
+    includer, candidates = inclusion.includer, inclusion.resolution.candidates
+    common = common_folder(candidates)
+    root = index.root_of(common)
+    if not root:
+        return False
+    holder = name_of(root.relative(common[:-1])).lower()
+    if holder and holder not in _COLLECTIONS and not includer.startswith(common):
+        return True
+    own = [folder_of(file[len(common) :]) for file in candidates]
+    # Whole trees that mirror each other, as a/uart/include and b/uart/include do.
+    below = {file[len(common) :].removesuffix(tail_of(inclusion.spelling)).partition("/")[2] for file in candidates}
+    if len(below) == 1 and not _COLLECTIONS.issuperset(filter(None, below.pop().lower().split("/"))):
+        return True
+    # Such as rp2040 and rp2350.
+    series = [
+        numbered[1] for folder in set(own) if (numbered := _NUMBERED.fullmatch(folder.partition("/")[0]))
+    ]
+    named = sum(_TARGET.search(f"{holder}/{folder}") is not None for folder in own)
+    return named > 1 or len(set(series)) < len(series)
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:

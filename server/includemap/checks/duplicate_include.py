@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from includemap.base.paths import ends_with, name_of, tail_of
 from includemap.base.text import utf16_length
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.queries.undefined import is_ever_undefined
 from includemap.resolve.resolution import Outcome
 from includemap.resolve.standard_headers import REPEATABLE, STANDARD
 from includemap.scan import lexer
@@ -21,13 +23,13 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     active: dict[str, Inclusion] = {}
     for inclusion in index.inclusions(file):
         directive = inclusion.directive
-        identity = directive and _identity(index, scan, inclusion, directive)
+        identity = directive and _identity(index, inclusion, directive)
         if not directive or not identity:
             continue
         first = active.get(identity)
         if not first or not first.directive or not _is_active_at(first.directive, directive.line):
             active[identity] = inclusion
-        elif _is_certain(index, first, inclusion) and (inclusion.targets or not directive.may_be_repeated):
+        elif _is_certain(index, first, inclusion) and not _is_meant(index, scan, first.directive, inclusion):
             how = "" if first.spelling == directive.spelling else f" as {first.directive.written}"
             message = (
                 f"{directive.written} is already included{how} on line {first.line}. Remove this include."
@@ -50,15 +52,39 @@ def _is_certain(index: Index, first: Inclusion, second: Inclusion) -> bool:
     """Two spellings that only a guess makes one file are more likely two files."""
     assert first.directive and second.directive
     written = {first.directive.written, second.directive.written}
-    if len(written) == 1 or not first.targets:
+    if not first.targets:
         return True
+    if len(written) == 1:
+        # If a guess is wrong, the true header may be one to read twice.
+        return not first.is_guess or all(_has_a_guard(index, one) for one in _namesakes(index, first))
     # A wrapper includes the system header that it is named after.
     inside = index.inclusions(first.targets[0], lambda resolution: not resolution.targets)
     wraps = any(one.directive and one.directive.written in written for one in inside)
     return not (first.is_guess or second.is_guess or wraps)
 
 
-def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Directive) -> str:
+def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
+    named = index.survey.table.named(name_of(inclusion.spelling))
+    return [file for file in named if ends_with(file, tail_of(inclusion.spelling))]
+
+
+def _has_a_guard(index: Index, file: str) -> bool:
+    return file not in index.scans or index.scans[file].idempotent
+
+
+def _is_meant(index: Index, scan: Scan, first: Directive, second: Inclusion) -> bool:
+    directive = second.directive
+    assert directive
+    # An optional block further down lists what it needs, so that it can be read, moved or dropped alone.
+    if directive.condition != first.condition and directive.line > (scan.code_line or directive.line):
+        return True
+    if not second.targets:
+        return directive.may_be_repeated
+    target = index.scans[second.targets[0]]
+    return not target.once_line and target.guard is not None and is_ever_undefined(index, target.guard.macro)
+
+
+def _identity(index: Index, inclusion: Inclusion, directive: Directive) -> str:
     """What the directive includes, if a repeat of that has no effect."""
     targets = inclusion.targets
     if (
@@ -73,9 +99,7 @@ def _identity(index: Index, includer: Scan, inclusion: Inclusion, directive: Dir
     target = index.scans.get(targets[0])
     if len(targets) > 1 or target is None or targets[0] == inclusion.includer:
         return ""
-    guard_undefined = target.guard and target.guard.macro in includer.undefs
-    once = target.idempotent and (target.once_line or not guard_undefined)
-    return targets[0] if once or inclusion.kind is EdgeKind.IMPORT else ""
+    return targets[0] if target.idempotent or inclusion.kind is EdgeKind.IMPORT else ""
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:

@@ -1,42 +1,99 @@
 """include-cycle: the directive lies on a cycle."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
 
 from includemap.base.file_kinds import is_body_of
+from includemap.base.paths import folder_of, is_under
 from includemap.checks.finding import Finding, arrows, finding_on, hops
 from includemap.graph.adjacency import Adjacency
 from includemap.graph.round_trips import Cycle, RoundTrips
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.queries.roles import is_precompiled, is_umbrella
 
 _ADVICE = "Break it with a forward declaration, or move the shared part to a header of its own."
 
 
+class _Excuse(Enum):
+    """Why a step of a cycle is likely to be meant."""
+
+    BODY = auto()
+    UMBRELLA = auto()
+    AFTER_CODE = auto()
+    CONDITION = auto()
+
+
+# The kind of cycle that an excuse makes, and the advice. An umbrella's cycles are too many to be worth a word.
+_HINTS = {
+    _Excuse.BODY: ("through a header's inline bodies", "This is a common idiom, and safe while the header is guarded."),
+    _Excuse.AFTER_CODE: ("through an include that follows declarations", "It works while that order is kept."),
+    _Excuse.CONDITION: ("in some configurations", "Check that no build takes every step of it."),
+}
+_EXCUSE_NOT_SHOWN = ("that is conditional or an idiom", "Check that it is meant.")
+
+
 def check(index: Index, file: str) -> Iterator[Finding]:
-    component = index.graph.edges.component(file)
-    if not component:
+    whole = index.graph.edges.component(file)
+    if not whole:
         return
-    firm_graph = index.memo(_firm_edges, index.graph.sure.component(file))
-    firm = firm_graph.component(file)
+    known, firm = (index.memo(_edges, whole, test) for test in (_is_known, _is_firm))
+    component, firm_component = known.component(file), firm.component(file)
     for inclusion in index.inclusions(file, lambda resolution: not component.isdisjoint(resolution.targets)):
         target = next(target for target in inclusion.targets if target in component)
+        if inclusion.is_guess:
+            continue
         if target == file:
             yield _self_inclusion(index, inclusion)
-        elif inclusion.is_sure and target in firm and not is_body_of(target, file):
-            cycle = index.memo(_round_trips, firm_graph, firm).through(file, target)
+        elif target in firm_component and _is_firm(index, inclusion):
+            cycle = index.memo(_round_trips, firm, firm_component).through(file, target)
             message = f"Include cycle: {arrows(index, *cycle)}. {_ADVICE}"
             yield finding_on(inclusion, message, hops(index, cycle.nodes))
         else:
-            cycle = index.memo(_round_trips, index.graph.edges, component).through(file, target)
-            yield _mild_cycle(index, inclusion, cycle)
+            cycle = index.memo(_round_trips, known, component).through(file, target)
+            yield from _mild_cycle(index, inclusion, cycle)
 
 
-def _firm_edges(index: Index, files: frozenset[str]) -> Adjacency:
-    """The sure edges among some files, but for those from a header to its inline bodies."""
-    edges = index.graph.sure.among(files).forward
-    return Adjacency().updated(
-        {file: tuple(one for one in targets if not is_body_of(one, file)) for file, targets in edges.items()}
-    )
+def _is_known(index: Index, inclusion: Inclusion) -> bool:
+    return not inclusion.is_guess
+
+
+def _is_firm(index: Index, inclusion: Inclusion) -> bool:
+    return not inclusion.is_guess and not _excuse(index, inclusion)
+
+
+def _excuse(index: Index, inclusion: Inclusion) -> _Excuse | None:
+    file, scan = inclusion.includer, index.scans.get(inclusion.includer)
+    if any(is_body_of(target, file) for target in inclusion.targets):
+        return _Excuse.BODY
+    if scan and _leads_to_a_part(index, inclusion):
+        return _Excuse.UMBRELLA
+    if not inclusion.is_sure:
+        return _Excuse.CONDITION
+    is_late = scan and scan.code_line and (inclusion.line or 0) > scan.code_line
+    return _Excuse.AFTER_CODE if is_late else None
+
+
+def _leads_to_a_part(index: Index, inclusion: Inclusion) -> bool:
+    file, target = inclusion.includer, inclusion.targets[0]
+    if not is_umbrella(index, file):
+        return False
+    if index.scans[file].code_line is None or is_precompiled(index, file):
+        return True
+    # A header with code of its own may gather its folder, and still be caught in a cycle by accident.
+    return is_under(target, folder_of(file)) and file in index.graph.edges.forward.get(target, ())
+
+
+def _edges(index: Index, files: frozenset[str], test: Callable[[Index, Inclusion], bool]) -> Adjacency:
+    """Among some files, the edges that pass a test, and those that the docs give with no include."""
+
+    def targets(file: str) -> tuple[str, ...]:
+        inclusions = index.inclusions(file, lambda resolution: not files.isdisjoint(resolution.targets))
+        passing = [target for one in inclusions if test(index, one) for target in one.targets]
+        reached = index.graph.includes[file].reached if test is _is_known else ()
+        return tuple(dict.fromkeys(filter(files.__contains__, [*passing, *reached])))
+
+    return Adjacency().updated({file: targets(file) for file in sorted(files)})
 
 
 def _round_trips(index: Index, graph: Adjacency, component: frozenset[str]) -> RoundTrips:
@@ -51,14 +108,11 @@ def _self_inclusion(index: Index, inclusion: Inclusion) -> Finding:
     return finding_on(inclusion, message, related, mild=True)
 
 
-def _mild_cycle(index: Index, inclusion: Inclusion, cycle: Cycle) -> Finding:
+def _mild_cycle(index: Index, inclusion: Inclusion, cycle: Cycle) -> Iterator[Finding]:
     files = cycle.nodes
-    # A cycle of sure edges is mild only because of a body, also where that step is not shown.
-    body_omitted = cycle.omitted and inclusion.is_sure and files[1] in index.graph.sure.component(files[0])
-    if body_omitted or any(map(is_body_of, files[1:], files)):
-        kind = "through a header's inline bodies"
-        advice = "This is a common idiom, and safe while the header is guarded."
-    else:
-        kind, advice = "in some configurations", "Check that no build takes every step of it."
-    message = f"Include cycle {kind}: {arrows(index, *cycle)}. {advice}"
-    return finding_on(inclusion, message, hops(index, files), mild=True)
+    steps = [inclusion, *filter(None, map(index.hop, files[1:], files[2:]))]
+    excuses = {_excuse(index, step) for step in steps}
+    if _Excuse.UMBRELLA not in excuses:
+        kind, advice = next((_HINTS[one] for one in _HINTS if one in excuses), _EXCUSE_NOT_SHOWN)
+        message = f"Include cycle {kind}: {arrows(index, *cycle)}. {advice}"
+        yield finding_on(inclusion, message, hops(index, files), mild=True)

@@ -11,12 +11,15 @@ from includemap.checks import (
     duplicate_guard,
     duplicate_include,
     forbidden_include,
+    guard_mismatch,
     heavy_include,
+    include_backslash,
     include_case,
     include_cycle,
     missing_guard,
     missing_include,
     stale_docs,
+    unmatched_pattern,
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
 from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
@@ -30,9 +33,11 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "duplicate-include": duplicate_include.check,
     "missing-include": missing_include.check,
     "include-case": include_case.check,
+    "include-backslash": include_backslash.check,
     "ambiguous-include": ambiguous_include.check,
     "duplicate-guard": duplicate_guard.check,
     "missing-guard": missing_guard.check,
+    "guard-mismatch": guard_mismatch.check,
     "heavy-include": heavy_include.check,
     "forbidden-include": forbidden_include.check,
     "stale-docs": stale_docs.check,
@@ -43,6 +48,8 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "include-case": include_case.fixes,
     "ambiguous-include": ambiguous_include.fixes,
     "missing-guard": missing_guard.fixes,
+    "include-backslash": include_backslash.fixes,
+    "guard-mismatch": guard_mismatch.fixes,
 }
 FILE_CODES = tuple(_CHECKS)
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
@@ -72,7 +79,10 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
                 Place(problem.path, problem.line), message, "", code=INVALID_SETTINGS, severity=Severity.ERROR
             )
         ]
-    return _graded(root.settings, "unused-exception", forbidden_include.check_exceptions(index, root))
+    return [
+        *_graded(root.settings, "unmatched-pattern", unmatched_pattern.check(index, root)),
+        *_graded(root.settings, "unused-exception", forbidden_include.check_exceptions(index, root)),
+    ]
 
 
 def check_files(index: Index, files: Sequence[str], progress: Progress = no_progress) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Place, Related, finding_on
 from includemap.index.snapshot import Index
-from includemap.queries.staleness import staleness
+from includemap.queries.staleness import outdated, staleness
 
 _ADVICE = "Run Doxygen again."
 
@@ -12,6 +12,14 @@ _ADVICE = "Run Doxygen again."
 def check(index: Index, file: str) -> Iterator[Finding]:
     added, removed = staleness(index, file)
     if not added and not removed:
+        return
+    if age := index.memo(outdated):
+        if file == age.first:
+            message = (
+                f"The docs are far behind the sources: they have the includes of about {age.share:.0%} "
+                f"of their files wrong, this one among them. {_ADVICE}"
+            )
+            yield Finding(Place(file, 1), message, "")
         return
     page = (Related(Place(index.page(file), 1), "The Doxygen page"),) if index.page(file) else ()
     for inclusion in added:

@@ -21,13 +21,16 @@ DEFAULT_SEVERITIES = {
     "duplicate-include": Severity.WARNING,
     "missing-include": Severity.WARNING,
     "include-case": Severity.WARNING,
+    "include-backslash": Severity.INFORMATION,
     "ambiguous-include": Severity.HINT,
     "duplicate-guard": Severity.WARNING,
     "missing-guard": Severity.INFORMATION,
+    "guard-mismatch": Severity.INFORMATION,
     "heavy-include": Severity.INFORMATION,
     "forbidden-include": Severity.ERROR,
     "stale-docs": Severity.HINT,
     "unused-exception": Severity.WARNING,
+    "unmatched-pattern": Severity.WARNING,
 }
 # Shown on includemap.toml or a compilation database, and never turned off.
 INVALID_SETTINGS = "invalid-settings"

@@ -1,5 +1,7 @@
 """The architecture rules of `includemap.toml`."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +31,7 @@ class Rule:
     allowed: Globs = field(default_factory=Globs)
     acyclic: tuple[Globs, ...] = ()
     each_folder: bool = False  # each folder that `acyclic` matches is a component, and not each entry
+    pattern_lines: Mapping[str, int] = field(default_factory=dict, hash=False)
 
 
 # The key that makes each kind of rule, and the keys that go with it.
@@ -49,6 +52,7 @@ def read_rule(table: Table) -> Rule:
         if not table.strings(key):
             table.fail(key, "needs at least one pattern")
     each_folder = table.get("each_folder", _is_one_wildcard(table.get("acyclic", [])))
+    patterns = [value for key, value in table.values.items() if key not in _COMMON]
     return Rule(
         name=name,
         reason=reason,
@@ -62,7 +66,13 @@ def read_rule(table: Table) -> Rule:
         allowed=table.globs("allowed"),
         acyclic=_groups(table, "acyclic", least=1 if each_folder else 2),
         each_folder=each_folder,
+        pattern_lines={one: table.line_of(f"[\"']{re.escape(one)}[\"']") for one in _strings(patterns)},
     )
+
+
+def _strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else ()
+    return [value] if isinstance(value, str) else [one for item in items for one in _strings(item)]
 
 
 def _is_one_wildcard(entries: list[object]) -> bool:

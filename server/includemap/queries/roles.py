@@ -11,9 +11,11 @@ from includemap.scan.file_scan import Scan
 # Files that were pasted together repeat several includes, far apart.
 _REPEATS_OF_AN_AMALGAM = 4
 _FAR_APART = 200  # lines
+_INNER_GUARDS = re.compile(r"(?:!defined\(\w+_H(?:PP)?(?:_\w*)?\)(?: && )?)+")
 _PRECOMPILED = re.compile(r"(?i)(?:.*[-_.])?(?:pch|stdafx|precomp|precompiled|prefix)\.h\w*|.*\.pch")
 _FEWEST_PARTS = 3
-_FEWEST_SET_UP = 20  # files
+_FEWEST_SET_UP = 8  # units
+_FOR_SETUP = re.compile(r"(?i)common|internal|private|setup|config|platform|prelude")
 
 
 def is_maintained(index: Index, file: str) -> bool:
@@ -48,20 +50,24 @@ def _is_amalgam(scan: Scan) -> bool:
     if (scan.lines or 0) < _FAR_APART:
         return False
     first: dict[str, int] = {}
-    includes = zip(scan.requests(), scan.request_lines(), strict=True)
     far = [
-        line
-        for request, line in includes
-        if not request.conditional and line - first.setdefault(request.spelling, line) >= _FAR_APART
+        one
+        for one in scan.directives()
+        if (not one.condition or _INNER_GUARDS.fullmatch(str(one.condition)))
+        and one.line - first.setdefault(one.spelling, one.line) >= _FAR_APART
     ]
     return len(far) >= _REPEATS_OF_AN_AMALGAM
 
 
 def is_umbrella(index: Index, file: str) -> bool:
     """A header that is there to bring others: a list of them, the face of its folder, or every file's first."""
+    return index.memo(_is_umbrella, file)
+
+
+def _is_umbrella(index: Index, file: str) -> bool:
     if is_unit(file) or file not in index.scans:
         return False
-    return is_precompiled(index, file) or index.memo(_gathers_parts, file) or index.memo(_sets_up, file)
+    return is_precompiled(index, file) or _gathers_parts(index, file) or _sets_up(index, file)
 
 
 def is_precompiled(index: Index, file: str) -> bool:
@@ -93,7 +99,10 @@ def _gathers_parts(index: Index, file: str) -> bool:
 
 
 def _sets_up(index: Index, file: str) -> bool:
-    """Many files include it, and nearly all of them before anything else."""
+    """It is named for that or sorts out platforms, and nearly all its units include it before anything else."""
+    conditional = sum(request.conditional for request in index.scans[file].requests())
+    if not _FOR_SETUP.search(name_of(file)) and conditional < _FEWEST_PARTS:
+        return False
     includers = index.graph.edges.backward.get(file, ())
     units = [one for one in includers if one in index.graph.units]
     if len(units) < _FEWEST_SET_UP:

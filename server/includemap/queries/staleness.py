@@ -7,7 +7,17 @@ from includemap.index.documentation import Documentation, DocumentedInclude
 from includemap.index.inclusion import Inclusion
 from includemap.index.origins import is_documented, path_of
 from includemap.index.snapshot import Index
+from includemap.queries.roles import is_maintained
 from includemap.scan.directives import EdgeKind, Form
+
+_SAMPLE = 100  # files
+# Docs are outdated when they are wrong about this many files, and those are this share of all.
+_MANY, _LARGE_SHARE = 20, 0.2
+
+
+class Outdated(NamedTuple):
+    share: float  # of the documented sources, those whose includes have changed
+    first: str  # one of them
 
 
 class Staleness(NamedTuple):
@@ -55,3 +65,12 @@ def staleness(index: Index, file: str) -> Staleness:
         return Staleness(added, [])
     removed = [include for include in documented.includes if not any(agree(one, include) for one in written)]
     return Staleness(added, removed)
+
+
+def outdated(index: Index) -> Outdated | None:
+    """None unless the docs are so old that a word on each include would only be noise."""
+    files = sorted(file for file in index.docs.files if file in index.scans and index.is_first_party(file))
+    sample = [file for file in files[:: len(files) // _SAMPLE + 1] if is_maintained(index, file)]
+    stale = [file for file in sample if any(staleness(index, file))]
+    share = len(stale) / len(sample) if sample else 0
+    return Outdated(share, stale[0]) if share >= _LARGE_SHARE and share * len(files) >= _MANY else None

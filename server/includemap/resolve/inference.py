@@ -108,8 +108,15 @@ class Candidates:
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         self._has_rivals = not len(self._all) == 1 == len(fits)
-        self.is_guess = self._has_rivals or is_doubtful or (bare and not served)
+        self._is_unlikely = is_doubtful or (bare and not served)
+        self._are_all_fits = len(self._fits) == len(fits)
         self._of_tests = {fit for fit in self._fits if self._lies_in(_OF_TESTS, fit[0])}
+
+    def is_guess(self, folder: str, file: str) -> bool:
+        """Whether the choice of this file for that folder may well be wrong."""
+        if self._is_unlikely or not (self._of_tests and self._are_all_fits):
+            return self._is_unlikely or self._has_rivals
+        return [one for _, one in self._open_to(folder)] != [file]
 
     def has_no_claim(self, file: str) -> bool:
         return self._bare and file in self._deep

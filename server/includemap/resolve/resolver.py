@@ -175,9 +175,8 @@ class Resolver:
             return self._found(linked, Via.DOCS)
         best = () if from_system else self._inferred(includer, request)
         if len(best) == 1:
-            return self._found(
-                best[0], Via.GUESS if self._candidates[spelling, quoted].is_guess else Via.SUFFIX
-            )
+            is_guess = self._candidates[spelling, quoted].is_guess(folder_of(includer), best[0])
+            return self._found(best[0], Via.GUESS if is_guess else Via.SUFFIX)
         if best:
             return Resolution(Outcome.AMBIGUOUS, Via.SUFFIX, candidates=best)
         return self._respelled(includer, request, root) or self._unfound(request, linked, built)

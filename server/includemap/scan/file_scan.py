@@ -47,6 +47,10 @@ class Scan(NamedTuple):
         """One for each directive, and much quicker to get than those."""
         return [request for run in self.runs for request in run.requests()]
 
+    def spells(self, text: str) -> bool:
+        """Whether any operand holds the text. Quicker still."""
+        return any(text in run.operands for run in self.runs)
+
     def request_lines(self) -> list[int]:
         """The line of each of `requests`."""
         return [line for run in self.runs for line in run.lines()]

@@ -23,7 +23,8 @@ _WORD = re.compile(r"\w*")
 _DEFINITION = re.compile(r"(\w+)(.*)")
 _MACRO_CHANGE = re.compile(r"#[ \t]*(?:define|undef)")
 _DECLARATION = re.compile(
-    r"^(?:(?:struct|class|union|enum|typedef|using|namespace|template|extern|static|inline|constexpr)\b"
+    r"^(?!using [\w: ]+;)"  # a using-directive or a using-declaration may be repeated
+    r"(?:(?:struct|class|union|enum|typedef|using|namespace|template|extern|static|inline|constexpr)\b"
     r"|(?!return|else|case|goto)[A-Za-z_][\w:<>]{0,80}[ \t*&]{1,8}\w[\w:*& \t]{0,160}[(;=\[])",
     re.MULTILINE,
 )
@@ -341,7 +342,7 @@ class _Scanner:
             once_line=once_line,
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
-            undefs=tuple(dict.fromkeys(self.undefs)) if runs or self.declares else (),
+            undefs=tuple(dict.fromkeys(self.undefs)),
             silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
             has_banner=has_banner(self.text),
@@ -352,7 +353,7 @@ class _Scanner:
     def _wraps_all_unguarded(self) -> bool:
         tested = self.mistyped and self.mistyped.tested
         is_open = self.guard is not None and self.guard_macro == tested and not self.guard_end
-        return is_open and self.header and not (self.code_outside or self.directives_outside)
+        return is_open and self.header and not self.code_outside
 
     def _code_line(self, lines: int) -> int | None:
         text, last = self.text, self.last_include_end
