@@ -64,6 +64,7 @@ PROJECTS = {
         {RULE}
         private = "db/internal/"
         allowed = ["db/", "tests/"]
+        -- tests/t.cpp --
         -- db/internal/p.h --
         -- db/d.cpp --
         #include "internal/p.h"
@@ -130,6 +131,7 @@ PROJECTS = {
         -- includemap.toml --
         {RULE}
         acyclic = ["/m/*/", "/app/"]
+        -- app/main.cpp --
         -- m/a/1.h --
         #include "m/b/1.h"
         -- m/a/2.h --

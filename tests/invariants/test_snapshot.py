@@ -16,9 +16,9 @@ from includemap.features.doctor import examine
 from includemap.features.edge_list import list_graph
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.hover import hover
-from includemap.features.impact import rebuilt_units
+from includemap.features.impact import impact_of
 from includemap.features.neighbourhood import neighbourhood
-from includemap.features.rename import rewrites
+from includemap.features.rename import plan_rename
 from includemap.features.why import why
 from includemap.index.snapshot import Index
 from includemap.scan.scanner import scan
@@ -76,8 +76,8 @@ def every_answer(index):
             lenses.cost_hints(index, file, 1),
             neighbourhood(index, file, "both", 2, []),
             why(index, files[0], file),
-            rebuilt_units(index, [file], [f"{file}.gone"]),
-            rewrites(index, {file: f"{index.roots[0].path}/moved/x.h"}),
+            impact_of(index, [file, f"{file}.gone"], lambda _: ""),
+            plan_rename(index, {file: f"{index.roots[0].path}/moved/x.h"}),
         ]
         for file in files
     ]

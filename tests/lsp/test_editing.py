@@ -300,3 +300,23 @@ def test_the_whole_workspace_on_a_command():
     with Client(EXAMPLE) as client:
         assert client.request("includemap/checkWorkspace", {}) == {"findings": 4}
         assert len(client.diagnostics) == 4
+
+
+def test_a_rename_says_which_includes_it_left_and_moves_a_link_and_not_its_target(root):
+    write_files(
+        root, {"a.c": '#include "x.h"\n#include "alias.h"\n', "one/x.h": "", "two/x.h": "", "real.h": ""}
+    )
+    (root / "alias.h").symlink_to("real.h")
+    with Client(root) as client:
+
+        def rename(old, new):
+            files = [{"oldUri": uri(root / old), "newUri": uri(root / new)}]
+            return client.request("workspace/willRenameFiles", {"files": files})
+
+        assert rename("one/x.h", "one/y.h") is None
+        assert rename("real.h", "other.h") is None
+        assert [one["message"] for one in client.told("window/showMessage")] == [
+            'includemap: Left "x.h" in a.c:1: which file it means is not certain.',
+            "includemap: Left the includes that pass through the link alias.h: point it at the new place.",
+        ]
+        assert list(rename("alias.h", "second.h")["changes"]) == [uri(root / "a.c")]

@@ -8,13 +8,25 @@ from includemap.base.wording import some
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.spelling import spell_unmistakably
+from includemap.queries.spelling import sure_operand
 from includemap.resolve.resolution import Outcome
 
 _MOST_CANDIDATES = 12
 # What lies side by side in these is different things, and not one thing for different targets.
 _COLLECTIONS = frozenset(
-    {"src", "source", "sources", "include", "inc", "lib", "libs", "libraries", "modules", "packages", "components"}
+    {
+        "src",
+        "source",
+        "sources",
+        "include",
+        "inc",
+        "lib",
+        "libs",
+        "libraries",
+        "modules",
+        "packages",
+        "components",
+    }
     | {"apps", "tools", "projects", "examples", "samples", "test", "tests"}
 )
 _TARGET = re.compile(
@@ -48,7 +60,9 @@ def _are_alternatives(index: Index, inclusion: Inclusion) -> bool:
         return True
     own = [folder_of(file[len(common) :]) for file in candidates]
     # Whole trees that mirror each other, as a/uart/include and b/uart/include do.
-    below = {file[len(common) :].removesuffix(tail_of(inclusion.spelling)).partition("/")[2] for file in candidates}
+    below = {
+        file[len(common) :].removesuffix(tail_of(inclusion.spelling)).partition("/")[2] for file in candidates
+    }
     if len(below) == 1 and not _COLLECTIONS.issuperset(filter(None, below.pop().lower().split("/"))):
         return True
     # Such as rp2040 and rp2350.
@@ -65,5 +79,7 @@ def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
     return [
         fix
         for one in inclusion.resolution.candidates[:_MOST_CANDIDATES]
-        for fix in respell(inclusion, spell_unmistakably(index, inclusion.directive, inclusion.includer, one))
+        for fix in respell(
+            inclusion, sure_operand(index, inclusion.directive.request, inclusion.includer, one)
+        )
     ]

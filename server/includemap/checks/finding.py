@@ -68,7 +68,7 @@ def finding_on(
 
 def respell(inclusion: Inclusion | None, written: str, preferred: bool = False) -> list[Fix]:
     directive = inclusion.directive if inclusion else None
-    if not directive or not directive.literal or not written.isprintable():
+    if not directive or not directive.literal or not written or not written.isprintable():
         return []
     edit = Edit(directive.line, directive.start, directive.line, directive.end, written)
     return [Fix(f"Change to {printable(written)}", edit, preferred)]

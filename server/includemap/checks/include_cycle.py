@@ -26,8 +26,14 @@ class _Excuse(Enum):
 
 # The kind of cycle that an excuse makes, and the advice. An umbrella's cycles are too many to be worth a word.
 _HINTS = {
-    _Excuse.BODY: ("through a header's inline bodies", "This is a common idiom, and safe while the header is guarded."),
-    _Excuse.AFTER_CODE: ("through an include that follows declarations", "It works while that order is kept."),
+    _Excuse.BODY: (
+        "through a header's inline bodies",
+        "This is a common idiom, and safe while the header is guarded.",
+    ),
+    _Excuse.AFTER_CODE: (
+        "through an include that follows declarations",
+        "It works while that order is kept.",
+    ),
     _Excuse.CONDITION: ("in some configurations", "Check that no build takes every step of it."),
 }
 _EXCUSE_NOT_SHOWN = ("that is conditional or an idiom", "Check that it is meant.")

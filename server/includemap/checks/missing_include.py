@@ -7,7 +7,7 @@ from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, 
 from includemap.graph.adjacency import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.spelling import spell_unmistakably
+from includemap.queries.spelling import sure_operand
 from includemap.resolve.generated import is_probably_generated
 from includemap.resolve.resolution import Outcome, Via
 
@@ -76,6 +76,6 @@ def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
         fix
         for other in _namesakes(index, inclusion)
         for fix in respell(
-            inclusion, spell_unmistakably(index, inclusion.directive, inclusion.includer, other)
+            inclusion, sure_operand(index, inclusion.directive.request, inclusion.includer, other)
         )
     ]

@@ -102,8 +102,11 @@ def _parser() -> argparse.ArgumentParser:
     why.add_argument("file", metavar="FILE")
     why.add_argument("header", metavar="HEADER")
 
-    impact = command("impact", "answers", "list the translation units that an edit of the files rebuilds")
-    impact.add_argument("files", metavar="FILE", nargs="+", help="- reads paths from standard input")
+    impact = command("impact", "rebuilds", "list the translation units that an edit of the files rebuilds")
+    impact.add_argument("files", metavar="FILE", nargs="*", help="- reads paths from standard input")
+    impact.add_argument("--since", metavar="REV", help="ask git what differs from this revision")
+    all_help = "list every unit if the effect of a changed file is unknown"
+    impact.add_argument("--all-if-unknown", action="store_true", help=all_help)
 
     top = command("top", "costs", "rank headers and include lines by what they cost the whole build")
     top.add_argument(

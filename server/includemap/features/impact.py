@@ -1,17 +1,139 @@
-"""The translation units that a change rebuilds."""
+"""The translation units that a change rebuilds. It errs toward rebuilding, and says what it cannot judge."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections import ChainMap
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from includemap.base.paths import ends_with, tail_of
-from includemap.features.includers import unresolved_includers
+from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
+from includemap.base.paths import ends_with, is_under, name_of, tail_of
+from includemap.graph.adjacency import reach
 from includemap.index.snapshot import Index
+from includemap.queries.loose_edges import TextOf, loose_includers
+from includemap.queries.roles import is_maintained
+from includemap.resolve.generated import is_template, made_from
+from includemap.resolve.resolution import Resolution, Via
+from includemap.resolve.standard_headers import is_of_the_system
+from includemap.scan.directives import Request
+
+# Prose, pictures, and the settings of tools that build nothing.
+_INERT = re.compile(
+    r"(?i).*\.(?:md|markdown|rst|adoc|dox|png|jpe?g|gif|svg|pdf)"
+    r"|(?:readme|licen[sc]e|copying|notice|authors|contributors|changelog|changes|news|todo|codeowners)(?:\.txt)?"
+    r"|\.(?:gitignore|mailmap|editorconfig|clang-format|clang-tidy|clangd)|doxyfile|includemap\.toml"
+)
 
 
-def rebuilt_units(index: Index, files: Iterable[str], gone: Collection[str] = ()) -> set[str]:
-    """`gone` are the paths of deleted files, which count through the files that still include them."""
+class Impact(NamedTuple):
+    units: set[str]
+    unknown: set[str]  # the changed paths whose effect cannot be told
+    sources: set[str]  # each of the units reads one of these by edges of the graph
 
-    def may_mean_one(spelling: str) -> bool:
-        return any(ends_with(path, tail_of(spelling)) for path in gone)
 
-    left_behind = [one.includer for one in unresolved_includers(index, may_mean_one)] if gone else []
-    return index.graph.dependents([*files, *left_behind]) & index.graph.units
+def impact_of(index: Index, changed: Iterable[str], text_of: TextOf, has_old_names: bool = False) -> Impact:
+    """`changed` are paths, also of what is gone. A list of names from git lacks the old name of a renamed file."""
+    judge = _Judge(index, text_of, has_old_names)
+    starts, unknown = set[str](), set[str]()
+    for path in changed:
+        files, is_known = judge.effect_of(path)
+        starts |= files
+        if not is_known:
+            unknown.add(path)
+    reached = reach(judge.includers, starts)
+    sources = starts.union(*(judge.loose.get(file, ()) for file in reached))
+    return Impact({file for file in reached if is_built(index, file)}, unknown, sources)
+
+
+def is_built(index: Index, file: str) -> bool:
+    return file in index.graph.units or extension(file) == RESOURCE_EXTENSION
+
+
+class _Judge:
+    def __init__(self, index: Index, text_of: TextOf, has_old_names: bool) -> None:
+        self._index = index
+        self._has_old_names = has_old_names
+        self.loose = loose_includers(index, text_of)
+        backward = index.graph.edges.backward
+        self.includers = ChainMap(
+            {file: (*backward.get(file, ()), *own) for file, own in self.loose.items()}, backward
+        )
+
+    def effect_of(self, path: str) -> tuple[set[str], bool]:
+        """The files through which it counts, and whether that is all."""
+        index, name = self._index, name_of(path)
+        table = index.survey.table
+        if path in table.folders:  # as git names a submodule
+            return {file for file in index.graph.includes if is_under(file, path)}, False
+        is_there = path in table.files or path in index.graph.includes
+        files = self._naming(path, is_there) | ({path} if is_there else set())
+        if made := self._made_from(name):
+            return files | made, is_template(name)
+        if not is_there:
+            is_deleted = is_source(name) and table.covers(path) and (self._has_old_names or is_unit(name))
+            return files, bool(files or is_deleted or _INERT.fullmatch(name))
+        if path not in index.graph.includes and path not in self.loose and len(files) == 1:
+            is_unread = is_source(name) and bool(index.survey.databases)
+            return set(), is_unread or _INERT.fullmatch(name) is not None
+        return files, self._are_all_readers_known(path) and not made_from(name)
+
+    def _are_all_readers_known(self, file: str) -> bool:
+        index = self._index
+        if file in index.scans and not index.is_first_party(file) and not index.survey.databases:
+            return not index.memo(_has_unread_units)
+        is_read = file in self.includers or is_built(index, file)
+        return is_read or self._has_old_names or not index.memo(_has_lost_includes)
+
+    def _naming(self, path: str, is_there: bool) -> set[str]:
+        """The files that test for it, and, once it is gone, those whose includes could have meant it."""
+        return {
+            file
+            for file, request, found in self._index.memo(_by_name).get(name_of(path).lower(), ())
+            if self._may_spell(request, path) and (found is None or not (is_there or found.via is Via.FOLDER))
+        }
+
+    def _may_spell(self, request: Request, path: str) -> bool:
+        tail, table = tail_of(request.spelling).lower(), self._index.survey.table
+        # Its first name may be the project's own, or a link's.
+        first = tail.partition("/")[0]
+        is_alias = first in self._index.survey.rules.own_names.values() or any(
+            link in table.links for link in table.named_in_any_case(first)
+        )
+        return is_alias or ends_with(path.lower(), tail)
+
+    def _made_from(self, name: str) -> set[str]:
+        """What a build makes of a template, and the files that include that."""
+        index, files = self._index, set[str]()
+        for made in made_from(name):
+            files.update(one for one in index.survey.table.named(made) if not is_maintained(index, one))
+            files.update(
+                file
+                for file, _, found in index.memo(_by_name).get(made.lower(), ())
+                if not (found and found.via is Via.FOLDER and not is_template(name))
+            )
+        return files
+
+
+def _by_name(index: Index) -> dict[str, list[tuple[str, Request, Resolution | None]]]:
+    """Each include by the name that it ends in. A test for a header has no resolution."""
+    by_name: dict[str, list[tuple[str, Request, Resolution | None]]] = {}
+    for file, scan in index.scans.items():
+        probes = ((one.request, None) for one in scan.probes)
+        for request, found in (*index.derived.resolutions[file].items(), *probes):
+            name = request.spelling.replace("\\", "/").rpartition("/")[2].lower()
+            by_name.setdefault(name, []).append((file, request, found))
+    return by_name
+
+
+def _has_unread_units(index: Index) -> bool:
+    table = index.survey.table
+    return any(
+        is_unit(file) and file not in index.scans and not table.is_ignored(file) for file in table.files
+    )
+
+
+def _has_lost_includes(index: Index) -> bool:
+    """One of them may be the old name of a header that nothing includes."""
+    resolutions = (one for own in index.derived.resolutions.values() for one in own.items())
+    return any(
+        not (found.targets or found.outside or is_of_the_system(one.spelling)) for one, found in resolutions
+    )

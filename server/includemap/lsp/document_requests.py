@@ -11,7 +11,7 @@ from includemap.features import includers as who
 from includemap.features import lenses
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.hover import hover
-from includemap.features.rename import rewrites
+from includemap.features.rename import plan_rename
 from includemap.index.snapshot import Index
 from includemap.lsp import fix_commands, markdown, trim_requests
 from includemap.lsp.app import App
@@ -151,13 +151,24 @@ async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.Inl
 
 async def _will_rename_files(app: App, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
     index = await app.session.whole()
-    pairs = ((app.uris.file(one.old_uri), app.uris.future_file(one.new_uri)) for one in params.files)
+    pairs = (
+        (_renamed_file(app, index, one.old_uri), app.uris.future_file(one.new_uri)) for one in params.files
+    )
     moves = {old: new for old, new in pairs if old and new}
+    plan = await app.session.compute(lambda: plan_rename(index, moves))
     changes: dict[str, list[types.TextEdit]] = {}
-    for includer, directive, written in await app.session.compute(lambda: rewrites(index, moves)):
-        edit = types.TextEdit(span(directive.line, directive.start, directive.end), written)
-        changes.setdefault(app.uris.uri(includer), []).append(edit)
+    for includer, line, start, end, written in plan.rewrites:
+        changes.setdefault(app.uris.uri(includer), []).append(types.TextEdit(span(line, start, end), written))
+    if plan.left:
+        message = markdown.without_links(f"includemap: {' '.join(plan.left)}")
+        app.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
     return types.WorkspaceEdit(dict(changes)) if changes else None
+
+
+def _renamed_file(app: App, index: Index, uri: str) -> str | None:
+    """To rename a link leaves its target where it is."""
+    itself = app.uris.future_file(uri)
+    return itself if itself in index.survey.table.links else app.uris.file(uri)
 
 
 HANDLERS = (

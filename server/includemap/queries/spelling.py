@@ -1,49 +1,63 @@
 """How an includer should spell a header."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from includemap.base.paths import ancestors, folder_of, is_under
+from includemap.base.paths import folder_of, is_under
 from includemap.base.record import NotAskedError
 from includemap.index.snapshot import Index
-from includemap.resolve.inference import is_include_folder
+from includemap.queries.certainty import has_known_search
+from includemap.resolve.resolution import Via
 from includemap.resolve.resolver import Resolver
-from includemap.scan.directives import Directive
+from includemap.scan.directives import Form, Request
 
 
-def search_folders(index: Index, includer: str) -> list[str]:
-    """The folders that are known to be on the includer's search path."""
-    rules = index.survey.rules
-    paths = rules.builds.search_paths(index.builds_reaching(includer))
-    return [*(folder for path in paths for folder in path.angled), *rules.include_paths_of(includer)]
-
-
-def spell(directive: Directive, includer: str, target: str, folders: Iterable[str]) -> str:
-    """The operand for `target`: from the includer's folder, from one of `folders`, or with `..`."""
-    home = folder_of(includer)
-    if directive.request.quoted and is_under(target, home):
-        return f'"{target[len(home) + 1 :]}"'
-    if folder := next((folder for folder in folders if is_under(target, folder)), None):
-        return directive.request.respelled(target[len(folder) + 1 :]).written
-    return f'"{posixpath.relpath(target, home)}"'
+def resolver_of(index: Index) -> Resolver:
+    """It raises NotAskedError where a folder outside the workspace would have to be looked into."""
+    return index.memo(_resolver)
 
 
 def _resolver(index: Index) -> Resolver:
     return Resolver(index.survey.table, index.survey.rules, index.inputs.answers)
 
 
-def spell_unmistakably(index: Index, directive: Directive, includer: str, target: str) -> str:
-    """An operand that this index resolves to `target` and nothing else."""
-
-    def leads_there(folder: str) -> bool:
-        request = directive.request.respelled(target[len(folder) + 1 :])
-        try:
-            resolution = index.memo(_resolver).resolve(includer, request, index.builds_reaching(includer))
-        except NotAskedError:  # a folder outside the workspace may have such a file too
-            return False
-        return resolution.targets == (target,)
-
-    folders = search_folders(index, includer) or list(filter(is_include_folder, ancestors(target)))
-    return spell(
-        directive, includer, target, (one for one in folders if is_under(target, one) and leads_there(one))
+def search_folders(index: Index, includer: str) -> list[str]:
+    """The folders that a build of the includer, or the settings, say are searched."""
+    rules, builds = index.survey.rules, index.builds_reaching(includer)
+    paths = rules.builds.search_paths(builds) if has_known_search(index, includer) else []
+    return list(
+        dict.fromkeys([*(one for path in paths for one in path.angled), *rules.include_paths_of(includer)])
     )
+
+
+def from_beside(request: Request, includer: str, target: str) -> Request:
+    """The one spelling that needs no search path."""
+    return request._replace(spelling=posixpath.relpath(target, folder_of(includer)), form=Form.QUOTED)
+
+
+def spellings(request: Request, includer: str, target: str, folders: list[str]) -> Iterator[Request]:
+    """Those worth trying, the most natural first."""
+    if request.quoted and is_under(target, folder_of(includer)):
+        yield from_beside(request, includer, target)
+    yield from (request.respelled(target[len(one) + 1 :]) for one in folders if is_under(target, one))
+    yield from_beside(request, includer, target)
+
+
+def leads_only_to(resolver: Resolver, includer: str, request: Request, builds: int, target: str) -> bool:
+    """Whether each of the builds finds that file. With no build, the includer's folder or the settings must."""
+    try:
+        if builds:
+            return resolver.destinations(includer, request, builds) == {target: builds}
+        found = resolver.resolve(includer, request, 0)
+    except NotAskedError:
+        return False
+    return found.targets == (target,) and found.via in (Via.FOLDER, Via.SETTINGS)
+
+
+def sure_operand(index: Index, request: Request, includer: str, target: str) -> str:
+    """One that the compiler is sure to take for `target`. Empty if there is none."""
+    builds, resolver = index.builds_reaching(includer), resolver_of(index)
+    tried = spellings(request, includer, target, search_folders(index, includer))
+    if includer in index.survey.table.linked_files:  # a compiler looks beside the link, wherever that is
+        tried = (one for one in tried if one != from_beside(request, includer, target))
+    return next((one.written for one in tried if leads_only_to(resolver, includer, one, builds, target)), "")

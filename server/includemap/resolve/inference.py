@@ -24,6 +24,10 @@ _OF_TESTS = re.compile(r"(?i)(?:^|[/_-])(?:(?:unit|host)?test(?:s|ing|suite)?|mo
 _OF_MOCKS = re.compile(r"(?i)(?:^|/)(?:mock|fake)s?(?:$|/)|(?:^|/)tests?/(?:.*/)?stubs?(?:$|/)")
 
 
+def is_of_tests(relative_folder: str) -> bool:
+    return _OF_TESTS.search(relative_folder) is not None
+
+
 def is_include_folder(folder: str) -> bool:
     return name_of(folder).lower() in _INCLUDE_FOLDERS
 

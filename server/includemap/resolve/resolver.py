@@ -112,6 +112,25 @@ class Resolver:
             return [(one.file, one.builds & builds) for one in routes if self._is_own(one)]
         return [(file, builds) for file in self.resolve(includer, request, builds).targets]
 
+    def destinations(self, includer: str, request: Request, builds: int) -> dict[str, int]:
+        """Each file that a compiler takes for the request, with the builds in which it does. Nothing is inferred."""
+        request = _with_slashes(request)
+        beside = self._beside(includer, request)
+        if beside and not builds & self.rules.builds.not_looking_beside:
+            return {beside: builds}
+        found: dict[str, int] = {}
+        for route in self._routes_of(includer, request, builds):
+            found[route.file] = found.get(route.file, 0) | (route.builds & builds)
+        return found
+
+    def fits(self, spelling: str) -> list[tuple[str, str]]:
+        """(folder, file) for each way in which some search path could make a workspace file of the spelling."""
+        tail = tail_of(spelling)
+        # A spelling that climbs out of some search folder to a bare name would fit anything.
+        if spelling.startswith("../") and "/" not in tail:
+            return []
+        return self.finder.fits(tail) + self.finder.from_above(tail, self.rules.own_names)
+
     def _routes_of(self, includer: str, request: Request, builds: int) -> list[Route]:
         """Where each of the builds finds the request."""
         routes = [route for route in _routes(self._builds, includer, request) if route.builds & builds]
@@ -197,11 +216,8 @@ class Resolver:
     def _inferred(self, includer: str, request: Request) -> tuple[str, ...]:
         spelling, quoted = key = request.spelling, request.quoted
         if (candidates := self._candidates.get(key)) is None:
-            tail = tail_of(spelling)
-            # A spelling that climbs out of some search folder to a bare name would fit anything.
-            fits = [] if spelling.startswith("../") and "/" not in tail else self.finder.fits(tail)
-            fits += self.finder.from_above(tail, self.rules.own_names)
-            candidates = Candidates(tail, quoted, fits, self.table, self.rules.docs.include_roots)
+            fits, known_roots = self.fits(spelling), self.rules.docs.include_roots
+            candidates = Candidates(tail_of(spelling), quoted, fits, self.table, known_roots)
             self._candidates[key] = candidates
         best = candidates.best_for(folder_of(includer))
         if request.conditional and not quoted and best and candidates.has_no_claim(best[0]):

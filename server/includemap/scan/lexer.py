@@ -36,7 +36,7 @@ _DIGRAPH = re.compile(rf"%{_JOIN}:")
 _ANY_HASH = re.compile(r"#[^\n]*")
 # Only space or a comment may stand before a directive. A comment or a splice may disguise its keyword.
 _HASH_OF = r"#(?!d)(?<![^\s/]#)[ \t\f\v]*+(?:{}|[a-z]*+\\|/[*\\])"
-_MAYBE_INCLUDE = re.compile(_HASH_OF.format("include|import|pragma"))
+_MAYBE_INCLUDE = re.compile(_HASH_OF.format(r"include|import|pragma|(?:el)?if[^\n]*?__has_include"))
 _HASH_BUT_DEFINE = re.compile(_HASH_OF.format("if|endif|include|el[si]|undef|pragma|import") + r"[^\n]*")
 _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
 _PLAIN_CONDITIONAL = re.compile(r"#(?:endif|ifn?def|if|else|elif)(?![\w\\])")
@@ -101,7 +101,7 @@ class Lexer:
         return run[0]
 
     def last_include(self) -> int:
-        """No include or pragma begins after this position."""
+        """No include, test for one, or pragma begins after this position."""
         if self._has_digraphs:
             return len(self._text)
         at = self._text.rfind("#")
@@ -135,8 +135,10 @@ class Lexer:
         text, resume, depth = self._text, self._position, 0
         if start < self._searched or not text.startswith("#if", start):
             return 0
-        end = 0
-        while keyword := _PLAIN_CONDITIONAL.match(text, start):
+        end = resume
+        while (keyword := _PLAIN_CONDITIONAL.match(text, start)) and text.find(
+            "__has_include", start, end
+        ) < 0:
             depth += _DEPTH[keyword[0][:3]]
             if not depth:
                 return end

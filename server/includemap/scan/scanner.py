@@ -10,7 +10,7 @@ from includemap.base.text import utf16_length, with_newlines
 from includemap.scan import lexer
 from includemap.scan.banner import has_banner
 from includemap.scan.branches import Branch, undefined_macro
-from includemap.scan.directives import EdgeKind
+from includemap.scan.directives import Directive, EdgeKind
 from includemap.scan.doxygen_view import differs_for_doxygen
 from includemap.scan.file_scan import Guard, MistypedGuard, Scan
 from includemap.scan.runs import Run
@@ -19,6 +19,7 @@ from includemap.scan.silencers import find_silencers
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
 _HEADER_NAME = re.compile(r'<[^>\n]+>|"[^"\n]+"')
+_PROBE = re.compile(rf"__has_include(_next)?\s*\(\s*({_HEADER_NAME.pattern})")
 _WORD = re.compile(r"\w*")
 _DEFINITION = re.compile(r"(\w+)(.*)")
 _MACRO_CHANGE = re.compile(r"#[ \t]*(?:define|undef)")
@@ -91,6 +92,7 @@ class _Scanner:
         self.guard_end = 0  # where its `#define X` ends; 0 until that is seen
         self.guard_define_line = 0
         self.mistyped: MistypedGuard | None = None
+        self.probes: list[Directive] = []
         self.opening_end = 0
         self.code_outside = False
         self.directives_outside = False
@@ -170,6 +172,8 @@ class _Scanner:
         keyword, operand = word[word.lastindex or 0], body[word.end() :]
         if keyword.startswith(("if", "el", "endif")):
             self._conditional(keyword, operand)
+            if "__has_include" in operand:
+                self._probes(start, end)
         elif self.branch and self.branch.dead:
             return
         elif keyword in _INCLUDES:
@@ -193,6 +197,15 @@ class _Scanner:
             self._alternative("1")
         elif keyword.startswith("elif") and keyword[4:] in _TESTS:
             self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
+
+    def _probes(self, start: int, end: int) -> None:
+        text = self.text
+        for probe in _PROBE.finditer(text, start, end):
+            kind = EdgeKind.INCLUDE_NEXT if probe[1] else EdgeKind.INCLUDE
+            line = self.line + text.count("\n", start, probe.start(2))
+            column = utf16_length(text[text.rfind("\n", 0, probe.start(2)) + 1 : probe.start(2)])
+            run = Run(probe[2], kind, line, column, column + utf16_length(probe[2]), None, None, False, True)
+            self.probes += run.directives()
 
     def _open(self, test: str) -> None:
         top_level = self.branch is None
@@ -345,6 +358,7 @@ class _Scanner:
             undefs=tuple(dict.fromkeys(self.undefs)),
             silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
+            probes=tuple(self.probes),
             has_banner=has_banner(self.text),
             code_line=self._code_line(lines) if runs else 1,
             mistyped_guard=self.mistyped if self._wraps_all_unguarded() else None,

@@ -1,0 +1,121 @@
+"""`impact`."""
+
+import codecs
+import os
+import sys
+from argparse import Namespace
+
+from includemap.base import limits
+from includemap.base.disk import DISK, real_path
+from includemap.base.file_source import UnreadableError
+from includemap.base.paths import ancestors
+from includemap.base.repository import GitError, Repository
+from includemap.base.wording import some
+from includemap.cli.arguments import appraise, exact_file, find_file, load, path_argument
+from includemap.cli.terminal import note, print_json, print_lines
+from includemap.cli.usage import UsageError
+from includemap.features.impact import impact_of, is_built
+from includemap.index.snapshot import Index
+
+
+def impact(arguments: Namespace) -> int:
+    if not (arguments.files or arguments.since):
+        raise UsageError("impact needs files, - for standard input, or --since REV")
+    index = load(arguments)
+    changed = _changed(index, arguments)
+    units, unknown, sources = impact_of(index, changed, _text_of, has_old_names=not arguments.files)
+    if arguments.view == "build":
+        with appraise(arguments, quiet=True) as appraisal:
+            appraisal.index()
+            units = {
+                one.files[0] for one in appraisal.unit_files(sources | set(filter(os.path.isfile, changed)))
+            }
+    if unknown and arguments.all_if_unknown:
+        units |= {file for file in index.graph.includes if is_built(index, file)}
+    labels, unknown_labels = (sorted(map(index.label, files)) for files in (units, unknown))
+    if arguments.format == "json":
+        print_json({"translation_units": labels, "unknown": unknown_labels})
+    else:
+        print_lines(labels)
+    if unknown:
+        advice = (
+            "so every unit is listed"
+            if arguments.all_if_unknown
+            else "--all-if-unknown would list every unit"
+        )
+        note(f"unknown what these rebuild: {some(unknown_labels, 8)}; {advice}")
+    elif not units:
+        note("no translation unit reads the changed files" if changed else "no file has changed")
+    return 0
+
+
+def _changed(index: Index, arguments: Namespace) -> set[str]:
+    names = (name for name in arguments.files if name != "-")
+    paths = {find_file(index, arguments, name) or path_argument(arguments, name) for name in names}
+    if "-" in arguments.files:
+        top = _top_of_repository(index.roots[0].path)
+        paths.update(path for name in _piped_names() for path in _meanings(index, arguments, name, top))
+    if arguments.since:
+        paths |= _changed_since(index, arguments.since)
+    if gone := sorted(
+        path for path in paths if path not in index.graph.includes and not os.path.exists(path)
+    ):
+        note(
+            f"not in the workspace, so counting the files that still include them: {some([*map(index.label, gone)])}"
+        )
+    return paths
+
+
+def _piped_names() -> list[str]:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed, so - names no files")
+    text = sys.stdin.buffer.read().removeprefix(codecs.BOM_UTF8)
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell writes
+        text = text.decode("utf-16", "replace").encode()
+    names = text.split(b"\0") if b"\0" in text else text.splitlines()
+    # git quotes unusual names as C does.
+    unquoted = (
+        name[1:-1].decode("unicode_escape", "replace").encode("latin-1", "replace")
+        if name[:1] == b'"'
+        else name
+        for name in names
+    )
+    return [os.fsdecode(name) for name in unquoted if name.strip()]
+
+
+def _top_of_repository(folder: str) -> str:
+    return next((one for one in (folder, *ancestors(folder)) if os.path.exists(f"{one}/.git")), folder)
+
+
+def _meanings(index: Index, arguments: Namespace, name: str, top: str) -> set[str]:
+    """git gives paths from the top of the repository, and other programs from the current folder."""
+    here, from_top = path_argument(arguments, name), real_path(os.path.join(top, name))
+    present = {path for path in (here, from_top) if os.path.exists(path)}
+    if documented := not present and exact_file(index, arguments, name):
+        return {documented}
+    return present or {
+        from_top if index.root_of(from_top) and os.path.isdir(os.path.dirname(from_top)) else here
+    }
+
+
+def _changed_since(index: Index, revision: str) -> set[str]:
+    """Uncommitted and untracked files too."""
+    try:
+        repository = Repository.around(index.roots[0].path)
+        blobs, tracked, unknown = repository.differences(repository.commit(revision))
+    except GitError as error:
+        raise UsageError(str(error)) from error
+    table = index.survey.table
+    untracked = (
+        file
+        for file in index.scans
+        if file not in tracked and file in table.files and not table.is_ignored(file)
+    )
+    return {*(real_path(path) if os.path.islink(path) else path for path in blobs), *unknown, *untracked}
+
+
+def _text_of(file: str) -> str:
+    try:
+        return DISK.read(file, limits.SOURCE_BYTES)
+    except UnreadableError:
+        return ""

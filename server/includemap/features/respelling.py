@@ -1,0 +1,157 @@
+"""What one include must say after a move, so that it reads the same file under every build."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from includemap.base.file_kinds import stem
+from includemap.base.paths import ancestors, folder_of, is_absolute, is_under, join, tail_of
+from includemap.base.record import NotAskedError
+from includemap.index.moved_tree import MovedTree
+from includemap.index.snapshot import Index
+from includemap.queries.certainty import has_known_search
+from includemap.queries.spelling import from_beside, leads_only_to, resolver_of, search_folders, spellings
+from includemap.resolve.resolution import Resolution, Via
+from includemap.resolve.standard_headers import is_of_the_system
+from includemap.scan.directives import EdgeKind, Request
+
+
+class Obstacle(StrEnum):
+    """Why an include is left as it is."""
+
+    MAY_CHANGE = "it may come to mean another file"
+    UNSURE = "which file it means is not certain"
+    SEVERAL = "it means different files in different builds"
+    NO_SPELLING = "no spelling is sure to work"
+    NOT_WRITTEN_OUT = "its name is not written out on one line"
+    NOT_OURS = "it is in a file that is ignored, vendored or outside the workspace"
+
+
+class Respelling:
+    """Of one include. It is resolved in the tree as it is, and again in the tree as it will be."""
+
+    def __init__(self, move: "Move", includer: str, request: Request, found: Resolution) -> None:
+        self._move = move
+        self._tree = move.tree
+        self._index = index = move.index
+        self._includer, self._new_includer = includer, move.tree.moved(includer)
+        self._request = request.respelled((found.respelled or request.spelling).replace("\\", "/"))
+        self._found = found
+        self._builds = index.builds_reaching(includer)
+        self._is_known = has_known_search(index, includer)
+
+    def answer(self) -> Request | Obstacle | None:
+        """None if the include is right as it stands."""
+        try:
+            if self._is_undisturbed():
+                self._move.searched.update(self._roots())
+                return None
+        except NotAskedError:
+            pass
+        if obstacle := self._why_unsure():
+            return obstacle
+        target = self._tree.moved(self._found.targets[0])
+        if new := next(self._sure_spellings(target), None):
+            return None if new == self._request else new
+        return Obstacle.NO_SPELLING
+
+    def _is_undisturbed(self) -> bool:
+        move, moved, request = self._move, self._tree.moved, self._request
+        before = move.before.destinations(self._includer, request, self._builds)
+        after = move.after.destinations(self._new_includer, request, self._builds)
+        if after != {moved(file): builds for file, builds in before.items()}:
+            return False
+        was_beside = self._found.via is Via.FOLDER
+        if was_beside and self._is_beside(request):
+            return True
+        if self._is_known and (before or not self._found.targets):
+            return True
+        # With a search path that is not known, all the ways to find it must stay as they are.
+        ways = {(moved(folder), moved(file)) for folder, file in move.before.fits(request.spelling)}
+        return not was_beside and ways == set(move.after.fits(request.spelling)) and self._stays_put()
+
+    def _stays_put(self) -> bool:
+        """For a spelling such as `../x.h`, whose search folder cannot be told from its file's path."""
+        return bool(self._roots()) or not any(map(self._tree.is_moving, self._found.targets))
+
+    def _is_beside(self, request: Request) -> bool:
+        is_tried = request.quoted or is_absolute(request.spelling)
+        return (
+            is_tried
+            and self._move.after.finder.find(join(folder_of(self._new_includer), request.spelling))
+            is not None
+        )
+
+    def _why_unsure(self) -> Obstacle | None:
+        found, request = self._found, self._request
+        if len(found.targets) > 1 or (found.targets and found.outside):
+            return Obstacle.SEVERAL
+        if not found.targets or request.kind is EdgeKind.INCLUDE_NEXT:
+            return Obstacle.UNSURE if found.candidates else Obstacle.MAY_CHANGE
+        if found.via in (Via.FOLDER, Via.SETTINGS) or (found.via is Via.DATABASE and self._builds):
+            return None
+        has_rivals = len({file for _, file in self._move.before.fits(request.spelling)}) > 1
+        is_like_a_library = request.conditional or stem(self._includer) == stem(request.spelling)
+        is_guess = found.via is Via.GUESS and (is_like_a_library or is_of_the_system(request.spelling))
+        return Obstacle.UNSURE if has_rivals or (is_guess and not request.quoted) else None
+
+    def _roots(self) -> list[str]:
+        """The folders from which the spelling finds its file today."""
+        found, spelling = self._found, self._request.spelling
+        if found.via is Via.FOLDER or tail_of(spelling) != spelling:
+            return []
+        return [folder for folder, file in self._move.before.fits(spelling) if file in found.targets]
+
+    def _sure_spellings(self, target: str) -> Iterator[Request]:
+        request, includer = self._request, self._new_includer
+        if is_absolute(request.spelling):
+            yield request.respelled(target)
+        for root, spelling in self._in_the_same_style(target):
+            if self._is_sure(new := request.respelled(spelling), target, root):
+                self._move.searched.add(root)
+                yield new
+        folders = [self._tree.moved(one) for one in search_folders(self._index, self._includer)]
+        relative = from_beside(request, includer, target)
+        for new in spellings(
+            request, includer, target, [] if request.spelling.startswith("../") else folders
+        ):
+            # A compiler looks beside the link by which it came, wherever the file itself is.
+            is_unsure = new == relative and self._includer in self._index.survey.table.linked_files
+            if not is_unsure and leads_only_to(self._move.after, includer, new, self._builds, target):
+                yield new
+
+    def _in_the_same_style(self, target: str) -> Iterator[tuple[str, str]]:
+        """Spellings from the same search folder, and through the same link if there was one. Each with that folder."""
+        spelling, after = self._request.spelling, self._move.after
+        is_beside = self._found.via is Via.FOLDER
+        for root in [folder_of(self._includer)] if is_beside else self._roots():
+            base = folder_of(self._new_includer) if is_beside else self._tree.moved(root)
+            for lead in ancestors(spelling):
+                if (real := after.table.links.get(join(base, lead))) and is_under(target, real):
+                    yield "" if is_beside else root, lead + target[len(real) :]
+            if not is_beside and is_under(target, base):
+                name = after.rules.own_names.get(root, "")
+                is_by_name = name and f"{root}/{spelling.partition('/')[2]}" in self._found.targets
+                yield root, (f"{name}/" if is_by_name else "") + target[len(base) + 1 :]
+
+    def _is_sure(self, request: Request, target: str, root: str) -> bool:
+        """`root` is known to be searched, since the include worked. What comes before it in the search is not."""
+        after = self._move.after
+        if leads_only_to(after, self._new_includer, request, self._builds, target):
+            if self._is_known or self._is_beside(request) or not self._builds:
+                return True
+        elif not root or (self._found.via is Via.DATABASE and self._builds) or self._is_beside(request):
+            return False
+        return {file for _, file in after.fits(request.spelling)} == {target} and not is_of_the_system(
+            request.spelling
+        )
+
+
+class Move:
+    """What the includes of one move share."""
+
+    def __init__(self, index: Index, tree: MovedTree) -> None:
+        self.index = index
+        self.tree = tree
+        self.before = resolver_of(index)
+        self.after = tree.resolver()
+        self.searched: set[str] = set()  # the folders on which some spelling rests, as they are today

@@ -1,0 +1,139 @@
+"""`impact` errs toward rebuilding, and never answers nothing in silence."""
+
+import io
+import json
+import subprocess
+
+import pytest
+
+from includemap.cli.main import main
+from support.projects import cli, cli_json, database, write, write_files
+
+PROJECT = """
+    -- CMakeLists.txt --
+    -- README.md --
+    -- src/a.cpp --
+    #include "a.h"
+    #include "ops.def"
+    -- src/a.h --
+    int a_declaration_that_git_can_follow();
+    -- src/ops.def --
+    -- src/b.cpp --
+    #include "hidden.h"
+    #if __has_include("local.h")
+    #define LOCAL
+    #endif
+    -- src/hidden.h --
+    -- include/hidden.h --
+    int other();
+    -- src/c.cpp --
+    #include "msg.pb.h"
+    -- proto/msg.proto --
+    """
+ALL = ["src/a.cpp", "src/b.cpp", "src/c.cpp"]
+
+
+def git(root, line):
+    command = f"git -c user.name=a -c user.email=a@example.org {line}"
+    return subprocess.run(command, shell=True, cwd=root, check=True, capture_output=True).stdout
+
+
+@pytest.fixture
+def project(root):
+    write(root, PROJECT)
+    for line in ("init -q", "add .", "commit -qm first"):
+        git(root, line)
+    return root
+
+
+@pytest.fixture
+def piped(monkeypatch, capsys):
+    def run(folder, data):
+        monkeypatch.chdir(folder)
+        monkeypatch.setattr("sys.stdin", None if data is None else io.TextIOWrapper(io.BytesIO(data)))
+        code = main(["impact", "-", "--format", "json"])
+        return code or tuple(json.loads(capsys.readouterr().out).values())
+
+    return run
+
+
+def impact(root, *arguments):
+    return tuple(cli_json(root, "impact", *arguments).values())
+
+
+def test_gits_paths_from_a_subfolder_and_from_powershell(project, piped):
+    assert piped(project / "src", b"src/a.h\nREADME.md\n") == (["a.cpp"], [])
+    assert piped(project / "src", b"a.h\n") == (["a.cpp"], [])
+    assert piped(project, "src/a.h\r\nsrc/b.cpp\r\n".encode("utf-16")) == (ALL[:2], [])
+    assert piped(project, None) == 2
+
+
+def test_a_renamed_header(project, piped):
+    git(project, "mv src/a.h src/new.h")
+    assert piped(project, git(project, "diff --name-only HEAD")) == ([], ["src/new.h"])
+    assert impact(project, "--since", "HEAD") == (["src/a.cpp"], [])
+
+
+@pytest.mark.parametrize(("file", "unit"), [("src/ops.def", "src/a.cpp"), ("src/hidden.h", "src/b.cpp")])
+def test_a_deleted_file_of_any_name_and_one_that_hid_another(project, piped, file, unit):
+    (project / file).unlink()
+    answers = [impact(project, file), impact(project, "--since", "HEAD"), piped(project, file.encode())]
+    assert answers == [([unit], [])] * 3
+
+
+def test_an_untracked_header_that_is_only_tested_for(project):
+    write_files(project, {"src/local.h": ""})
+    assert impact(project, "--since", "HEAD") == (["src/b.cpp"], [])
+
+
+def test_what_cannot_be_judged_is_unknown(project):
+    assert impact(project, "CMakeLists.txt", "README.md") == ([], ["CMakeLists.txt"])
+    assert impact(project, "proto/msg.proto") == (["src/c.cpp"], ["proto/msg.proto"])
+    assert impact(project, "include") == ([], ["include"])  # a submodule is named as its folder
+    assert impact(project, "CMakeLists.txt", "--all-if-unknown") == (ALL, ["CMakeLists.txt"])
+    assert "unknown what these rebuild: CMakeLists.txt" in cli(project, "impact", "CMakeLists.txt")[2]
+    assert "no translation unit reads" in cli(project, "impact", "README.md")[2]
+
+
+def test_a_bad_call(project):
+    assert (cli(project, "impact")[0], cli(project, "impact", "--since", "nowhere")[0]) == (2, 2)
+
+
+def test_through_ambiguous_includes_macros_copies_and_resource_scripts(root):
+    write(
+        root,
+        """
+        -- app/m.c --
+        #include "port.h"
+        -- one/port.h --
+        -- two/port.h --
+        #include "../base/deep.h"
+        -- base/deep.h --
+        -- base/choice.h --
+        #define IMPL "both.h"
+        -- base/both.h --
+        -- base/n.c --
+        #include "choice.h"
+        #include IMPL
+        -- base/o.c --
+        #include "both.h"
+        -- base/app.rc --
+        #include "deep.h"
+        """,
+    )
+    assert impact(root, "base/deep.h") == (["app/m.c", "base/app.rc"], [])
+    assert impact(root, "base/both.h") == (["base/n.c", "base/o.c"], [])
+
+
+def test_copies_in_a_build_folder_outside_the_workspace(root):
+    files = {"geo/a.h": '#include "b.h"\n', "geo/b.h": ""}
+    write_files(root, files | {"m.cpp": "#include <geo/a.h>\n"})
+    write_files(root.parent / "out", files)
+    database(root, "-I../out", "m.cpp")
+    assert impact(root, "geo/b.h") == (["m.cpp"], [])
+
+
+def test_a_vendored_header_whose_own_units_are_not_indexed(root):
+    write_files(root, {"m.c": '#include "third_party/z.h"\n', "third_party/z.h": "", "third_party/z.c": ""})
+    assert impact(root, "third_party/z.h") == (["m.c"], ["third_party/z.h"])
+    assert impact(root, "third_party/z.c") == ([], ["third_party/z.c"])
