@@ -1,5 +1,6 @@
 """Takes the screenshots of the docs, on Arm NN. With a second argument, every view in both themes."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -14,7 +15,7 @@ SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 
 def hover(window):
     window.open(SUPPORT, 7, 30)
-    expect(window.hover()).to_contain_text("Pulls in")
+    expect(window.hover()).to_contain_text("Costs the build")
 
 
 def includers(window):
@@ -48,7 +49,7 @@ def architecture(window):
 def costliest(window):
     window.open(SUPPORT)
     window.run("includemap: Costliest Includes")
-    expect(window.picker).to_contain_text("stop reading")
+    expect(window.picker).to_contain_text("stop reading", timeout=900_000)
 
 
 def page(window):
@@ -68,20 +69,25 @@ def hierarchy(window):
 
 
 def main(folder, everything=""):
-    wanted = {"Dark": [hover, why, hierarchy], "Light": [graph, architecture]}
+    # The first scene waits for the build's costs, which the others show.
+    wanted = {"Dark": [costliest, hover, why, hierarchy], "Light": [graph, architecture]}
+    every = [costliest, hover, includers, why, page, graph, hierarchy, architecture]
     with tempfile.TemporaryDirectory() as scratch:
         armnn = unpack("armnn-23.08.tar.xz", scratch) / "armnn"
+        shutil.copy(armnn.with_name("armnn-truth") / "compile_commands.json", armnn)
         for theme, scenes in wanted.items():
             with vscode(
                 armnn, CHECKOUT_SERVER | {"workbench.colorTheme": f"Default {theme} Modern"}
             ) as window:
                 window.open(SUPPORT)
                 window.wait_until_indexed()
-                for scene in (
-                    [hover, includers, why, costliest, page, graph, hierarchy] if everything else scenes
-                ):
+                for scene in every if everything else scenes:
                     scene(window)
-                    window.shoot(Path(folder, scene.__name__ + f"-{theme}" * bool(everything) + ".png"))
+                    window.shoot(
+                        Path(
+                            folder, f"{scene.__name__}-{theme}.png" if everything else f"{scene.__name__}.png"
+                        )
+                    )
                     window.reset()
 
 
