@@ -1,6 +1,6 @@
 """Measures includemap through real LSP sessions, beside clangd and ripgrep in the same run.
 
-usage: bench.py [armnn] [linux] [commands] [review] [copies] [scale]
+usage: bench.py [armnn] [linux] [commands] [build] [review] [copies] [scale]
 The inputs are unpacked into a temporary folder, or kept in $INCLUDEMAP_BENCH_FOLDER.
 """
 
@@ -21,6 +21,7 @@ import psutil
 from benchmarks.measuring import command, medians, row, timed, with_cache
 from benchmarks.reviews import reviews
 from benchmarks.shapes import shapes
+from benchmarks.units import armnn_database, linux_database, units
 from support.client import Client, uri
 from support.corpora import unpack
 
@@ -140,6 +141,11 @@ def commands(folder, _):
     row("Linux: `top`, no cache", top, peer, 30)
 
 
+def build(folder, _):
+    units("Arm NN", *armnn_database(folder), folder / "cache")
+    units("Linux", *linux_database(linux_sources(folder)), folder / "cache")
+
+
 def review(folder, _):
     reviews(linux_sources(folder), folder / "cache", ripgrep)
 
@@ -210,7 +216,7 @@ def main(folder, names):
         ours.ready()
         hover, clangd_hover = median_hovers([ours, peer], folder / "armnn")
     row("Arm NN: median hover", hover, clangd_hover, 2, "ms")
-    for part in (armnn, linux, commands, review, copies, scale):
+    for part in (armnn, linux, commands, build, review, copies, scale):
         if part.__name__ in names or not names:
             part(folder, clangd_hover)
 

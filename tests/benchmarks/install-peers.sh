@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Installs the benchmark's peers, and the Linux sources, from Debian.
+# Installs the benchmark's peers, the Linux sources and what configures them, from Debian.
 set -euo pipefail
 
-if ! command -v clangd-19 >/dev/null || ! command -v rg >/dev/null || [ ! -f /usr/src/linux-source-6.1.tar.xz ]; then
+packages=(clangd-19 clang-tools-19 ripgrep linux-source-6.1 flex bison bc libelf-dev libssl-dev)
+if ! dpkg -s "${packages[@]}" &>/dev/null; then
   apt-get update -qq
-  apt-get install -y -qq clangd-19 ripgrep linux-source-6.1
+  apt-get install -y -qq "${packages[@]}"
 fi

@@ -91,7 +91,7 @@ def test_no_header_pulls_in_more_than_its_bound(seed):
 def test_headers_meet_in_just_the_units_that_reach_both(seed):
     graph = random_graph(seed)
     headers = sorted(graph.includes)[::2]
-    meetings = Meetings(graph.edges, graph.units, headers, graph.counts.rebuilds)
+    meetings = Meetings(graph.edges, graph.units, headers)
     readers = {file: {unit for unit in graph.units if file in reached(graph, unit)} for file in headers}
     for file in headers:
         both = ((other, sorted(readers[file] & readers[other])[:2]) for other in headers if other != file)

@@ -38,7 +38,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
 def _meetings(index: Index, macro: str) -> Meetings:
     """By sure edges only: headers behind conditions are often alternatives, and share a guard on purpose."""
     graph = index.graph
-    return Meetings(graph.sure, graph.units, index.derived.guards[macro], graph.counts.rebuilds)
+    return Meetings(graph.sure, graph.units, index.derived.guards[macro])
 
 
 def _ways_from(index: Index, unit: str) -> dict[str, str]:

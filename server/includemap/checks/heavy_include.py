@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from includemap.base.file_kinds import is_unit
 from includemap.base.wording import amount, count, percent
 from includemap.checks.finding import Finding, finding_on
-from includemap.config.codes import Severity
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import Share, changeable_lines
@@ -18,7 +17,7 @@ _LEAST = Share(lines=25_000, units=3, fraction=0.005)
 
 def is_wanted(index: Index) -> bool:
     """Whether the build has to be weighed for this check."""
-    return any(root.settings.severity.get("heavy-include") is not Severity.OFF for root in index.roots)
+    return any("heavy-include" not in root.settings.codes_off for root in index.roots)
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:

@@ -42,6 +42,10 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "forbidden-include": forbidden_include.check,
     "stale-docs": stale_docs.check,
 }
+_SETTINGS_CHECKS: dict[str, Callable[[Index, Root], Iterator[Finding]]] = {
+    "unmatched-pattern": unmatched_pattern.check,
+    "unused-exception": forbidden_include.check_exceptions,
+}
 _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "duplicate-include": duplicate_include.fixes,
     "missing-include": missing_include.fixes,
@@ -60,9 +64,10 @@ def check_file(index: Index, file: str, codes: Iterable[str] = _CHECKS) -> list[
         return []
     settings, scan = index.settings_for(file), index.scans.get(file)
     findings = [
-        finding
+        _graded(settings, code, finding)
         for code in codes
-        for finding in _graded(settings, code, _CHECKS[code](index, file))
+        if code not in settings.codes_off
+        for finding in _CHECKS[code](index, file)
         if not (scan and scan.silences(finding.place.line, code))
     ]
     # A rule is the user's own word, and holds for all that they have not called vendored.
@@ -80,8 +85,10 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
             )
         ]
     return [
-        *_graded(root.settings, "unmatched-pattern", unmatched_pattern.check(index, root)),
-        *_graded(root.settings, "unused-exception", forbidden_include.check_exceptions(index, root)),
+        _graded(root.settings, code, finding)
+        for code, check in _SETTINGS_CHECKS.items()
+        if code not in root.settings.codes_off
+        for finding in check(index, root)
     ]
 
 
@@ -100,16 +107,9 @@ def check_workspace(
     return [*findings, *check_files(index, sorted(filter(is_wanted, index.graph.includes)), progress)]
 
 
-def _graded(settings: Settings, code: str, findings: Iterator[Finding]) -> list[Finding]:
-    severity = settings.severity.get(code, DEFAULT_SEVERITIES[code])
-    if severity is Severity.OFF:
-        return []
-    return [
-        one._replace(
-            code=code, severity=Severity.HINT if one.mild else severity, message=printable(one.message)
-        )
-        for one in findings
-    ]
+def _graded(settings: Settings, code: str, finding: Finding) -> Finding:
+    severity = Severity.HINT if finding.mild else settings.severity.get(code, DEFAULT_SEVERITIES[code])
+    return finding._replace(code=code, severity=severity, message=printable(finding.message))
 
 
 def fixes_for(index: Index, finding: Finding, text: str) -> list[Fix]:

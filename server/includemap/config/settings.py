@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from includemap.base import limits
 from includemap.base.file_source import FileSource, UnreadableError
@@ -38,6 +39,10 @@ class Settings:
     heavy_include_threshold: int | None = None
     severity: dict[str, Severity] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+
+    @cached_property
+    def codes_off(self) -> frozenset[str]:
+        return frozenset(code for code, severity in self.severity.items() if severity is Severity.OFF)
 
 
 def read_settings(source: FileSource, root: str) -> Settings:

@@ -33,6 +33,16 @@ def reach(
     return seen
 
 
+def smaller_reach(neighbours: Neighbours, *starts: Iterable[str]) -> tuple[int, set[str]]:
+    """Which of some groups of starts leads to least, and its `reach`. The other walks are cut short."""
+    seen = list(map(set, starts))
+    frontiers = seen.copy()
+    while frontiers[behind := min(range(len(seen)), key=lambda at: len(seen[at]))]:
+        frontiers[behind] = set().union(*filter(None, map(neighbours.get, frontiers[behind]))) - seen[behind]
+        seen[behind] |= frontiers[behind]
+    return behind, seen[behind]
+
+
 def only_through_each(neighbours: Neighbours, node: str, ways: Iterable[Iterable[str]]) -> list[set[str]]:
     """For each way out of a node, what it would no longer reach without that one. No node is visited thrice."""
     seen: set[str] = set()

@@ -1,22 +1,17 @@
 """Which of some headers are read together by a unit, in time that follows the graph and not the pairs."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 
 from includemap.base.bits import positions
-from includemap.graph.adjacency import Adjacency, reach
+from includemap.graph.adjacency import Adjacency, reach, smaller_reach
 from includemap.graph.marks import by_node, spread_down, spread_up
-
-_SAMPLE = 4
 
 
 class Meetings:
-    def __init__(
-        self, graph: Adjacency, units: Set[str], headers: Sequence[str], rebuilds: Callable[[str], int]
-    ) -> None:
-        """`rebuilds` only says where a walk is likely to be short."""
+    def __init__(self, graph: Adjacency, units: Set[str], headers: Sequence[str]) -> None:
         self._headers = headers
-        self._units = sorted(_reading_several(graph, units, headers, rebuilds))
+        self._units = sorted(_reading_several(graph, units, headers))
         below = graph.among(reach(graph.forward, self._units))
         header_bits = {header: at for at, header in enumerate(headers)}
         unit_bits = {unit: at for at, unit in enumerate(self._units)}
@@ -34,16 +29,14 @@ class Meetings:
                 yield other, [self._units[at] for at in islice(both, most_units)]
 
 
-def _reading_several(
-    graph: Adjacency, units: Set[str], headers: Sequence[str], rebuilds: Callable[[str], int]
-) -> set[str]:
+def _reading_several(graph: Adjacency, units: Set[str], headers: Sequence[str]) -> set[str]:
     """Any two headers differ in some bit of their number. So we halve them by each bit, and hold half against half."""
     found: set[str] = set()
     for bit in range((len(headers) - 1).bit_length()):
         halves = [[one for at, one in enumerate(headers) if at >> bit & 1 == side] for side in (0, 1)]
-        rare, common = sorted(halves, key=lambda half: sum(map(rebuilds, half[:_SAMPLE])))
-        readers = reach(graph.backward, rare) & units
+        rarer, above = smaller_reach(graph.backward, *halves)
+        readers = above & units
         below = reach(graph.forward, readers)
-        if met := below.intersection(common):
+        if met := below.intersection(halves[1 - rarer]):
             found |= readers & reach(graph.backward, met, within=below)
     return found
