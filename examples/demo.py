@@ -43,10 +43,16 @@ async def main() -> None:
         for one in report.diagnostics:
             print(f"    {place(report.uri, one.range.start)}: {one.message} [{one.code}]")
 
-    print("\nHover on ", end="")
-    hover = await client.text_document_hover_async(types.HoverParams(*cursor(FILES[0], "barometer.hpp")))
-    assert hover and isinstance(hover.contents, types.MarkupContent)
-    print(*(f"    {line}" for line in hover.contents.value.splitlines()), sep="\n")
+    print("\nCostliest includes")
+    costliest = await client.protocol.send_request_async("includemap/costliest", {"limit": 3})
+    for one in costliest.includes:
+        print(f"    {one.share:5.1%}  {one.file.path}:{one.line}: {one.written}")
+
+    for header in ("barometer.hpp", "<iostream>"):
+        print("\nHover on ", end="")
+        hover = await client.text_document_hover_async(types.HoverParams(*cursor(FILES[0], header)))
+        assert hover and isinstance(hover.contents, types.MarkupContent)
+        print(*(f"    {line}" for line in hover.contents.value.splitlines()), sep="\n")
 
     print("\nGo to includer on ", end="")
     params = types.ReferenceParams(types.ReferenceContext(False), *cursor(FILES[0], "history.hpp"))

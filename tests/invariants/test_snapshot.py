@@ -1,6 +1,7 @@
 """An index does no I/O, and gives the same answers tomorrow."""
 
 import contextlib
+import importlib
 import os
 import pickle
 import shutil
@@ -9,18 +10,23 @@ import sys
 import pytest
 
 from includemap.checks.runner import check_workspace, fixes_for
+from includemap.config.globs import Globs
 from includemap.features import includers, lenses
 from includemap.features.costliest import costliest
 from includemap.features.diff import diff_with_sources
 from includemap.features.doctor import examine
+from includemap.features.draft_rules import draft_rules
 from includemap.features.edge_list import list_graph
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.hover import hover
 from includemap.features.impact import impact_of
 from includemap.features.neighbourhood import neighbourhood
+from includemap.features.orphans import orphans_in
 from includemap.features.rename import plan_rename
-from includemap.features.why import why
+from includemap.features.why import reached_headers, why, why_in_build
 from includemap.index.snapshot import Index
+from includemap.queries import caveats
+from includemap.queries.components import architecture_of
 from includemap.scan.scanner import scan
 from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
@@ -39,6 +45,7 @@ def _audit(event, arguments):
 
 
 sys.addaudithook(_audit)
+importlib.import_module("networkx")  # the engine imports it late, which would count as an access
 
 
 @contextlib.contextmanager
@@ -65,6 +72,9 @@ def every_answer(index):
     files = sorted(index.graph.includes)
     found = check_workspace(index, bool)
     whole = [found, examine(index), list_graph(index), costliest(index, 10), diff_with_sources(index)]
+    architecture = architecture_of(index)
+    whole += [architecture.layers, architecture.tangles, draft_rules(index, architecture)]
+    whole += [orphans_in(index, Globs()), caveats.of_the_ledger(index)]
     whole += [fixes_for(index, finding, '#include "x.h"\n' * 50) for finding in found]
     return whole + [
         [
@@ -76,6 +86,8 @@ def every_answer(index):
             lenses.cost_hints(index, file, 1),
             neighbourhood(index, file, "both", 2, []),
             why(index, files[0], file),
+            why_in_build(index, files[0], file),
+            reached_headers(index, file, in_build_too=True),
             impact_of(index, [file, f"{file}.gone"], lambda _: ""),
             plan_rename(index, {file: f"{index.roots[0].path}/moved/x.h"}),
         ]

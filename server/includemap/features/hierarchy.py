@@ -9,7 +9,7 @@ from includemap.index.snapshot import Index
 from includemap.queries.build_cost import LineCost, line_cost, share_of
 from includemap.queries.cost import Cost, costs
 from includemap.queries.cost_wording import of_the_share, of_the_sizes
-from includemap.queries.rebuilds import rebuild
+from includemap.queries.rebuild_cost import rebuild
 
 _WORTH_ONE_PASS = 2000
 

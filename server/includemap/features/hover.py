@@ -13,7 +13,7 @@ from includemap.index.snapshot import Index
 from includemap.queries import caveats, cost_wording
 from includemap.queries.build_cost import LineCost, line_cost
 from includemap.queries.cost import describe, may_be_cut, only_through, partly_known
-from includemap.queries.rebuilds import rebuild
+from includemap.queries.rebuild_cost import rebuild
 from includemap.resolve.resolution import Outcome, Via
 
 _MOST_CANDIDATES = 10

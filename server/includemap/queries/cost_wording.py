@@ -7,7 +7,7 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import LineCost, share_of
 from includemap.queries.cost import describe
-from includemap.queries.rebuilds import rebuild, rebuild_time
+from includemap.queries.rebuild_cost import rebuild, rebuild_time
 
 _OLD = ", before the latest edits"
 
