@@ -52,7 +52,7 @@ vsix-bundled: $(BUNDLED)
 
 program: $(PROGRAM)
 
-bench: .venv/ready
+bench: .venv/ready $(PROGRAM)
 	bash tests/benchmarks/install-peers.sh
 	$(BIN)/python -m compileall -q server  # as an installer does
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench.py

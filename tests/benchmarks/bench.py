@@ -23,11 +23,12 @@ from benchmarks.reviews import reviews
 from benchmarks.shapes import shapes
 from benchmarks.units import armnn_database, linux_database, units
 from support.client import Client, uri
-from support.corpora import unpack
+from support.corpora import REPOSITORY, unpack
 
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 CLANGD = ("clangd-19", "--background-index=false", "--log=error")
 RIPGREP = ("rg", "--no-ignore", "-n", "-tc", "-tcpp", r"^\s*#\s*include")
+PROGRAM = (REPOSITORY / "build/program/includemap/includemap", "serve")
 PARTIAL = "partial"
 THINKING_SECONDS = 1  # between one file and the next
 
@@ -88,10 +89,16 @@ def armnn(folder, _):
         lambda: clangd(folder),
         lambda: server(root, cache, fresh=True),
         lambda: server(root, cache, fresh=False),
+        lambda: Client(root, command=PROGRAM, env=with_cache(cache, fresh=True)),
+        lambda: Client(root, command=PROGRAM, env=with_cache(cache, fresh=False)),
     ]
-    peer, cold, warm = medians(lambda: [launch_to_hover(start, root / SUPPORT) for start in starts])
+    peer, cold, warm, frozen_cold, frozen_warm = medians(
+        lambda: [launch_to_hover(start, root / SUPPORT) for start in starts]
+    )
     row("Arm NN: launch to a complete hover, no cache", cold, peer, 2)
     row("The same with a cache", warm, peer, 1)
+    row("The same from the self-contained program, no cache", frozen_cold, peer, 2)
+    row("The same with a cache", frozen_warm, peer, 1)
 
 
 def whole_index(root, cache, fresh):

@@ -145,6 +145,19 @@ def test_heavy_include_marks_a_handful_of_the_worst_lines(root):
     assert marked() == [2, 3, 4, 5, 6, 7]
 
 
+@pytest.mark.parametrize(
+    ("has_database", "settings", "severity"),
+    [(True, "", "information"), (False, "", "hint"), (False, "heavy_include_threshold = 9", "information")],
+)
+def test_heavy_include_is_a_hint_where_it_rests_on_a_guess(root, has_database, settings, severity):
+    write_files(root, {"big.h": "int a;\n" * 10_000, "hub.h": '#pragma once\n#include "big.h"\nint hub;\n'})
+    write_files(root, {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"} | {"includemap.toml": settings})
+    if has_database:
+        database(root, "", "a.cpp", "b.cpp", "c.cpp")
+    found = cli_json(root, "check")["diagnostics"]
+    assert [one["severity"] for one in found if one["code"] == "heavy-include"] == [severity]
+
+
 def test_nothing_of_the_workspace_is_run(project):
     write_files(project, {"g++": f"#!/bin/sh\ntouch {project}/ran\n"})
     (project / "g++").chmod(0o755)

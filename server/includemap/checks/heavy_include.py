@@ -24,11 +24,14 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     ledger = index.build.ledger
     about = "about " if ledger and ledger.is_estimate else ""
     for inclusion, share in index.memo(_heavy_lines).get(file, ()):
+        settings = index.settings_for(file)
+        is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
             f"This line alone costs the build {about}{percent(share.fraction)}: {amount(share.lines, 'line')} in "
             f"{count(share.units, 'unit')}. If forward declarations will do, move it to the files that need it."
         )
-        yield finding_on(inclusion, message)
+        # With no database the ranking rests on a guess at the build.
+        yield finding_on(inclusion, message, mild=bool(ledger and ledger.is_rough and not is_asked_for))
 
 
 def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
