@@ -68,6 +68,15 @@ def test_the_builds_flags_write_nothing_and_hide_nothing(root, flags):
     assert tree(root) == before
 
 
+def test_a_module_is_not_compiled_since_that_would_write_into_the_build(root):
+    project(
+        root, ONE + '-- m.cpp --\nmodule;\n#include "heavy.h"\nexport module m;\n', "-std=c++20 -fmodules-ts"
+    )
+    before, result = tree(root), cli_json(root, "trim")
+    assert (edits(result), tree(root)) == (REMOVED, before)
+    assert "(m.cpp): C++20 modules are not supported" in result["not_proven"][0]
+
+
 @pytest.mark.parametrize("way", ["link", "absolute", "system", "forced", "above"])
 def test_the_copy_is_read_however_a_header_is_reached(root, way):
     """The edit changes the code, which only a compiler that reads the edited header can tell."""

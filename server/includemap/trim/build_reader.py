@@ -55,6 +55,7 @@ class _MarkingSource(Record):
 class BuildReader:
     def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
         self.texts: Memo[str] = Memo(exact_text)  # as they were when first read
+        self.code: Memo[str] = Memo(lambda file: code_of(self.texts[file]))
         self.toolchains = toolchains
         self.system_folders: set[str] = set()
         self.source = _MarkingSource(index, self.texts)

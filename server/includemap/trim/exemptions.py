@@ -11,7 +11,7 @@ from includemap.base.paths import folder_of, is_under
 from includemap.graph.adjacency import reach
 from includemap.index.snapshot import Index
 from includemap.preprocess.header_search import Memo
-from includemap.queries.roles import is_generated, is_umbrella, is_vendored
+from includemap.queries.roles import is_generated, is_precompiled, is_umbrella, is_vendored
 from includemap.resolve.inference import is_include_folder
 from includemap.scan.directives import EdgeKind
 from includemap.trim.proposal.wiring import Line, Wiring
@@ -88,6 +88,8 @@ class Exemptions:
             return "the file is an umbrella header, which is there to bring others"
         if wiring.bit(target) & wiring.system:
             return ""
+        if is_precompiled(self._index, target):  # MSVC demands the line, whatever the file uses
+            return "it includes a precompiled header"
         if is_own_header(line.file, target):
             return "it includes the file's own header"
         if extension(target) not in (*HEADER_EXTENSIONS, "") or is_body_of(target, line.file):

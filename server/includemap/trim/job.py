@@ -59,12 +59,13 @@ def bench_for(job: Job) -> Iterator[Bench]:
         raise CannotRunError(NO_DATABASE)
     # The user has asked for these very compilers to be run, so each may be asked for its macros too.
     toolchains = Toolchains(Trust(trusted=("*",)))
+    reader = BuildReader(job.index, [*job.commands, *job.alternatives], toolchains)
     commands, obstacles = [], defaultdict(list)
     for command in dict.fromkeys((*job.commands, *job.alternatives)):
         job.halt.check()
         if extension(command.unit) in HEADER_EXTENSIONS or makes_precompiled(command, flag_values(command)):
             continue
-        if reason := obstacle(command, toolchains.of(command)):
+        if reason := obstacle(command, toolchains.of(command), reader.code[command.unit]):
             obstacles[reason].append(job.index.label(command.unit))
         else:
             commands.append(command)
@@ -73,7 +74,7 @@ def bench_for(job: Job) -> Iterator[Bench]:
     ]
     if not commands:
         raise CannotRunError("; ".join(caveats) or NO_DATABASE)
-    reader, readings = BuildReader(job.index, [*job.commands, *job.alternatives], toolchains), {}
+    readings = {}
     for done, command in enumerate(commands):
         job.halt.check()
         job.progress("Reading the build", done, len(commands))

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from includemap.trim.proof.prover import Failure, Fault
-from includemap.trim.proposal.layout import Layout, is_met
-from includemap.trim.proposal.needs import Need
+from includemap.trim.proposal.layout import Layout
+from includemap.trim.proposal.needs import Need, is_met
 from includemap.trim.proposal.planner import layout_of
 from includemap.trim.proposal.wiring import Level, Line
 from includemap.trim.workshop import Workshop

@@ -1,5 +1,6 @@
 """What a run of `trim` found. All of its edits are proven together."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,6 +10,8 @@ from includemap.base.wording import count, printable, some
 from includemap.index.snapshot import Index
 from includemap.trim.proof.compiler_messages import Complaint
 from includemap.trim.source_text import exact_text
+
+_ABSENT = re.compile(r"(?i)no such file|file not found")
 
 
 class EditKind(StrEnum):
@@ -82,6 +85,7 @@ def remarks(index: Index, outcome: TrimOutcome) -> list[str]:
     """All that limits the result, as sentences."""
     sentences = [
         f"{index.label(unit)} fails before any edit, so what it reads is left alone: {complaint_text(index, error)}"
+        + (". If the build makes that file, build first" if _ABSENT.search(error.message) else "")
         for unit, error in outcome.broken.items()
     ]
     if public := list(map(index.label, outcome.spared_public)):

@@ -6,6 +6,7 @@ from includemap.base.file_kinds import is_unit
 from includemap.base.wording import count, some
 from includemap.trim.outcome import Edit, EditKind, Texts, TrimOutcome
 from includemap.trim.proposal.layout import Layout, Repair
+from includemap.trim.proposal.name_uses import uses_in
 from includemap.trim.proposal.planner import worths
 from includemap.trim.proposal.wiring import Line
 from includemap.trim.workshop import Workshop
@@ -74,7 +75,7 @@ def _not_proven(workshop: Workshop, layout: Layout) -> Iterator[str]:
     branching = [
         label(file)
         for file in touched
-        if file in wiring.readers and workshop.ground.needs.has_unbuilt_code(file)
+        if file in wiring.readers and uses_in(workshop.coverage.halves(file).unbuilt).names
     ]
     if branching:
         yield f"Checked by names only: the #if branches that this build skips in {count(len(branching), 'file')} ({some(branching)})"

@@ -14,8 +14,9 @@ from includemap.trim.job import Bench, Job
 from includemap.trim.proof.proof_command import Check
 from includemap.trim.proof.prover import Failure, Prover
 from includemap.trim.proposal.catalogue import Catalogue
+from includemap.trim.proposal.coverage import Coverage
+from includemap.trim.proposal.file_needs import FileNeeds
 from includemap.trim.proposal.layout import Ground, Layout
-from includemap.trim.proposal.needs import Needs
 from includemap.trim.proposal.wiring import Line, Wiring
 
 
@@ -27,10 +28,11 @@ class Workshop:
         self.exemptions = Exemptions(wiring, spares_public=not edits_public)
         self.speller = Speller(wiring, bench.reader)
         self.prover = Prover(bench.pool, bench.readings, progress)
+        self.coverage = Coverage(bench.reader, bench.readings, job.halt)
         self._rewriter = Rewriter(wiring)
         self.ground = Ground(
             wiring,
-            Needs(wiring, Catalogue(wiring, job.halt), bench.readings),
+            FileNeeds(wiring, Catalogue(wiring, job.halt), self.coverage),
             [(command.unit, bench.readings[command]) for command in self.counted],
             lambda file: not self.exemptions.of_file(file) and self._rewriter.can_add_to(file),
             lambda file, header: self.speller.operand(file, header) is not None,

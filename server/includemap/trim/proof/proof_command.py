@@ -29,6 +29,7 @@ _FOLDER_FLAG = re.compile(
 _FILE_FLAG = re.compile(r"(-include|-imacros|--include=?)(.*)")
 _HANDS_ON = ("-Xclang", "-Xpreprocessor")
 _OPTIMISING = re.compile(r"-O(?!0$).*")
+_MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+\w[\w.: ]*;")
 _PROVABLE = (Language.C, Language.CXX, Language.OBJECTIVE_C, Language.OBJECTIVE_CXX, Language.ASSEMBLY)
 
 
@@ -44,8 +45,10 @@ class Check(NamedTuple):
         return self.header or self.command.unit
 
 
-def obstacle(command: CompileCommand, toolchain: Toolchain) -> str:
-    """Why a command cannot serve in a proof. Empty if it can."""
+def obstacle(command: CompileCommand, toolchain: Toolchain, code: str) -> str:
+    """Why a command cannot serve in a proof. Empty if it can. `code` is its unit's."""
+    if _MODULE.search(code):  # compiling it would overwrite the build's own compiled interface
+        return "C++20 modules are not supported"
     if command.dialect is Dialect.MSVC:
         return "cl and clang-cl are not supported"
     if language_of(command) not in _PROVABLE:
@@ -57,6 +60,14 @@ def obstacle(command: CompileCommand, toolchain: Toolchain) -> str:
 
 def optimises(command: CompileCommand) -> bool:
     return any(map(_OPTIMISING.fullmatch, command.arguments))
+
+
+def as_proven(command: CompileCommand) -> CompileCommand:
+    """Without the flags that set macros in the build, and that a proof turns off."""
+    kept = (
+        one for one in command.arguments if not (_OPTIMISING.fullmatch(one) or one.startswith("-fsanitize"))
+    )
+    return command._replace(arguments=tuple(kept))
 
 
 def proof_words(check: Check, toolchain: Toolchain, copy: PrivateCopy) -> list[str]:

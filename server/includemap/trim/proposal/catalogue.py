@@ -15,6 +15,7 @@ from includemap.trim.proposal.plain_code import Decorations, macros_in
 from includemap.trim.proposal.wiring import Wiring
 from includemap.trim.source_text import WORD, tested_in
 
+_UNDEF = re.compile(r"#[ \t]*undef[ \t]+(\w+)")
 _ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
 
 
@@ -35,7 +36,7 @@ class Catalogue:
     def __init__(self, wiring: Wiring, halt: Halt) -> None:
         self.of: dict[str, Declarations] = {}
         self.words: Memo[frozenset[str]] = Memo(lambda file: frozenset(WORD.findall(wiring.code[file])))
-        self.tested_elsewhere: set[str] = set()  # by files that are not the project's own
+        self.tested_elsewhere: dict[str, set[str]] = defaultdict(set)  # macros, with others' files that do
         self.namespaces: set[str] = set()
         self._wiring = wiring
         self._halt = halt
@@ -54,13 +55,21 @@ class Catalogue:
             bit, code = wiring.bit(file), wiring.code[file]
             found = self.of[file] = declarations_in(self._decorations.plain(code), not bit & wiring.system)
             found.outer += [Declaration(name, Sort.MACRO) for name, _, _ in macros[file]]
+            # To take a macro away, as with `min` on Windows, serves the name's users as a definition does.
+            found.outer += [
+                Declaration(name, Sort.MACRO) for name in _UNDEF.findall(code) if bit & wiring.own
+            ]
             for declaration in dict.fromkeys(found.outer):
                 self._entries[declaration.word].append(Entry(file, bit, declaration))
                 self.namespaces.update(declaration.scope)
             self.namespaces.update(_ALIAS.findall(code))
-            if not bit & wiring.own:
-                self.tested_elsewhere |= tested_in(code)
+            for word in () if bit & wiring.own else tested_in(code):
+                self.tested_elsewhere[word].add(file)
             self._parsed |= bit
+
+    def has_objects(self, code: str) -> bool:
+        """For a part of a parsed file."""
+        return declarations_in(self._decorations.plain(code), in_depth=False).has_objects
 
     def entries(self, word: str, among: int) -> list[Entry]:
         return [entry for entry in self._entries.get(word, ()) if entry.bit & among]

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from includemap.base.file_kinds import is_unit
@@ -10,7 +10,8 @@ from includemap.graph.adjacency import reach
 from includemap.preprocess.header_search import Memo
 from includemap.trim.build_reader import Reading
 from includemap.trim.halt import Halt
-from includemap.trim.proposal.needs import Forward, Need, Needs
+from includemap.trim.proposal.file_needs import FileNeeds
+from includemap.trim.proposal.needs import Forward, Need, is_met
 from includemap.trim.proposal.wiring import Line, Sight, Wiring
 
 Repair = str | Forward  # a header to include, or a class to declare
@@ -31,7 +32,7 @@ class Ground:
     def __init__(
         self,
         wiring: Wiring,
-        needs: Needs,
+        needs: FileNeeds,
         counted: Sequence[tuple[str, Reading]],
         may_edit: Callable[[str], bool],
         may_include: Callable[[str, str], bool],
@@ -113,7 +114,7 @@ class Layout:
     def _duty(self, line: Line, lack: Lack, change: Change) -> Lack | None:
         """Falls to the least read header on the way from the file that lacks something down to the line."""
         wiring, need = self._wiring, lack.need
-        own = Need(need.level, need.providers, need.homes, need.forward, False, need.word)
+        own = replace(need, is_pinned=False)
         seen = wiring.files_in(change.sights.get(lack.file, self.sights[lack.file]).sure & wiring.own)
         on_the_way = (
             one for one in seen if self.sights[one].sure & wiring.bit(line.file) and one != lack.file
@@ -193,7 +194,3 @@ class Layout:
 
     def _size(self, remedy: Repair | None) -> int:
         return self._wiring.weights[remedy] if isinstance(remedy, str) else 0
-
-
-def is_met(need: Need, sight: Sight) -> bool:
-    return bool(need.providers & sight[need.level])

@@ -37,6 +37,8 @@ class Name(NamedTuple):
 class Uses:
     names: set[Name] = field(default_factory=set)
     whole: set[str] = field(default_factory=set)  # words for which a forward declaration would not do
+    pointers: set[tuple[Name, str]] = field(default_factory=set)  # types, each with what holds or returns one
+    passed: set[str] = field(default_factory=set)  # types of pointers that are cast, or given to a function
     called: set[str] = field(default_factory=set)
     members: set[str] = field(default_factory=set)  # after `.` or `->`
     deletes: bool = False
@@ -48,28 +50,34 @@ def uses_in(code: str) -> Uses:
     tokens = ["", "", *_TOKEN.findall(code), "", "", "", ""]
     uses = Uses(deletes=any(one == "delete" and after != ";" for one, after in pairwise(tokens)))
     followed: set[str] = set()  # variables whose object is reached
-    pointers: set[tuple[str, str]] = set()  # types, each with a variable that points to one
+    passed: set[tuple[str, str]] = set()  # variables, each with the token before its bracket or comma
     for at in range(2, len(tokens) - 4):
         word, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
         if not word.isidentifier() or word in KEYWORDS or word.startswith(_BUILT_IN):
             continue
         if after in _NEEDS_THE_OBJECT or before == "delete":
             followed.add(word)
+        elif before == ")" or (before in ("(", ",") and after in (")", ",")):
+            passed.add((word, tokens[at - 2] if before == "(" else ""))
         if before in (".", "->") and ((after != ";" and after != "{") or before == "." or word[0].islower()):
             uses.members.add(word)
             continue
         if before == "namespace":
             uses.opened.add(word)
-        uses.names.add(Name(_qualifier(tokens[at - 2]) if before == "::" else "", word))
+        name = Name(_qualifier(tokens[at - 2]) if before == "::" else "", word)
+        uses.names.add(name)
         if after == "(":
             uses.called.add(word)
         if (variable := _pointer(tokens, at)) is None:
             uses.whole.add(word)
         else:
-            pointers.add((word, variable))
+            uses.pointers.add((name, variable))
     # Where variables of several types share a name, the compiler is left to say which is followed.
+    pointers = {(name.word, variable) for name, variable in uses.pointers}
     types = Counter(variable for _, variable in pointers)
     uses.whole.update(word for word, variable in pointers if variable in followed and types[variable] == 1)
+    given = {variable for variable, taker in passed if taker not in types}  # `member(p)` only keeps it
+    uses.passed.update(word for word, variable in pointers if variable in given)
     return uses
 
 
@@ -84,7 +92,14 @@ def _pointer(tokens: list[str], at: int) -> str | None:
         start -= 2
     at += 2 if tokens[at + 1] == "const" else 1
     if tokens[at] in ("*", "&"):
-        return tokens[at + 2] if tokens[at + 1] in ("const", "*", "&") else tokens[at + 1]
+        return _declared(tokens, at)
     if tokens[at] == ">" and tokens[start - 1] == "<" and tokens[start - 2] in ("shared_ptr", "weak_ptr"):
-        return tokens[at + 2] if tokens[at + 1] == "&" else tokens[at + 1]
+        return _declared(tokens, at)
     return "" if tokens[at] == ";" and tokens[start - 1] in ("class", "struct", "union") else None
+
+
+def _declared(tokens: list[str], at: int) -> str:
+    """The token after the rest of a type, as in `vector<T*> const& all`."""
+    while tokens[at] in ("const", "*", "&", ">", ">>"):
+        at += 1
+    return tokens[at]

@@ -18,8 +18,8 @@ from includemap.queries.roles import is_maintained
 from includemap.resolve.standard_headers import STANDARD
 from includemap.scan.directives import Directive, EdgeKind
 from includemap.trim.build_reader import BuildReader, Reading
+from includemap.trim.proposal.bystanders import bystanders
 from includemap.trim.proposal.standard_names import STANDARD_HEADER_OF
-from includemap.trim.source_text import code_of
 
 _ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
 _STANDARD_NAME = re.compile(r"\bstd::(\w+)")
@@ -51,7 +51,7 @@ class Sight(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Line:
-    """One include. A system header's are all in one, as are a unit's forced includes."""
+    """One include. A system header's are all in one, as are a bystander's and a unit's forced includes."""
 
     file: str
     targets: tuple[str, ...]  # none if nothing here has that name
@@ -68,7 +68,7 @@ class Wiring:
     def __init__(self, index: Index, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> None:
         self.index = index
         self.texts = reader.texts
-        self.code: Memo[str] = Memo(lambda file: code_of(reader.texts[file]))
+        self.code = reader.code
         self.readers: dict[str, list[CompileCommand]] = defaultdict(list)
         for command, reading in readings.items():
             for file in reading.sizes:
@@ -76,7 +76,8 @@ class Wiring:
         self.readers = dict(self.readers)
         self.sizes: dict[str, int] = {}
         taken = self._taken([*readings.values(), *self._probes(reader, readings)])
-        self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans})]
+        others = {file: own for file, own in bystanders(index).items() if file not in self.sizes}
+        self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans, *others})]
         self._places = {node: at for at, node in enumerate(self._nodes)}
         self.files = [node for node in self._nodes if isinstance(node, str)]
         self.everything = self.bits(self.files)
@@ -84,13 +85,15 @@ class Wiring:
         self.own = self.bits(file for file in index.scans if is_maintained(index, file)) & ~self.system
         self.system_names = self._system_names(reader.system_folders)
         self.lines = {file: self._lines(file, taken.get(file, {})) for file in self.files}
+        for file, (headers, spellings) in others.items():
+            standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
+            self.lines[file] = [Line(file, (*headers, *standard), is_sure=True)]
         edges = {
             file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
         }
         self.edges = Adjacency().updated(edges)
-        self.groups = [
-            sorted(group) for group in reversed(self.edges.from_the_top())
-        ]  # included before includer
+        # Each is one file or one cycle. The included come before their includers.
+        self.groups = [sorted(group) for group in reversed(self.edges.from_the_top())]
         self.sights = {file: self.bare_sight(file) for file in self.files}
         for group in self.groups:
             self._close(group)
