@@ -35,7 +35,10 @@ def readers_by_ninja(source):
     def run(*words):
         return subprocess.run(words, check=True, capture_output=True, text=True).stdout
 
-    run(installed("cmake"), "-S", source, "-B", build, *OPTIONS, *launchers)
+    run(installed("cmake"), "-S", source, "-B", build, *OPTIONS)
+    run(
+        "cmake", build, *launchers
+    )  # only now, since the checks of the first run need a compiler that compiles
     ninja = (installed("ninja"), "-C", build)
     run(*ninja, "-j2", *re.findall(r"(?m)^(\S+\.o):", run(*ninja, "-t", "targets", "all")))
     readers = defaultdict(set)

@@ -8,7 +8,7 @@ from includemap.index.ownership import verdict_of
 from includemap.index.snapshot import Index
 from includemap.scan.file_scan import Scan
 
-# Files that were pasted together repeat several includes, far apart.
+# Files that were pasted together repeat several includes, far apart and among their code.
 _REPEATS_OF_AN_AMALGAM = 4
 _FAR_APART = 200  # lines
 _INNER_GUARDS = re.compile(r"(?:!defined\(\w+_H(?:PP)?(?:_\w*)?\)(?: && )?)+")
@@ -47,7 +47,7 @@ def _is_claimed(index: Index, file: str) -> bool:
 
 
 def _is_amalgam(scan: Scan) -> bool:
-    if (scan.lines or 0) < _FAR_APART:
+    if not scan.code_line or (scan.lines or 0) < _FAR_APART:
         return False
     first: dict[str, int] = {}
     far = [
@@ -55,6 +55,7 @@ def _is_amalgam(scan: Scan) -> bool:
         for one in scan.directives()
         if (not one.condition or _INNER_GUARDS.fullmatch(str(one.condition)))
         and one.line - first.setdefault(one.spelling, one.line) >= _FAR_APART
+        and one.line > scan.code_line
     ]
     return len(far) >= _REPEATS_OF_AN_AMALGAM
 
