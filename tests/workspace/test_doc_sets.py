@@ -193,3 +193,59 @@ def test_doctor_names_the_line_that_would_help(root):
     assert "DOT_GRAPH_MAX_NODES = 500" in text
     assert "53 of 53 files matched" in text
     assert len(cli_json(root, "includers", "hub.h", "--evidence", "docs")["includers"]) == 52
+
+
+def library(root, extra=""):
+    headers = [f"lib/core/{name}.h" for name in "abcdef"]
+    files = {f"include/{one}": "#pragma once\n" for one in headers}
+    write_files(root, files | {"src/main.cpp": "".join(f"#include <{one}>\n" for one in headers) + extra})
+
+
+def test_a_broken_include_of_the_projects_own_folder_outlives_a_new_run(root):
+    library(root, "#include <other/x.h>\n")
+    (root / "include/lib/core/a.h").unlink()
+    doxygen(root, HAVE_DOT="NO")
+    assert found(root) == [("src/main.cpp", 1, "missing-include")]
+    outcomes = [one["outcome"] for one in cli_json(root, "includes", "src/main.cpp")["includes"]]
+    assert (outcomes[0], outcomes[-1]) == ("missing", "external")
+
+
+def test_a_folder_that_other_libraries_share_is_not_the_projects_own(root):
+    library(root, "".join(f"#include <lib/core/sibling{number}.h>\n" for number in range(3)))
+    doxygen(root, HAVE_DOT="NO")
+    assert found(root) == []
+
+
+def test_a_folder_beside_those_that_are_checked_out_is_not_deleted(root):
+    library(root, "#include <tools/t.h>\n")
+    write_files(root, {f"app/u{number}.cpp": "#include <tools/t.h>\n" for number in range(9)})
+    write_files(root, {"include/tools/t.h": "#include <lib/core/a.h>\n"})
+    doxygen(root, HAVE_DOT="NO")
+    for folder in ("app", "include/tools"):
+        shutil.rmtree(root / folder)
+    (root / "include/lib/core/b.h").unlink()
+    assert found(root) == [("src/main.cpp", 2, "missing-include")]
+    assert {"path": "include/tools/t.h", "line": None} in cli_json(root, "includers", "a.h")["includers"]
+    rows = cli_json(root, "includes", "src/main.cpp")["includes"]
+    assert (rows[0]["at_least"], rows[-1]["at_least"]) == (False, True)
+    report = cli(root, "doctor")[1]
+    assert "dropped: 1 file " in report
+    assert "known only from the docs: 10 files" in report
+
+
+@pytest.mark.parametrize("is_stripped", [True, False])
+def test_doxygen_1_7_puts_unlinked_includes_beside_the_includer(root, is_stripped):
+    """Today's pages, with those includes written as that version wrote them."""
+    spellings = ("Lib/Widget", "core/a.h")
+    write_files(root, {"ui/main.cpp": "#include <UNLINKED0>\n#include <UNLINKED1>\n", "core/a.h": "int a;\n"})
+    page = doxygen(root, HAVE_DOT="NO", STRIP_FROM_PATH=root if is_stripped else "/other") / "main_8cpp.html"
+    folder = "/home/ann/app/ui" if is_stripped else f"{root}/ui"
+    page.write_text(
+        re.sub(r"UNLINKED(\d)", lambda one: f"{folder}/{spellings[int(one[1])]}", page.read_text())
+    )
+    graph = cli_json(root, "graph", "--evidence", "docs")
+    assert {one["path"]: one["kind"] for one in graph["files"]} == {
+        "ui/main.cpp": "workspace",
+        "core/a.h": "workspace",
+        "Lib/Widget": "external",
+    }

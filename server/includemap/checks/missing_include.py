@@ -25,6 +25,8 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             cause = f"is gone: the docs knew it as {index.label(resolution.candidates[0])}"
         elif _compiler_would_fail(index, inclusion):
             cause = "is not on this file's search path"
+        elif _is_in_a_documented_folder(index, inclusion):
+            cause = f"is not in {folder_of(directive.spelling)}, which is the project's own folder"
         else:
             continue
         namesakes = _namesakes(index, inclusion)
@@ -35,6 +37,12 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         )
         related = [Related(Place(other, 1), "A file with that name") for other in namesakes]
         yield finding_on(inclusion, f"{directive.written} {cause}. {advice} the include.", related)
+
+
+def _is_in_a_documented_folder(index: Index, inclusion: Inclusion) -> bool:
+    """Docs made after a header went do not know it, but do know its folder. A search path knows better."""
+    own_folders = index.survey.rules.docs.own_folders
+    return folder_of(inclusion.spelling) in own_folders and not index.builds_reaching(inclusion.includer)
 
 
 def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:

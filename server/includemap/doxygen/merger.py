@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from includemap.base.file_kinds import is_source, is_unit
 from includemap.base.paths import ends_with, folder_of, join, name_of, tail_of
 from includemap.base.problems import Problem
+from includemap.doxygen.absolute_spellings import restore_spellings
 from includemap.doxygen.doc_set import DocFile, DocInclude, DocSet
 from includemap.doxygen.names import decode, graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
@@ -226,6 +227,7 @@ class _Merger:
     def finish(self) -> dict[str, DocFile]:
         named = {key: file for key, file in self.files.items() if file.path}
         by_path = {file.path: key for key, file in named.items() if file.exact}
+        restore_spellings(named)
         for file in named.values():
             file.includes = list(dict.fromkeys(self._settled_includes(file, named, by_path)))
         self._add_reach(named)

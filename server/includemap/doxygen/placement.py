@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from includemap.base.paths import ancestors, is_absolute, is_under, name_of, shared_depth
+from includemap.base.paths import ancestors, folder_of, is_absolute, is_under, name_of, shared_depth
 from includemap.doxygen.doc_set import DocSet
 
 Named = Callable[[str], list[str]]  # base name → workspace files
@@ -113,19 +113,22 @@ def _lost(
     doc_set: DocSet, root: str, matched: dict[str, str], expected: dict[str, str], named: Named
 ) -> set[str]:
     """Tells a deleted file from one that is not checked out, by how many of its neighbours are here."""
-    present = Counter(folder for path in matched.values() for folder in ancestors(path))
-    absent = Counter(folder for path in expected.values() for folder in ancestors(path))
-    checkout = 2 * len(matched) >= len(doc_set.files)
-    lost = set()
-    for key, file in doc_set.files.items():
-        if key in expected:
-            own, *above = ancestors(expected[key])
-            nearest = next((folder for folder in (own, *above) if present[folder]), root)
-            whole_tree_absent = (
-                nearest != own and present[nearest] == len(matched) and len(nearest) <= len(root)
-            )
-            if not whole_tree_absent and (checkout or present[nearest] >= absent[nearest]):
-                lost.add(key)
-        elif key not in matched and not file.exact and matched and (checkout or named(name_of(file.path))):
-            lost.add(key)
-    return lost
+    present, absent = (Counter(map(folder_of, paths.values())) for paths in (matched, expected))
+    is_full_checkout = 2 * len(matched) >= len(doc_set.files)
+    holding = {folder for path in matched.values() for folder in ancestors(path)}
+    # The folders that hold all that is here. What lies beside those may be another checkout.
+    enclosing = {
+        folder for folder in (root, *ancestors(root)) if all(is_under(one, folder) for one in present)
+    }
+
+    def is_deleted(path: str) -> bool:
+        folder = folder_of(path)
+        if not is_full_checkout:
+            return present[folder] >= absent[folder]
+        nearest = next(filter(holding.__contains__, ancestors(path)), root)
+        return nearest == folder or nearest not in enclosing
+
+    unplaced = (key for key, file in doc_set.files.items() if key not in matched and not file.exact)
+    return {key for key, path in expected.items() if is_deleted(path)} | {
+        key for key in unplaced if matched and (is_full_checkout or named(name_of(doc_set.files[key].path)))
+    }

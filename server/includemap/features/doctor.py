@@ -23,6 +23,7 @@ def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
         "forms": docs.forms,
         "files": len(docs.files),
         "matched": len(one.placement.matched),
+        "dropped": len(one.placement.lost) if index.docs.lost else 0,
         "leftovers": docs.leftovers,
     }
 

@@ -48,6 +48,10 @@ def _doc_set(one: _Report) -> Iterator[str]:
     yield f"  Doxygen {one['doxygen'] or 'of unknown version'}{release}"
     yield f"  read: {', '.join(f'{number:,} {form}' for form, number in one['forms'].items())}"
     yield f"  {one['matched']:,} of {count(one['files'], 'file')} matched to the workspace"
+    if one["dropped"]:
+        yield f"  dropped: {count(one['dropped'], 'file')} that a checkout would have, and so taken for deleted"
+    if one["matched"] and (absent := one["files"] - one["matched"] - one["dropped"]):
+        yield f"  known only from the docs: {count(absent, 'file')}"
     if one["leftovers"]:
         yield f"  ignored: {count(one['leftovers'], 'graph')} left over from earlier runs"
     if one["doxyfile"]:

@@ -1,10 +1,11 @@
 """The doc sets in use, joined and put in the workspace's names."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from includemap.base.paths import name_of, tail_of
+from includemap.base.paths import folder_of, name_of, tail_of
 from includemap.doxygen.doc_set import DocFile
 from includemap.doxygen.records import ForeignKey, Key
 from includemap.index.inclusion import Evidence, Inclusion
@@ -15,6 +16,7 @@ from includemap.resolve.search_rules import DocLink, DocLinks
 from includemap.scan.directives import EdgeKind
 
 _UNLINKED = Resolution(Outcome.EXTERNAL, Via.DOCS)
+_OWN_PER_OTHER = 4
 
 
 class DocumentedInclude(NamedTuple):
@@ -65,7 +67,18 @@ class Documentation:
         for link in {link for links in linked.values() for link in links}:
             if link.spelling and link.file.endswith(suffix := f"/{tail_of(link.spelling)}"):
                 include_roots.add(link.file.removesuffix(suffix))
-        return DocLinks(linked, self.deleted, frozenset(include_roots), absent)
+        return DocLinks(linked, self.deleted, frozenset(include_roots), absent, self._own_folders())
+
+    def _own_folders(self) -> frozenset[str]:
+        """Those under a name whose includes nearly all lead into the workspace, unlike `boost` in one of its libraries."""
+        includes = {one for file in self.files.values() for one in file.includes if "/" in one.spelling}
+        here = {text for target, text in includes if target and not is_documented(target)}
+        elsewhere = {text for _, text in includes} - here
+        own, others = (Counter(text.partition("/")[0] for text in texts) for texts in (here, elsewhere))
+        names = {
+            name for name in own if name[:1] != "." and own[name] >= _OWN_PER_OTHER * max(1, others[name])
+        }
+        return frozenset(folder_of(text) for text in here if text.partition("/")[0] in names)
 
 
 def join_sets(sets: Iterable[PlacedSet], beside_sources: bool) -> Documentation:

@@ -33,15 +33,17 @@ def _only_through_each(index: Index, file: str) -> dict[Targets, set[str]]:
 
 
 def may_be_cut(index: Index, files: set[str]) -> bool:
-    """Whether some of these files are known only from graphs, which leave out and cut off."""
     return not index.memo(partly_known).isdisjoint(files)
 
 
 def partly_known(index: Index) -> set[str]:
+    """Graphs leave out and cut off. Beside sources, a full list falls short too: one configuration, and no lines."""
     return {
         file
         for file, documented in index.docs.files.items()
-        if not documented.complete and file not in index.scans and file in index.graph.includes
+        if (index.scans or not documented.complete)
+        and file not in index.scans
+        and file in index.graph.includes
     }
 
 

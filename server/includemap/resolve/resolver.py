@@ -246,7 +246,7 @@ class Resolver:
         absent = [link.file for link in docs.absent.get(name_of(tail), ()) if ends_with(link.path, tail)]
         if len(absent) == 1:
             return self._found(absent[0], Via.DOCS)
-        if not request.quoted:
+        if not request.quoted and folder_of(spelling) not in docs.own_folders:
             return _EXTERNAL
         on_system = built and any(self._source.is_file(f"{folder}/{spelling}") for folder in _SYSTEM_FOLDERS)
         return _ON_THE_SYSTEM if on_system else _MISSING

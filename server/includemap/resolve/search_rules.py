@@ -22,6 +22,7 @@ class DocLinks:
     deleted: frozenset[str] = frozenset()  # linked files that the workspace has lost
     include_roots: frozenset[str] = frozenset()
     absent: Mapping[str, list[DocLink]] = field(default_factory=dict)  # not checked out; by base name
+    own_folders: frozenset[str] = frozenset()  # as includes spell them, such as `lib/core`
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,8 @@ class SearchRules:
     builds: Builds = field(default_factory=Builds)
     include_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by root, innermost first
     docs: DocLinks = field(default_factory=DocLinks)
-    own_names: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by root: `lib`, if its a.h is spelled lib/a.h
+    # By root: `lib`, if its a.h is spelled lib/a.h.
+    own_names: Mapping[str, str] = field(default_factory=dict)
 
     def root_with_paths(self, file: str) -> str | None:
         """The innermost root around a file that sets `include_paths`."""
