@@ -110,6 +110,16 @@ PROJECTS = {
         int g();
         #endif
         """,
+    "a statement does not end a list of includes that goes on": """
+        -- a.c --
+        #include <map>
+        static_assert(true);
+        #include <set>
+
+        #ifndef SMALL
+        #include <map> //~ duplicate-include
+        #endif
+        """,
     "headers for targets are alternatives, and those of libraries are ambiguous": """
         -- src/linux/os.h --
         -- src/win32/os.h --

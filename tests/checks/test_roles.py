@@ -25,6 +25,7 @@ def warned(root, files):
         ({"zip/LICENSE": THEIRS}, True),
         ({"zip/COPYING.txt": THEIRS, "LICENSE": OURS}, True),
         ({"zip/LICENSE": OURS.replace("2020", "2024"), "LICENSE.md": OURS}, False),
+        ({"zip/COPYING.GPLv2": OURS, "zip/COPYING.AGPLv3": THEIRS, "COPYING": OURS}, True),
         ({"zip/LICENSE.firmware": THEIRS}, False),
         ({".gitmodules": '[submodule "z"]\r\n\tpath = zip\r\n\turl = ../z\r\n'}, True),
         ({".gitattributes": "[ linguist-vendored\nzip/** text linguist-vendored\r\n"}, True),
@@ -95,9 +96,10 @@ def test_umbrellas(root):
         "stdafx.h": "",
         "forced.h": "",
         "setup.h": "int f();",
+        "common.h": "int f();",
     }
-    write_files(root, files | {f"u{number}.c": including("setup", "pair") for number in range(8)})
+    write_files(root, files | {f"u{number}.c": including("setup", "pair", "common") for number in range(8)})
     database(root, "-include forced.h", "u0.c")
     index = load(root)
     found = sorted(index.relative(file) for file in index.scans if is_umbrella(index, file))
-    assert found == ["forced.h", "lib/lib.h", "list.h", "setup.h", "stdafx.h"]
+    assert found == ["common.h", "forced.h", "lib/lib.h", "list.h", "setup.h", "stdafx.h"]

@@ -36,9 +36,8 @@ def readers_by_ninja(source):
         return subprocess.run(words, check=True, capture_output=True, text=True).stdout
 
     run(installed("cmake"), "-S", source, "-B", build, *OPTIONS)
-    run(
-        "cmake", build, *launchers
-    )  # only now, since the checks of the first run need a compiler that compiles
+    # The launchers come second, since CMake's own checks need a compiler that compiles.
+    run("cmake", build, *launchers)
     ninja = (installed("ninja"), "-C", build)
     run(*ninja, "-j2", *re.findall(r"(?m)^(\S+\.o):", run(*ninja, "-t", "targets", "all")))
     readers = defaultdict(set)

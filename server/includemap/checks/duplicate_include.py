@@ -14,6 +14,8 @@ from includemap.scan import lexer
 from includemap.scan.directives import Directive, EdgeKind, Form
 from includemap.scan.file_scan import Scan
 
+_GAP_IN_A_LIST = 3  # lines: an include, a blank line, an `#if`
+
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     scan = index.scans.get(file)
@@ -76,12 +78,20 @@ def _is_meant(index: Index, scan: Scan, first: Directive, second: Inclusion) -> 
     directive = second.directive
     assert directive
     # An optional block further down lists what it needs, so that it can be read, moved or dropped alone.
-    if directive.condition != first.condition and directive.line > (scan.code_line or directive.line):
+    if directive.condition != first.condition and _is_further_down(scan, first, directive):
         return True
     if not second.targets:
         return directive.may_be_repeated
     target = index.scans[second.targets[0]]
     return not target.once_line and target.guard is not None and is_ever_undefined(index, target.guard.macro)
+
+
+def _is_further_down(scan: Scan, first: Directive, second: Directive) -> bool:
+    """After code, and not at the end of a list of includes that some statement interrupted."""
+    if not scan.code_line or second.line <= scan.code_line:
+        return False
+    just_above = range(max(scan.code_line + 1, second.line - _GAP_IN_A_LIST), second.line)
+    return not any(one.line in just_above and one.condition == first.condition for one in scan.directives())
 
 
 def _identity(index: Index, inclusion: Inclusion, directive: Directive) -> str:

@@ -15,6 +15,7 @@ _INNER_GUARDS = re.compile(r"(?:!defined\(\w+_H(?:PP)?(?:_\w*)?\)(?: && )?)+")
 _PRECOMPILED = re.compile(r"(?i)(?:.*[-_.])?(?:pch|stdafx|precomp|precompiled|prefix)\.h\w*|.*\.pch")
 _FEWEST_PARTS = 3
 _FEWEST_SET_UP = 8  # units
+_NEARLY_ALL = 0.75
 _FOR_SETUP = re.compile(r"(?i)common|internal|private|setup|config|platform|prelude")
 
 
@@ -100,12 +101,16 @@ def _gathers_parts(index: Index, file: str) -> bool:
 
 
 def _sets_up(index: Index, file: str) -> bool:
-    """It is named for that or sorts out platforms, and nearly all its units include it before anything else."""
-    conditional = sum(request.conditional for request in index.scans[file].requests())
-    if not _FOR_SETUP.search(name_of(file)) and conditional < _FEWEST_PARTS:
+    """Its units begin with it, or it is named for the job and nearly all units of its folder include it."""
+    graph, is_named_so = index.graph, _FOR_SETUP.search(name_of(file)) is not None
+    sorts_out_platforms = sum(one.conditional for one in index.scans[file].requests()) >= _FEWEST_PARTS
+    if not (is_named_so or sorts_out_platforms):
         return False
-    includers = index.graph.edges.backward.get(file, ())
-    units = [one for one in includers if one in index.graph.units]
+    units = {one for one in graph.edges.backward.get(file, ()) if one in graph.units}
     if len(units) < _FEWEST_SET_UP:
         return False
-    return 4 * sum(file in index.graph.includes[one].lines[0] for one in units) >= 3 * len(units)
+    if sum(file in graph.includes[one].lines[0] for one in units) >= _NEARLY_ALL * len(units):
+        return True
+    folder = folder_of(file)
+    beside = [f"{folder}/{name}" for name in index.survey.table.folders.get(folder, ()) if is_unit(name)]
+    return is_named_so and len(units.intersection(beside)) >= max(_FEWEST_SET_UP, _NEARLY_ALL * len(beside))

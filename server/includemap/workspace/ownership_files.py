@@ -84,7 +84,7 @@ def _under_other_licences(
 
     own = openings(root)
     for folder in landmarks:
-        if folder[len(root) + 1 :] not in _OWN_FOLDERS and (theirs := openings(folder)) and not theirs & own:
+        if folder[len(root) + 1 :] not in _OWN_FOLDERS and openings(folder) - own:
             yield folder
 
 
