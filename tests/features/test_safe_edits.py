@@ -153,3 +153,9 @@ def test_fixes(tmp_path, has_database):
                     )
     print(dict(applied))
     assert applied.keys() >= {"duplicate-include", "include-case", "include-backslash"}
+
+
+def test_a_spelling_from_above_the_root_keeps_its_first_name(root):
+    write_files(root, {"src/a.c": "#include <geo/io/text/wkt.h>\n", "io/text/wkt.h": ""})
+    assert move(root, {"io/text/wkt.h": "io/text/known.h"}) == []
+    assert (root / "src/a.c").read_text() == "#include <geo/io/text/known.h>\n"

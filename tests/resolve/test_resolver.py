@@ -282,6 +282,12 @@ def test_a_projects_own_name_is_learnt_from_its_sources_and_not_from_its_folder(
     assert found == ["vec.h", "io/wkt.h"]
 
 
+def test_a_long_path_from_the_root_may_follow_any_name(root):
+    files = ("include/geo/vec.h", "io/text/wkt.h", "io/raw.h")
+    found = project(root, "src/a.cpp", "<geo/io/text/wkt.h> <other/io/raw.h>", *files)
+    assert found == ["io/text/wkt.h", "external"]
+
+
 @pytest.mark.parametrize("folder", ["json", "checkout"])
 def test_one_librarys_header_is_not_the_roots_file_of_that_name(root, folder):
     assert project(root / folder, "a.cpp", "<json/json.h>", "json.h") == ["external"]

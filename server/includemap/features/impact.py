@@ -11,6 +11,7 @@ from includemap.graph.adjacency import reach
 from includemap.index.snapshot import Index
 from includemap.queries.loose_edges import TextOf, loose_includers
 from includemap.queries.roles import is_maintained
+from includemap.resolve.finder import long_rest
 from includemap.resolve.generated import is_template, made_from
 from includemap.resolve.resolution import Resolution, Via
 from includemap.resolve.standard_headers import is_of_the_system
@@ -98,7 +99,7 @@ class _Judge:
         is_alias = first in self._index.survey.rules.own_names.values() or any(
             link in table.links for link in table.named_in_any_case(first)
         )
-        return is_alias or ends_with(path.lower(), tail)
+        return is_alias or ends_with(path.lower(), long_rest(tail) or tail)
 
     def _made_from(self, name: str) -> set[str]:
         """What a build makes of a template, and the files that include that."""

@@ -129,8 +129,8 @@ class Respelling:
                 if (real := after.table.links.get(join(base, lead))) and is_under(target, real):
                     yield "" if is_beside else root, lead + target[len(real) :]
             if not is_beside and is_under(target, base):
-                name = after.rules.own_names.get(root, "")
-                is_by_name = name and f"{root}/{spelling.partition('/')[2]}" in self._found.targets
+                name, _, rest = spelling.partition("/")
+                is_by_name = f"{root}/{rest}" in self._found.targets  # it begins with the project's own name
                 yield root, (f"{name}/" if is_by_name else "") + target[len(base) + 1 :]
 
     def _is_sure(self, request: Request, target: str, root: str) -> bool:

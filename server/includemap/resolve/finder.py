@@ -3,8 +3,13 @@
 from collections.abc import Mapping
 
 from includemap.base.file_source import FileSource, Kind
-from includemap.base.paths import ancestors, ends_with, name_of
+from includemap.base.paths import ancestors, ends_with, is_absolute, name_of
 from includemap.resolve.file_table import FileTable
+
+
+def long_rest(tail: str) -> str:
+    """What follows the first name, if that holds two folders or more. Else empty."""
+    return tail.partition("/")[2] if tail.count("/") > 2 and not is_absolute(tail) else ""
 
 
 class Finder:
@@ -52,3 +57,8 @@ class Finder:
         first, _, rest = tail.partition("/")
         roots = (root for root, name in own_names.items() if name == first)
         return [(root, real) for root in roots if (real := self.find(f"{root}/{rest}"))]
+
+    def from_any_name(self, tail: str) -> list[tuple[str, str]]:
+        """The same where nothing else shows the first name to be the project's, and the rest is too long for chance."""
+        rest = long_rest(tail)
+        return [(root, real) for root in self.table.roots if rest and (real := self.find(f"{root}/{rest}"))]

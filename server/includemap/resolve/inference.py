@@ -71,6 +71,7 @@ class Candidates:
         fits: list[tuple[str, str]],
         files: FileTable,
         known_roots: Collection[str],
+        is_doubtful: bool = False,
     ) -> None:
         # A build folder's copy of a header never competes with the original.
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
@@ -78,15 +79,13 @@ class Candidates:
         public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
         self._fits: list[tuple[str, str]] = []
         self._files = files
-        self._deep: set[str] = (
-            set()
-        )  # below an include folder, and so meant to be spelled with more of their path
+        # Below an include folder, and so meant to be spelled with more of their path.
+        self._deep: set[str] = set()
         self._bare = bare = "/" not in tail
         self._names_a_test = _OF_TESTS.search(stem(tail)) is not None
         is_platforms = not quoted and (tail in PLATFORM or tail.startswith(SYSTEM_FOLDERS))
         # Names that every project has say nothing about a file far from the includer.
         is_common = tail in LIBC or (bare and (tail in STANDARD or _IN_EVERY_PROJECT.fullmatch(tail)))
-        is_doubtful = False
         for include_root, file in fits:
             workspace = files.root_of(include_root)
             owner, rank, is_public = _standing(include_root, workspace)

@@ -125,6 +125,9 @@ class Resolver:
 
     def fits(self, spelling: str) -> list[tuple[str, str]]:
         """(folder, file) for each way in which some search path could make a workspace file of the spelling."""
+        return self._likely_fits(spelling) or self.finder.from_any_name(tail_of(spelling))
+
+    def _likely_fits(self, spelling: str) -> list[tuple[str, str]]:
         tail = tail_of(spelling)
         # A spelling that climbs out of some search folder to a bare name would fit anything.
         if spelling.startswith("../") and "/" not in tail:
@@ -216,8 +219,9 @@ class Resolver:
     def _inferred(self, includer: str, request: Request) -> tuple[str, ...]:
         spelling, quoted = key = request.spelling, request.quoted
         if (candidates := self._candidates.get(key)) is None:
-            fits, known_roots = self.fits(spelling), self.rules.docs.include_roots
-            candidates = Candidates(tail_of(spelling), quoted, fits, self.table, known_roots)
+            likely, known_roots = self._likely_fits(spelling), self.rules.docs.include_roots
+            fits = likely or self.fits(spelling)
+            candidates = Candidates(tail_of(spelling), quoted, fits, self.table, known_roots, not likely)
             self._candidates[key] = candidates
         best = candidates.best_for(folder_of(includer))
         if request.conditional and not quoted and best and candidates.has_no_claim(best[0]):
