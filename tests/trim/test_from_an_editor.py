@@ -88,6 +88,17 @@ def test_a_line_ends_in_edits_or_in_the_compilers_reason(root):
     assert tree(root) == before
 
 
+def test_a_line_is_added_after_a_last_line_that_has_no_end(root):
+    """win.cpp is outside the build, so the header that it includes takes the line on."""
+    text = TEXT + '-- win.cpp --\n#include "all.h"\nHeavy win;\n'
+    project(root, text + '-- c.cpp --\n#include "all.h"\nint c = api();\n', outside=["win.cpp"])
+    write_files(root, {"all.h": '#include "api.h"'})
+    with Client(root) as client:
+        client.ready()
+        changes = client.request("includemap/trim", {"file": uri(root / "api.h"), "line": 2})["changes"]
+    assert lines_changed(changes)["all.h"] == [(0, 1, '#include "api.h"\n#include "heavy.h"')]
+
+
 def test_another_editor_is_asked_in_a_message(root, monkeypatch):
     project(root, TEXT)
     monkeypatch.setitem(protocol.ANSWERS, "window/showMessageRequest", {"title": "Apply"})

@@ -204,6 +204,46 @@ def test_a_configured_header_stays_for_what_it_tells_the_system(root, line):
     assert "_FILE_OFFSET_BITS" in reason(root, "a.cpp:1")
 
 
+def test_a_source_of_a_unity_build_still_compiles_by_itself(root):
+    text = """
+Circle* circle();
+-- a.cpp --
+#include "api.h"
+Circle a;
+-- b.cpp --
+#include "api.h"
+int b = draw(circle());
+-- c.cpp --
+#include "api.h"
+void* c = circle();
+-- unity.cpp --
+#include "a.cpp"
+#include "b.cpp"
+"""
+    project(root, SHAPES + text, outside=["a.cpp", "b.cpp"])
+    assert trimmed(root)["edits"]
+    assert compiles(root, "b.cpp")
+
+
+def test_a_stream_is_not_left_to_come_with_another_standard_header(root):
+    """libstdc++'s <complex> brings <ostream>, but another library's need not."""
+    text = """
+-- api.h --
+#pragma once
+#include <ostream>
+std::ostream& out(int level);
+-- a.cpp --
+#include <complex>
+#include "api.h"
+void a() { out(int(2)) << std::complex<float>().real(); }
+-- b.cpp --
+#include "api.h"
+void* b = &out(1);
+"""
+    project(root, text)
+    assert {"path": "a.cpp", "adds": "#include <ostream>"} in trimmed(root)["repairs"]
+
+
 def test_a_precompiled_header_stays(root):
     project(root, '-- stdafx.h --\nHEAVY\n-- a.cpp --\n#include "stdafx.h"\nint a;\n')
     assert "precompiled header" in reason(root, "a.cpp:1")

@@ -15,6 +15,7 @@ from includemap.lsp.status import ProgressReport
 from includemap.queries.roles import is_maintained
 from includemap.trim.halt import CannotRunError
 from includemap.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
+from includemap.trim.source_text import lines_of
 from includemap.workspace.background_trim import check_still_proven
 
 TRIM_LINE = "includemap.trimLine"  # the server's command
@@ -105,7 +106,7 @@ def _changes(app: App, outcome: TrimOutcome) -> dict[str, list[types.TextEdit]]:
 
 
 def _text_edits(texts: Texts) -> list[types.TextEdit]:
-    old, new = ([f"{line}\n" for line in text.removeprefix("\ufeff").split("\n")] for text in texts)
+    old, new = (lines_of(text.removeprefix("\ufeff")) for text in texts)
     return [
         types.TextEdit(
             types.Range(types.Position(start, 0), types.Position(end, 0)), "".join(new[first:last])

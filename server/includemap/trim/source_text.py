@@ -40,6 +40,11 @@ def exact_text(path: str) -> str:
         return ""  # the compiler will say what is wrong with it
 
 
+def lines_of(text: str) -> list[str]:
+    """With their ends. Unlike `splitlines`, a form feed ends none."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
 def code_of(text: str) -> str:
     """Each line keeps its number. A literal becomes an empty string."""
 

@@ -8,15 +8,17 @@ from includemap.trim.halt import HaltedError
 from includemap.trim.job import Bench, Job, bench_for
 from includemap.trim.outcome import Kept, TrimOutcome, saving_text
 from includemap.trim.proof.prover import Failure
-from includemap.trim.proposal.layout import Lack, Layout
-from includemap.trim.proposal.planner import direct_need, layout_of, most_saved, plan, worths
+from includemap.trim.proposal.layout import Layout
+from includemap.trim.proposal.planner import direct_need, most_saved, plan, worths
 from includemap.trim.proposal.wiring import Line
+from includemap.trim.reasons import kept_for, why_kept
 from includemap.trim.summary import summarise
 from includemap.trim.workshop import Workshop
 
 # A cut must save this much for each file that it changes: a share of the average unit, and some lines.
 _LEAST_SHARE = 0.02
 _LEAST_LINES = 20
+# Cuts are proven in batches, which grow while they pass. The first is small, so that a short run has a patch.
 _FIRST_BATCH = 3
 _GROWTH = 4
 
@@ -53,7 +55,11 @@ class _Search:
     @property
     def outcome(self) -> TrimOutcome:
         outcome, workshop = self._outcome, self._workshop
-        tried = [self._kept(line) for line in self._failures if line in self._rejected]
+        tried = [
+            kept_for(workshop, line, failure)
+            for line, failure in self._failures.items()
+            if line in self._rejected
+        ]
         outcome.kept = self._asked or tried
         outcome.broken = {command.unit: error for command, error in workshop.prover.broken.items()}
         outcome.not_proven = list(dict.fromkeys([*self._bench.caveats, *outcome.not_proven]))
@@ -73,13 +79,8 @@ class _Search:
         self._spare_public(
             line for line in lines if reasons[line] == PUBLIC and not direct_need(self._ground, line)
         )
-        self._search(
-            sorted(
-                (line for line in lines if not reasons[line]),
-                key=lambda line: -most_saved(self._ground, line),
-            ),
-            floor,
-        )
+        candidates = [line for line in lines if not reasons[line]]
+        self._search(sorted(candidates, key=lambda line: -most_saved(self._ground, line)), floor)
         self._workshop.finds_broken(one for one in self._bench.readings if self._job.covers(one.unit))
 
     def try_line(self, file: str, number: int) -> None:
@@ -92,7 +93,7 @@ class _Search:
             self._search([line], floor=None)
         self._spare_public([line] if reason == PUBLIC else [])
         if not self._proven:
-            self._asked.append(self._why_kept(line))
+            self._asked.append(why_kept(workshop, line, self._failures.get(line)))
 
     def _spare_public(self, lines: Iterable[Line]) -> None:
         self._spared = sorted({line.file for line in lines})
@@ -159,42 +160,6 @@ class _Search:
         self._failures[line] = failure
         if not lessons.move_down(self._workshop, layout, line, failure):
             self._rejected.add(line)
-
-    def _why_kept(self, line: Line) -> Kept:
-        """In the compiler's words, where it has any."""
-        workshop, draft = self._workshop, self._workshop.without_only(line)
-        assert line.directive
-        if not workshop.exemptions.of_line(line) and line not in self._failures:
-            workshop.finds_broken(workshop.readers(draft)[:1])
-            if not workshop.exemptions.of_line(line) and (
-                failure := workshop.quick_failure(draft, line.file)
-            ):
-                self._failures[line] = failure
-        if reason := workshop.exemptions.of_line(line):
-            return Kept(line.file, line.number, line.directive.written, reason)
-        if line in self._failures:
-            return self._kept(line)
-        need = direct_need(self._ground, line)
-        lack = Lack(line.file, need) if need else layout_of(self._ground, []).cut(line)
-        return Kept(line.file, line.number, line.directive.written, self._lack_text(lack, line))
-
-    def _lack_text(self, lack: Lack | None, line: Line) -> str:
-        if not lack:
-            return "no way was found to repair the files that rely on it"
-        label, word = self._job.index.label(lack.file), lack.need.word
-        if lack.file not in self._workshop.wiring.readers:
-            return f"{label} is not compiled in this build, and may need it for `{word}`"
-        if lack.need.is_pinned:
-            return f"{label} may need it for `{word}` in another configuration"
-        return f"{label} uses `{word}` from it"
-
-    def _kept(self, line: Line) -> Kept:
-        check, fault, complaint = self._failures[line]
-        assert line.directive
-        subject = self._job.index.label(check.file) + (", by itself," if check.header else "")
-        return Kept(
-            line.file, line.number, line.directive.written, f"without it, {subject} {fault.value}", complaint
-        )
 
     def _tell(self, what: str, done: int, total: int) -> None:
         saving = f", {saving_text(self._before, self._after)} saved so far" if self._proven else ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from includemap.base.file_kinds import is_unit
 from includemap.base.progress import Progress
 from includemap.build.command import CompileCommand
 from includemap.build.language import Language
@@ -97,9 +96,9 @@ class Workshop:
         ]
 
     def _alone(self, header: str) -> Iterator[Check]:
-        """Under each compiler and language that reads it."""
+        """Under each compiler and language that reads it. A source counts if a unity build includes it."""
         toolchains = self.bench.reader.toolchains
-        commands = () if is_unit(header) else self.wiring.readers.get(header, ())
+        commands = [one for one in self.wiring.readers.get(header, ()) if one.unit != header]
         by_compiler = {
             (one.path, one.language): command
             for command in commands[::-1]

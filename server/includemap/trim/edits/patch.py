@@ -3,16 +3,13 @@
 import difflib
 import re
 
-from includemap.trim.source_text import as_bytes
+from includemap.trim.source_text import as_bytes, lines_of
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ODD = re.compile(r'["\\\x00-\x1f\x7f]')
 
 
 def diff(path: str, old: str, new: str) -> str:
-    lines = difflib.unified_diff(
-        _LINE.findall(old), _LINE.findall(new), _name(f"a/{path}"), _name(f"b/{path}")
-    )
+    lines = difflib.unified_diff(lines_of(old), lines_of(new), _name(f"a/{path}"), _name(f"b/{path}"))
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )

@@ -1,7 +1,7 @@
-"""Takes lines out of a file and puts lines in, where the project would have put them."""
+"""Puts a file's new includes and declarations where the project would have put them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from includemap.base.file_kinds import is_unit
 from includemap.base.paths import shared_depth
 from includemap.queries.roles import is_umbrella
+from includemap.trim.edits.page import Page
 from includemap.trim.exemptions import is_own_header
 from includemap.trim.proposal.needs import Forward
 from includemap.trim.proposal.wiring import Line, Wiring
@@ -22,8 +23,7 @@ _SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
 
 class Rewrite(NamedTuple):
     text: str
-    # The same code with each line under its old number, so that __LINE__ changes no machine code.
-    proof_text: str
+    proof_text: str  # what is compiled in its place
 
 
 class _Anchor(NamedTuple):
@@ -60,7 +60,7 @@ class Rewriter:
         self, file: str, cuts: Collection[Line], operands: Sequence[str], forwards: Sequence[Forward]
     ) -> Rewrite:
         text, anchors = self._wiring.texts[file], self._anchors(file)
-        page = _Page(text.removeprefix(_BOM), {line.number - 1 for line in cuts})
+        page = Page(text.removeprefix(_BOM), {line.number - 1 for line in cuts})
         ordered = sorted(operands, key=lambda one: ((_kind(one) == 2) != self._quotes_first, _kind(one), one))
         for _, group in groupby(ordered, _kind):
             self._add_includes(page, anchors, list(group))
@@ -88,7 +88,7 @@ class Rewriter:
             anchors.append(_Anchor(line.number - 1, line.directive.written, is_leader))
         return anchors
 
-    def _add_includes(self, page: "_Page", anchors: list[_Anchor], operands: list[str]) -> None:
+    def _add_includes(self, page: Page, anchors: list[_Anchor], operands: list[str]) -> None:
         """The operands are of one kind."""
         others, kind = [one for one in anchors if not one.is_leader], _kind(operands[0])
         alike = [one for one in others if _kind(one.operand) == kind]
@@ -111,7 +111,7 @@ class Rewriter:
 
     def _add_forwards(
         self,
-        page: "_Page",
+        page: Page,
         file: str,
         anchors: list[_Anchor],
         scope: tuple[str, ...],
@@ -150,49 +150,6 @@ class Rewriter:
                 return at + 1
             at += 1 + _first_code(lines[at + 1 :])
         return None
-
-
-class _Page:
-    """A text's lines, counted from 0, and what is to change in them."""
-
-    def __init__(self, text: str, removed: set[int]) -> None:
-        self.lines = [*text.split("\n")]
-        self._end = "\r" if self.lines[0].endswith("\r") else ""
-        self._removed = removed
-        self._before: dict[int, list[str]] = defaultdict(list)
-
-    def insert(self, at: int, lines: list[str]) -> None:
-        self._before[at] += (line + self._end for line in lines)
-
-    def is_blank(self, at: int) -> bool:
-        return at < len(self.lines) and not self.lines[at].strip()
-
-    def are_in_one_block(self, one: int, other: int) -> bool:
-        return not any(map(self.is_blank, range(min(one, other), max(one, other))))
-
-    def text(self) -> str:
-        """Where an edit brings two blank lines together, one goes."""
-        kept: list[str] = []
-        is_seam = False
-        for at, line in enumerate([*self.lines, None]):
-            for new in self._before.get(at, ()):
-                kept += [new] if new.strip() or (kept and kept[-1].strip()) else []
-                is_seam = True
-            if at in self._removed:
-                is_seam = True
-            elif line is not None:
-                is_spare = is_seam and not line.strip() and not (kept and kept[-1].strip())
-                kept += [] if is_spare and at + 1 < len(self.lines) else [line]
-                is_seam = False
-        return "\n".join(kept)
-
-    def proof_text(self) -> str:
-        kept: list[str] = []
-        for at, line in enumerate([*self.lines, ""]):
-            if at in self._before:
-                kept += [*self._before[at], f"#line {at + 1}"]
-            kept.append("" if at in self._removed else line)
-        return "\n".join(kept)
 
 
 def _bare_lines(code: str) -> list[str]:

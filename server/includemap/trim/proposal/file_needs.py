@@ -80,6 +80,8 @@ class FileNeeds:
                     unknown.add(wish.name.word)
             yield from needs or ()
         yield from self._for_macros(file, sorted(tested), proven.members | unproven.members, findings)
+        # The proof would miss a class that this build's headers only happen to bring.
+        yield from precautions.for_results(file, proven.results, is_pinned=False)
         if unproven.names or unproven.members:
             yield from precautions.for_unnamed_classes(file, unproven, is_pinned=True)
             yield from precautions.for_extensions(file, proven.names | unproven.names)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class Uses:
     pointers: set[tuple[Name, str]] = field(default_factory=set)  # types, each with what holds or returns one
     passed: set[str] = field(default_factory=set)  # types of pointers that are cast, or given to a function
     called: set[str] = field(default_factory=set)
+    results: set[str] = field(default_factory=set)  # functions whose result is reached into, as by `f()->x`
     members: set[str] = field(default_factory=set)  # after `.` or `->`
     deletes: bool = False
     opened: set[str] = field(default_factory=set)  # namespaces that it enters or uses
@@ -49,6 +51,7 @@ def uses_in(code: str) -> Uses:
     code = DIRECTIVE.sub(lambda one: one[2] if one[1] in ("define", "pragma") else "", code)
     tokens = ["", "", *_TOKEN.findall(code), "", "", "", ""]
     uses = Uses(deletes=any(one == "delete" and after != ";" for one, after in pairwise(tokens)))
+    uses.results.update(_results(tokens))
     followed: set[str] = set()  # variables whose object is reached
     passed: set[tuple[str, str]] = set()  # variables, each with the token before its bracket or comma
     for at in range(2, len(tokens) - 4):
@@ -79,6 +82,17 @@ def uses_in(code: str) -> Uses:
     given = {variable for variable, taker in passed if taker not in types}  # `member(p)` only keeps it
     uses.passed.update(word for word, variable in pointers if variable in given)
     return uses
+
+
+def _results(tokens: list[str]) -> Iterator[str]:
+    callees = []
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token == "(":
+            callees.append(before)
+        elif token == ")" and callees:
+            callee = callees.pop()
+            if after in _NEEDS_THE_OBJECT and callee.isidentifier():
+                yield callee
 
 
 def _qualifier(token: str) -> str:

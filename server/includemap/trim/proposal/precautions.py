@@ -46,13 +46,15 @@ class Precautions:
 
     def for_unnamed_classes(self, file: str, uses: Uses, is_pinned: bool) -> Iterator[Need]:
         """Code can use a class without naming it, as in `log() << x`, `draw(circle())` and `get()->size`."""
-        wiring = self._wiring
-        words = uses.members | {name.word for name in uses.names}
-        for header in wiring.files_in(wiring.sights[file].possible & wiring.own & ~wiring.bit(file)):
-            for name in sorted(name for name, holder in self._pointers[header] if holder in words):
-                wish = Wish(name, is_pinned=is_pinned, opened=frozenset(self._catalogue.namespaces))
-                yield from self._suppliers.meeting(file, wish) or ()
+        yield from self.for_results(file, uses.members | {name.word for name in uses.names}, is_pinned)
         yield from self._for_members(file, uses.members | ({ANY_CLASS} if uses.deletes else set()), is_pinned)
+
+    def for_results(self, file: str, words: set[str], is_pinned: bool) -> Iterator[Need]:
+        """The classes that the functions and variables of these names point to."""
+        wiring, opened = self._wiring, frozenset(self._catalogue.namespaces)
+        for header in wiring.files_in(wiring.sights[file].possible & wiring.own):
+            for name in sorted(name for name, holder in self._pointers[header] if holder in words):
+                yield from self._suppliers.meeting(file, Wish(name, True, is_pinned, opened)) or ()
 
     def _for_members(self, file: str, members: set[str], is_pinned: bool) -> Iterator[Need]:
         """A class that the file does not name can only be reached through another header that does."""

@@ -1,0 +1,47 @@
+"""One file's text, with lines taken out and put in."""
+
+from collections import defaultdict
+
+
+class Page:
+    """A text's lines, counted from 0, and what is to change in them."""
+
+    def __init__(self, text: str, removed: set[int]) -> None:
+        self.lines = text.split("\n")
+        self._end = "\r" if self.lines[0].endswith("\r") else ""
+        self._removed = removed
+        self._before: dict[int, list[str]] = defaultdict(list)
+
+    def insert(self, at: int, lines: list[str]) -> None:
+        self._before[at] += (line + self._end for line in lines)
+
+    def is_blank(self, at: int) -> bool:
+        return at < len(self.lines) and not self.lines[at].strip()
+
+    def are_in_one_block(self, one: int, other: int) -> bool:
+        return not any(map(self.is_blank, range(min(one, other), max(one, other))))
+
+    def text(self) -> str:
+        """Where an edit brings two blank lines together, one goes."""
+        kept: list[str] = []
+        is_seam = False
+        for at, line in enumerate([*self.lines, None]):
+            for new in self._before.get(at, ()):
+                kept += [new] if new.strip() or (kept and kept[-1].strip()) else []
+                is_seam = True
+            if at in self._removed:
+                is_seam = True
+            elif line is not None:
+                is_spare = is_seam and not line.strip() and not (kept and kept[-1].strip())
+                kept += [] if is_spare and at + 1 < len(self.lines) else [line]
+                is_seam = False
+        return "\n".join(kept)
+
+    def proof_text(self) -> str:
+        """The same code with each line under its old number, so that __LINE__ changes no machine code."""
+        kept: list[str] = []
+        for at, line in enumerate([*self.lines, ""]):
+            if at in self._before:
+                kept += [*self._before[at], f"#line {at + 1}"]
+            kept.append("" if at in self._removed else line)
+        return "\n".join(kept)
