@@ -19,6 +19,24 @@ PROJECTS = {
         -- main.cpp --
         #include "all.h"
         """,
+    "a header that begins with its forward declarations may close a cycle": """
+        -- fwd/a.h --
+        -- a.h --
+        #include "fwd/a.h"
+        #include "b.h" //~ include-cycle:hint
+        -- b.h --
+        #include "a.h" //~ include-cycle:hint
+        -- C.h --
+        #include "CFwd.h"
+        #include "d.h" //~ include-cycle:hint
+        -- d.h --
+        #include "C.h" //~ include-cycle:hint
+        -- e.h --
+        #include "CFwd.h"
+        #include "f.h" //~ include-cycle:warning
+        -- f.h --
+        #include "e.h" //~ include-cycle:warning
+        """,
     "self-inclusion in either form is one finding": """
         -- z.h --
         #ifndef Z

@@ -137,3 +137,45 @@ def test_a_vendored_header_whose_own_units_are_not_indexed(root):
     write_files(root, {"m.c": '#include "third_party/z.h"\n', "third_party/z.h": "", "third_party/z.c": ""})
     assert impact(root, "third_party/z.h") == (["m.c"], ["third_party/z.h"])
     assert impact(root, "third_party/z.c") == ([], ["third_party/z.c"])
+
+
+def test_a_header_that_nothing_includes_may_be_forced_until_a_database_says_not(root):
+    write_files(root, {"a.c": "", "pch.h": ""})
+    assert impact(root, "pch.h") == ([], ["pch.h"])
+    database(root, "", "a.c")
+    assert impact(root, "pch.h") == ([], [])
+
+
+def test_a_macro_may_name_any_of_a_folder_of_alternatives(root):
+    files = {"a.c": "#include BOARD\n", "b.c": '#include "boards/one.h"\n#include "b.h"\n', "b.h": ""}
+    write_files(root, files | {"boards/one.h": "", "boards/two.h": ""})
+    assert impact(root, "boards/one.h") == (["a.c", "b.c"], [])
+    assert impact(root, "b.h") == (["b.c"], [])
+
+
+def test_through_module_imports(root):
+    write(
+        root,
+        """
+        -- geo.cppm --
+        module;
+        #include "real.h"
+        export module geo;
+        export import :vec;
+        -- vec.cpp --
+        export module geo:vec;
+        -- body.cpp --
+        module geo;
+        -- user.cpp --
+        import geo;
+        -- other.cpp --
+        import "unit.h";
+        -- real.h --
+        -- unit.h --
+        """,
+    )
+    for file in ("real.h", "vec.cpp"):
+        # Each part of a module is taken to need all the others.
+        assert impact(root, file) == (["body.cpp", "geo.cppm", "user.cpp", "vec.cpp"], [])
+    assert impact(root, "unit.h") == (["other.cpp"], [])
+    assert impact(root, "body.cpp") == (["body.cpp"], [])

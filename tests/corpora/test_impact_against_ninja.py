@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from includemap.features.impact import impact_of
+from includemap.features.impact import Change, impact_of
 from support.compilers import installed
 from support.corpora import unpack
 from support.projects import load
@@ -58,7 +58,7 @@ def test_with_a_database_and_without(projects, name):
             (source / "build/compile_commands.json").unlink()
         index, listed = load(source), 0
         for header, units in readers.items():
-            found = impact_of(index, [header], lambda file: Path(file).read_text(errors="replace"))
+            found = impact_of(index, Change({header}), lambda file: Path(file).read_text(errors="replace"))
             assert units <= found.units, header
             listed += len(found.units)
         print(f"{name}: {len(readers)} headers, {sum(map(len, readers.values()))} pairs, {listed} listed")

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -118,14 +119,49 @@ def test_moves(tmp_path, has_database):
     assert outcomes["done"] > outcomes["told"]
 
 
-def spoil(project):
-    """Makes one include of a unit wrong, in a way that has a fix."""
-    unit = project.root / project.rng.choice(list(project.units))
-    lines = unit.read_text().splitlines()
-    at = project.rng.choice([at for at, line in enumerate(lines) if line.startswith("#include")])
-    word, operand = lines[at].split()
-    lines[at] = f"{word} {project.rng.choice([operand.upper(), operand.replace('/', chr(92))])}"
-    unit.write_text("\n".join(lines) + "\n")
+def with_an_operand(change):
+    def spoiled(project):
+        unit = project.rng.choice(list(project.units))
+        text = (project.root / unit).read_text()
+        # One under __has_include may be left out, with no fault to mend.
+        operands = list(re.finditer(r"(?m)(?<=^#include ).+(?=\n(?!#endif))", text))
+        if not operands:
+            return unit, text
+        one = project.rng.choice(operands)
+        return unit, text[: one.start()] + change(one[0]) + text[one.end() :]
+
+    return spoiled
+
+
+def with_a_guard(pattern, replacement):
+    def spoiled(project):
+        header = project.rng.choice(project.headers)
+        return header, re.sub(pattern, replacement, (project.root / header).read_text())
+
+    return spoiled
+
+
+# For each code, what brings its fault into one file of a sound project.
+FAULTS = {
+    "include-case": with_an_operand(str.upper),
+    "include-backslash": with_an_operand(lambda operand: operand.replace("/", "\\")),
+    "missing-include": with_an_operand(lambda operand: f'"../app/{os.path.basename(operand[1:-1])}"'),
+    "missing-guard": with_a_guard("#pragma once\n", ""),
+    "guard-mismatch": with_a_guard("#define G", "#define GG"),
+}
+# Among files that fit, the choice is the user's, and each must be found.
+CHOICES = ("ambiguous-include", "missing-include")
+
+
+def apply_each_fix(project, before, wanted=None):
+    """Gives the code of each fix that was tried."""
+    index = load(project.root)
+    for file in sorted({one.place.file for one in findings(index) if wanted in (None, one.code)}):
+        for finding, fix in each_fix(project.root, file, index):
+            if wanted in (None, finding.code) and not fix.title.startswith("Silence"):
+                after = project.reading()
+                assert after and (finding.code in CHOICES or after == before), (file, fix)
+                yield finding.code
 
 
 @pytest.mark.parametrize("has_database", [False, True])
@@ -134,25 +170,16 @@ def test_fixes(tmp_path, has_database):
     for seed in range(SEEDS):
         project = Project(tmp_path.resolve() / str(seed), seed, has_database)
         before = project.reading()
-        for is_spoiled in (False, True):
-            if is_spoiled:
-                spoil(project)
-            index = load(project.root)
-            codes = ("include-case", "include-backslash") if is_spoiled else ()
-            for file in sorted({one.place.file for one in findings(index) if not codes or one.code in codes}):
-                for finding, fix in each_fix(project.root, file, index):
-                    if fix.title.startswith("Silence") or (codes and finding.code not in codes):
-                        continue
-                    applied[finding.code] += 1
-                    # Among files that fit, the choice is the user's, and each must be found.
-                    is_a_choice = finding.code == "ambiguous-include"
-                    assert (after := project.reading()) and (is_a_choice or after == before), (
-                        seed,
-                        file,
-                        fix,
-                    )
+        applied.update(apply_each_fix(project, before))
+        for code, spoiled in FAULTS.items():
+            file, text = spoiled(project)
+            sound = (project.root / file).read_text()
+            write_files(project.root, {file: text})
+            applied.update(apply_each_fix(project, before, code))
+            write_files(project.root, {file: sound})
     print(dict(applied))
-    assert applied.keys() >= {"duplicate-include", "include-case", "include-backslash"}
+    needs_a_database = set() if has_database else {"missing-include"}
+    assert applied.keys() >= {"duplicate-include", *FAULTS} - needs_a_database
 
 
 def test_a_spelling_from_above_the_root_keeps_its_first_name(root):

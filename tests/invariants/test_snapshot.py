@@ -19,7 +19,7 @@ from includemap.features.draft_rules import draft_rules
 from includemap.features.edge_list import list_graph
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.hover import hover
-from includemap.features.impact import impact_of
+from includemap.features.impact import Change, impact_of
 from includemap.features.neighbourhood import neighbourhood
 from includemap.features.orphans import orphans_in
 from includemap.features.rename import plan_rename
@@ -88,7 +88,7 @@ def every_answer(index):
             why(index, files[0], file),
             why_in_build(index, files[0], file),
             reached_headers(index, file, in_build_too=True),
-            impact_of(index, [file, f"{file}.gone"], lambda _: ""),
+            impact_of(index, Change({file, f"{file}.gone"}), lambda _: ""),
             plan_rename(index, {file: f"{index.roots[0].path}/moved/x.h"}),
         ]
         for file in files

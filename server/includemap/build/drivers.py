@@ -129,9 +129,8 @@ _FAMILIES = (
     GCC,
     Family(r"nvcc", _GCC_ROLES, response_flags=("--options-file", "-optf"), has_lists=True),
     Family(r"armcl|cl(?:430|2000|6x|7x|pru)", _GCC_ROLES, response_flags=("--cmd_file", "-@")),  # TI
-    Family(
-        r"icc(?:arm|avr|rx|rl78|riscv|430|stm8|8051|rh850)", _GCC_ROLES, response_flags=("-f", "--f")
-    ),  # IAR
+    # IAR
+    Family(r"icc(?:arm|avr|rx|rl78|riscv|430|stm8|8051|rh850)", _GCC_ROLES, response_flags=("-f", "--f")),
     Family(r"armcc", {**_GCC_ROLES, Role.LAST_FOLDER: "-J"}, response_flags=("--via",), has_lists=True),
 )
 

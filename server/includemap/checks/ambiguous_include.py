@@ -14,20 +14,8 @@ from includemap.resolve.resolution import Outcome
 _MOST_CANDIDATES = 12
 # What lies side by side in these is different things, and not one thing for different targets.
 _COLLECTIONS = frozenset(
-    {
-        "src",
-        "source",
-        "sources",
-        "include",
-        "inc",
-        "lib",
-        "libs",
-        "libraries",
-        "modules",
-        "packages",
-        "components",
-    }
-    | {"apps", "tools", "projects", "examples", "samples", "test", "tests"}
+    {"src", "source", "sources", "include", "inc", "lib", "libs", "libraries", "modules", "packages"}
+    | {"components", "apps", "tools", "projects", "examples", "samples", "test", "tests"}
 )
 _TARGET = re.compile(
     r"(?i)(?<![a-z])(?:(?:arch|backend|board|bsp|chip|cpu|mcu|platform|port|soc|target|variant)s?"
@@ -58,19 +46,23 @@ def _are_alternatives(index: Index, inclusion: Inclusion) -> bool:
     holder = name_of(root.relative(common[:-1])).lower()
     if holder and holder not in _COLLECTIONS and not includer.startswith(common):
         return True
-    own = [folder_of(file[len(common) :]) for file in candidates]
-    # Whole trees that mirror each other, as a/uart/include and b/uart/include do.
-    below = {
-        file[len(common) :].removesuffix(tail_of(inclusion.spelling)).partition("/")[2] for file in candidates
-    }
-    if len(below) == 1 and not _COLLECTIONS.issuperset(filter(None, below.pop().lower().split("/"))):
-        return True
-    # Such as rp2040 and rp2350.
-    series = [
-        numbered[1] for folder in set(own) if (numbered := _NUMBERED.fullmatch(folder.partition("/")[0]))
-    ]
-    named = sum(_TARGET.search(f"{holder}/{folder}") is not None for folder in own)
-    return named > 1 or len(set(series)) < len(series)
+    paths = [file[len(common) :] for file in candidates]
+    folders = list(map(folder_of, paths))
+    named_for_a_target = sum(_TARGET.search(f"{holder}/{folder}") is not None for folder in folders)
+    return named_for_a_target > 1 or _are_a_series(folders) or _are_mirrored(paths, inclusion.spelling)
+
+
+def _are_a_series(folders: list[str]) -> bool:
+    """Such as rp2040 and rp2350."""
+    numbered = (_NUMBERED.fullmatch(folder.partition("/")[0]) for folder in set(folders))
+    series = [one[1] for one in numbered if one]
+    return len(set(series)) < len(series)
+
+
+def _are_mirrored(paths: list[str], spelling: str) -> bool:
+    """Whole trees that differ only in their first folder, as a/uart/include and b/uart/include do."""
+    below = {path.removesuffix(tail_of(spelling)).partition("/")[2] for path in paths}
+    return len(below) == 1 and not _COLLECTIONS.issuperset(filter(None, below.pop().lower().split("/")))
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:

@@ -1,9 +1,10 @@
 """include-cycle: the directive lies on a cycle."""
 
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
-from includemap.base.file_kinds import is_body_of
+from includemap.base.file_kinds import is_body_of, stem
 from includemap.base.paths import folder_of, is_under
 from includemap.checks.finding import Finding, arrows, finding_on, hops
 from includemap.graph.adjacency import Adjacency
@@ -12,6 +13,7 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.roles import is_precompiled, is_umbrella
 
+_FORWARD_HEADER = re.compile(r"(?:\bfwd/(?:.*/)?([^/]+)|([^/]+?)[-_.]?[fF]wd)\.\w+$")
 _ADVICE = "Break it with a forward declaration, or move the shared part to a header of its own."
 
 
@@ -77,7 +79,20 @@ def _excuse(index: Index, inclusion: Inclusion) -> _Excuse | None:
     if not inclusion.is_sure:
         return _Excuse.CONDITION
     is_late = scan and scan.code_line and (inclusion.line or 0) > scan.code_line
-    return _Excuse.AFTER_CODE if is_late else None
+    return _Excuse.AFTER_CODE if is_late or _follows_own_forward_header(index, inclusion) else None
+
+
+def _follows_own_forward_header(index: Index, inclusion: Inclusion) -> bool:
+    """`a.h` begins with `a_fwd.h` or `fwd/a.h` so that its cycles work in either order."""
+    line = index.memo(_forward_header_line, inclusion.includer)
+    return line is not None and line < (inclusion.line or 0)
+
+
+def _forward_header_line(index: Index, file: str) -> int | None:
+    for one in index.inclusions(file):
+        if (named := _FORWARD_HEADER.search(one.spelling)) and stem(file) in named.groups():
+            return one.line
+    return None
 
 
 def _leads_to_a_part(index: Index, inclusion: Inclusion) -> bool:

@@ -14,7 +14,7 @@ from includemap.base.wording import some
 from includemap.cli.arguments import appraise, exact_file, find_file, load, path_argument
 from includemap.cli.terminal import note, print_json, print_lines
 from includemap.cli.usage import UsageError
-from includemap.features.impact import impact_of, is_built
+from includemap.features.impact import Change, impact_of, is_built
 from includemap.index.snapshot import Index
 
 
@@ -22,14 +22,13 @@ def impact(arguments: Namespace) -> int:
     if not (arguments.files or arguments.since):
         raise UsageError("impact needs files, - for standard input, or --since REV")
     index = load(arguments)
-    changed = _changed(index, arguments)
-    units, unknown, sources = impact_of(index, changed, _text_of, has_old_names=not arguments.files)
+    change = _change(index, arguments)
+    units, unknown, sources = impact_of(index, change, _text_of)
     if arguments.view == "build":
         with appraise(arguments, quiet=True) as appraisal:
             appraisal.index()
-            units = {
-                one.files[0] for one in appraisal.unit_files(sources | set(filter(os.path.isfile, changed)))
-            }
+            read = sources.union(filter(os.path.isfile, change.paths))
+            units = {one.files[0] for one in appraisal.unit_files(read)}
     if unknown and arguments.all_if_unknown:
         units |= {file for file in index.graph.includes if is_built(index, file)}
     labels, unknown_labels = (sorted(map(index.label, files)) for files in (units, unknown))
@@ -45,25 +44,22 @@ def impact(arguments: Namespace) -> int:
         )
         note(f"unknown what these rebuild: {some(unknown_labels, 8)}; {advice}")
     elif not units:
-        note("no translation unit reads the changed files" if changed else "no file has changed")
+        note("no translation unit reads the changed files" if change.paths else "no file has changed")
     return 0
 
 
-def _changed(index: Index, arguments: Namespace) -> set[str]:
+def _change(index: Index, arguments: Namespace) -> Change:
     names = (name for name in arguments.files if name != "-")
     paths = {find_file(index, arguments, name) or path_argument(arguments, name) for name in names}
     if "-" in arguments.files:
         top = _top_of_repository(index.roots[0].path)
         paths.update(path for name in _piped_names() for path in _meanings(index, arguments, name, top))
-    if arguments.since:
-        paths |= _changed_since(index, arguments.since)
-    if gone := sorted(
-        path for path in paths if path not in index.graph.includes and not os.path.exists(path)
-    ):
-        note(
-            f"not in the workspace, so counting the files that still include them: {some([*map(index.label, gone)])}"
-        )
-    return paths
+    since = _change_since(index, arguments.since) if arguments.since else Change(set())
+    paths |= since.paths
+    gone = (path for path in paths if path not in index.graph.includes and not os.path.exists(path))
+    if labels := sorted(map(index.label, gone)):
+        note(f"not in the workspace, so counting the files that still include them: {some(labels)}")
+    return Change(paths, since.added, has_old_names=not arguments.files)
 
 
 def _piped_names() -> list[str]:
@@ -98,7 +94,7 @@ def _meanings(index: Index, arguments: Namespace, name: str, top: str) -> set[st
     }
 
 
-def _changed_since(index: Index, revision: str) -> set[str]:
+def _change_since(index: Index, revision: str) -> Change:
     """Uncommitted and untracked files too."""
     try:
         repository = Repository.around(index.roots[0].path)
@@ -106,12 +102,11 @@ def _changed_since(index: Index, revision: str) -> set[str]:
     except GitError as error:
         raise UsageError(str(error)) from error
     table = index.survey.table
-    untracked = (
-        file
-        for file in index.scans
-        if file not in tracked and file in table.files and not table.is_ignored(file)
-    )
-    return {*(real_path(path) if os.path.islink(path) else path for path in blobs), *unknown, *untracked}
+    untracked = (file for file in index.scans if file not in tracked and file in table.files)
+    added = {file for file in untracked if not table.is_ignored(file)}
+    added.update(path for path, blob in blobs.items() if blob is None and not os.path.islink(path))
+    changed = {real_path(path) if os.path.islink(path) else path for path in blobs}
+    return Change(changed.union(unknown, added), added)
 
 
 def _text_of(file: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Set
 from typing import NamedTuple
 
 from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
@@ -31,11 +31,16 @@ class Impact(NamedTuple):
     sources: set[str]  # each of the units reads one of these by edges of the graph
 
 
-def impact_of(index: Index, changed: Iterable[str], text_of: TextOf, has_old_names: bool = False) -> Impact:
-    """`changed` are paths, also of what is gone. A list of names from git lacks the old name of a renamed file."""
-    judge = _Judge(index, text_of, has_old_names)
+class Change(NamedTuple):
+    paths: Set[str]  # also of what is gone
+    added: Set[str] = frozenset()  # those known to be new
+    has_old_names: bool = False  # a list of names from git lacks the old name of a renamed file
+
+
+def impact_of(index: Index, change: Change, text_of: TextOf) -> Impact:
+    judge = _Judge(index, change, text_of)
     starts, unknown = set[str](), set[str]()
-    for path in changed:
+    for path in change.paths:
         files, is_known = judge.effect_of(path)
         starts |= files
         if not is_known:
@@ -50,9 +55,9 @@ def is_built(index: Index, file: str) -> bool:
 
 
 class _Judge:
-    def __init__(self, index: Index, text_of: TextOf, has_old_names: bool) -> None:
+    def __init__(self, index: Index, change: Change, text_of: TextOf) -> None:
         self._index = index
-        self._has_old_names = has_old_names
+        self._change = change
         self.loose = loose_includers(index, text_of)
         backward = index.graph.edges.backward
         self.includers = ChainMap(
@@ -70,7 +75,9 @@ class _Judge:
         if made := self._made_from(name):
             return files | made, is_template(name)
         if not is_there:
-            is_deleted = is_source(name) and table.covers(path) and (self._has_old_names or is_unit(name))
+            is_deleted = (
+                is_source(name) and table.covers(path) and (self._change.has_old_names or is_unit(name))
+            )
             return files, bool(files or is_deleted or _INERT.fullmatch(name))
         if path not in index.graph.includes and path not in self.loose and len(files) == 1:
             is_unread = is_source(name) and bool(index.survey.databases)
@@ -81,8 +88,12 @@ class _Judge:
         index = self._index
         if file in index.scans and not index.is_first_party(file) and not index.survey.databases:
             return not index.memo(_has_unread_units)
-        is_read = file in self.includers or is_built(index, file)
-        return is_read or self._has_old_names or not index.memo(_has_lost_includes)
+        if file in self.includers or is_built(index, file):
+            return True
+        # With no database, a flag such as -include may bring a header that nothing includes.
+        if not index.survey.databases and file not in self._change.added:
+            return False
+        return self._change.has_old_names or not index.memo(_has_lost_includes)
 
     def _naming(self, path: str, is_there: bool) -> set[str]:
         """The files that test for it, and, once it is gone, those whose includes could have meant it."""

@@ -111,9 +111,9 @@ class Respelling:
                 yield new
         folders = [self._tree.moved(one) for one in search_folders(self._index, self._includer)]
         relative = from_beside(request, includer, target)
-        for new in spellings(
-            request, includer, target, [] if request.spelling.startswith("../") else folders
-        ):
+        if request.spelling.startswith("../"):  # a relative spelling stays one
+            folders = []
+        for new in spellings(request, includer, target, folders):
             # A compiler looks beside the link by which it came, wherever the file itself is.
             is_unsure = new == relative and self._includer in self._index.survey.table.linked_files
             if not is_unsure and leads_only_to(self._move.after, includer, new, self._builds, target):
@@ -141,9 +141,8 @@ class Respelling:
                 return True
         elif not root or (self._found.via is Via.DATABASE and self._builds) or self._is_beside(request):
             return False
-        return {file for _, file in after.fits(request.spelling)} == {target} and not is_of_the_system(
-            request.spelling
-        )
+        fitting = {file for _, file in after.fits(request.spelling)}
+        return fitting == {target} and not is_of_the_system(request.spelling)
 
 
 class Move:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_unit
+from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
 from includemap.base.paths import ends_with, folder_of, is_under, name_of, shared_depth, tail_of
 from includemap.index.snapshot import Index
 from includemap.queries.certainty import has_known_search
@@ -15,30 +15,47 @@ from includemap.scan.directives import Form, Request
 
 TextOf = Callable[[str], str]
 _HEADER_IN_A_MACRO = re.compile(r"#[ \t]*define[ \t]+\w+[^\n]*?([\w.+-]+\.(?:h\w*|in[cl]|def|[ti]pp|c\w*))\b")
+_MODULE_EXTENSIONS = frozenset({"cppm", "ccm", "cxxm", "ixx"})
+_MODULE = re.compile(r"(?m)^[ \t]*(export[ \t]+)?module[ \t]+([\w.]+)[ \t]*(:?)")
+_IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]+)|([\w.]+))')
 _MOST_READ = 3000  # files, in the search for macros that name a header
 
 
 def loose_includers(index: Index, text_of: TextOf) -> dict[str, set[str]]:
     """For each file, those that may read it or a copy of it."""
     loose: defaultdict[str, set[str]] = defaultdict(set)
-    computing = set()
+    computing: dict[str, bool] = {}  # files where a macro names a header, and whether they always take it
     for file, resolutions in index.derived.resolutions.items():
         for request, found in resolutions.items():
             if request.form is Form.COMPUTED:
                 if not (found.targets and has_known_search(index, file)):
-                    computing.add(file)
+                    computing[file] = computing.get(file) or not request.conditional
             elif found.via is not Via.FOLDER:
                 for other in _may_also_mean(index, file, request, found):
                     loose[other].add(file)
     if computing:
-        graph = index.graph
-        unread = (file for file in graph.includes if not (file in graph.edges.backward or file in loose))
-        headers = [file for file in unread if not is_unit(file) and extension(file) != RESOURCE_EXTENSION]
-        for file in (*headers, *_named_in_macros(index, computing, text_of)):
-            loose[file] |= computing
-    for copy, original in _copies(index):
-        loose[original].add(copy)
+        unread = [file for file in _unread_headers(index) if file not in loose]
+        for file in (*unread, *_named_in_macros(index, set(computing), text_of)):
+            loose[file].update(computing)
+        for file in _alternatives_to(index, unread):
+            loose[file].update(filter(computing.get, computing))
+    for reader, file in (*_copies(index), *_imports(index, text_of)):
+        loose[file].add(reader)
     return loose
+
+
+def _unread_headers(index: Index) -> Iterator[str]:
+    for file in index.graph.includes:
+        if not (file in index.graph.edges.backward or is_unit(file) or extension(file) == RESOURCE_EXTENSION):
+            yield file
+
+
+def _alternatives_to(index: Index, headers: list[str]) -> Iterator[str]:
+    """Their neighbours in a folder of nothing but headers, such as one for each board."""
+    for folder in set(map(folder_of, headers)):
+        names = index.survey.table.folders.get(folder, ())
+        if not any(map(is_unit, names)):
+            yield from (f"{folder}/{name}" for name in names if is_source(name))
 
 
 def _may_also_mean(index: Index, file: str, request: Request, found: Resolution) -> Iterable[str]:
@@ -102,3 +119,23 @@ def _copies(index: Index) -> Iterator[tuple[str, str]]:
             yield from (
                 (file, one) for one in table.named(name_of(file)) if one != file and not table.is_ignored(one)
             )
+
+
+def _imports(index: Index, text_of: TextOf) -> Iterator[tuple[str, str]]:
+    """Each file that imports or implements a C++20 module, with that module's interface or header."""
+    # A scan notes imports only as a reason why Doxygen lists other includes.
+    suspects = (file for file, scan in index.scans.items() if scan.differs_for_doxygen)
+    importers = [file for file in suspects if _IMPORT.search(text_of(file))]
+    if not importers and not any(extension(unit) in _MODULE_EXTENSIONS for unit in index.graph.units):
+        return
+    texts = {file: text_of(file) for file in (*importers, *index.graph.units)}
+    interfaces = defaultdict(list)
+    for file, text in texts.items():
+        for is_exported, name, partition in _MODULE.findall(text):
+            if is_exported or partition:
+                interfaces[name].append(file)
+    for file, text in texts.items():
+        imports = _IMPORT.findall(text)
+        names = [name for _, name in imports] + [name for _, name, _ in _MODULE.findall(text)]
+        yield from ((file, one) for name in names for one in interfaces.get(name, ()) if one != file)
+        yield from ((file, one) for header, _ in imports if header for one in _fitting(index, header))

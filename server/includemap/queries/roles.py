@@ -30,9 +30,9 @@ def is_vendored(index: Index, file: str) -> bool:
         return True
     ownership = index.survey.ownership
     verdict = verdict_of(ownership.vendored, file)
-    return (file.startswith(ownership.borrowed) if verdict is None else verdict) and not _is_claimed(
-        index, file
-    )
+    if verdict is None:
+        verdict = file.startswith(ownership.borrowed)
+    return verdict and not _is_claimed(index, file)
 
 
 def is_generated(index: Index, file: str) -> bool:
