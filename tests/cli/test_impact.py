@@ -151,6 +151,8 @@ def test_a_macro_may_name_any_of_a_folder_of_alternatives(root):
     write_files(root, files | {"boards/one.h": "", "boards/two.h": ""})
     assert impact(root, "boards/one.h") == (["a.c", "b.c"], [])
     assert impact(root, "b.h") == (["b.c"], [])
+    write_files(root, {"boards/common.h": "", "c.c": '#include "boards/common.h"\n'})
+    assert impact(root, "boards/one.h") == (["b.c"], [])  # one stray header makes no such folder
 
 
 def test_through_module_imports(root):

@@ -1,7 +1,7 @@
 """Ways in which one file may come to read another, though the graph has no edge for them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
@@ -35,13 +35,20 @@ def loose_includers(index: Index, text_of: TextOf) -> dict[str, set[str]]:
                     loose[other].add(file)
     if computing:
         unread = [file for file in _unread_headers(index) if file not in loose]
-        for file in (*unread, *_named_in_macros(index, set(computing), text_of)):
-            loose[file].update(computing)
-        for file in _alternatives_to(index, unread):
-            loose[file].update(filter(computing.get, computing))
+        for file, readers in _may_be_named(index, computing, unread, text_of):
+            loose[file] |= readers
     for reader, file in (*_copies(index), *_imports(index, text_of)):
         loose[file].add(reader)
     return loose
+
+
+def _may_be_named(
+    index: Index, computing: dict[str, bool], unread: list[str], text_of: TextOf
+) -> Iterator[tuple[str, set[str]]]:
+    """Each header that a macro may name, with the files in which it may."""
+    everyone, always = set(computing), set(filter(computing.get, computing))
+    yield from ((file, everyone) for file in (*unread, *_named_in_macros(index, everyone, text_of)))
+    yield from ((file, always) for file in _alternatives_to(index, unread))
 
 
 def _unread_headers(index: Index) -> Iterator[str]:
@@ -51,11 +58,11 @@ def _unread_headers(index: Index) -> Iterator[str]:
 
 
 def _alternatives_to(index: Index, headers: list[str]) -> Iterator[str]:
-    """Their neighbours in a folder of nothing but headers, such as one for each board."""
-    for folder in set(map(folder_of, headers)):
-        names = index.survey.table.folders.get(folder, ())
-        if not any(map(is_unit, names)):
-            yield from (f"{folder}/{name}" for name in names if is_source(name))
+    """Their neighbours, where they make up half of a folder of headers, as those for boards do."""
+    for folder, number in Counter(map(folder_of, headers)).items():
+        names = list(filter(is_source, index.survey.table.folders.get(folder, ())))
+        if 2 * number >= len(names) and not any(map(is_unit, names)):
+            yield from (f"{folder}/{name}" for name in names)
 
 
 def _may_also_mean(index: Index, file: str, request: Request, found: Resolution) -> Iterable[str]:
