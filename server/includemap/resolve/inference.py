@@ -61,6 +61,13 @@ def _at_or_above(folder: str) -> tuple[str, ...]:
     return (folder, *ancestors(folder))
 
 
+def _best_by_owner(claims: list[tuple[_Standing, str]]) -> dict[str, tuple[str, ...]]:
+    ranked: dict[str, dict[int, set[str]]] = {}
+    for standing, file in claims:
+        ranked.setdefault(standing.owner, {}).setdefault(standing.rank, set()).add(file)
+    return {owner: tuple(sorted(by_rank[min(by_rank)])) for owner, by_rank in ranked.items()}
+
+
 class Candidates:
     """The files that fit one spelling."""
 
@@ -75,43 +82,40 @@ class Candidates:
     ) -> None:
         # A build folder's copy of a header never competes with the original.
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
-        served: dict[str, dict[int, set[str]]] = {}  # by owner and rank
-        public: dict[str, dict[int, set[str]]] = {}  # the part of it that comes first
-        self._fits: list[tuple[str, str]] = []
         self._files = files
-        # Below an include folder, and so meant to be spelled with more of their path.
-        self._deep: set[str] = set()
         self._bare = bare = "/" not in tail
         self._names_a_test = _OF_TESTS.search(stem(tail)) is not None
+        self._fits: list[tuple[str, str]] = []  # those that a far includer may mean too
+        # Below an include folder, and so meant to be spelled with more of their path.
+        self._deep: set[str] = set()
         is_platforms = not quoted and (tail in PLATFORM or tail.startswith(SYSTEM_FOLDERS))
         # Names that every project has say nothing about a file far from the includer.
         is_common = tail in LIBC or (bare and (tail in STANDARD or _IN_EVERY_PROJECT.fullmatch(tail)))
+        claims = []
         for include_root, file in fits:
             workspace = files.root_of(include_root)
-            owner, rank, is_public = _standing(include_root, workspace)
-            usual = include_root == workspace or rank == _INCLUDE_FOLDER
+            standing = _standing(include_root, workspace)
+            is_deep, is_known = standing.rank > _SOURCE_FOLDER, include_root in known_roots
+            usual = include_root == workspace or standing.rank == _INCLUDE_FOLDER
             if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
                 continue
-            if rank > _SOURCE_FOLDER and include_root not in known_roots:
+            if is_deep and not is_known:
                 self._deep.add(file)
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
-            if not (bare and rank > _SOURCE_FOLDER):
-                # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
-                for tier in (public, served) if is_public and not quoted else (served,):
-                    tier.setdefault(owner, {}).setdefault(rank, set()).add(file)
-            is_near_only = is_common or (is_platforms and not bare and rank > _SOURCE_FOLDER)
-            if not is_near_only or include_root in known_roots:
+            if not (bare and is_deep):
+                claims.append((standing, file))
+            is_near_only = is_common or (is_platforms and not bare and is_deep)
+            if is_known or not is_near_only:
                 self._fits.append((include_root, file))
             # A library's <name.h> is easily taken for the project's own wrapper of that library.
-            is_doubtful |= bare and not quoted and not usual and include_root not in known_roots
-        self._tiers = [
-            {owner: tuple(sorted(near[min(near)])) for owner, near in tier.items()}
-            for tier in (public, served)
-        ]
+            is_doubtful |= bare and not (quoted or usual or is_known)
+        # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
+        first = [] if quoted else [(standing, file) for standing, file in claims if standing.public]
+        self._tiers = [_best_by_owner(first), _best_by_owner(claims)]
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         self._has_rivals = not len(self._all) == 1 == len(fits)
-        self._is_unlikely = is_doubtful or (bare and not served)
+        self._is_unlikely = is_doubtful or (bare and not claims)
         self._are_all_fits = len(self._fits) == len(fits)
         self._of_tests = {fit for fit in self._fits if self._lies_in(_OF_TESTS, fit[0])}
 
@@ -162,9 +166,10 @@ class Candidates:
             and name_of(folder_of(include_root)) in _SOURCE_FOLDERS
             and folder_of(include_root) not in self._files.roots
         }
-        return tuple(
-            sorted(next((few for few in (near & self._known, near & mirrored) if len(few) == 1), near))
-        )
+        for few in (near & self._known, near & mirrored):
+            if len(few) == 1:
+                return tuple(few)
+        return tuple(sorted(near))
 
 
 def _is_plain_root(folder: str, files: FileTable) -> bool:
