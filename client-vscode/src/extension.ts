@@ -57,7 +57,11 @@ export function activate(context: vscode.ExtensionContext): void {
       try {
         await command(argument);
       } catch (error) {
-        void vscode.window.showErrorMessage(withoutLinks(`includemap: ${causeOf(error)}`));
+        log.error(causeOf(error));
+        // A notification with no button shows only its first few words.
+        void vscode.window
+          .showErrorMessage(withoutLinks(`includemap: ${causeOf(error)}`), "Show Log")
+          .then((answer) => answer && log.show());
       }
     };
     context.subscriptions.push(vscode.commands.registerCommand(`includemap.${name}`, guarded));

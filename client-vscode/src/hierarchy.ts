@@ -105,7 +105,8 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
       });
     }
     const file = await this.server.ask("file", { file: this.root });
-    const row = { file, name: file.path, site: null, cost: "", detail: "", onCycle: false };
+    const cost = this.direction === "includes" ? "includes" : "is included by"; // a narrow title hides that
+    const row = { file, name: file.path, site: null, cost, detail: "", onCycle: false };
     return [{ ...row, hasChildren: true, key: `${this.direction} ${file.id}` }];
   }
 

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { open, openPage, say, subject, subjectAtCursor, Target } from "./opening";
-import { Choice, choiceFor, heading, pickPlace } from "./picker";
+import { Choice, choiceFor, heading, note, pickPlace } from "./picker";
 import { Saving, Site } from "./protocol";
 import { withServerProgress } from "./progress";
 import { Server } from "./server";
@@ -110,17 +110,13 @@ export async function costliestIncludes(server: Server): Promise<void> {
     return say("No translation unit includes a file of the project.");
   }
   const saving = ({ saved, units, share }: Saving) => {
-    const amount = `${saved.toLocaleString("en-US")} ${ranking.measure} over ${count(units, "translation unit")}`;
+    const amount = `${saved.toLocaleString("en-US")} ${ranking.measure} in ${count(units, "unit")}`;
     return share ? `${percent(share)} of the build · ${amount}` : amount;
   };
-  const caveats = (ranking.caveats ?? []).map((one) => ({
-    label: "$(info)",
-    description: withoutIcons(one),
-  }));
   await pickPlace(
     `What the whole build would stop reading without…${ranking.estimate ? " (estimated)" : ""}`,
     [
-      ...caveats,
+      ...(ranking.caveats ?? []).map(note),
       heading("include lines"),
       ...ranking.includes.map((one) => ({
         ...choiceFor(one, [one.written, saving(one)].filter(Boolean).join(" · ")),

@@ -53,7 +53,8 @@ export async function open(target: Target, options: vscode.TextDocumentShowOptio
   const { file, line, start = 0, end = 0 } = target;
   if (hasSource(file)) {
     const selection = line ? new vscode.Range(line - 1, start, line - 1, end) : undefined;
-    await vscode.window.showTextDocument(vscode.Uri.parse(file.id), { ...options, selection });
+    // Not showTextDocument, which holds a file open, with its warnings, for minutes after its tab has closed.
+    await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(file.id), { ...options, selection });
   } else if (file.page) {
     await openPage(file, file.page, options);
   } else {

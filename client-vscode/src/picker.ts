@@ -33,6 +33,12 @@ export function heading(label: string): Choice {
   return { label: withoutIcons(label), kind: vscode.QuickPickItemKind.Separator };
 }
 
+/** A remark among the places. A row cuts a long line off, so what follows the first stop goes on a second. */
+export function note(text: string): Choice {
+  const [, lead = text, rest] = /^(.*?[.:]) (.*)$/.exec(text) ?? [];
+  return { label: "$(info)", description: withoutIcons(lead), detail: rest && withoutIcons(rest) };
+}
+
 /** Resolves to the choice, once its place is open. */
 export async function pickPlace(
   title: string,

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { say } from "./opening";
-import { Choice, heading, pickPlace } from "./picker";
+import { Choice, heading, note, pickPlace } from "./picker";
 import { withServerProgress } from "./progress";
 import { Change, Review } from "./protocol";
 import { Server } from "./server";
@@ -50,8 +50,10 @@ async function reviewed(
     );
   } catch (error) {
     const cause = withoutLinks(`includemap: ${causeOf(error)}`);
-    const offers = /no such revision|no merge base/.test(cause) ? ["Choose Another Base"] : [];
-    return (await vscode.window.showErrorMessage(cause, ...offers)) ? "another" : undefined;
+    if (!/no such revision|no merge base/.test(cause)) {
+      throw error;
+    }
+    return (await vscode.window.showErrorMessage(cause, "Choose Another Base")) ? "another" : undefined;
   }
 }
 
@@ -62,7 +64,7 @@ function title({ base }: Review): string {
 function rows(review: Review): Choice[] {
   const isUnsaved = vscode.workspace.textDocuments.some((one) => one.isDirty && one.uri.scheme === "file");
   const notes = [
-    ...review.summary.split(/(?<=\.) |(?<=more|less): /),
+    ...review.summary.split(/(?<=\.) /),
     ...(isUnsaved ? ["Unsaved edits are not counted."] : []),
     ...review.unknown.map((path) => `The submodule ${path} was not compared: its commit is not here.`),
   ];
@@ -90,10 +92,7 @@ function rows(review: Review): Choice[] {
   ];
   const changes = sections.flatMap(([name, own]) => (own.length ? [heading(name), ...own] : []));
   return [
-    ...(changes.length ? notes : ["No include was added or removed.", ...notes]).map((note) => ({
-      label: "$(info)",
-      description: withoutIcons(note),
-    })),
+    ...(changes.length ? notes : ["No include was added or removed.", ...notes]).map(note),
     ...changes,
     heading(""),
     ANOTHER,

@@ -61,6 +61,10 @@ export class Trimming implements vscode.TextDocumentContentProvider {
       if (!(await vscode.workspace.applyEdit(offer.edit, { isRefactoring: true }))) {
         throw new Error("the editor did not take the edits.");
       }
+      // The editor itself saves only an edit of several files, and the next trim needs saved ones.
+      for (const [uri] of offer.edit.entries()) {
+        await (await vscode.workspace.openTextDocument(uri)).save();
+      }
     }
   }
 
@@ -100,6 +104,7 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     const amount =
       saved > 0 ? `${count(saved, "line")}, ${percent(saved / (trim.linesBefore ?? 1))}` : "nothing";
     const offer = (this.offer = { title: `Trimmed includes save ${amount}`, edit });
+    await vscode.commands.executeCommand("workbench.action.keepEditor"); // or the preview may take its tab
     await vscode.commands.executeCommand("vscode.changes", offer.title, pairs);
     await this.ask(trim, trim.summary, again, {
       Apply: () => (offer === this.offer ? this.apply() : say("Those edits are no longer on offer.")),
@@ -125,7 +130,8 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     const all: typeof buttons = {
       ...buttons,
       ...(trim.sparedPublic && { "Allow Public Headers": again }),
-      ...(details.length > 1 && { Details: () => this.log.show() }),
+      // A notification with no button shows only its first few words.
+      ...((details.length > 1 || !Object.keys(buttons).length) && { Details: () => this.log.show() }),
     };
     const text = [message, ...details.slice(0, 1)].map((sentence) => `${sentence}.`).join(" ");
     const chosen = await vscode.window.showInformationMessage(withoutLinks(text), ...Object.keys(all));

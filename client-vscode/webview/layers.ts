@@ -33,7 +33,9 @@ export function rowsOf({ components, dependencies }: Architecture): Component[][
       place(row.sort((one, other) => pulls.get(one)! - pulls.get(other)!));
     }
   }
-  return rows.reverse();
+  // Those with no arrow go last, so that in a row that wraps no arrow has to cross them.
+  const isAlone = ({ path }: Component) => Number(!neighbours.get(path)?.length);
+  return rows.map((row) => row.sort((one, other) => isAlone(one) - isAlone(other))).reverse();
 }
 
 /** Those that no longer way implies, and the largest cuts. All together would hide the components. */

@@ -3,6 +3,7 @@
 const vscode = acquireVsCodeApi();
 const NEEDS_SCRIPTS = "script, meta, base, form, object, embed, #side-nav, #main-nav, #page-nav, #MSearchBox";
 const NOT_A_PICTURE = "script, style, foreignObject, animate, set";
+const FITTED = "max-width: 100%; height: auto; cursor: zoom-in";
 
 /** Clicks on local links come to us. `folder` is where the links start from, relative to the page. */
 function claimLinks(within: ParentNode, folder = ""): void {
@@ -24,7 +25,12 @@ async function graphAt(source: string): Promise<Element> {
   }
   graph.querySelectorAll(NOT_A_PICTURE).forEach((element) => element.remove());
   claimLinks(graph, source.slice(0, source.lastIndexOf("/") + 1));
-  graph.setAttribute("style", "max-width: 100%; height: auto");
+  // It fits the page, and a click beside its nodes gives it its full size.
+  graph.setAttribute("style", FITTED);
+  graph.addEventListener("click", ({ target }) => {
+    graph.setAttribute("style", graph.getAttribute("style") === FITTED ? "cursor: zoom-out" : FITTED);
+    (target as Element).scrollIntoView({ block: "nearest", inline: "center" });
+  });
   return graph;
 }
 

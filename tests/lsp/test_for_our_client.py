@@ -1,5 +1,6 @@
 """What the VS Code extension needs from the server, so that no step ends in nothing."""
 
+import re
 import shutil
 from urllib.parse import unquote, urlsplit
 
@@ -68,3 +69,12 @@ def test_a_file_that_only_the_docs_know_is_named_in_the_clients_scheme_and_by_it
         assert (target.scheme, target.path[-15:], unquote(target.query)) == ("page", "sensors/bus.hpp", page)
         assert {urlsplit(one).scheme for one, _ in client.references(root / "new.cpp", 1)} == {"page", "file"}
         assert client.request("includemap/file", {"file": page})["path"].endswith("sensors/bus.hpp")
+
+
+@pytest.mark.parametrize(("missing", "cost"), [("", r"rebuilds \d"), ("src", r"rebuilds ≥ \d")])
+def test_the_hierarchy_gives_a_lower_bound_in_a_partial_checkout(root, missing, cost):
+    shutil.copytree(EXAMPLE, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(missing))
+    with Client(root) as client:
+        client.ready()
+        asked = {"file": uri(root / "include/station/core/units.hpp"), "direction": "includers"}
+        assert re.fullmatch(cost, client.request("includemap/hierarchy", asked)[0]["cost"])

@@ -7,7 +7,7 @@ from includemap.features.includers import includer_count, includers
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import LineCost, line_cost, share_of
-from includemap.queries.cost import Cost, costs
+from includemap.queries.cost import Cost, costs, partly_known
 from includemap.queries.cost_wording import of_the_share, of_the_sizes
 from includemap.queries.rebuild_cost import rebuild
 
@@ -52,6 +52,8 @@ def included_rows(index: Index, file: str) -> list[Row]:
 
 def _cost_and_detail(index: Index, in_all: Cost, in_build: LineCost | None) -> tuple[str, str]:
     inclusion, pulls_in, only_here, at_least = in_all
+    if inclusion.targets == (inclusion.includer,):
+        return "", "It is this file"
     if in_build and in_build.active is False:
         return "not in this build", "This build does not take the line"
     lead = sentence = ""
@@ -75,15 +77,16 @@ def includer_rows(index: Index, file: str) -> list[Row]:
     inclusions = includers(index, file)
     if len(inclusions) > _WORTH_ONE_PASS:
         graph.counts.count_rebuilds()
+    sign, at_least = ("≥ ", "at least ") if index.memo(partly_known) else ("", "")
     for inclusion in inclusions:
         includer = inclusion.includer
         included = includer in graph.edges.backward
         if included:
             units = rebuild(index, includer).units
-            cost = f"rebuilds {units:,}"
+            cost = f"rebuilds {sign}{units:,}"
             detail = (
-                f"Included by {count(includer_count(index, includer), 'file')}; "
-                f"an edit rebuilds {count(units, 'translation unit')}"
+                f"Included by {at_least}{count(includer_count(index, includer), 'file')}; "
+                f"an edit rebuilds {at_least}{count(units, 'translation unit')}"
             )
         else:
             cost, detail = "", "A translation unit" if includer in graph.units else "Nothing includes it"
