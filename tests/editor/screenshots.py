@@ -14,8 +14,8 @@ SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 
 
 def hover(window):
-    window.open(SUPPORT, 7, 30)
-    expect(window.hover()).to_contain_text("Costs the build")
+    window.open("include/armnn/backends/Workload.hpp", 15, 10)
+    window.expect_hover("Costs the build")
 
 
 def includers(window):

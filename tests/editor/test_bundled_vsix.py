@@ -23,7 +23,7 @@ def window(tmp_path_factory):
 def test_a_hover_comes_with_no_prompt(window):
     window.open("app/main.cpp", 7, 15)
     window.wait_until_indexed()
-    expect(window.hover()).to_contain_text("Pulls in")
+    window.expect_hover("Pulls in")
     expect(window.toasts.locator(".notification-list-item")).to_have_count(0)
     (server,) = (one for one in psutil.Process().children(recursive=True) if one.name() == "includemap")
     assert server.exe() == str(window.extension_folder() / "program/includemap")

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.corpora import EXAMPLE
-from support.vscode import vscode
+from support.vscode import retry, vscode
 
 pytestmark = pytest.mark.editor
 
@@ -36,14 +36,14 @@ def window(project):
 def test_one_click_installs_a_server_that_works(window):
     expect(window.problems()).to_contain_text("is already included")
     window.open("app/main.cpp", 9, 15)
-    expect(window.hover()).to_contain_text("Pulls in")
+    window.expect_hover("Pulls in")
 
 
 def test_renaming_a_header_updates_its_includes(window):
     window.reset()
     window.open("include/station/storage/history.hpp")
     window.run("File: Reveal Active File in Explorer View")
-    window.rename_in_explorer("archive.hpp")
+    window.rename_in_explorer("history.hpp", "archive.hpp")
     window.open("app/main.cpp")
     expect(window.page.locator(".view-lines").first).to_contain_text("storage/archive.hpp")
     window.run("File: Save All Files")
@@ -53,15 +53,19 @@ def test_an_includer_that_only_the_docs_know_opens_its_page(window, project):
     window.reset()
     for folder in ("app", "src"):
         shutil.rmtree(project / folder)
-    window.open("include/station/sensors/bus.hpp")
-    window.page.wait_for_timeout(2000)  # for the editor's watcher
-    window.run("includemap: Go to Includer")
-    window.choices.filter(has_text="docs only").first.click()
+
+    def choose(timeout):  # the editor's watcher reports late
+        window.keys.press("Escape")
+        window.open("include/station/sensors/bus.hpp")
+        window.run("includemap: Go to Includer")
+        window.choices.filter(has_text="docs only").first.click(timeout=timeout)
+
+    retry(choose)
     expect(window.webview.locator(".title")).to_contain_text("File Reference")
 
 
 def test_a_server_that_hangs_ends_in_an_error_that_names_the_setting(window, tmp_path):
-    (tmp_path / "hangs").write_text("#!/bin/sh\nexec sleep 60\n")
+    (tmp_path / "hangs").write_text("#!/bin/sh\nexec sleep 600\n")
     (tmp_path / "hangs").chmod(0o755)
     window.configure(**{"includemap.serverPath": str(tmp_path / "hangs")})
     expect(window.toasts).to_contain_text(

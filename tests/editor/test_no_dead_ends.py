@@ -23,6 +23,8 @@ PROJECT = r"""
     -- src/other.cpp --
     #include "shared.h"
     #include "centre.h"
+    #include <map>
+    #include <map>
     -- src/top.h --
     #pragma once
     #include "shared.h"
@@ -81,7 +83,7 @@ def window(editor):
 def test_with_no_file_opened_a_renamed_folder_updates_includes(window, project):
     window.explorer.filter(has_text="src").click()
     window.explorer.filter(has_text="util").click()
-    window.rename_in_explorer("tools")
+    window.rename_in_explorer("util", "tools")
     window.open("src/main.cpp")
     expect(window.text).to_contain_text("tools/text.h")
     window.run("File: Save All Files")
@@ -89,7 +91,7 @@ def test_with_no_file_opened_a_renamed_folder_updates_includes(window, project):
 
 def test_a_link_to_a_file_that_only_the_docs_know_opens_its_page_and_the_climb_goes_on(window):
     window.open("src/main.cpp", 3, 15)
-    window.page.wait_for_timeout(1500)  # the editor asks for links after a pause
+    expect(window.text.locator(".detected-link", has_text="bus.hpp")).to_be_visible()
     window.run("Open Link")
     expect(window.webview.locator(".title")).to_contain_text("bus.hpp File Reference")
     window.run("includemap: Go to Includer")
@@ -119,7 +121,7 @@ def test_go_to_includer_climbs_through_fragments_which_have_hovers(window):
         window.run("includemap: Go to Includer")
         window.expect_at(name, line)
         expect(window.page.locator('[id="status.editor.mode"]')).not_to_contain_text("Plain Text")
-        expect(window.hover()).to_contain_text(f"src/{below}")
+        window.expect_hover(f"src/{below}")
         window.keys.press("Escape")
         below = name
     window.keys.press("Shift+Alt+U")
@@ -140,9 +142,27 @@ def test_on_an_include_it_lists_that_headers_includers_and_escape_restores_the_t
     window.expect_at("other.cpp", 2)
 
 
+def test_a_file_that_a_list_only_showed_leaves_no_warning_behind(window):
+    problems = window.problems()
+    window.open("src/centre.h", 2)
+    window.run("includemap: Go to Includer")
+    window.type_in_picker("other")
+    expect(problems).to_contain_text("<map> is already included")
+    window.keys.press("Escape")
+    expect(problems).not_to_contain_text("<map> is already included")
+
+
+def test_a_refusal_is_shown_whole(window):
+    window.open("src/main.cpp", 4)
+    window.run("includemap: Try to Remove This Include")
+    whole = window.toasts.locator(".notification-list-item.expanded", has_text="compilation database")
+    expect(whole).to_be_visible()
+    window.run("Notifications: Clear All Notifications")
+
+
 def test_the_second_line_of_a_spliced_include_has_a_hover(window):
     window.open("src/main.cpp", 6, 8)
-    expect(window.hover()).to_contain_text("src/shared.h")
+    window.expect_hover("src/shared.h")
 
 
 def test_hints_and_the_tree_follow_an_unsaved_header(window):
@@ -188,7 +208,7 @@ def test_the_graph_follows_a_rename_and_its_export_looks_the_same_elsewhere(wind
     expect(nodes).to_have_count(3)
     window.tabs.first.click()
     window.run("File: Reveal Active File in Explorer View")
-    window.rename_in_explorer("middle.h")
+    window.rename_in_explorer("centre.h", "middle.h")
     window.run("File: Save All Files")
     expect(window.webview.locator(".node.centre")).to_contain_text("middle.h")
     expect(nodes).to_have_count(3)

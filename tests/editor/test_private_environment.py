@@ -55,7 +55,7 @@ def press(window, button):
 def expect_a_server(window):
     expect(window.status).to_contain_text("maps", timeout=300_000)
     window.open("app/main.cpp", 7, 15)
-    expect(window.hover()).to_contain_text("Pulls in")
+    window.expect_hover("Pulls in")
     window.keys.press("Escape")
 
 
@@ -117,12 +117,10 @@ def test_a_new_release_renews_it_unasked_and_old_ones_go_after_a_week(window):
     (wheel,) = window.extension_folder().glob("wheel/*.whl")
     with zipfile.ZipFile(wheel, "a") as archive:
         archive.writestr("includemap/next_release.txt", "")
-    window.run("includemap: Restart Server")
-    expect(window.status).not_to_contain_text("maps")
+    window.restart_server()
     expect_a_server(window)
     (new,) = environments(window) - old
     assert list(new.glob("lib/*/site-packages/includemap/next_release.txt"))
-    window.run("includemap: Restart Server")
-    expect(window.status).not_to_contain_text("maps")
+    window.restart_server()
     expect_a_server(window)
     assert environments(window) == {new}

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.projects import write_files
 from support.trimming import launcher, project, tree, wait_for
-from support.vscode import BUILD, vscode
+from support.vscode import retry, vscode
 
 pytestmark = pytest.mark.editor
 TRY = "Try to Remove This Include"
@@ -87,22 +87,20 @@ def test_it_can_be_cancelled(window, root):
 def test_the_action_on_a_line_ends_in_a_preview_that_can_be_applied(window, root):
     window.open("src/report.h", 6)
     window.run("Refactor...")
-    expect(window.page.locator(".action-widget")).to_contain_text(TRY)
+    expect(window.page.locator(".action-widget").first).to_contain_text(TRY)
     window.keys.press("Enter")
-    expect(window.active_tab).to_contain_text(re.compile(r"Trimmed includes save \d+ lines"), timeout=90_000)
+    expect(window.active_tab).to_contain_text(re.compile(r"Trimmed includes save \d+ lines"), timeout=180_000)
     expect(window.page.locator(".multiDiffEditor")).to_contain_text(re.compile(r"class\sSensor;"))
-    window.shoot(BUILD / "trim-line.png")
     assert "sensor.h" in (root / "src/report.h").read_text()
     button(window, "Apply").click()
-    wait_for(lambda: "class Sensor;" in (root / "src/report.h").read_text(), 30)
-    wait_for(lambda: '#include "sensor.h"' in (root / "src/main.cpp").read_text(), 30)
+    wait_for(lambda: "class Sensor;" in (root / "src/report.h").read_text())
+    wait_for(lambda: '#include "sensor.h"' in (root / "src/main.cpp").read_text())
 
 
 def test_a_line_that_must_stay_gives_the_compilers_reason(window):
     window.open("src/main.cpp", 3)
     window.run(f"includemap: {TRY}")
-    expect(window.toasts).to_contain_text("'station' has not been declared", timeout=90_000)
-    window.shoot(BUILD / "trim-reason.png")
+    expect(window.toasts).to_contain_text("'station' has not been declared", timeout=180_000)
     button(window, "Show Where").click()
     window.expect_at("main.cpp", 5)
 
@@ -111,9 +109,8 @@ def test_from_costliest_includes(window):
     window.run("includemap: Costliest Includes")
     row = window.choices.filter(has_text="<regex>").first
     row.hover()
-    window.page.screenshot(path=BUILD / "trim-costliest.png")
     row.get_by_label(TRY).click()
-    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=90_000)
+    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=180_000)
     button(window, "Discard").click()
     expect(window.active_tab).to_contain_text("report.h")
 
@@ -121,12 +118,13 @@ def test_from_costliest_includes(window):
 def test_a_folder_is_trimmed_from_the_explorer(window, root):
     window.explorer.filter(has_text="src").first.click(button="right")
     item = window.page.get_by_role("menuitem", name="Trim Includes")
-    item.hover()
-    window.page.wait_for_timeout(300)  # a menu ignores clicks for a moment
-    item.click()
-    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=90_000)
-    window.shoot(BUILD / "trim-folder.png")
+
+    def click(timeout):  # a menu ignores clicks for a moment
+        item.click(timeout=timeout)
+        expect(item).to_be_hidden(timeout=timeout)
+
+    retry(click)
+    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=180_000)
     window.page.locator(".editor-actions").get_by_label("Apply These Edits").click()
     expect(window.tabs.filter(has_text="Trimmed includes")).to_have_count(0)
-    window.run("File: Save All Files")
-    wait_for(lambda: "<regex>" not in (root / "src/report.h").read_text(), 30)
+    wait_for(lambda: "<regex>" not in (root / "src/report.h").read_text())

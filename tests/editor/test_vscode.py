@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.vscode import vscode
+from support.trimming import wait_for
+from support.vscode import retry, vscode
 
 pytestmark = pytest.mark.editor
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
@@ -34,9 +35,8 @@ def test_status_and_doctor(window):
 
 def test_hover_and_its_link(window):
     window.open(SUPPORT, 7, 30)
-    hover = window.hover()
+    hover = window.expect_hover("only through this line")
     expect(hover).to_contain_text(INTERNAL)
-    expect(hover).to_contain_text("only through this line")
     hover.get_by_text("Includers").click()
     expect(window.picker).to_contain_text("114 includers of IBackendInternal.hpp")
 
@@ -44,8 +44,12 @@ def test_hover_and_its_link(window):
 def test_go_to_includer_lists_searches_and_lands_on_the_line(window):
     window.open(SUPPORT)
     expect(window.page.locator(".codelens-decoration").first).to_contain_text(re.compile(r"23\sincluders"))
-    window.keys.press("Shift+Alt+U")
-    expect(window.picker).to_contain_text("23 includers of ClLayerSupport.hpp")
+
+    def press(timeout):  # the key is bound only once the extension has heard of this editor
+        window.keys.press("Shift+Alt+U")
+        expect(window.picker).to_contain_text("23 includers of ClLayerSupport.hpp", timeout=timeout)
+
+    retry(press)
     window.type_in_picker("ClQuantize")
     window.choose("ClQuantizeWorkload.cpp:14")
     window.expect_at("ClQuantizeWorkload.cpp", 14)
@@ -115,8 +119,10 @@ def test_dependents_and_their_filter(window):
 def test_costliest(window):
     window.open(SUPPORT)
     window.run("includemap: Costliest Includes")
-    expect(window.choices.first).to_contain_text(re.compile(r"lines over \d+ translation units"))
-    included = re.search(r"([\w.]+)[>\"]", window.choices.first.inner_text())[1]
+    expect(window.choices.first).to_contain_text("no compilation database", timeout=180_000)
+    costliest = window.choices.filter(has_text="% of the build").first
+    expect(costliest).to_contain_text(re.compile(r"[\d,]+ lines in \d+ units"))
+    included = re.search(r"([\w.]+)[>\"]", costliest.inner_text())[1]
     window.type_in_picker(included)
     expect(window.choices.first).to_contain_text(included)
 
@@ -138,6 +144,7 @@ def test_graph(window, armnn):
     window.picker.get_by_role("button", name="OK").click()
     view.locator(".node.match").click()
     expect(window.active_tab).to_contain_text("IRuntime.hpp")
+    wait_for(lambda: (armnn / "includes.svg").exists() and "</svg>" in (armnn / "includes.svg").read_text())
     exported = (armnn / "includes.svg").read_text()
     assert "IRuntime.hpp" in exported
     assert "var(--" not in exported
@@ -147,6 +154,8 @@ def test_a_wide_graph_can_be_read_in_a_side_panel(window):
     window.open("src/armnn/Layer.hpp")
     window.run("includemap: Show Include Graph")
     expect(window.webview.locator(".node.centre")).to_contain_text("Layer.hpp")
+    window.webview.locator("#direction").select_option("both")
+    expect(window.webview.locator(".node.fold").first).to_be_attached()
     canvas = window.webview.locator("#canvas").bounding_box()
     assert canvas["width"] < 500
     for node in window.webview.locator(".node").all():
@@ -161,7 +170,10 @@ def test_a_node_of_a_graph_on_a_doxygen_page_leads_to_its_page(window):
     window.open(SUPPORT)
     window.run("includemap: Open Doxygen Page")
     expect(window.webview.locator(".title")).to_contain_text("ClLayerSupport.hpp File Reference")
-    window.webview.locator("svg a", has_text="LayerSupportBase.hpp").first.click()
+    graph = window.webview.locator("svg").first
+    graph.click(position={"x": 2, "y": 2})
+    assert graph.bounding_box()["width"] > 2000
+    graph.locator("a[data-href^='_layer_support_base_8hpp']").click()
     expect(window.webview.locator(".title")).to_contain_text("LayerSupportBase.hpp File Reference")
 
 
@@ -173,7 +185,5 @@ def test_doxygen_page_of_the_include_under_the_cursor(window):
 
 def test_restart(window):
     window.open(SUPPORT, 7, 30)
-    window.run("includemap: Restart Server")
-    expect(window.status).not_to_contain_text("maps")
-    window.wait_until_indexed()
-    expect(window.hover()).to_contain_text(INTERNAL)
+    window.restart_server()
+    window.expect_hover(INTERNAL)

@@ -55,7 +55,7 @@ def marks(home):
 
 def expect_hover(window, file, line, text):
     window.open(file, line, 12)
-    expect(window.hover()).to_contain_text(text)
+    window.expect_hover(text)
     window.keys.press("Escape")
 
 

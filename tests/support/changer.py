@@ -48,6 +48,7 @@ class Changer:
 
     def __init__(self, root, seed, docs=False):
         self.root, self.rng = root, random.Random(seed)
+        self.path = type(root)  # on Windows, one that keeps to the engine's separator
         self.buffers = {}
         self.changes = [self.edit] * 4 + [self.save, self.close, self.rewrite, self.create, self.create]
         self.changes += [self.delete, self.rename, self.move_folder, self.configure, self.build]
@@ -86,10 +87,10 @@ class Changer:
         return self.place() if path.is_symlink() else path
 
     def normal(self, relative):
-        return Path(os.path.normpath(self.root / relative))
+        return self.path(os.path.normpath(self.root / relative))
 
     def files(self):
-        paths = (Path(folder, name) for folder, _, names in os.walk(self.root.parent) for name in names)
+        paths = (self.path(folder, name) for folder, _, names in os.walk(self.root.parent) for name in names)
         return sorted(path for path in paths if path.name in NAMES and not path.is_symlink())
 
     def file(self):

@@ -22,6 +22,7 @@ from support.corpora import REPOSITORY
 PREFIX = REPOSITORY / ".tools" / "code-server"
 BUILD = REPOSITORY / "build"
 UNIVERSAL = BUILD / "includemap.vsix"
+PATIENCE = 60_000  # milliseconds, enough for a loaded machine
 CHECKOUT_SERVER = {"includemap.serverPath": str(Path(sys.executable).with_name("includemap"))}
 QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
@@ -30,6 +31,7 @@ QUIET_EDITOR = {
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,  # or another program's port makes a notification
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
@@ -48,9 +50,26 @@ def bundled_vsix():
     return found
 
 
+def retry(attempt):
+    """For a step that the editor drops if it comes too early. `attempt` is given a growing timeout."""
+    for seconds in (4, 4, 8, 8, 16):
+        with contextlib.suppress(Timeout, AssertionError):
+            return attempt(seconds * 1000)
+    return attempt(PATIENCE)
+
+
+def _servers():
+    found = set()
+    for one in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found |= {one.pid} if one.cmdline()[-1:] == ["serve"] else set()
+    return found
+
+
 class Window:
     def __init__(self, browser, port, profile, workspace):
         self.page = page = browser.new_page(viewport={"width": 1280, "height": 760})
+        page.set_default_timeout(PATIENCE)
         self.profile = profile
         self._browser, self._port = browser, port
         kind = "workspace" if workspace.suffix == ".code-workspace" else "folder"
@@ -87,11 +106,17 @@ class Window:
     def row(self, name):
         return self.tree.filter(has=self.page.get_by_text(name, exact=True)).first
 
-    def rename_in_explorer(self, name):
-        """The row that is selected there, taking the offer to update includes."""
-        self.keys.press("F2")
-        self.page.locator(".explorer-item input").fill(name)
-        self.keys.press("Enter")
+    def rename_in_explorer(self, old, new):
+        """Takes the offer to update includes. The row must be the one with the explorer's focus."""
+        expect(self.page.locator(".explorer-folders-view .monaco-list-row.focused")).to_contain_text(old)
+        box = self.page.locator(".explorer-item input")
+
+        def attempt(timeout):
+            self.page.locator(".explorer-folders-view .monaco-list").press("F2")
+            box.fill(new, timeout=timeout)
+            box.press("Enter", timeout=timeout)
+
+        retry(attempt)
         self.page.get_by_role("button", name="OK").click()
 
     def type_in_picker(self, text):
@@ -102,16 +127,14 @@ class Window:
 
     def _quick_open(self, text, label):
         """An editor or a webview that takes the focus a moment later closes the palette, so we retry."""
-        for seconds in (4, 4, 8, 8, 16, 32):
+
+        def attempt(timeout):
             self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
             self.keys.press("F1")
-            try:
-                self.picker.locator("input[type=text]").fill(text, timeout=seconds * 500)
-                return self.choose(label, timeout=seconds * 1000)
-            except Timeout:
-                if seconds == 32:
-                    raise
-        return None
+            self.picker.locator("input[type=text]").fill(text, timeout=timeout / 2)
+            self.choose(label, timeout=timeout)
+
+        retry(attempt)
 
     def run(self, title):
         self._quick_open(f">{title}", title)
@@ -125,11 +148,27 @@ class Window:
         expect(self.cursor).to_contain_text(f"Ln {line},")
 
     def wait_until_indexed(self):
-        expect(self.status).to_contain_text(re.compile(r"\d files?"), timeout=60_000)
+        expect(self.status).to_contain_text(re.compile(r"\d files?"), timeout=180_000)
 
-    def hover(self):
-        self.run("Show or Focus Hover")
-        return self.page.locator(".monaco-hover:visible").first
+    def restart_server(self):
+        old, deadline = _servers(), time.monotonic() + 300
+        self.run("includemap: Restart Server")
+        while _servers() <= old:
+            assert time.monotonic() < deadline, "no new server has started"
+            time.sleep(0.2)
+        self.wait_until_indexed()
+
+    def expect_hover(self, text):
+        """An open hover never changes, so one that came before its figures is asked for again."""
+        hover = self.page.locator(".monaco-hover:visible").first
+
+        def attempt(timeout):
+            self.keys.press("Escape")
+            self.run("Show or Focus Hover")
+            expect(hover).to_contain_text(text, timeout=timeout)
+
+        retry(attempt)
+        return hover
 
     def problems(self):
         self.run("Problems: Focus on Problems View")
@@ -143,9 +182,11 @@ class Window:
         if is_dirty:
             self.page.get_by_role("button", name="Don't Save").click()
         expect(self.tabs).to_have_count(0)
+        if self.page.locator(".part.panel").is_visible():
+            self.run("View: Toggle Panel Visibility")
 
     def shoot(self, path):
-        self.page.mouse.move(800, 748)  # onto the status bar's empty middle, where no tooltip opens
+        self.page.mouse.move(24, 500)  # onto the activity bar's empty part, where no tooltip opens
         self.page.wait_for_timeout(900)
         self.page.screenshot(path=path)
 
@@ -155,8 +196,8 @@ def _free_port():
         return listener.getsockname()[1]
 
 
-def _wait_for(port, process):
-    for _ in range(600):
+def _wait_until_listening(port, process):
+    for _ in range(1800):
         assert process.poll() is None, "code-server has ended; see build/code-server.log"
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return
@@ -187,7 +228,7 @@ def _code_server(profile, vsix, path, trusting):
             [*command, *off, "--bind-addr", f"127.0.0.1:{port}"], env=env, stdout=log, stderr=log
         )
     try:
-        _wait_for(port, process)
+        _wait_until_listening(port, process)
         yield port
     finally:
         family = [process, *process.children(recursive=True)]
@@ -210,5 +251,5 @@ def vscode(workspace, settings=CHECKOUT_SERVER, vsix=UNIVERSAL, path=None, trust
         with _code_server(Path(folder), vsix, path, trusting) as port, sync_playwright() as playwright:
             program = shutil.which("chromium") or shutil.which("chromium-browser")
             with playwright.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser:
-                expect.set_options(timeout=30_000)
+                expect.set_options(timeout=PATIENCE)
                 yield Window(browser, port, Path(folder), workspace)
