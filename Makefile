@@ -8,7 +8,7 @@ PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-program test-editor test-windows lint lint-workflows vsix vsix-bundled program bench screenshots clean
+.PHONY: demo test test-newest test-program test-editor test-windows lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
 
 # A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
@@ -56,6 +56,11 @@ bench: .venv/ready $(PROGRAM)
 	bash tests/benchmarks/install-peers.sh
 	$(BIN)/python -m compileall -q server  # as an installer does
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench.py
+
+bench-trim: .venv/ready
+	bash tests/benchmarks/install-peers.sh
+	$(BIN)/python -m compileall -q server
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/trimming.py
 
 screenshots: $(VSIX)
 	bash tests/editor/install-editors.sh

@@ -122,6 +122,9 @@ def test_figures_follow_unsaved_text_and_the_disk(project):
         write_files(project, {"part.h": "int a;\nint b;\n"})
         client.changed(CHANGED, project / "part.h")
         assert saved_by(client, '"part.h"') == {("hub.h", 4): 4}
+        write_files(project, {"part.h": "int a;\n"})
+        client.changed(CHANGED, project / "part.h")
+        assert saved_by(client, '"part.h"') == {("hub.h", 4): 2}
 
 
 def test_old_figures_stand_and_are_marked_until_new_ones_arrive(project):

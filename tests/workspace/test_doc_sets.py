@@ -100,6 +100,13 @@ def test_a_part_that_is_not_checked_out_stays_in_the_graph(project):
     assert {"path": "src/old.cpp", "line": None} in cli_json(project, "includers", "b.h")["includers"]
 
 
+def test_shares_say_when_units_read_headers_that_are_not_checked_out(project):
+    write_files(project, {"src/main.cpp": '#include "lib/a.h"\nint main;\n'})
+    assert "only the docs know" not in cli(project, "top")[2]
+    shutil.rmtree(project / "include")
+    assert "The units read 2 files that only the docs know" in cli(project, "top")[2]
+
+
 def test_leftovers_of_an_earlier_run_are_ignored(project):
     (project / "src/old.cpp").unlink()
     write_files(project, {"include/lib/a.h": "#pragma once\n"})

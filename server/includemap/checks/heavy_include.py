@@ -8,6 +8,7 @@ from includemap.checks.finding import Finding, finding_on
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import Share, changeable_lines
+from includemap.queries.caveats import absent_headers
 from includemap.queries.roles import is_precompiled, is_umbrella
 
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
@@ -41,7 +42,7 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
     usual = max(_LEAST.lines, _LEAST.fraction * ledger.lines)
     lowest = min((root.settings.heavy_include_threshold or usual for root in index.roots), default=usual)
     heavy: dict[str, list[tuple[Inclusion, Share]]] = {}
-    room = _HANDFUL
+    room = 0 if absent_headers(index) else _HANDFUL
     for inclusion, target, share in changeable_lines(index):
         if share.lines < lowest:
             break

@@ -12,7 +12,7 @@ from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
 from includemap.queries import caveats, cost_wording
 from includemap.queries.build_cost import LineCost, line_cost
-from includemap.queries.cost import describe, may_be_cut, only_through, partly_known
+from includemap.queries.cost import describe, may_be_cut, only_through, partly_known, sourceless
 from includemap.queries.rebuild_cost import rebuild
 from includemap.resolve.resolution import Outcome, Via
 
@@ -120,17 +120,13 @@ def _on_target(index: Index, inclusion: Inclusion) -> Hover:
 
 def _rests_on_docs(index: Index, targets: tuple[str, ...]) -> bool:
     """Whether they lead to a file that has no source here."""
-    sourceless = index.memo(_sourceless)
-    return bool(sourceless) and not sourceless.isdisjoint(index.graph.pulls_in(targets))
-
-
-def _sourceless(index: Index) -> set[str]:
-    return (index.docs.files.keys() & index.graph.includes.keys()) - index.scans.keys()
+    unread = index.memo(sourceless)
+    return bool(unread) and not unread.isdisjoint(index.graph.pulls_in(targets))
 
 
 def _is_lower_bound(index: Index, pulled: set[str]) -> bool:
     some_lines_unknown = (
-        not index.memo(_sourceless).isdisjoint(pulled) and index.graph.size_of(pulled).lines > 0
+        not index.memo(sourceless).isdisjoint(pulled) and index.graph.size_of(pulled).lines > 0
     )
     return some_lines_unknown or may_be_cut(index, pulled)
 

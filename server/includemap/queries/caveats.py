@@ -7,6 +7,7 @@ from includemap.base.wording import count, printable
 from includemap.index.build_view import Basis, FileView
 from includemap.index.snapshot import Index
 from includemap.preprocess.doubts import Doubt, DoubtKind
+from includemap.queries.cost import sourceless
 
 NO_DATABASE = "With no compilation database these are estimates: every source and every branch counts"
 
@@ -40,9 +41,18 @@ def of_the_ledger(index: Index) -> list[str]:
         return caveats
     if ledger.is_rough:
         caveats.append(NO_DATABASE)
+    if absent := absent_headers(index):
+        files = count(absent, "file")
+        caveats.append(f"The units read {files} that only the docs know, so shares may be far too high")
     if ledger.is_sample:
         caveats.append(f"The figures come from a sample of {ledger.weighed:,} of {ledger.units:,} units")
     return caveats + doubts_by_kind(index, ledger.doubts)
+
+
+def absent_headers(index: Index) -> int:
+    """How many files the weighed units read and the checkout lacks. Those may bring what a line seems to bring alone."""
+    ledger = index.build.ledger
+    return sum(ledger.weighed_readers(file) > 0 for file in index.memo(sourceless)) if ledger else 0
 
 
 def of_a_file(index: Index, view: FileView) -> list[str]:

@@ -51,3 +51,8 @@ def describe(size: Size, lines_known: bool = True) -> str:
     """Such as `38 files (9,120 lines)`. The docs give no line counts."""
     files = count(size.files, "file")
     return f"{files} ({count(size.lines, 'line')})" if size.lines and lines_known else files
+
+
+def sourceless(index: Index) -> set[str]:
+    """The files of the graph that only the docs know."""
+    return (index.docs.files.keys() & index.graph.includes.keys()) - index.scans.keys()
