@@ -84,10 +84,12 @@ class Candidates:
         fits = [fit for fit in fits if not files.is_ignored(fit[1])] or fits
         self._files = files
         self._bare = bare = "/" not in tail
-        self._names_a_test = _OF_TESTS.search(stem(tail)) is not None
+        # Where the build makes the real header, a test's copy is no less likely than any other.
+        self._keeps_tests = bool(_OF_TESTS.search(stem(tail))) or tail.startswith("generated/")
         self._fits: list[tuple[str, str]] = []  # those that a far includer may mean too
         # Below an include folder, and so meant to be spelled with more of their path.
         self._deep: set[str] = set()
+        self._usual: set[str] = set()  # in the root or directly in an include folder
         is_platforms = not quoted and (tail in PLATFORM or tail.startswith(SYSTEM_FOLDERS))
         # Names that every project has say nothing about a file far from the includer.
         is_common = tail in LIBC or (bare and (tail in STANDARD or _IN_EVERY_PROJECT.fullmatch(tail)))
@@ -99,6 +101,8 @@ class Candidates:
             usual = include_root == workspace or standing.rank == _INCLUDE_FOLDER
             if tail in PLATFORM and not quoted and not usual and stem(tail) not in name_of(include_root):
                 continue
+            if usual:
+                self._usual.add(file)
             if is_deep and not is_known:
                 self._deep.add(file)
             # `include/lib/x.h` is meant to be spelled `lib/x.h`, so it has no claim on a bare `x.h`.
@@ -134,7 +138,7 @@ class Candidates:
 
     def _open_to(self, folder: str) -> list[tuple[str, str]]:
         """Product code means a test's file only for want of any other, and never a mock."""
-        if not self._of_tests or self._names_a_test or self._lies_in(_OF_TESTS, folder):
+        if not self._of_tests or self._keeps_tests or self._lies_in(_OF_TESTS, folder):
             return self._fits
         own = [fit for fit in self._fits if fit not in self._of_tests]
         return own or [fit for fit in self._fits if not self._lies_in(_OF_MOCKS, fit[0])]
@@ -156,7 +160,8 @@ class Candidates:
         depths = [(shared_depth(folder, include_root), file) for include_root, file in fits]
         deepest = max(depths)[0]
         near = {file for depth, file in depths if depth == deepest}
-        near = (near - self._deep or near) if self._bare else near
+        if self._bare and near & self._usual:
+            near -= self._deep
         # `include/lib` and `src/lib` are two halves of one library.
         names = set(folder.split("/")[deepest:]) - _INCLUDE_FOLDERS - _SOURCE_FOLDERS
         mirrored = {

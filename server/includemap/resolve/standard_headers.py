@@ -49,7 +49,7 @@ _OF_A_COMPILER = re.compile(
     r"(?:\w*intrin|arm_(?:acle|sve|mve|fp16|bf16|cmse)|riscv_vector|wasm_simd128|mm_malloc|mm3dnow|quadmath\w*"
     r"|openacc|omp-tools|gcov|stdfix|stdint-gcc|syslimits|varargs|cet|(?:sanitizer|fuzzer|xray)/\w+)\.h"
 )
-SYSTEM_FOLDERS = ("sys/", "bits/", "gnu/", "arpa/", "netinet/", "machine/", "mach/")
+SYSTEM_FOLDERS = ("sys/", "bits/", "gnu/", "arpa/", "netinet/", "machine/")
 
 LIBC = frozenset(f"{name}.h" for name in _LIBC.split())
 STANDARD = frozenset(_CXX.split()) | {f"{name}.h" for name in (_C + _POSIX).split()}
