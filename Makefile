@@ -35,6 +35,9 @@ test-editor: $(VSIX) $(BUNDLED)
 
 test-windows: .tools/windows/ready
 	bash tests/windows/python -m pytest -p no:cacheprovider @tests/windows/selection.txt
+	bash tests/windows/python server/bundle/freeze.py build/windows win32-x64
+	mv build/windows/includemap-win32-x64.zip build
+	bash tests/windows/python -m pytest -p no:cacheprovider -m program tests/bundle
 
 lint: .venv/ready $(NODE_MODULES)
 	$(BIN)/ruff check .

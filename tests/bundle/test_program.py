@@ -15,7 +15,8 @@ from includemap.lsp.uris import path_of
 from includemap.workspace.workers import WORKER_FLAG
 from support.client import Client
 from support.corpora import EXAMPLE, REPOSITORY
-from support.projects import database, write_files
+from support.histories import commit
+from support.projects import database, needs_git, needs_gxx, write_files
 
 pytestmark = pytest.mark.program
 COMMANDS = [
@@ -66,6 +67,24 @@ def test_a_command_answers_as_the_checkout_does(program, project, tmp_path, comm
     code, output = run("frozen", program)
     assert code in (0, 1)
     assert (code, output) == run("checkout", sys.executable, "-m", "includemap")
+
+
+@needs_gxx
+def test_it_carries_the_parser_that_trimming_needs(program, root):
+    header = '#pragma once\n#include "big.h"\nvoid use(Big&);\n'
+    big = "#pragma once\nclass Big {};\n" + "".join(f"int f{at}();\n" for at in range(3000))
+    write_files(root, {"a.h": header, "big.h": big, "a.cpp": '#include "a.h"\nvoid use(Big&) {}\n'})
+    database(root, "", "a.cpp")
+    patch = subprocess.run([program, "trim", "a.h"], cwd=root, capture_output=True, text=True).stdout
+    assert "+class Big;" in patch
+
+
+@needs_git
+def test_it_reviews(program, root):
+    commit(root, {"a.cpp": "", "a.h": ""})
+    write_files(root, {"a.cpp": '#include "a.h"\n'})
+    review = subprocess.run([program, "review", "HEAD"], cwd=root, capture_output=True, text=True).stdout
+    assert review.startswith('+ a.cpp:1: "a.h"')
 
 
 def test_it_serves_with_no_python_and_carries_the_manual(program, project, bare):

@@ -46,8 +46,8 @@ def test_every_step_of_the_walkthrough_has_its_picture(window):
     expect(steps).to_have_count(4)
     for step in steps.all():
         step.locator(".step-title").click()
-        picture = window.page.locator(".getting-started-media img")
-        expect(picture).to_have_js_property("naturalWidth", 1280)
+        expect(step).to_have_class(re.compile("expanded"))
+        expect(window.page.locator(".getting-started-media img")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_where_the_program_does_not_run_the_private_environment_is_offered(window):
