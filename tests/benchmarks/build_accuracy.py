@@ -76,6 +76,9 @@ def compare_lines(compiler, readings):
         abs(readings[command].lines - lines) / max(1, lines)
         for command, lines in zip(sample, pool.map(compiler.lines, sample), strict=True)
     ]
+    for command, error in zip(sample, errors, strict=True):
+        if error > 0.1:
+            print(f"  {command.unit}: {readings[command].lines:,} lines are {error:.0%} off")
     within = f"{sum(error <= 0.1 for error in errors)} of {len(errors)}"
     print(
         f"lines: {within} within 10%; median {statistics.median(errors):.1%}, worst {max(errors):.1%}",
