@@ -108,6 +108,24 @@ void print(std::ostream& out) { out << 1; }
     assert "#include <ostream>\n" in (root / "api.cpp").read_text()
 
 
+def test_arithmetic_is_not_taken_for_a_reference(root):
+    """<ios> has a `flags` too."""
+    text = """
+-- api.h --
+#pragma once
+#include <ios>
+inline int low(int flags, int mask) { return flags & mask; }
+-- a.cpp --
+#include "api.h"
+#ifdef _WIN32
+int win(int mask) { return low(1, mask); }
+#endif
+int a = low(1, 1);
+"""
+    project(root, text)
+    assert edits(trimmed(root)) == [("api.h", "<ios>", "remove")]
+
+
 def test_two_routes_that_save_nothing_alone_go_together(root):
     text = """
 -- one.h --

@@ -13,6 +13,7 @@ from includemap.trim.proposal.coverage import Coverage
 from includemap.trim.proposal.declarations import ANY_CLASS, Sort
 from includemap.trim.proposal.name_uses import BORROWED_KEYWORDS, Name, Uses, uses_in
 from includemap.trim.proposal.needs import Need
+from includemap.trim.proposal.standard_names import STREAM_NAMES
 from includemap.trim.proposal.suppliers import Suppliers, Wish
 from includemap.trim.proposal.wiring import Line, Wiring
 
@@ -54,7 +55,9 @@ class Precautions:
         wiring, opened = self._wiring, frozenset(self._catalogue.namespaces)
         for header in wiring.files_in(wiring.sights[file].possible & wiring.own):
             for name in sorted(name for name, holder in self._pointers[header] if holder in words):
-                yield from self._suppliers.meeting(file, Wish(name, True, is_pinned, opened)) or ()
+                # Or else it is arithmetic, as in `flags & mask`.
+                if name.word in STREAM_NAMES or self._suppliers.visible(file, name.word, Sort.CLASS):
+                    yield from self._suppliers.meeting(file, Wish(name, True, is_pinned, opened)) or ()
 
     def _for_members(self, file: str, members: set[str], is_pinned: bool) -> Iterator[Need]:
         """A class that the file does not name can only be reached through another header that does."""
