@@ -91,7 +91,7 @@ class Exemptions:
         if is_precompiled(self._index, target):  # MSVC demands the line, whatever the file uses
             return "it includes a precompiled header"
         if is_own_header(line.file, target):
-            return "it includes the file's own header"
+            return "by their names, that is the file's own header, which it implements or tests"
         if extension(target) not in (*HEADER_EXTENSIONS, "") or is_body_of(target, line.file):
             return "it includes a part of the file, and not a header"
         return (
