@@ -26,6 +26,19 @@ def test_a_command_is_kept_whole(root):
     assert command.arguments[-6:] == ("-UB", "-std=c++20", "-x", "c++", "-c", "a.cpp")
 
 
+@pytest.mark.parametrize(
+    ("start", "launcher", "driver"),
+    [
+        ("env A=1 ccache g++", ("env", "A=1", "ccache"), "g++"),
+        ("A=1 g++", ("env", "A=1"), "g++"),
+        ("env CPATH=x g++", ("env",), "CPATH=x"),
+    ],
+)
+def test_a_command_may_set_its_environment(root, start, launcher, driver):
+    (command,) = commands(root, f"{start} -c a.cpp")
+    assert (command.launcher, command.driver) == (launcher, driver)
+
+
 def test_the_flags_of_cl(root):
     (command,) = commands(root, "cl.exe /DA=1 -DEMPTY= /U B /std:c++latest /TP /c a.cpp")
     assert command.macros == (("A", "1"), ("EMPTY", ""), ("B", None))

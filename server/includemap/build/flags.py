@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from sys import intern
 
 from includemap.base import limits
@@ -14,7 +15,9 @@ from includemap.build.drivers import GCC, MSVC, Family, Flag, Role, family_of, p
 from includemap.build.header_map import read_header_map
 from includemap.build.shell_words import split_command
 
-_LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc)(?:\.exe)?$")
+_LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc|env)(?:\.exe)?$")
+# As in `env CCACHE_DIR=x ccache g++`. One that may change the search leaves the driver unknown.
+_ASSIGNMENT = re.compile(r"(?!\w*(?:PATH|INCLUDE)=)\w+=")
 _SYSROOT_MARKS = ("=", "$SYSROOT")
 _BELOW_A_SYSROOT = ("usr/local/include", "usr/include")
 _PREFIXED = {Role.PREFIXED_USER_FOLDER: Role.USER_FOLDER, Role.PREFIXED_SYSTEM_FOLDER: Role.SYSTEM_FOLDER}
@@ -146,7 +149,9 @@ class FlagReader:
 
 def _programs(words: Sequence[str]) -> tuple[tuple[str, ...], str, Sequence[str]]:
     """The launcher, the driver, and the words that are left."""
-    at = next((at for at, word in enumerate(words) if not _LAUNCHER.search(word)), len(words))
+    words = ["env", *words] if words and _ASSIGNMENT.match(words[0]) else words
+    launching = takewhile(lambda word: _LAUNCHER.search(word) or _ASSIGNMENT.match(word), words)
+    at = len(list(launching))
     if at == len(words) or words[at].startswith(("-", "@")):
         return tuple(words[:at]), "", words[at:]
     return tuple(words[:at]), words[at], words[at + 1 :]
