@@ -1,5 +1,8 @@
+import subprocess
+
 import pytest
 
+from support.compilers import installed
 from support.projects import cli, cli_json, database, write
 
 # Each header named `orphan…` is one, and no other is.
@@ -29,6 +32,17 @@ PROJECTS = {
         -- src/lib.cpp --
         -- src/orphan.h --
         -- samples/app/include/orphan_sample.h --
+        """,
+    "an umbrella for the library's users": """
+        -- src/lib.cpp --
+        -- src/all.h --
+        #include "a.h"
+        #include "b.h"
+        #include "c.h"
+        -- src/a.h --
+        -- src/b.h --
+        -- src/c.h --
+        -- src/orphan.h --
         """,
     "a library of headers alone": """
         -- lib/a.hpp --
@@ -89,6 +103,23 @@ def test_flags_reach_headers_too(root):
     assert "no compilation database" in cli(root, "orphans")[2]
     database(root, "-include forced.h '-DUSER=\"user.h\"'", "a.c")
     assert cli(root, "orphans")[:2] == (0, "orphan.h\n")
+
+
+def test_what_cmake_installs_is_public(root):
+    write(root, "-- a.c --\n-- api.h --\n-- sdk/more.h --\n-- orphan.h --\n")
+    installs = "install(FILES api.h DESTINATION x)\ninstall(DIRECTORY sdk DESTINATION x)\n"
+    (root / "CMakeLists.txt").write_text(f"project(p C)\nadd_library(a a.c)\n{installs}")
+    configure = [
+        installed("cmake"),
+        "-S",
+        root,
+        "-B",
+        root / "build",
+        "-GNinja",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=1",
+    ]
+    subprocess.run(configure, check=True, capture_output=True)
+    assert cli_json(root, "orphans") == {"headers": ["orphan.h"]}
 
 
 def test_patterns_say_what_is_public(root):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from includemap.base.disk import DISK
 from includemap.base.paths import folder_of
 from includemap.base.wording import count, printable, some
+from includemap.build.installs import installed_paths
 from includemap.cli.arguments import load
 from includemap.cli.terminal import located, note, print_json, print_lines
 from includemap.cli.usage import UsageError
@@ -50,8 +51,11 @@ def orphans(arguments: Namespace) -> int:
     index = load(arguments)
     if not index.scans and index.graph.includes:
         raise UsageError("orphans needs the sources: docs do not show every include")
+    installed = set(installed_paths(DISK, index.survey.all_databases()))
     # Reading all the files again is worth it only if there is a header to clear.
-    found = orphans_in(index, public) and orphans_in(index, public, mentioned_headers(DISK, index))
+    found = orphans_in(index, public, installed) and orphans_in(
+        index, public, installed, mentioned_headers(DISK, index)
+    )
     headers = list(map(index.label, found))
     if arguments.format == "json":
         print_json({"headers": headers})

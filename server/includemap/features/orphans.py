@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Set
 
 from includemap.base.file_kinds import BODY_EXTENSIONS, HEADER_EXTENSIONS, extension, is_unit, stem
-from includemap.base.paths import ends_with, name_of, tail_of
+from includemap.base.paths import ancestors, ends_with, name_of, tail_of
 from includemap.config.globs import Globs
 from includemap.index.snapshot import Index
 from includemap.queries.grouping import TEST_FOLDERS
+from includemap.queries.roles import is_umbrella
 from includemap.resolve.inference import is_include_folder
 from includemap.resolve.resolution import Via
 
@@ -25,8 +26,13 @@ _USERS = TEST_FOLDERS | {
 }
 
 
-def orphans_in(index: Index, public: Globs, mentioned: Set[str] = frozenset()) -> list[str]:
-    """`mentioned` are the names, or stems, of headers that may be included in ways the index cannot follow."""
+def orphans_in(
+    index: Index, public: Globs, installed: Set[str] = frozenset(), mentioned: Set[str] = frozenset()
+) -> list[str]:
+    """`installed` are the files and folders that the build installs.
+
+    `mentioned` are the names, or stems, of headers that may be included in ways the index cannot follow.
+    """
     headers = [
         file
         for file in index.scans
@@ -41,7 +47,12 @@ def orphans_in(index: Index, public: Globs, mentioned: Set[str] = frozenset()) -
             return True
         if (verdict := public.verdict(path)) is not None:
             return verdict
-        return not _is_a_users(path) and (is_header_only or any(map(is_include_folder, path.split("/")[:-1])))
+        if installed and not installed.isdisjoint((header, *ancestors(header))):
+            return True
+        is_exposed = is_header_only or any(map(is_include_folder, path.split("/")[:-1]))
+        # A list of includes that no unit reads is there for the library's users.
+        is_a_front = index.scans[header].code_line is None and is_umbrella(index, header)
+        return not _is_a_users(path) and (is_exposed or is_a_front)
 
     # Such as a resource script, which is no unit and yet is compiled.
     others = (file for file in index.survey.kept if extension(file) not in _HEADERS)

@@ -44,6 +44,10 @@ class Survey:
     docs: Documentation = field(default_factory=Documentation)
     problems: tuple[Problem, ...] = ()
 
+    def all_databases(self) -> list[str]:
+        """The paths of those in use, and of their alternatives."""
+        return [*(one.path for one in self.databases), *self.other_databases]
+
     def sources(self) -> Set[str]:
         """The kept files whose text is read."""
         if self.scope is Scope.DOCS:

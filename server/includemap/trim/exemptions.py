@@ -1,15 +1,12 @@
 """The files and lines that are left alone, whatever the compiler would say."""
 
 import re
-from collections.abc import Iterable, Iterator
 
-from includemap.base import limits
 from includemap.base.disk import DISK
 from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit, stem
-from includemap.base.file_source import UnreadableError
-from includemap.base.paths import folder_of, is_under
+from includemap.base.paths import is_under
+from includemap.build.installs import installed_paths
 from includemap.graph.adjacency import reach
-from includemap.index.snapshot import Index
 from includemap.preprocess.header_search import Memo
 from includemap.queries.roles import is_generated, is_precompiled, is_umbrella, is_vendored
 from includemap.resolve.inference import is_include_folder
@@ -25,8 +22,6 @@ _KEEP = re.compile(
 )
 _REGION = re.compile(r"IWYU pragma: (begin|end)_(?:keep|exports)")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_INSTALLED = re.compile(r'TYPE (?:FILE|DIRECTORY) (?:[A-Z_]+ )*FILES((?:\s+"[^"]*")+)')
-_SUBFOLDER = re.compile(r'include\("([^"]*/cmake_install\.cmake)"\)')
 _TEST_MARK = re.compile(r"[-_](?:test|tests|unittest)$")
 
 PUBLIC = "it is a public header, whose users may rely on what it includes"
@@ -114,7 +109,7 @@ def _has_substance(wiring: Wiring, file: str) -> bool:
 def _public_headers(wiring: Wiring) -> set[str]:
     """Those in an `include` folder or that CMake installs, and all that they include."""
     index = wiring.index
-    installed = list(_installed(index))
+    installed = list(installed_paths(DISK, index.survey.all_databases()))
     headers = (file for file in wiring.files_in(wiring.own) if not is_unit(file))
     return reach(
         wiring.edges.forward,
@@ -125,16 +120,3 @@ def _public_headers(wiring: Wiring) -> set[str]:
             or any(is_under(file, path) for path in installed)
         ],
     )
-
-
-def _installed(index: Index) -> Iterator[str]:
-    databases: Iterable[str] = (*(one.path for one in index.survey.databases), *index.survey.other_databases)
-    scripts = [f"{folder_of(DISK.real_path(path))}/cmake_install.cmake" for path in databases]
-    for script in scripts:
-        try:
-            text = DISK.read(script, limits.SETTINGS_BYTES)
-        except UnreadableError:
-            continue
-        scripts += [one for one in _SUBFOLDER.findall(text) if one not in scripts]
-        for paths in _INSTALLED.findall(text):
-            yield from map(DISK.real_path, paths.split('"')[1::2])
