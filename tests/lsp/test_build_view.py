@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -138,6 +139,30 @@ def test_old_figures_stand_and_are_marked_until_new_ones_arrive(project):
         assert "40 lines in 40 units (being updated)" in client.hover(project / "hub.h", 3)
         assert saved_by(client, '"part.h"') == {("hub.h", 3): 80}
         assert "80 lines in 40 units  " in client.hover(project / "hub.h", 3)
+
+
+def test_what_one_session_priced_serves_the_next_with_no_compiler_run(root, tmp_path):
+    compiler, runs = tmp_path / "tools/g++", tmp_path / "runs"
+    write_files(tmp_path, {"tools/g++": f'#!/bin/sh\necho >> {runs}\nexec {shutil.which("g++")} "$@"\n'})
+    compiler.chmod(0o755)
+    units = {f"u{number}.cpp": "#include <map>\n" for number in range(40)}  # too many to weigh at once
+    write_files(root, units)
+    database(root, "", *units)
+    env = os.environ | {
+        "PATH": f"{compiler.parent}:{os.environ['PATH']}",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    for path in (compiler, *root.iterdir()):
+        os.utime(path, (0, 0))  # a file that has just changed is never taken from the cache
+    ran = []
+    for _ in range(2):
+        runs.write_text("")
+        with Client(root, env=env) as client:
+            client.open(root / "u0.cpp")
+            client.ready()
+            assert "Pulls in" in client.hover(root / "u0.cpp", 1)
+        ran.append(bool(runs.read_text()))
+    assert ran == [True, False]
 
 
 def test_choosing_among_the_builds_of_one_project(root):

@@ -12,6 +12,8 @@ _NODE_ID = re.compile(r"([nN])ode(\d{1,6})")
 _EDGE_ID = re.compile(r"edge\d+_Node(\d{1,6})_Node(\d{1,6})")
 _MAP_START = re.compile(r"(?i)<map\s")
 _MAP_END = re.compile(r"(?i)</map\s*>")
+# These say nothing about the graph, and are half of the parser's work.
+_GEOMETRY = re.compile(r' (?:shape="rect"|alt="" coords="[\d,]*+")')
 _OLDEST, _MIDDLE, _NEWEST = "1.8.14 or earlier", "1.8.15 to 1.9.6", "1.9.7 or later"
 
 
@@ -23,7 +25,7 @@ def read_map(text: str, name: str) -> Reading:
     end = _MAP_END.search(text, start.end())
     if not end:
         raise FormError("it is cut short: no </map>")
-    element = next(parse_html(text[start.start() : end.end()]).iter("map"), None)
+    element = next(parse_html(_GEOMETRY.sub("", text[start.start() : end.end()])).iter("map"), None)
     if element is None:
         raise FormError("its <map> tag is damaged")
     path = element.get("id") or element.get("name") or ""

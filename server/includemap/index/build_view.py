@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.build.trust import Refusal
-from includemap.graph.adjacency import only_through_each
+from includemap.graph.adjacency import only_through_each, reach
 from includemap.graph.include_graph import Size
 from includemap.index.ledger import Ledger
 from includemap.index.unit_graph import UnitGraph
@@ -58,9 +58,24 @@ class FileView:
             taken.update((line, Taken(graph, targets)) for line, targets in own.items())
         return taken
 
-    def only_through(self, line: int, target: str) -> set[str]:
-        """The files that this one would no longer read without an include that is taken."""
-        return self._only_through[id(self.taken[line].graph)].get((line, target), set())
+    def sizes(self, line: int, targets: tuple[str, ...]) -> tuple[Size, Size]:
+        """Of all that an include that is taken pulls in, and of what this file would no longer read without it."""
+        if (line, targets) not in self._sizes:
+            graph = self.taken[line].graph
+            freed = self._only_through[id(graph)]
+            alone = set[str]().union(*(freed.get((line, target), ()) for target in targets))
+            pulled = reach(graph.targets, targets, {self.file})
+            self._sizes[line, targets] = (size_in(graph, pulled), size_in(graph, alone))
+        return self._sizes[line, targets]
+
+    def work_out_sizes(self) -> None:
+        """Ahead of the question, so that a hover need not walk a graph."""
+        for line, taken in self.taken.items():
+            self.sizes(line, taken.targets)
+
+    @cached_property
+    def _sizes(self) -> dict[tuple[int, tuple[str, ...]], tuple[Size, Size]]:
+        return {}
 
     @cached_property
     def _only_through(self) -> dict[int, dict[tuple[int, str], set[str]]]:

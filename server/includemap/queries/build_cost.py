@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from includemap.base.file_kinds import is_unit, stem
 from includemap.base.wording import amount, count, percent
-from includemap.graph.adjacency import reach
 from includemap.graph.include_graph import Size
-from includemap.index.build_view import Basis, FileView, size_in
+from includemap.index.build_view import Basis, FileView
 from includemap.index.inclusion import Inclusion
 from includemap.index.ledger import Edge, Ledger
 from includemap.index.snapshot import Index
@@ -54,9 +53,7 @@ def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
         active = bool(taken) if taken or view.is_complete else None
     if not taken:
         return LineCost(view, active)
-    pulled = reach(taken.graph.targets, targets, {view.file})
-    alone = set[str]().union(*(view.only_through(line, target) for target in targets))
-    return LineCost(view, active, targets, size_in(taken.graph, pulled), size_in(taken.graph, alone))
+    return LineCost(view, active, targets, *view.sizes(line, targets))
 
 
 def taken_targets(index: Index, inclusion: Inclusion) -> tuple[str, ...]:

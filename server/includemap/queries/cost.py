@@ -38,13 +38,8 @@ def may_be_cut(index: Index, files: set[str]) -> bool:
 
 def partly_known(index: Index) -> set[str]:
     """Graphs leave out and cut off. Beside sources, a full list falls short too: one configuration, and no lines."""
-    return {
-        file
-        for file, documented in index.docs.files.items()
-        if (index.scans or not documented.complete)
-        and file not in index.scans
-        and file in index.graph.includes
-    }
+    files = index.memo(sourceless)
+    return files if index.scans else {file for file in files if not index.docs.files[file].complete}
 
 
 def describe(size: Size, lines_known: bool = True) -> str:

@@ -3,6 +3,7 @@
 import re
 
 _HEAD = 2500  # leaves room for a licence above it
+_PAST_INCLUDES = 400
 _CLUES = ("enerat", "ENERAT", " edit", " EDIT", "Bison", "malgam")  # far quicker to find than the pattern
 _BANNER = re.compile(
     r"""@generated\b
@@ -21,8 +22,9 @@ _BANNER = re.compile(
 _CODE_LINE = re.compile(r'\s*#|(?!\s*\*)[^/]*"')
 
 
-def has_banner(text: str) -> bool:
-    head = text[:_HEAD]
+def has_banner(text: str, includes_end: int) -> bool:
+    """It stands above the code, so where there are includes it is at most a little past them."""
+    head = text[: min(_HEAD, includes_end + _PAST_INCLUDES) if includes_end else _HEAD]
     if not any(map(head.__contains__, _CLUES)):
         return False
     # A generator's own source has the same words, in a string.

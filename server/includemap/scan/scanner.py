@@ -158,7 +158,7 @@ class _Scanner:
         if not self.code_outside:
             blank = lexer.BLANK.match(self.text, start, end)
             self.code_outside = blank is not None and blank.end() < end
-        if self.code_outside and self.header and not self.declares and start < _HEAD:
+        if self.code_outside and self.header and not (self.declares or self.onces) and start < _HEAD:
             code = lexer.without_comments(lexer.SPLICE.sub("", self.text[start : min(end, _HEAD)]))
             self.declares = _DECLARATION.search(code) is not None
 
@@ -359,7 +359,7 @@ class _Scanner:
             silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
             probes=tuple(self.probes),
-            has_banner=has_banner(self.text),
+            has_banner=has_banner(self.text, self.last_include_end),
             code_line=self._code_line(lines) if runs else 1,
             mistyped_guard=self.mistyped if self._wraps_all_unguarded() else None,
         )

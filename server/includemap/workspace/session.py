@@ -202,6 +202,7 @@ class Session:
 
     def finish_saving(self) -> None:
         """For any thread, before the process ends."""
+        self.pricer.save()
         concurrent.futures.wait(self._saving, _SAVE_WAIT_SECONDS)
 
     def _apply_soon(self, from_disk: Index | None = None) -> None:

@@ -9,13 +9,13 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import TypeVar
 
 from includemap.base.progress import Progress, no_progress
 from includemap.build.trust import Trust
-from includemap.index.build_view import BuildView
+from includemap.index.build_view import BuildView, FileView
 from includemap.index.inputs import Named
 from includemap.index.snapshot import Index
 from includemap.workspace.changes import Changes
@@ -25,6 +25,7 @@ from includemap.workspace.pricing.evaluation import Steps
 _Result = TypeVar("_Result")
 _WAIT_SECONDS = 3.0  # for the figures of one file
 _URGENT_WAIT_SECONDS = 0.2  # the same where old ones will do
+_SAVE_WAIT_SECONDS = 1.0
 _SMALL_BUILD = 30  # units; so few are weighed while a request waits
 _TYPING_SECONDS = 0.5  # weighing begins after a pause this long
 _SLICE_SECONDS = 0.01
@@ -48,6 +49,7 @@ class Pricer:
         self._is_behind = False  # the appraiser has not seen those three
         self._has_failed = False
         self._wanted: dict[str, None] = {}  # the files to price, from the last to the first
+        self._last_priced: FileView | None = None  # until its sizes have been worked out in an idle moment
         self._steps: Steps | None = None  # the rest of the work on the whole build
         self._due: float | None = None  # when that goes on; None if there is none
         self._last_request = 0.0
@@ -68,6 +70,11 @@ class Pricer:
     def set_trust(self, trusted: tuple[str, ...], no_compiler: bool) -> None:
         self._trust = Trust((), trusted, no_compiler)
         self._fall_behind()
+
+    def save(self) -> None:
+        """For any thread, before the process ends. Even a part of the build is a head start."""
+        if appraiser := self._appraiser:
+            wait([self._thread.submit(appraiser.store.save)], _SAVE_WAIT_SECONDS)
 
     def _fall_behind(self) -> None:
         self._is_behind, self._has_failed = True, False
@@ -143,6 +150,10 @@ class Pricer:
             await self._in_thread(lambda: appraiser.price([file]))
             self._wanted.pop(file, None)
             await self._publish(appraiser)
+            self._last_priced = self.view.files.get(file)
+        elif self._due is None and self._last_priced:
+            view, self._last_priced = self._last_priced, None
+            await self._in_thread(view.work_out_sizes)
         elif self._due is None or not index.whole:
             return None
         elif (pause := self._due - time.monotonic()) > 0 and not self._watchers:
