@@ -224,10 +224,9 @@ def _guard_macro(scan: Scan | None) -> str | None:
 
 
 def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
-    lines = tuple([resolutions[request].targets for request in requests])
-    sure = [
-        targets[0]
-        for request, targets in zip(requests, lines, strict=True)
-        if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED
-    ]
-    return Includes(lines, tuple(dict.fromkeys(sure)))
+    lines, sure = [], dict[str, None]()
+    for request in requests:
+        lines.append(targets := resolutions[request].targets)
+        if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED:
+            sure[targets[0]] = None
+    return Includes(tuple(lines), tuple(sure))

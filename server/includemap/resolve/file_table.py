@@ -65,7 +65,8 @@ class FileTable:
         return bool(self.ignored) and (path in self.ignored or not self.ignored.isdisjoint(ancestors(path)))
 
     def root_of(self, path: str) -> str | None:
-        return max((prefix[:-1] for prefix in self._prefixes if f"{path}/".startswith(prefix)), default=None)
+        innermost = max(filter(f"{path}/".startswith, self._prefixes), default=None)
+        return innermost and innermost[:-1]
 
     def is_behind_link(self, path: str) -> bool:
         return path in self.links or path.startswith(self._linked_prefixes)

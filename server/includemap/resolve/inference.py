@@ -61,6 +61,11 @@ def _at_or_above(folder: str) -> tuple[str, ...]:
     return (folder, *ancestors(folder))
 
 
+@lru_cache(maxsize=65536)
+def _matches(pattern: re.Pattern[str], folder: str) -> bool:
+    return pattern.search(folder) is not None
+
+
 def _best_by_owner(claims: list[tuple[_Standing, str]]) -> dict[str, tuple[str, ...]]:
     ranked: dict[str, dict[int, set[str]]] = {}
     for standing, file in claims:
@@ -134,7 +139,7 @@ class Candidates:
 
     def _lies_in(self, pattern: re.Pattern[str], folder: str) -> bool:
         """Folders above the workspace have no say."""
-        return pattern.search(folder[len(self._files.root_of(folder) or folder) :]) is not None
+        return _matches(pattern, folder[len(self._files.root_of(folder) or folder) :])
 
     def _open_to(self, folder: str) -> list[tuple[str, str]]:
         """Product code means a test's file only for want of any other, and never a mock."""
@@ -146,9 +151,16 @@ class Candidates:
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
         for by_owner in self._tiers:
-            if files := next(filter(None, map(by_owner.get, _at_or_above(folder))), None):
-                return files
+            for owner in _at_or_above(folder):
+                if owner in by_owner:
+                    return by_owner[owner]
         return ()
+
+    def settled_for(self, folder: str) -> tuple[str, ...]:
+        """The best files, if the folder has no further say in the answer. Otherwise none."""
+        if self._of_tests:
+            return ()
+        return self.serving(folder) if self._has_rivals else self._all
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""

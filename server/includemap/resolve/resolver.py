@@ -46,6 +46,7 @@ class Resolver:
         self._candidates: dict[tuple[str, bool], Candidates] = {}
         self._found_by: dict[Via, dict[str, Resolution]] = {via: {} for via in Via}
         self._by_folder: dict[tuple[str, int], dict[Request, Resolution]] = {}
+        self._served: dict[tuple[Request, tuple[str, ...]], Resolution] = {}
 
     def resolve_all(
         self, includer: str, requests: Iterable[Request], builds: int
@@ -54,17 +55,31 @@ class Resolver:
         folder, _, name = includer.rpartition("/")
         alone = includer in self.rules.docs.linked or includer in self.table.linked_files
         shared = {} if alone else self._by_folder.setdefault((folder, builds), {})
+        by_names_alone = not (alone or self._builds or self._settings)
         name, resolutions = name.lower(), {}
         for request in requests:
             if request.kind is EdgeKind.INCLUDE_NEXT or name in request.spelling.lower():
                 resolutions[request] = self.resolve(includer, request, builds)
-            elif (known := shared.get(request)) is None:
-                resolutions[request] = shared[request] = self.resolve(includer, request, builds)
-            else:
+            elif known := shared.get(request):
                 resolutions[request] = known
+            elif by_names_alone and not request.quoted:
+                resolutions[request] = shared[request] = self._resolve_by_names(includer, folder, request)
+            else:
+                resolutions[request] = shared[request] = self.resolve(includer, request, builds)
         for request in _naming_a_library(resolutions):
             resolutions[request] = _EXTERNAL
         return resolutions
+
+    def _resolve_by_names(self, includer: str, folder: str, request: Request) -> Resolution:
+        """With no search path, a <name> means the same to all the folders that one file serves."""
+        candidates = self._candidates.get((request.spelling, False))
+        key = (request, candidates.settled_for(folder) if candidates else ())
+        if known := self._served.get(key):
+            return known
+        found = self.resolve(includer, request, 0)
+        if found.targets and found.targets == key[1] and not found.respelled:
+            self._served[key] = found
+        return found
 
     def resolve(self, includer: str, request: Request, builds: int) -> Resolution:
         """`builds` are those that reach the includer."""
@@ -259,7 +274,7 @@ class Resolver:
 def _naming_a_library(resolutions: Mapping[Request, Resolution]) -> list[Request]:
     """A file that names its own `zip.h` in quotes means another by a <zip.h> that only a guess leads there."""
     guessed = [
-        one for one, found in resolutions.items() if found.via is Via.GUESS and "/" not in one.spelling
+        one for one, found in resolutions.items() if "/" not in one.spelling and found.via is Via.GUESS
     ]
     if not guessed:
         return []

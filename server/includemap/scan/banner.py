@@ -4,7 +4,7 @@ import re
 
 _HEAD = 2500  # leaves room for a licence above it
 _PAST_INCLUDES = 400
-_CLUES = ("enerat", "ENERAT", " edit", " EDIT", "Bison", "malgam")  # far quicker to find than the pattern
+_CLUES = ("generat", " edit", "bison", "amalgam")  # far quicker to find than the pattern
 _BANNER = re.compile(
     r"""@generated\b
     | (?i: (?:do\ not|don't)\ (?:hand[- ])?edit
@@ -23,10 +23,14 @@ _CODE_LINE = re.compile(r'\s*#|(?!\s*\*)[^/]*"')
 
 
 def has_banner(text: str, includes_end: int) -> bool:
-    """It stands above the code, so where there are includes it is at most a little past them."""
+    """It stands above the code, so it is at most a little past the guard and the includes, if there are any."""
     head = text[: min(_HEAD, includes_end + _PAST_INCLUDES) if includes_end else _HEAD]
-    if not any(map(head.__contains__, _CLUES)):
+    if not _has_clue(head):
         return False
     # A generator's own source has the same words, in a string.
-    lines = (line for line in head.split("\n") if any(map(line.__contains__, _CLUES)))
+    lines = filter(_has_clue, head.split("\n"))
     return any(_BANNER.search(line) and not _CODE_LINE.match(line) for line in lines)
+
+
+def _has_clue(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CLUES))

@@ -4,7 +4,8 @@ Most includes stand in runs of lines that differ only in their operand. Linux ha
 and indexing needs only their requests, so a run is one text and a Directive is made on demand.
 """
 
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from includemap.scan.conditions import Condition
@@ -13,10 +14,16 @@ from includemap.scan.directives import Directive, EdgeKind, Form, Request
 _FORMS = {'"': Form.QUOTED, "<": Form.ANGLED}
 
 
-@lru_cache(maxsize=1 << 16)
-def _request(operand: str, kind: EdgeKind, conditional: bool) -> Request:
-    form = _FORMS.get(operand[0])
-    return Request(operand[1:-1] if form else operand, form or Form.COMPUTED, kind, conditional)
+@cache
+def _reader(kind: EdgeKind, conditional: bool) -> Callable[[str], Request]:
+    """From an operand to its request. Most recur in many files, which then share one."""
+
+    @lru_cache(maxsize=1 << 16)
+    def request(operand: str) -> Request:
+        form = _FORMS.get(operand[0])
+        return Request(operand[1:-1] if form else operand, form or Form.COMPUTED, kind, conditional)
+
+    return request
 
 
 class Run(NamedTuple):
@@ -31,9 +38,8 @@ class Run(NamedTuple):
     literal: bool
     more_lines: int = 0
 
-    def requests(self) -> list[Request]:
-        kind, conditional = self.kind, self.condition is not None
-        return [_request(operand, kind, conditional) for operand in self.operands.split("\n") if operand]
+    def requests(self) -> Iterator[Request]:
+        return map(_reader(self.kind, self.condition is not None), filter(None, self.operands.split("\n")))
 
     def lines(self) -> list[int]:
         return [line for line, operand in enumerate(self.operands.split("\n"), self.line) if operand]
@@ -42,7 +48,7 @@ class Run(NamedTuple):
         operands, kind, first, start, end, condition, scope_end, may_be_repeated, literal, more = self
         found = []
         for line, operand in enumerate(operands.split("\n"), first):
-            request = _request(operand, kind, condition is not None) if operand else None
+            request = _reader(kind, condition is not None)(operand) if operand else None
             if request and (wanted is None or request in wanted):
                 last = start + len(operand) if end is None else end
                 found.append(

@@ -359,7 +359,7 @@ class _Scanner:
             silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
             probes=tuple(self.probes),
-            has_banner=has_banner(self.text, self.last_include_end),
+            has_banner=has_banner(self.text, after_includes),
             code_line=self._code_line(lines) if runs else 1,
             mistyped_guard=self.mistyped if self._wraps_all_unguarded() else None,
         )
