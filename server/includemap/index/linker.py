@@ -196,20 +196,18 @@ class Linker:
         return edit.done()
 
     def _guards(self) -> Mapping[str, tuple[str, ...]]:
-        old = self._old.guards
-        leaving: dict[str, set[str]] = {}
-        joining: dict[str, list[str]] = {}
-        for file in self._scans.keys() | self._gone:
-            before, after = _guard_macro(self._index.scans.get(file)), None
-            if file not in self._gone:
-                after = _guard_macro(self._scans[file])
-            if before and before != after:
-                leaving.setdefault(before, set()).add(file)
-            if after and before != after:
-                joining.setdefault(after, []).append(file)
+        old, touched = self._old.guards, self._scans.keys() | self._gone
+        left = set(map(_guard_macro, filter(None, map(self._index.scans.get, touched))))
+        headers = {
+            macro: [file for file in old.get(macro, ()) if file not in touched] for macro in left if macro
+        }
+        for file, scan in self._scans.items():
+            if scan.guard and file not in self._gone:
+                if (macro := scan.guard.macro) not in headers:
+                    headers[macro] = list(old.get(macro, ()))
+                headers[macro].append(file)
         changes = {
-            macro: tuple(sorted({*old.get(macro, ()), *joining.get(macro, ())} - leaving.get(macro, set())))
-            for macro in leaving.keys() | joining.keys()
+            macro: new for macro, files in headers.items() if (new := tuple(sorted(files))) != old.get(macro)
         }
         return patched(old, changes, {macro for macro, files in changes.items() if not files})
 

@@ -7,7 +7,7 @@ Only names are consulted, never other directives, so typing in one file cannot c
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from includemap.base.file_kinds import stem
@@ -118,15 +118,19 @@ class Candidates:
                 self._fits.append((include_root, file))
             # A library's <name.h> is easily taken for the project's own wrapper of that library.
             is_doubtful |= bare and not (quoted or usual or is_known)
-        # `<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`.
-        first = [] if quoted else [(standing, file) for standing, file in claims if standing.public]
-        self._tiers = [_best_by_owner(first), _best_by_owner(claims)]
+        self._claims, self._quoted = claims, quoted
         self._known = {file for include_root, file in self._fits if include_root in known_roots}
         self._all = tuple(sorted({file for _, file in self._fits}))
         self._has_rivals = not len(self._all) == 1 == len(fits)
         self._is_unlikely = is_doubtful or (bare and not claims)
         self._are_all_fits = len(self._fits) == len(fits)
         self._of_tests = {fit for fit in self._fits if self._lies_in(_OF_TESTS, fit[0])}
+
+    @cached_property
+    def _tiers(self) -> list[dict[str, tuple[str, ...]]]:
+        """`<net/x.h>` means `include/net/x.h` and not `net/x.h`, even to a file inside `net`."""
+        first = [] if self._quoted else [claim for claim in self._claims if claim[0].public]
+        return [_best_by_owner(first), _best_by_owner(self._claims)]
 
     def is_guess(self, folder: str, file: str) -> bool:
         """Whether the choice of this file for that folder may well be wrong."""
