@@ -3,6 +3,13 @@ import pytest
 from support.vscode import BUILD
 
 
+@pytest.fixture
+def window(editor):
+    """The module's own `editor`, put back in order after each test."""
+    yield editor
+    editor.reset()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     """Leaves a picture of the editor as it was when a test failed."""

@@ -34,12 +34,6 @@ def editor(clone):
         yield window
 
 
-@pytest.fixture
-def window(editor):
-    yield editor
-    editor.reset()
-
-
 def component(window, path):
     return window.webview.locator(f'.component[data-path="{path}"]')
 

@@ -74,12 +74,6 @@ def editor(project):
         yield window
 
 
-@pytest.fixture
-def window(editor):
-    yield editor
-    editor.reset()
-
-
 def test_with_no_file_opened_a_renamed_folder_updates_includes(window, project):
     window.explorer.filter(has_text="src").click()
     window.explorer.filter(has_text="util").click()

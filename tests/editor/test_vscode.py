@@ -21,12 +21,6 @@ def editor(armnn):
         yield window
 
 
-@pytest.fixture
-def window(editor):
-    yield editor
-    editor.reset()
-
-
 def test_status_and_doctor(window):
     expect(window.status).to_contain_text("1,636 maps")
     window.status.click()

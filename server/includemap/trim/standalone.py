@@ -35,7 +35,9 @@ def standalone(job: Job) -> Standing:
     tried = {check.header for check in checks}
     others = [index.label(header) for header in headers if header not in tried]
     caveat = f"{count(len(others), 'header')} not tried, as only other builds read them ({some(others)})"
-    return Standing(len(tried), dict(sorted(failures.items())), bench.caveats + [caveat] * bool(others))
+    return Standing(
+        len(tried), dict(sorted(failures.items())), [*bench.caveats, caveat] if others else bench.caveats
+    )
 
 
 def _should_stand_alone(job: Job, file: str) -> bool:
