@@ -64,7 +64,7 @@ def test_typing_a_cycle_warns_before_saving_and_removing_it_clears_the_warning(w
     problems = window.problems()
     window.open(INTERNAL, 7)
     window.keys.press("Home")
-    window.keys.insert_text("#include <cl/ClLayerSupport.hpp>\n")
+    window.insert("#include <cl/ClLayerSupport.hpp>\n")
     expect(problems).to_contain_text("IBackendInternal.hpp → ClLayerSupport.hpp → IBackendInternal.hpp")
     window.run("File: Revert File")
     expect(problems).not_to_contain_text("Include cycle")

@@ -143,6 +143,18 @@ class Window:
         self._quick_open(f"{path}:{line}:{column}", Path(path).name)
         self.expect_at(Path(path).name, line)
 
+    def insert(self, text):
+        """Into a file with no changes. Keys are lost while the focus is on its way to a new editor."""
+        changed = self.page.locator(".editor-group-container.active .tab.active.dirty")
+
+        def attempt(timeout):
+            if not changed.count():
+                self.run("View: Focus Active Editor Group")
+                self.keys.insert_text(text)
+            expect(changed).to_be_visible(timeout=timeout)
+
+        retry(attempt)
+
     def expect_at(self, name, line):
         expect(self.active_tab).to_contain_text(name)
         expect(self.cursor).to_contain_text(f"Ln {line},")

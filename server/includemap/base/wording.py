@@ -26,10 +26,11 @@ def amount(number: int, noun: str) -> str:
     return count(number, noun)
 
 
-def percent(fraction: float) -> str:
-    if fraction >= 0.001:
-        return f"{fraction:.1%}" if fraction < 0.1 else f"{fraction:.0%}"
-    return f"{fraction:.2%}" if fraction >= 0.0001 else "under 0.01%"
+def percent(fraction: float, is_estimate: bool = False) -> str:
+    if fraction < 0.0001:
+        return "under 0.01%"
+    digits = 2 if fraction < 0.001 else 1 if fraction < 0.1 else 0
+    return f"{'about ' if is_estimate else ''}{fraction:.{digits}%}"
 
 
 def duration(seconds: float) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from includemap.base.file_kinds import is_unit
-from includemap.base.wording import amount, count, percent
 from includemap.checks.finding import Finding, finding_on
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
@@ -23,13 +22,12 @@ def is_wanted(index: Index) -> bool:
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     ledger = index.build.ledger
-    about = "about " if ledger and ledger.is_estimate else ""
     for inclusion, share in index.memo(_heavy_lines).get(file, ()):
         settings = index.settings_for(file)
         is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
-            f"This line alone costs the build {about}{percent(share.fraction)}: {amount(share.lines, 'line')} in "
-            f"{count(share.units, 'unit')}. If forward declarations will do, move it to the files that need it."
+            f"This line alone costs the build {share.worded(bool(ledger and ledger.is_estimate))}. "
+            "If forward declarations will do, move it to the files that need it."
         )
         # With no database the ranking rests on a guess at the build.
         yield finding_on(inclusion, message, mild=bool(ledger and ledger.is_rough and not is_asked_for))

@@ -130,9 +130,7 @@ def summary_of(growth: Growth) -> str:
         )
     if not change:
         return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"
-    how = f"{about}{percent(abs(growth.fraction))} {'more' if change > 0 else 'less'}".replace(
-        "about under", "under"
-    )
+    how = f"{percent(abs(growth.fraction), growth.is_estimate)} {'more' if change > 0 else 'less'}"
     figures = (
         f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}"
     )

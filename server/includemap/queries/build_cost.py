@@ -30,7 +30,10 @@ class Share(NamedTuple):
         return self.fraction >= 0.001
 
     def __str__(self) -> str:
-        return f"{percent(self.fraction)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
+        return self.worded(is_estimate=False)
+
+    def worded(self, is_estimate: bool) -> str:
+        return f"{percent(self.fraction, is_estimate)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
 
 
 class LineCost(NamedTuple):

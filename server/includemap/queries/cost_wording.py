@@ -23,8 +23,7 @@ def of_the_share(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
         return "Too few units read this file to tell its share from a sample" if ledger else ""
     if not ledger or not ledger.weighed_readers(inclusion.includer):
         return ""
-    about = "about " if ledger.is_estimate else ""
-    text = f"Costs the build {about}{share}" if share.lines else "Costs the build nothing"
+    text = f"Costs the build {share.worded(ledger.is_estimate)}" if share.lines else "Costs the build nothing"
     if not share.lines and cost.pulls_in.lines:
         text += ": its code also comes through other lines"
     return f"{text} (being updated)" if index.build.is_weighing else text
