@@ -142,6 +142,54 @@ def test_counts_stay_right_through_edits(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_counts_stay_right_when_edits_are_undone_and_counting_is_cut_short(seed):
+    rng = random.Random(seed)
+    first = graph = random_graph(seed)
+    files = sorted(graph.includes)
+    some = rng.sample(files, 2)
+    for _ in range(12):
+        graph.counts.count_rebuilds(is_wanted=lambda: rng.random() < 0.9)
+        file = rng.choice(some)
+        includes = rng.choice([first.includes[file], Includes((tuple(rng.sample(files, 1)),), ())])
+        graph = edited(graph, {file: includes}, {}, ())
+        for file in rng.sample(files, len(files) // 2):
+            assert graph.counts.rebuilds(file) == len(graph.dependents([file]) & graph.units)
+
+
+def counted_fan():
+    """Ten units include b.h, which includes c.h."""
+    units = {f"{number}.c": Includes((("b.h",),), ()) for number in range(10)}
+    headers = {"b.h": Includes((("c.h",),), ()), "c.h": Includes((), ())}
+    graph = edited(IncludeGraph(), units | headers, {}, units)
+    graph.counts.count_rebuilds()
+    return graph
+
+
+def steps_of_counting(graph, wanted=99):
+    asked = []
+    graph.counts.count_rebuilds(is_wanted=lambda: asked.append(1) or len(asked) <= wanted)
+    return len(asked)
+
+
+def test_counting_ends_when_it_is_no_longer_wanted_and_can_be_taken_up_again():
+    graph = edited(counted_fan(), {"b.h": Includes((), ())}, {}, ())
+    assert [steps_of_counting(graph, wanted) for wanted in (1, 99, 99)] == [2, 11, 0]
+
+
+def test_an_edit_that_is_undone_needs_no_new_count():
+    graph = counted_fan()
+    without = edited(graph, {"b.h": Includes((), ())}, {}, ())
+    again = edited(without, {"b.h": graph.includes["b.h"]}, {}, ())
+    assert steps_of_counting(again) == 0
+    assert (without.counts.rebuilds("c.h"), again.counts.rebuilds("c.h")) == (0, 10)
+
+
+def test_an_edit_of_a_unit_needs_no_new_count():
+    graph = edited(counted_fan(), {"0.c": Includes((), ())}, {}, ())
+    assert (steps_of_counting(graph), graph.counts.rebuilds("c.h")) == (0, 9)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_adjacency_equals_networkx_after_every_change(seed):
     rng = random.Random(seed)
     nodes = [f"n{number}" for number in range(14)]

@@ -1,6 +1,7 @@
 """heavy-include: one line of a header brings much code into many translation units."""
 
 from collections.abc import Iterator
+from math import inf
 
 from includemap.base.file_kinds import is_unit
 from includemap.checks.finding import Finding, finding_on
@@ -38,11 +39,12 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
     if not ledger:
         return {}
     usual = max(_LEAST.lines, _LEAST.fraction * ledger.lines)
-    lowest = min((root.settings.heavy_include_threshold or usual for root in index.roots), default=usual)
+    thresholds = (root.settings.heavy_include_threshold for root in index.roots)
+    lowest_set = min(filter(None, thresholds), default=inf)
     heavy: dict[str, list[tuple[Inclusion, Share]]] = {}
     room = 0 if absent_headers(index) else _HANDFUL
     for inclusion, target, share in changeable_lines(index):
-        if share.lines < lowest:
+        if share.lines < min(lowest_set, usual if room else inf):
             break
         if is_unit(inclusion.includer) or _is_meant_to_be_heavy(index, inclusion.includer, target):
             continue

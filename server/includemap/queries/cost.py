@@ -50,4 +50,4 @@ def describe(size: Size, lines_known: bool = True) -> str:
 
 def sourceless(index: Index) -> set[str]:
     """The files of the graph that only the docs know."""
-    return (index.docs.files.keys() & index.graph.includes.keys()) - index.scans.keys()
+    return {file for file in index.docs.files if file not in index.scans and file in index.graph.includes}

@@ -1,6 +1,7 @@
 """What a file is to its project: another's, a generator's, or an umbrella. Each rests on evidence in the workspace."""
 
 import re
+from functools import lru_cache
 
 from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_unit
 from includemap.base.paths import folder_of, name_of
@@ -94,10 +95,14 @@ def _gathers_parts(index: Index, file: str) -> bool:
         )
     folder = folder_of(file)
     beside = sum(folder_of(part) == folder for part in parts)
-    if beside < _FEWEST_PARTS:
-        return False
-    headers = sum(extension(name) in HEADER_EXTENSIONS for name in index.survey.table.folders.get(folder, ()))
-    return 2 * beside >= headers
+    return beside >= _FEWEST_PARTS and 2 * beside >= _headers_among(
+        index.survey.table.folders.get(folder, ())
+    )
+
+
+@lru_cache(maxsize=1024)  # a folder's names outlast many edits
+def _headers_among(names: tuple[str, ...]) -> int:
+    return sum(extension(name) in HEADER_EXTENSIONS for name in names)
 
 
 def _sets_up(index: Index, file: str) -> bool:

@@ -237,7 +237,11 @@ class Session:
         """In a pause of the typing, so that a hover need not walk the graph."""
         await asyncio.sleep(_PAUSE_SECONDS)
         if self.index.whole:
-            await self._loop.run_in_executor(self._idling, lambda: self.index.graph.counts.count_rebuilds())
+            counts = self.index.graph.counts
+            # Counting for a graph that is gone would only slow the edits that replaced it.
+            await self._loop.run_in_executor(
+                self._idling, counts.count_rebuilds, lambda: self.index.graph.counts is counts
+            )
 
     def _overlaid(self, index: Index, texts: dict[str, str]) -> Index:
         known, self._scanned = self._scanned, {}

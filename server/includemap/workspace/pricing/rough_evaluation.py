@@ -37,6 +37,10 @@ class RoughEvaluation(Evaluation):
         self._store = store
         self._includes: dict[str, _Includes] = {}
         self._weighed: dict[Language, tuple[UnitGraph, dict[str, UnitSavings]]] = {}
+        self._sample: tuple[frozenset[str], Sequence[str]] = (
+            frozenset(),
+            (),
+        )  # the units, and those to weigh
         self._system: tuple[object, UnitGraph] | None = None  # the last reading of system headers, as a graph
 
     def file_view(self, index: Index, file: str) -> FileView:
@@ -51,7 +55,9 @@ class RoughEvaluation(Evaluation):
         return Ledger(len(index.graph.units), True, index.scans)
 
     def weigh(self, index: Index, ledger: Ledger) -> Steps:
-        units = sample_of(index, sorted(index.graph.units), str)
+        if self._sample[0] is not index.graph.units:
+            self._sample = (index.graph.units, sample_of(index, sorted(index.graph.units), str))
+        units = self._sample[1]
         for file in index.graph.pulls_in(units) & index.scans.keys():
             self._store.size(file)
             yield 0, len(units)
