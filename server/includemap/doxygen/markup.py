@@ -21,9 +21,7 @@ def _bytes(text: str) -> bytes:
 
 
 def parse_html(text: str) -> Element:
-    root = etree.fromstring(
-        _bytes(text), etree.HTMLParser(encoding="utf-8", no_network=True, collect_ids=False)
-    )
+    root = etree.fromstring(_bytes(text), etree.HTMLParser(encoding="utf-8", no_network=True))
     if root is None:
         raise FormError("it holds no markup")
     return root
