@@ -60,6 +60,7 @@ class UnitCounts:
         return basis.carried_to(edges, earlier.union(changed))
 
     def carried_to(self, edges: Adjacency, changed: set[str]) -> "UnitCounts":
+        """The same, from these very counts and not from their basis."""
         counts, before = UnitCounts(edges, self.units), self.edges.forward
         changed = {file for file in changed if before.get(file) != edges.forward.get(file)}
         if len(changed) > _FEW_FILES or not self._rebuilds:

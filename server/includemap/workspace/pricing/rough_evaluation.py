@@ -37,10 +37,7 @@ class RoughEvaluation(Evaluation):
         self._store = store
         self._includes: dict[str, _Includes] = {}
         self._weighed: dict[Language, tuple[UnitGraph, dict[str, UnitSavings]]] = {}
-        self._sample: tuple[frozenset[str], Sequence[str]] = (
-            frozenset(),
-            (),
-        )  # the units, and those to weigh
+        self._sample: tuple[frozenset[str], Sequence[str]] = (frozenset(), ())  # all units, and those drawn
         self._system: tuple[object, UnitGraph] | None = None  # the last reading of system headers, as a graph
 
     def file_view(self, index: Index, file: str) -> FileView:
