@@ -44,6 +44,7 @@ class BuildEvaluation(Evaluation):
         self.commands = commands
         self._store = store
         self._is_live = is_live
+        self._to_weigh = None if is_live else commands  # a sample is drawn when first needed
         self._by_unit: dict[str, list[CompileCommand]] = {}
         for command in commands:
             self._by_unit.setdefault(command.unit, []).append(command)
@@ -136,9 +137,9 @@ class BuildEvaluation(Evaluation):
         return {file: own for file, own in named.items() if own}
 
     def _weighed(self, index: Index) -> Sequence[CompileCommand]:
-        return (
-            sample_of(index, self.commands, lambda command: command.unit) if self._is_live else self.commands
-        )
+        if self._to_weigh is None:
+            self._to_weigh = sample_of(index, self.commands, lambda command: command.unit)
+        return self._to_weigh
 
     def _ahead(self, commands: Sequence[CompileCommand], weigh: bool) -> Steps:
         return iter(()) if self._is_live else self._store.read_ahead(commands, weigh)
