@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 
 from includemap.base.file_kinds import is_source, is_unit
 from includemap.base.paths import ends_with, folder_of, join, name_of, tail_of
@@ -70,6 +71,20 @@ def _leaves_hold(drawings: list[_Directed]) -> bool:
     )
 
 
+def _file(files: dict[str, DocFile], key: str) -> DocFile:
+    if key not in files:
+        files[key] = DocFile(path=decode(key))
+    return files[key]
+
+
+def _key(files: dict[str, DocFile], link: Link) -> Key:
+    """Also enters the file that the link leads to."""
+    if not link or isinstance(link, ForeignKey):
+        return link
+    _file(files, key_of(link))
+    return key_of(link)
+
+
 class _Merger:
     def __init__(self, output: Output, current: set[str] | None, problems: list[Problem]) -> None:
         self.output = output
@@ -77,21 +92,9 @@ class _Merger:
         self.problems = problems
         self.files: dict[str, DocFile] = {}
         self.leftovers = 0
-        self.keys: dict[Link, Key] = {"": ""}
+        self.file = partial(_file, self.files)
+        self.key = cache(partial(_key, self.files))
         self.drawn: list[tuple[str, Direction, list[Key]]] = []  # (root, direction, other nodes)
-
-    def file(self, key: str) -> DocFile:
-        if key not in self.files:
-            self.files[key] = DocFile(path=decode(key))
-        return self.files[key]
-
-    def key(self, link: Link) -> Key:
-        if isinstance(link, ForeignKey):
-            return link
-        if link not in self.keys:
-            self.keys[link] = key_of(link)
-            self.file(key_of(link))
-        return self.keys[link]
 
     def known(self, key: Key) -> DocFile | None:
         return self.files.get(key) if isinstance(key, str) else None

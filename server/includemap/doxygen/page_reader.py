@@ -3,6 +3,7 @@
 import re
 
 from includemap.base.paths import name_of
+from includemap.doxygen.areas import areas_of
 from includemap.doxygen.map_reader import drawing_of
 from includemap.doxygen.markup import Element, parse_html, text_of
 from includemap.doxygen.names import decode, graph_subject, key_of, link_of
@@ -117,5 +118,5 @@ def _graphs(contents: Element, path: str) -> tuple[dict[str, Direction | None], 
             direction = Direction.INCLUDED_BY if usemap.endswith("dep") else Direction.INCLUDES
         shown[name] = direction
         if usemap in maps:
-            drawings.append(drawing_of(maps[usemap], name, path, direction)[0])
+            drawings.append(drawing_of(areas_of(maps[usemap]), name, path, direction)[0])
     return shown, tuple(drawings)

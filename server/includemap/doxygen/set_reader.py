@@ -12,7 +12,7 @@ from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.merger import merge
 from includemap.doxygen.names import graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import Direction, Form, FormError, Reading
+from includemap.doxygen.records import Direction, Form, FormError, Link, Reading
 
 
 class Job(NamedTuple):
@@ -126,7 +126,6 @@ def _unsettled_graphs(
     if not settled:
         wanted |= {name for name in names if is_opaque(name)}
     known = settled | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
-    for name in sorted((names & maps.keys()) - wanted):
-        if any(link and isinstance(link, str) and key_of(link) not in known for link in maps[name].links):
-            wanted.add(name)
-    return wanted
+    links = set[Link]().union(*(drawing.links for drawing in maps.values()))
+    unknown = {link for link in links if link and isinstance(link, str) and key_of(link) not in known}
+    return wanted | {name for name in names & maps.keys() if not unknown.isdisjoint(maps[name].links)}
