@@ -23,6 +23,7 @@ analysis = Analysis(
         *("IPython", "matplotlib", "mypy", "numpy", "pandas", "scipy", "pytest", "setuptools", "yaml"),
         *("tkinter", "readline", "curses", "sqlite3", "ssl", "_ssl", "_hashlib", "psutil", "websockets"),
         *("lxml.objectify", "lxml.sax", "lxml.builder"),
+        "multiprocessing",  # PyInstaller would also load it at every start, a worker's too
     ],
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="includemap")
