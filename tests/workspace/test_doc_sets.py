@@ -6,7 +6,21 @@ import subprocess
 
 import pytest
 
-from support.projects import cli, cli_json, doxygen, edges, findings, load, needs_doxygen, write, write_files
+from includemap.base import disk
+from includemap.workspace.changes import Changes
+from includemap.workspace.indexer import Indexer
+from support.projects import (
+    cli,
+    cli_json,
+    doxygen,
+    edges,
+    findings,
+    load,
+    needs_doxygen,
+    save,
+    write,
+    write_files,
+)
 
 pytestmark = needs_doxygen
 
@@ -256,3 +270,18 @@ def test_doxygen_1_7_puts_unlinked_includes_beside_the_includer(root, is_strippe
         "core/a.h": "workspace",
         "Lib/Widget": "external",
     }
+
+
+def test_a_page_that_is_rewritten_in_place_is_read_again(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(disk, "_SETTLE_NS", 0)
+    header = (project / "include/lib/a.h").as_posix()
+    live = Indexer([project.as_posix()])
+    save(live, index := live.load())
+    assert index.brief(header) == "The first header."
+
+    page = project / "docs/html/a_8h.html"
+    page.write_bytes(page.read_bytes().replace(b"first header", b"foremost header"))
+    cached = Indexer([project.as_posix()]).load()
+    index = live.apply(index, Changes({page.as_posix()}))
+    assert index.brief(header) == cached.brief(header) == "The foremost header."

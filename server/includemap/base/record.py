@@ -62,6 +62,9 @@ class Record(FileSource):
 
     def note_stamp(self, path: str, stamp: Stamp | None) -> None:
         """For a file that a worker process has read."""
+        if isinstance(self._source, Record):
+            self._source.note_stamp(path, stamp)
+            stamp = self._source.stamp(path)
         self.answers[Question.STAMP].setdefault(path, stamp)
 
     def add(self, answers: Answers) -> None:

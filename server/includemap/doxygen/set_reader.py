@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from includemap.base import limits
-from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.file_source import FileSource, Stamp, UnreadableError
 from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.doxygen.doc_set import DocSet
@@ -20,7 +20,7 @@ class Job(NamedTuple):
     path: str
 
 
-# Runs `read_job` on each job, in this process or in others, and keeps the order.
+# Gives the reading of each job, made by `read_job` in this process or in others, and keeps the order.
 RunJobs = Callable[[Sequence[Job]], Iterable[Reading]]
 
 # By name, so that lxml is loaded only when there is something to read.
@@ -34,16 +34,17 @@ _READERS = {
 }
 
 
-def read_job(source: FileSource, job: Job) -> Reading:
+def read_job(source: FileSource, job: Job) -> tuple[Reading, Stamp | None]:
     form, path = job
     name, limit = _READERS[form]
     reader: Callable[[str, str], Reading] = getattr(
         import_module(f"includemap.doxygen.{name}_reader"), f"read_{name}"
     )
+    stamp = source.stamp(path)
     try:
-        return reader(source.contents(path, limit).text, _base(path))
+        return reader(source.contents(path, limit).text, _base(path)), stamp
     except (UnreadableError, FormError) as error:
-        return Reading(problem=str(error))
+        return Reading(problem=str(error)), stamp
 
 
 def read_output(source: FileSource, output: Output, run: RunJobs) -> DocSet:

@@ -18,7 +18,7 @@ class Memos:
         self.stored: Stored = {}
         self.any_new = False
 
-    def get(self, key: Hashable, source: FileSource, read: Callable[[FileSource], _Value]) -> _Value:
+    def get(self, key: Hashable, source: FileSource, read: Callable[[Record], _Value]) -> _Value:
         """`key` must hold all that `read` depends on, apart from the source."""
         known = self.stored.get(key) or self._earlier.get(key)
         if not known or not still_stand(known[0], source):

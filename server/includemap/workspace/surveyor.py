@@ -172,11 +172,11 @@ class Surveyor:
         )
 
     def _doc_set(self, output: Output) -> DocSet:
-        def read(source: FileSource) -> DocSet:
+        def read(source: Record) -> DocSet:
             def run(jobs: Sequence[Job]) -> Iterator[Reading]:
-                for job in jobs:
-                    source.stamp(job.path)  # workers read the disk itself
-                for done, reading in enumerate(self._workers.map(partial(read_job, self._disk), jobs)):
+                results = self._workers.map(partial(read_job, self._disk), jobs)
+                for done, (reading, stamp) in enumerate(results):
+                    source.note_stamp(jobs[done].path, stamp)
                     if done % 200 == 0:
                         self._progress("Reading Doxygen output", done, len(jobs))
                     yield reading
