@@ -19,8 +19,8 @@ from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
 from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
+from includemap.workspace.head_start import HeadStart
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.options import Options
 from includemap.workspace.session import Session
 
 _TYPING_PAUSE_SECONDS = 0.25
@@ -33,24 +33,25 @@ class App(LanguageServer):
     publisher: Publisher
     watchers: Watchers
 
-    def __init__(self) -> None:
+    def __init__(self, head_start: HeadStart | None) -> None:
         # Whole texts, because pygls splits lines at form feeds too, and would misplace partial edits.
         super().__init__("includemap", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.uris = Uris()
         self.preferences = Preferences()
         self.client_name = ""
         self.trim = BackgroundTrim()
+        self._head_start = head_start
         self._has_begun = False
         self._shown: Index | None = None  # the index that the client's views were last told of
         self._refreshing: asyncio.TimerHandle | None = None
 
     def begin(self) -> None:
         self.status = Status(self, self.uris)
+        head_start, self._head_start = self._head_start, None
+        indexer = head_start.indexer if head_start else Indexer(())
+        indexer.roots, indexer.options = tuple(self.uris.roots), self.preferences.options(self.uris)
         self.session = Session(
-            Indexer(self.uris.roots, self._options()),
-            self.status.report,
-            self._index_changed,
-            self._costs_changed,
+            indexer, self.status.report, self._index_changed, self._costs_changed, head_start
         )
         self._pass_on_trust()
         self.publisher = Publisher(self, self.uris, self.session)
@@ -79,16 +80,11 @@ class App(LanguageServer):
         if old.workspace_diagnostics != self.preferences.workspace_diagnostics:
             self.publisher.whole_workspace = self.preferences.workspace_diagnostics
             self.publisher.refresh()
-        if self._options() != self.session.indexer.options:
-            self.session.set_options(self._options())
+        if (options := self.preferences.options(self.uris)) != self.session.indexer.options:
+            self.session.set_options(options)
         self._pass_on_trust()
         if old != self.preferences:
             self._refresh_views()
-
-    def _options(self) -> Options:
-        chosen = self.uris.file(self.preferences.doc_set)
-        database = self.uris.file(self.preferences.database) or ""
-        return Options(doc_sets=(chosen,) if chosen else (), chosen_database=database)
 
     def _pass_on_trust(self) -> None:
         self.session.pricer.set_trust(self.preferences.trusted_compilers, self.preferences.no_compiler)

@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import re
 import stat
 import threading
 from collections.abc import Callable
 
 _CHUNK = 1 << 16
+_MOST_PEEKED = 1 << 20
+_HEADER = re.compile(rb"Content-Length: (\d{1,9})\r\n(?:[^\r\n]++\r\n)*+\r\n")
 
 
 class Pipes:
@@ -16,16 +19,27 @@ class Pipes:
     (python/cpython#78961). And a stray `print` would corrupt the protocol.
     """
 
-    def __init__(self, on_broken: Callable[[], None]) -> None:
-        self._on_broken = on_broken
+    def __init__(self) -> None:
+        self.on_broken: Callable[[], None] = lambda: None
+        self._peeked = b""
         self._input, self._output = os.dup(0), os.dup(1)
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
 
+    def peek(self) -> bytes:
+        """Waits for the first message, which `reader` will still give. Empty if none comes."""
+        while len(self._peeked) < _MOST_PEEKED and (data := self._read()):
+            self._peeked += data
+            header = _HEADER.search(self._peeked)
+            if header and (end := header.end() + int(header[1])) <= len(self._peeked):
+                return self._peeked[header.end() : end]
+        return b""
+
     def reader(self) -> asyncio.StreamReader:
         """pygls's own changes threads for every header line, which doubles the time of a hover."""
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        reader.feed_data(self._peeked)
 
         def feed(data: bytes) -> None:
             reader.feed_data(data) if data else reader.feed_eof()
@@ -55,7 +69,7 @@ class Pipes:
             while rest:
                 rest = rest[os.write(self._output, rest) :]
         except OSError:
-            self._on_broken()
+            self.on_broken()
 
     def close(self) -> None:
         """They close with the process."""

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from includemap.lsp.uris import Uris
+from includemap.workspace.options import Options
+
 
 @dataclass(frozen=True)
 class Preferences:
@@ -31,3 +34,8 @@ class Preferences:
             if type(value) is type(field.default):
                 changes[field.name] = value
         return replace(self, **changes)
+
+    def options(self, uris: Uris) -> Options:
+        """Those that bear on the index."""
+        chosen, database = uris.file(self.doc_set), uris.file(self.database)
+        return Options(doc_sets=(chosen,) if chosen else (), chosen_database=database or "")

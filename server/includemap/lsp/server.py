@@ -1,56 +1,52 @@
-"""`includemap serve`."""
+"""`includemap serve`. Importing pygls keeps one core busy for a while, so a first index is begun ahead of that."""
 
-import asyncio
-import contextlib
+import json
 import logging
 import sys
-import threading
 from typing import NoReturn
 
-from pygls.io_ import run_async
-
-from includemap.lsp import (
-    architecture_requests,
-    call_hierarchy,
-    document_requests,
-    extensions,
-    lifecycle,
-    trim_requests,
-)
-from includemap.lsp.app import App
-from includemap.lsp.fix_commands import APPLY_FIX, apply_fix
 from includemap.lsp.pipes import Pipes
+from includemap.lsp.preferences import Preferences
+from includemap.lsp.uris import Uris
+from includemap.workspace.head_start import HeadStart
+from includemap.workspace.indexer import Indexer
+
+_CRAWL_WAIT_SECONDS = 0.5
 
 
-def _assembled() -> App:
-    app = App()
-    for module in (
-        lifecycle,
-        document_requests,
-        call_hierarchy,
-        extensions,
-        architecture_requests,
-        trim_requests,
-    ):
-        for method, function, options in module.HANDLERS:
-            app.feature(method, options)(function)
-    app.command(APPLY_FIX)(apply_fix)
-    app.command(trim_requests.TRIM_LINE)(trim_requests.trim_line)
-    return app
+def _indexer_for(message: bytes) -> Indexer | None:
+    """None unless it is an `initialize` request with roots. What is wrong with it is for pygls to say."""
+    uris = Uris()
+    try:
+        request = json.loads(message)
+        params = request["params"] if request["method"] == "initialize" else {}
+        folders = [folder["uri"] for folder in params.get("workspaceFolders") or ()]
+        uris.set_roots(folders or [params.get("rootUri") or ""])
+        options = Preferences().updated(params.get("initializationOptions")).options(uris)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
+    return Indexer(uris.roots, options) if uris.roots else None
 
 
-async def _converse(app: App) -> None:
-    pipes = Pipes(on_broken=lambda: app.end(1))
-    app.protocol.set_writer(pipes)
-    await run_async(threading.Event(), pipes.reader(), app.protocol, error_handler=app.report_server_error)
-    app.end(0)  # here, since leaving the loop would wait for the work under way
+def head_start_for(first_message: bytes) -> HeadStart | None:
+    indexer = _indexer_for(first_message)
+    if not indexer or indexer.has_cache():  # which leaves nothing for other cores to do
+        return None
+    head_start = HeadStart(indexer)
+    # A crawl is many system calls, and beside an import it would wait for its turn after each.
+    head_start.crawled.wait(_CRAWL_WAIT_SECONDS)
+    return head_start
 
 
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
     # A request changes threads several times, and waits this long at each while the index is built.
     sys.setswitchinterval(0.001)
-    app = _assembled()
-    with contextlib.suppress(EOFError, KeyboardInterrupt):
-        asyncio.run(_converse(app))
-    app.end(0)
+    pipes = Pipes()
+    try:
+        head_start = head_start_for(pipes.peek())
+    except KeyboardInterrupt:
+        sys.exit(0)
+    from includemap.lsp.conversation import converse
+
+    converse(pipes, head_start)

@@ -35,6 +35,15 @@ def _header(payload: bytes | memoryview) -> bytes:
     return _code_digest() + zlib.crc32(payload).to_bytes(4)
 
 
+def holds(name: str) -> bool:
+    """Whether `load` is likely to hit, without reading the entry."""
+    try:
+        with entry_path(name).open("rb") as file:
+            return file.read(len(_code_digest())) == _code_digest()
+    except OSError:
+        return False
+
+
 def load(name: str) -> Any:
     """None for a miss."""
     try:

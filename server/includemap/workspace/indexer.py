@@ -72,6 +72,9 @@ class Indexer:
         surveyor = Surveyor(self.disk, self._record, Surveyed(), Workers(), no_progress)
         return Index(Inputs(surveyor.glance(self.roots, self.options)))
 
+    def has_cache(self) -> bool:
+        return cache.holds(self._cache_name())
+
     def load(self, progress: Progress = no_progress, early: Early | None = None) -> Index:
         """The first index. `early` may get one ahead of it that is ready for open files."""
         progress("Finding files", 0, 0)

@@ -23,6 +23,7 @@ from includemap.index.snapshot import Index
 from includemap.scan.file_scan import Scan
 from includemap.scan.scanner import scan
 from includemap.workspace.changes import Changes
+from includemap.workspace.head_start import HeadStart
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
 from includemap.workspace.pricing.pricer import Pricer
@@ -61,6 +62,7 @@ class Session:
         progress: Progress,
         on_index: Callable[[bool], None],
         on_view: Callable[[], None] = lambda: None,
+        head_start: HeadStart | None = None,
     ) -> None:
         """`on_index` is called after each change, with whether the disk was read for it, and `on_view` for new costs."""
         self.indexer = indexer
@@ -70,6 +72,7 @@ class Session:
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
         self.failure = ""  # why the last reading of the disk failed
         self.is_reading = True  # since a reading began that reports its progress
+        self._head_start = head_start  # of this indexer, until it is taken
         self._progress = progress
         self._on_index = on_index
         self._on_view = on_view
@@ -89,7 +92,7 @@ class Session:
         self._last_batch: _Batch | None = None  # the newest that has not been taken in
         self._pause: asyncio.Task[None] | None = None
         self._saving: list[concurrent.futures.Future[None]] = []
-        self.disk_changed(Changes(anywhere=True), at_once=True)
+        self.disk_changed(Changes(anywhere=not head_start), at_once=True)
         self.start(self.pricer.run())
 
     def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
@@ -259,6 +262,7 @@ class Session:
         # An edit under way may have read the disk before these events, and not yet put that on record.
         await self._loop.run_in_executor(self._editing, lambda: None)
         self.pricer.disk_changed(batch.changes)
+        had_head_start = self._head_start is not None
         news = await self._read_disk(batch.changes)
         await self._applied.wait()
         news, self.is_reading = news or self.is_reading, False
@@ -266,6 +270,8 @@ class Session:
             self._last_batch = None
         if not self.failure:
             self._catch_up()
+        if had_head_start:
+            self.disk_changed(Changes(anywhere=True))  # for what changed before anything watched
         batch.taken_in.set()
         if news:
             self._on_index(True)
@@ -290,7 +296,11 @@ class Session:
         return index is not base
 
     def _read(self, base: Index, changes: Changes) -> Index:
-        if base.whole:
+        head_start, self._head_start = self._head_start, None
+        if head_start:
+            first = head_start.finish(self._report, self._offer_early)
+            index = self.indexer.apply(first, changes, self._report)
+        elif base.whole:
             index = self.indexer.apply(base, changes, self._report)
         else:
             index = self.indexer.load(self._report, self._offer_early)

@@ -1,0 +1,52 @@
+"""Puts the handlers on a server, and passes it the editor's messages until they end."""
+
+import asyncio
+import contextlib
+import threading
+from typing import NoReturn
+
+from pygls.io_ import run_async
+
+from includemap.lsp import (
+    architecture_requests,
+    call_hierarchy,
+    document_requests,
+    extensions,
+    lifecycle,
+    trim_requests,
+)
+from includemap.lsp.app import App
+from includemap.lsp.fix_commands import APPLY_FIX, apply_fix
+from includemap.lsp.pipes import Pipes
+from includemap.workspace.head_start import HeadStart
+
+
+def _assembled(head_start: HeadStart | None) -> App:
+    app = App(head_start)
+    for module in (
+        lifecycle,
+        document_requests,
+        call_hierarchy,
+        extensions,
+        architecture_requests,
+        trim_requests,
+    ):
+        for method, function, options in module.HANDLERS:
+            app.feature(method, options)(function)
+    app.command(APPLY_FIX)(apply_fix)
+    app.command(trim_requests.TRIM_LINE)(trim_requests.trim_line)
+    return app
+
+
+async def _listen(app: App, pipes: Pipes) -> None:
+    pipes.on_broken = lambda: app.end(1)
+    app.protocol.set_writer(pipes)
+    await run_async(threading.Event(), pipes.reader(), app.protocol, error_handler=app.report_server_error)
+    app.end(0)  # here, since leaving the loop would wait for the work under way
+
+
+def converse(pipes: Pipes, head_start: HeadStart | None) -> NoReturn:
+    app = _assembled(head_start)
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        asyncio.run(_listen(app, pipes))
+    app.end(0)
