@@ -65,6 +65,7 @@ def root(editor):
 def window(editor):
     window, root, files = editor
     yield window
+    (root.parent / "hold").unlink(missing_ok=True)
     window.run("Notifications: Clear All Notifications")
     window.reset()
     write_files(root, {name: text for name, text in files.items() if (root / name).read_bytes() != text})
@@ -81,7 +82,6 @@ def test_it_can_be_cancelled(window, root):
     expect(window.toasts).to_contain_text("Trying report.h without line 3")
     button(window, "Cancel").click()
     expect(window.toasts).to_contain_text("Stopped early")
-    (root.parent / "hold").unlink()
 
 
 def test_the_action_on_a_line_ends_in_a_preview_that_can_be_applied(window, root):
