@@ -131,12 +131,15 @@ class Window:
         def attempt(timeout):
             self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
             self.keys.press("F1")
-            box = self.picker.locator("input[type=text]")
-            box.fill(">", timeout=timeout / 2)  # a palette left open lists anew only if its text changes
-            box.fill(text, timeout=timeout / 2)
-            # Unlike a click, this says what the list held if it fails.
-            expect(self.picker).to_contain_text(label, timeout=timeout)
-            self.choose(label, timeout=timeout)
+            self.picker.locator("input[type=text]").fill(text, timeout=timeout / 2)
+            try:
+                # Unlike a click, this says what the list held if it fails.
+                expect(self.picker).to_contain_text(label, timeout=timeout)
+                self.choose(label, timeout=timeout)
+            except (Timeout, AssertionError):
+                if self.picker.is_visible():
+                    self.keys.press("Escape")  # a palette that stays open keeps its list
+                raise
 
         retry(attempt)
 
