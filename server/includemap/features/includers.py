@@ -28,12 +28,8 @@ def includers(index: Index, file: str) -> list[Inclusion]:
 
 def includer_count(index: Index, file: str) -> int:
     sources = index.graph.edges.backward.get(file, ())
-    indirect = index.memo(_with_unknown_routes).intersection(sources)
+    indirect = index.docs.with_unknown_routes.intersection(sources)
     return len(sources) - sum(file in index.graph.includes[one].reached for one in indirect)
-
-
-def _with_unknown_routes(index: Index) -> set[str]:
-    return {file for file, documented in index.docs.files.items() if documented.reaches}
 
 
 def unresolved_includers(index: Index, fits: Callable[[str], bool]) -> list[Inclusion]:

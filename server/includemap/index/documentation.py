@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from includemap.base.paths import folder_of, name_of, tail_of
@@ -40,6 +41,11 @@ class Documentation:
     files: dict[str, Documented] = field(default_factory=dict)
     lost: frozenset[str] = frozenset()  # documented, and no part of the workspace any more
     deleted: frozenset[str] = frozenset()  # those of `lost` whose place is known to be empty
+
+    @cached_property
+    def with_unknown_routes(self) -> frozenset[str]:
+        """The files that are known to reach another, but not by which includes."""
+        return frozenset(file for file, documented in self.files.items() if documented.reaches)
 
     def inclusions(self, file: str) -> list[Inclusion]:
         resolved = (
