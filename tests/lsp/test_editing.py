@@ -273,7 +273,7 @@ def test_without_a_watcher_a_save_finds_new_files(root):
     write(root, PROJECT)
     with Client(root, capabilities={}) as client:
         client.open(root / "main.cpp")
-        client.ready()
+        client.settle()
         write_files(root, {"new.cpp": '#include "lib/log.h"\n'})
         client.notify("textDocument/didSave", document(root / "main.cpp"))
         assert len(client.references(root / "main.cpp", 4)) == 2
@@ -285,7 +285,7 @@ def test_regenerated_docs_are_picked_up_and_a_release_can_be_chosen(root):
     docs = doxygen(root)
     shutil.copytree(docs, root / "old")
     with Client(root) as client:
-        client.ready()
+        client.settle()
         assert "Old." in client.hover(root / "m.cpp", 1)
         write_files(root, {"a.h": "/** @file\n@brief New. */"})
         client.changed(CHANGED, doxygen(root) / "a_8h.html")

@@ -74,7 +74,7 @@ def test_a_save_searches_the_disk_until_the_watcher_has_proved_itself(root, repo
     with Client(root) as client:
         client.open(root / "main.cpp")
         client.changed(CHANGED, root / reported)
-        client.ready()
+        client.settle()
         write_files(root, {"other/new.cpp": '#include "../a.h"\n'})
         client.notify("textDocument/didSave", {"textDocument": {"uri": uri(root / "main.cpp")}})
         assert len(client.references(root / "a.h", 1)) == includers
@@ -86,5 +86,6 @@ def test_where_the_editor_does_not_watch_a_change_is_found_with_no_save(root, na
     with Client(root, name=name, capabilities=capabilities) as client:
         client.open(root / "a.h")
         client.expect(root / "a.h")
+        client.settle()
         write_files(root, {"b.h": '#pragma once\n#include "a.h"\n'})
         client.expect(root / "a.h", "include-cycle")

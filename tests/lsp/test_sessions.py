@@ -121,8 +121,7 @@ def test_windows_uris():
 def test_hovers_answer_during_a_branch_switch(root):
     many(root)
     with Client(root, options={"commands": True}) as client:
-        client.ready()
-        client.seen.clear()
+        client.settle()
         switched = many(root, '#include "main.cpp"\n')
         for start in range(0, len(switched), 500):
             client.changed(CHANGED, *switched[start : start + 500])

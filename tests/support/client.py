@@ -120,6 +120,11 @@ class Client:
     def ready(self):
         return self.request("includemap/status", {})
 
+    def settle(self):
+        """A first index is followed by a second look at the disk, which would find what a test writes next."""
+        self.ready()
+        self.ready()
+
     def told(self, method):
         return [message["params"] for message in self.seen if message["method"] == method]
 
