@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from support.client import CHANGED, CREATED, DELETED
-from support.projects import doxygen, write_files
+from support.projects import doxygen, once_free, write_files
 
 FOLDERS = ["include/lib", "src", "src/sub", "app", "conf.d", "third_party/z", "../outside", "../sdk/lib"]
 NAMES = ["a.h", "b.h", "c.h", "A.h", "d.inl", "t.def", "m.cpp", "n.cpp", "o.cpp"]
@@ -122,12 +122,12 @@ class Changer:
         return self.written(self.place(), self.text())
 
     def delete(self):
-        (path := self.file()).unlink()
+        once_free((path := self.file()).unlink)
         return [(DELETED, path)]
 
     def rename(self):
         old, new = self.file(), self.place()
-        old.replace(new)
+        once_free(old.replace, new)
         return [(DELETED, old), (CREATED, new)]
 
     def move_folder(self):
@@ -136,7 +136,7 @@ class Changer:
         if not old.exists() or new.exists():
             return []
         new.parent.mkdir(exist_ok=True)
-        old.rename(new)
+        once_free(old.rename, new)
         return [(DELETED, old), (CREATED, new)]
 
     def link(self):
@@ -169,14 +169,14 @@ class Changer:
         old, new = (away, here) if away.exists() else (here, away)
         if not old.exists() or new.exists():
             return []
-        old.rename(new)
+        once_free(old.rename, new)
         return [(DELETED, old), (CREATED, new)]
 
     def litter(self):
         """Files that mean nothing, unless one is spelled."""
         path = self.place().with_name(self.rng.choice(["notes", "notes", "build.log", "x.o.tmp", "c.h.in"]))
         if path.exists():
-            path.unlink()
+            once_free(path.unlink)
             return [(DELETED, path)]
         return self.written(path, "")
 

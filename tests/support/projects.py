@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,15 @@ def write(root, text):
     files = dict(zip(parts[1::2], parts[2::2], strict=True))
     write_files(root, files)
     return files
+
+
+def once_free(operation, *arguments):
+    """Windows refuses to move or delete a file for the moment in which a server reads it."""
+    for _ in range(100):
+        with contextlib.suppress(PermissionError):
+            return operation(*arguments)
+        time.sleep(0.05)
+    return operation(*arguments)
 
 
 def write_files(root, files):

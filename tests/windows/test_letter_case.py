@@ -1,6 +1,5 @@
 """Renames and fixes on a disk that ignores case, in the URIs that VS Code sends. Wine gives both."""
 
-import contextlib
 import os
 import re
 import subprocess
@@ -8,8 +7,7 @@ import subprocess
 import pytest
 
 from support.client import CHANGED, CREATED, DELETED, Client
-from support.projects import cli_json, database, write_files
-from support.trimming import wait_for
+from support.projects import cli_json, database, once_free, write_files
 
 FILES = {
     "App/main.cpp": '#include "../Lib/Widget.h"\n',
@@ -31,13 +29,6 @@ def project(root):
 def uri(path):
     """With the drive as `c%3A`."""
     return re.sub(r"^file:///(\w):", lambda drive: f"file:///{drive[1].lower()}%3A", path.as_uri())
-
-
-def moved(old, new):
-    """Windows refuses for the moment in which the server reads the file."""
-    with contextlib.suppress(PermissionError):
-        old.rename(new)
-    return new.exists()
 
 
 def edits_for_rename(client, old, new):
@@ -80,8 +71,8 @@ def test_a_rename_of_case_alone_is_followed(project, as_one_change):
     file, old, new = uri(project / "App/main.cpp"), project / "Lib/Widget.h", project / "Lib/widget.h"
     with Client(uri(project)) as client:
         client.open(file, FILES["App/main.cpp"])
-        client.ready()
-        wait_for(lambda: moved(old, project / "aside"))  # Wine 8 takes the direct rename as nothing to do
+        client.settle()
+        once_free(old.rename, project / "aside")  # Wine 8 takes the direct rename as nothing to do
         (project / "aside").rename(new)
         if as_one_change:
             client.changed(CHANGED, uri(old))
