@@ -56,3 +56,7 @@ class CompileCommand(NamedTuple):
     macros: tuple[MacroFlag, ...]  # in the order in which they take effect
     standard: str  # such as `c++17`; empty for the driver's default
     language: str  # from `-x`, `/TC` or `/TP`; empty if the unit's name decides
+
+    def __hash__(self) -> int:
+        """Not of the flags, which may be thousands. A tuple would hash them anew at each lookup."""
+        return hash((self.unit, self.directory))
