@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from functools import lru_cache
 
 from includemap.base.paths import slashed
 from includemap.build.command import CompileCommand, Dialect
+from includemap.build.shared_flags import once_for_shared_flags
 
 
 class Use(Enum):
@@ -64,16 +64,12 @@ _PASS_THROUGH = ("-Xclang", "-Xpreprocessor")
 FlagValues = Mapping[Use, Sequence[str]]
 
 
+@once_for_shared_flags
 def flag_values(command: CompileCommand) -> FlagValues:
     """As written, but with `/` separators. A use that no flag has is left out."""
-    return _values(command.arguments, command.dialect)
-
-
-@lru_cache(maxsize=16)  # a compile_flags.txt gives every unit the same
-def _values(arguments: tuple[str, ...], dialect: Dialect) -> FlagValues:
     values: dict[Use, list[str]] = {}
-    uses, match = _USES[dialect], _PATTERNS[dialect].match
-    words = (word for word in arguments if word not in _PASS_THROUGH)
+    uses, match = _USES[command.dialect], _PATTERNS[command.dialect].match
+    words = (word for word in command.arguments if word not in _PASS_THROUGH)
     for flag in filter(None, map(match, words)):
         use, value = uses[flag[0]], flag.string[flag.end() :].removeprefix("=")
         if not value and use not in _ALWAYS_JOINED:

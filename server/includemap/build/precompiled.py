@@ -6,6 +6,7 @@ from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.base.file_source import FileSource
 from includemap.build.command import CompileCommand
 from includemap.build.flag_values import FlagValues, Use, flag_values, located
+from includemap.build.shared_flags import once_for_shared_flags
 
 SUFFIXES = (".gch", ".pch")
 
@@ -31,4 +32,9 @@ def makes_precompiled(command: CompileCommand, values: FlagValues) -> bool:
 
 
 def _has_header_flags(command: CompileCommand) -> bool:
-    return command.language.endswith("-header") or "-emit-pch" in command.arguments
+    return command.language.endswith("-header") or _emits_precompiled(command)
+
+
+@once_for_shared_flags
+def _emits_precompiled(command: CompileCommand) -> bool:
+    return "-emit-pch" in command.arguments

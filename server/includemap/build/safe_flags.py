@@ -8,6 +8,7 @@ import re
 from includemap.build.command import CompileCommand, Dialect
 from includemap.build.flag_values import located
 from includemap.build.language import Language
+from includemap.build.shared_flags import once_for_shared_flags
 
 # No `/`: Clang makes the name of a configuration file from its target.
 _VALUE = r"\w[\w.+,-]*"
@@ -71,6 +72,7 @@ _HANDS_ON = re.compile(r"-X(?!$)\S*|-mllvm")
 _STANDARD = re.compile(r"--?std=|[/-]std:")
 
 
+@once_for_shared_flags
 def safe_flags(command: CompileCommand, language: Language) -> tuple[str, ...]:
     flags: list[str] = []
     words = iter(command.arguments)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
 
 from includemap.base.disk import DISK
 from includemap.base.file_source import Stamp
@@ -45,7 +44,6 @@ class Toolchains:
         self._stamps: dict[str, Stamp | None] = {}
         self._stopped: dict[str, Refusal] = {}  # compilers that hung or would not start are not tried again
         self._refusals: dict[str, Refusal] = {}
-        self._safe_flags = lru_cache(16)(safe_flags)  # a compile_flags.txt gives every unit the same
         self.learn(learnt or {})
 
     def of(self, command: CompileCommand) -> Toolchain:
@@ -58,7 +56,7 @@ class Toolchains:
         if isinstance(program, Refusal):
             self._refusals.setdefault(program.reason, program)
             return assumed_toolchain(command, language, program)
-        flags = self._safe_flags(command._replace(unit=""), language)
+        flags = safe_flags(command, language)
         invocation = Invocation(
             program, self._stamp(program), command.dialect, language, flags, self._environment
         )

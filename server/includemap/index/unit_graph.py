@@ -59,10 +59,10 @@ class UnitSavings(NamedTuple):
     def of(graph: UnitGraph) -> "UnitSavings":
         files, freed, includers = zip(*dominated(graph.unit, graph.targets, graph.sizes), strict=True)
         places = dict(zip(files, range(len(files)), strict=True))
-        lines = [
-            graph.lines[includer][graph.targets[includer].index(file)] if includer else 0
-            for file, includer in zip(files, includers, strict=True)
-        ]
+        lines_in = {
+            one: dict(zip(graph.targets[one], graph.lines[one], strict=True)) for one in set(includers) if one
+        }
+        lines = [lines_in[one][file] if one else 0 for file, one in zip(files, includers, strict=True)]
         numbers = [places[includer] if includer else _SEVERAL_WAYS for includer in includers]
         return UnitSavings(files, array("q", freed), array("i", numbers), array("i", lines))
 

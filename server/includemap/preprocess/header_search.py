@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 from includemap.base.file_source import FileSource, Kind
 from includemap.base.paths import is_absolute, is_under
 from includemap.build.command import CompileCommand, HeaderMap
-from includemap.build.flag_values import FlagValues, Use, located
+from includemap.build.flag_values import Use, flag_values, located
+from includemap.build.shared_flags import once_for_shared_flags
 from includemap.build.toolchain import Toolchain
 
 _Answer = TypeVar("_Answer")
@@ -103,6 +104,7 @@ class Folders:
         self._exists: Memo[bool] = Memo(self._is_folder)
         self._searches: dict[object, Search] = {}
         self._found: dict[Found, Found] = {}
+        self.search = once_for_shared_flags(self._search)
 
     def is_file(self, path: str) -> bool:
         return path in self._buffers or self._source.kind(path) is Kind.FILE
@@ -122,7 +124,8 @@ class Folders:
         """A large build has hundreds of searches, which mostly find the same."""
         return self._found.setdefault(found, found)
 
-    def search(self, command: CompileCommand, values: FlagValues, toolchain: Toolchain) -> Search:
+    def _search(self, command: CompileCommand, toolchain: Toolchain) -> Search:
+        values = flag_values(command)
         system, last, frameworks = (
             tuple(self.real[located(command, value)] for value in values.get(use, ()))
             for use in (Use.SYSTEM_FOLDER, Use.LAST_FOLDER, Use.FRAMEWORK_FOLDER)

@@ -80,7 +80,7 @@ class Preprocessor:
             )
         # A unit's own outline is not kept, since other units seldom read it.
         outline = (self._outlines.get(path) or self._outline(path)) if text is None else outline_of(text)
-        search = self._folders.search(command, values, toolchain)
+        search = self._folders.search(command, toolchain)
         unit = walk.begin(Found(path, folder_of(path)), outline, search, command.dialect is Dialect.MSVC)
         prelude = Prelude(self._source, command, values, toolchain, precompiled, unit, walk)
         try:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from includemap.base.paths import folder_of, is_under
-from includemap.build.flag_values import flag_values
 from includemap.preprocess.header_search import Folders, Search
 from includemap.trim.build_reader import BuildReader
 from includemap.trim.proposal.wiring import Wiring
@@ -65,4 +64,4 @@ class Speller:
 
     def _find_searches(self, file: str) -> set[Search]:
         commands = self._wiring.readers[file]
-        return {self._folders.search(one, flag_values(one), self._toolchains.of(one)) for one in commands}
+        return {self._folders.search(one, self._toolchains.of(one)) for one in commands}
