@@ -260,6 +260,7 @@ def test_the_resolver_agrees_with_gxx(root, seed):
 def test_what_neighbours_share_is_what_each_would_resolve_alone(root, seed):
     rng = random.Random(seed)
     folders = ["include", "include/lib", "src", "src/lib", "a/include/lib", "a/src", "b/lib", "b/x", "tools"]
+    folders += ["tests", "tests/include/lib", "tests/mocks/lib", "a/tests"]
     names = ["x.h", "y.h", "X.h", "time.h", "config.h"]
 
     def text():

@@ -8,7 +8,7 @@ from includemap.base.file_kinds import is_unit
 from includemap.base.overlay import overlaid, patched
 from includemap.graph.adjacency import reach
 from includemap.graph.graph_edit import GraphEdit
-from includemap.graph.include_graph import IncludeGraph, Includes
+from includemap.graph.include_graph import IncludeGraph, Includes, Targets
 from includemap.index.build_flow import spread_builds
 from includemap.index.derived import Derived, Resolutions
 from includemap.index.inputs import Scope
@@ -222,7 +222,8 @@ def _guard_macro(scan: Scan | None) -> str | None:
 
 
 def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
-    lines, sure = [], dict[str, None]()
+    lines: list[Targets] = []
+    sure: dict[str, None] = {}
     for request in requests:
         lines.append(targets := resolutions[request].targets)
         if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED:

@@ -160,11 +160,10 @@ class Candidates:
                     return by_owner[owner]
         return ()
 
-    def settled_for(self, folder: str) -> tuple[str, ...]:
-        """The best files, if the folder has no further say in the answer. Otherwise none."""
-        if self._of_tests:
-            return ()
-        return self.serving(folder) if self._has_rivals else self._all
+    def settled_for(self, folder: str) -> tuple[tuple[str, ...], bool]:
+        """The best files, and whether the folder may mean a test's. No files if it has any further say."""
+        best = self.serving(folder) if self._has_rivals else self._all
+        return best, bool(self._of_tests) and self._lies_in(_OF_TESTS, folder)
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""

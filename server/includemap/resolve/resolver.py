@@ -46,7 +46,7 @@ class Resolver:
         self._candidates: dict[tuple[str, bool], Candidates] = {}
         self._found_by: dict[Via, dict[str, Resolution]] = {via: {} for via in Via}
         self._by_folder: dict[tuple[str, int], dict[Request, Resolution]] = {}
-        self._served: dict[tuple[Request, tuple[str, ...]], Resolution] = {}
+        self._served: dict[tuple[Request, tuple[str, ...], bool], Resolution] = {}
 
     def resolve_all(
         self, includer: str, requests: Iterable[Request], builds: int
@@ -72,12 +72,12 @@ class Resolver:
 
     def _resolve_by_names(self, includer: str, folder: str, request: Request) -> Resolution:
         """With no search path, a <name> means the same to all the folders that one file serves."""
-        candidates = self._candidates.get((request.spelling, False))
-        key = (request, candidates.settled_for(folder) if candidates else ())
+        best, is_of_tests = self._candidates_for(request).settled_for(folder)
+        key = (request, best, is_of_tests)
         if known := self._served.get(key):
             return known
         found = self.resolve(includer, request, 0)
-        if found.targets and found.targets == key[1] and not found.respelled:
+        if found.targets and found.targets == best and not found.respelled:
             self._served[key] = found
         return found
 
@@ -212,7 +212,7 @@ class Resolver:
             return self._found(linked, Via.DOCS)
         best = () if from_system else self._inferred(includer, request)
         if len(best) == 1:
-            is_guess = self._candidates[spelling, quoted].is_guess(folder_of(includer), best[0])
+            is_guess = self._candidates_for(request).is_guess(folder_of(includer), best[0])
             return self._found(best[0], Via.GUESS if is_guess else Via.SUFFIX)
         if best:
             return Resolution(Outcome.AMBIGUOUS, Via.SUFFIX, candidates=best)
@@ -231,13 +231,17 @@ class Resolver:
             return None
         return fitting.pop() if len(fitting) == 1 else None
 
-    def _inferred(self, includer: str, request: Request) -> tuple[str, ...]:
+    def _candidates_for(self, request: Request) -> Candidates:
         spelling, quoted = key = request.spelling, request.quoted
         if (candidates := self._candidates.get(key)) is None:
             likely, known_roots = self._likely_fits(spelling), self.rules.docs.include_roots
             fits = likely or self.fits(spelling)
             candidates = Candidates(tail_of(spelling), quoted, fits, self.table, known_roots, not likely)
             self._candidates[key] = candidates
+        return candidates
+
+    def _inferred(self, includer: str, request: Request) -> tuple[str, ...]:
+        spelling, quoted, candidates = request.spelling, request.quoted, self._candidates_for(request)
         best = candidates.best_for(folder_of(includer))
         if request.conditional and not quoted and best and candidates.has_no_claim(best[0]):
             return ()  # more likely the header of an optional library
