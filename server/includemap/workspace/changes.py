@@ -1,7 +1,7 @@
 """From what an editor reports to how the disk differs from the record. Only touched questions are asked again."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -50,17 +50,7 @@ class Renewal:
         self, changes: Changes, roots: Iterable[str], matters: Callable[[str], bool]
     ) -> Difference | None:
         """None if every answer stands."""
-        answers = self._record.answers
-        if changes.anywhere:
-            touched = {question: set(known) for question, known in answers.items()}
-        else:
-            touched = self._touched(changes.paths, matters)
-        if changes.outside:
-            inside = tuple(f"{root}/" for root in roots)
-            for question in (*_ABOUT_NAMES, Question.STAMP):
-                touched[question].update(
-                    one for one in list(answers[question]) if not f"{one}/".startswith(inside)
-                )
+        touched = self._to_ask_again(changes, roots, matters)
         old = {question: self._record.ask_again(question, paths) for question, paths in touched.items()}
         if relisted := touched[Question.ENTRIES]:
             self.overlooked = {path for path in self.overlooked if folder_of(path) not in relisted}
@@ -73,6 +63,22 @@ class Renewal:
         if not ignores_changed and not any(old.values()):
             return None
         return Difference(old[Question.STAMP].keys(), self._with_links_through(paths))
+
+    def _to_ask_again(
+        self, changes: Changes, roots: Iterable[str], matters: Callable[[str], bool]
+    ) -> Mapping[Question, Set[str]]:
+        answers = self._record.answers
+        if changes.anywhere:
+            # In the order first asked, folder by folder, which the system answers faster than a set's.
+            return {question: known.copy().keys() for question, known in answers.items()}
+        touched = self._touched(changes.paths, matters)
+        if changes.outside:
+            inside = tuple(f"{root}/" for root in roots)
+            for question in (*_ABOUT_NAMES, Question.STAMP):
+                touched[question].update(
+                    one for one in list(answers[question]) if not f"{one}/".startswith(inside)
+                )
+        return touched
 
     def _touched(self, reported: Set[str], matters: Callable[[str], bool]) -> dict[Question, set[str]]:
         answers, now = self._record.answers, Record(self._disk)
