@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -81,6 +82,27 @@ def test_a_file_that_comes_before_anything_watches_is_seen(root):
     with Slow(root) as client:
         client.until(lambda: [one for one in client.told("includemap/status") if one["files"] == 3])
         assert len(client.references(root / "main.cpp", 1)) == 2
+
+
+def test_a_large_one_leaves_the_rest_to_its_workers_until_it_is_taken(root):
+    reported, went_on = threading.Event(), threading.Event()
+
+    class Watched(Indexer):
+        def load(self, progress, early):
+            def report(what, done, total):
+                if done:
+                    reported.set()
+                progress(what, done, total)
+                if done:
+                    went_on.set()
+
+            return super().load(report, early)
+
+    write_files(root, {f"h{number}.h": "" for number in range(1100)})
+    head_start = HeadStart(Watched([root.as_posix()]))
+    assert reported.wait(60)
+    assert not went_on.wait(0.2)
+    assert len(head_start.finish(no_progress, lambda early: None).scans) == 1100
 
 
 def taken_over(indexer, meanwhile):

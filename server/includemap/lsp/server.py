@@ -11,7 +11,7 @@ from includemap.lsp.uris import Uris
 from includemap.workspace.head_start import HeadStart
 from includemap.workspace.indexer import Indexer
 
-_CRAWL_WAIT_SECONDS = 0.5
+_CRAWL_WAIT_SECONDS = 1.0
 
 
 def _indexer_for(message: bytes) -> Indexer | None:
