@@ -107,9 +107,7 @@ class _Judge:
         tail, table = tail_of(request.spelling).lower(), self._index.survey.table
         # Its first name may be the project's own, or a link's.
         first = tail.partition("/")[0]
-        is_alias = first in self._index.survey.rules.own_names.values() or any(
-            link in table.links for link in table.named_in_any_case(first)
-        )
+        is_alias = first in self._index.survey.rules.own_names.values() or table.has_link_named(first)
         return is_alias or ends_with(path.lower(), long_rest(tail) or tail)
 
     def _made_from(self, name: str) -> set[str]:

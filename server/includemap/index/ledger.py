@@ -81,22 +81,22 @@ class Ledger:
             file: self._saving(freed, self._readers[file]) for file, freed in self._by_header.items() if freed
         }
 
-    def edges_from(self, includer: str) -> Mapping[Edge, Saving]:
+    def edges_on(self, includer: str, line: int) -> Mapping[Edge, Saving]:
         """Those that save anything."""
-        return self._by_includer.get(includer, {})
+        return self._by_line.get((includer, line), {})
 
     @cached_property
     def ranked(self) -> list[tuple[Edge, Saving]]:
         """The largest first."""
-        edges = [pair for own in self._by_includer.values() for pair in own.items()]
+        edges = [pair for own in self._by_line.values() for pair in own.items()]
         return sorted(edges, key=lambda pair: (-pair[1].weight, pair[0]))
 
     @cached_property
-    def _by_includer(self) -> dict[str, dict[Edge, Saving]]:
-        by_includer: dict[str, dict[Edge, Saving]] = {}
+    def _by_line(self) -> dict[tuple[str, int], dict[Edge, Saving]]:
+        by_line: dict[tuple[str, int], dict[Edge, Saving]] = {}
         for edge, sums in self._by_edge.items():
-            by_includer.setdefault(edge[0], {})[Edge(*edge)] = self._saving(*sums)
-        return by_includer
+            by_line.setdefault(edge[:2], {})[Edge(*edge)] = self._saving(*sums)
+        return by_line
 
     def _saving(self, lines: int, units: int) -> Saving:
         return Saving(self._scaled(lines), self._scaled(units))

@@ -71,8 +71,16 @@ def _place_in_view(index: Index, inclusion: Inclusion) -> tuple[FileView | None,
     view, scan = index.build.files.get(inclusion.includer), index.scans.get(inclusion.includer)
     if not view or not scan or not inclusion.line:
         return view if scan else None, FORCED_LINE
-    line = scan.same_line_in(view.scan, inclusion.line)
+    line = index.memo(_lines_as_priced, inclusion.includer).get(inclusion.line)
     return (view, line) if line else (None, FORCED_LINE)
+
+
+def _lines_as_priced(index: Index, file: str) -> dict[int, int]:
+    return index.scans[file].same_lines_in(index.build.files[file].scan)
+
+
+def _lines_as_weighed(index: Index, ledger: Ledger, file: str) -> dict[int, int]:
+    return index.scans[file].same_lines_in(ledger.scans[file])
 
 
 def share_of(index: Index, inclusion: Inclusion) -> Share | None:
@@ -80,15 +88,11 @@ def share_of(index: Index, inclusion: Inclusion) -> Share | None:
     ledger, file = index.build.ledger, inclusion.includer
     if not ledger or file not in ledger.scans or file not in index.scans:
         return None
-    line = (
-        index.scans[file].same_line_in(ledger.scans[file], inclusion.line) if inclusion.line else FORCED_LINE
-    )
+    line = index.memo(_lines_as_weighed, ledger, file).get(inclusion.line) if inclusion.line else FORCED_LINE
     if line is None or (ledger.is_sample and ledger.weighed_readers(file) < _FEWEST_SAMPLED):
         return None
     savings = [
-        saving
-        for edge, saving in ledger.edges_from(file).items()
-        if edge.line == line and (line or edge.target in inclusion.targets)
+        one for edge, one in ledger.edges_on(file, line).items() if line or edge.target in inclusion.targets
     ]
     return _share(ledger, sum(one.weight for one in savings), sum(one.units for one in savings))
 
@@ -99,7 +103,9 @@ def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
     if not ledger:
         return
     for edge, saving in ledger.ranked:
-        if _is_changeable(index, edge) and (inclusion := _inclusion_now(index, ledger, edge)):
+        if _is_changeable(index, edge) and (
+            inclusion := index.memo(_inclusions_now, ledger, edge.includer).get(edge.line)
+        ):
             yield inclusion, edge.target, _share(ledger, *saving)
 
 
@@ -109,12 +115,12 @@ def _is_changeable(index: Index, edge: Edge) -> bool:
     return not is_own_header and not is_unit(edge.target) and is_maintained(index, edge.includer)
 
 
-def _inclusion_now(index: Index, ledger: Ledger, edge: Edge) -> Inclusion | None:
-    file = edge.includer
-    if file not in ledger.scans or file not in index.scans or edge.line == FORCED_LINE:
-        return None
-    line = ledger.scans[file].same_line_in(index.scans[file], edge.line)
-    return next((one for one in index.inclusions(file) if line and one.line == line), None)
+def _inclusions_now(index: Index, ledger: Ledger, file: str) -> dict[int, Inclusion]:
+    """By the lines that they had when the build was weighed."""
+    if file not in ledger.scans or file not in index.scans:
+        return {}
+    weighed = index.memo(_lines_as_weighed, ledger, file)
+    return {weighed[one.line]: one for one in index.inclusions(file) if one.line in weighed}
 
 
 def _share(ledger: Ledger, lines: int, units: int) -> Share:

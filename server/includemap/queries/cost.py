@@ -17,9 +17,15 @@ class Cost(NamedTuple):
 
 def costs(index: Index, file: str) -> list[Cost]:
     graph, found = index.graph, []
+    walked: dict[tuple[object, ...], tuple[Size, bool]] = {}
     for inclusion in index.inclusions(file) if file in graph.includes else ():
-        pulled, alone = graph.pulls_in(inclusion.targets), only_through(index, inclusion)
-        found.append(Cost(inclusion, graph.size_of(pulled), graph.size_of(alone), may_be_cut(index, pulled)))
+        # The files of a cycle, such as the parts of an umbrella header, all pull in the same.
+        starts = tuple(graph.edges.component(target) or target for target in inclusion.targets)
+        if starts not in walked:
+            pulled = graph.pulls_in(inclusion.targets)
+            walked[starts] = graph.size_of(pulled), may_be_cut(index, pulled)
+        pulls_in, at_least = walked[starts]
+        found.append(Cost(inclusion, pulls_in, graph.size_of(only_through(index, inclusion)), at_least))
     return found
 
 

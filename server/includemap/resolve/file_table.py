@@ -61,6 +61,10 @@ class FileTable:
         name = name.lower()
         return self._by_name.get(name, ()) + self._links_by_name.get(name, ())
 
+    def has_link_named(self, name: str) -> bool:
+        """In any letter case."""
+        return name.lower() in self._links_by_name
+
     def is_ignored(self, path: str) -> bool:
         return bool(self.ignored) and (path in self.ignored or not self.ignored.isdisjoint(ancestors(path)))
 

@@ -1,6 +1,5 @@
 """What scanning one file yields."""
 
-from itertools import islice
 from typing import NamedTuple
 
 from includemap.scan.directives import Directive, Request
@@ -56,16 +55,20 @@ class Scan(NamedTuple):
         """The line of each of `requests`."""
         return [line for run in self.runs for line in run.lines()]
 
-    def same_line_in(self, other: "Scan", line: int) -> int | None:
-        """Where the include on a line stands in another version of the text."""
-        if other is self or other.runs == self.runs:
-            return line
-        ours, theirs = (zip(one.request_lines(), one.requests(), strict=True) for one in (self, other))
-        so_far = {at: request for at, request in ours if at <= line}
-        if line not in so_far:
-            return None
-        earlier = list(so_far.values()).count(so_far[line]) - 1
-        return next(islice((at for at, request in theirs if request == so_far[line]), earlier, None), None)
+    def same_lines_in(self, other: "Scan") -> dict[int, int]:
+        """Where the include on each line stands in another version of the text. Repeats pair up in order."""
+        theirs = other.lines_by_request()
+        return {
+            line: there
+            for request, lines in self.lines_by_request().items()
+            for line, there in zip(lines, theirs.get(request, ()), strict=False)
+        }
+
+    def lines_by_request(self) -> dict[Request, list[int]]:
+        lines: dict[Request, list[int]] = {}
+        for request, line in zip(self.requests(), self.request_lines(), strict=True):
+            lines.setdefault(request, []).append(line)
+        return lines
 
     def directives(self, wanted: set[Request] | None = None) -> list[Directive]:
         """All of them, or those that make one of the `wanted` requests."""

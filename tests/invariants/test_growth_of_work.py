@@ -1,16 +1,78 @@
 """Work that must not grow with the square of the input. It is counted, not timed."""
 
+import sys
+
+import pytest
+
 from includemap.base.disk import DISK
 from includemap.build.precompiled import precompiled_headers
 from includemap.build.toolchains import Toolchains
 from includemap.build.trust import Trust
+from includemap.graph.include_graph import IncludeGraph, Size
 from includemap.index.unit_graph import UnitGraph, UnitSavings
 from includemap.preprocess.preprocessor import Preprocessor
+from includemap.queries.cost import costs
 from support.compilers import command
-from support.projects import write_files
+from support.projects import cli, load, write_files
+from support.shapes import outside_folders, ring, shared_guard, umbrella
+
+
+def steps_of(work, *arguments):
+    """How many lines of our own code it runs."""
+    steps = 0
+
+    def count(frame, event, _):
+        nonlocal steps
+        steps += event == "line"
+        return count if frame.f_globals.get("__name__", "").startswith("includemap.") else None
+
+    before = sys.gettrace()
+    sys.settrace(count)
+    try:
+        assert work(*arguments)[0] in (0, 1)
+    finally:
+        sys.settrace(before)
+    return steps
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "words"),
+    [
+        (umbrella, 120, "check"),
+        (umbrella, 120, "includes {}/lib/all.h"),
+        (umbrella, 120, "top --limit 1000"),
+        (ring, 120, "top"),
+        (shared_guard, 120, "check"),
+        (shared_guard, 120, "impact {}/m1/config.h"),
+        (outside_folders, 600, "top"),
+    ],
+)
+def test_more_files_add_no_more_steps_than_the_last_did(tmp_path, shape, size, words):
+    """The projects are too small for worker processes, so every step is seen."""
+
+    def steps(name, size):
+        write_files(root := tmp_path / name / "project", shape(size))
+        return steps_of(cli, root, *(word.format(root) for word in words.split()))
+
+    steps("0", size)  # for what a process does only once
+    few, more, most = (steps(str(times), times * size) for times in (1, 2, 3))
+    assert most - more <= 1.02 * (more - few)
+
+
+def test_the_parts_of_an_umbrella_header_share_one_walk(root, monkeypatch):
+    write_files(root, umbrella(5) | {"lib/apart.h": "int y;\n"})
+    with (root / "lib/all.h").open("a") as header:
+        header.write('#include "apart.h"\n')
+    index, walks, walk = load(root), [], IncludeGraph.pulls_in
+    monkeypatch.setattr(IncludeGraph, "pulls_in", lambda *arguments: walks.append(1) or walk(*arguments))
+    rows = [(one.pulls_in, one.only_here) for one in costs(index, f"{root}/lib/all.h")]
+    assert rows == [(Size(7, 23), Size(1, 3))] * 5 + [(Size(1, 1), Size(1, 1))]
+    assert len(walks) == 2
 
 
 def counting_text():
+    """For loops that run in C, and so take no steps."""
+
     class Counted(str):
         looks = 0
 
