@@ -80,12 +80,9 @@ def _may_also_mean(index: Index, file: str, request: Request, found: Resolution)
             one for one in others if not is_standard or is_include_folder(one[: -len(request.spelling) - 1])
         ]
     # A nearer file of the name wins, but not against a mock, which tests put first on their search path.
-    depth = shared_depth(file, found.targets[0])
-    return [
-        one
-        for one in others
-        if shared_depth(file, one) >= depth or is_of_tests(folder_of(index.relative(one)))
-    ]
+    near = "".join(f"{name}/" for name in file.split("/")[: shared_depth(file, found.targets[0])])
+    of_tests = index.memo(_fitting_in_tests, request.spelling)
+    return [one for one in others if one.startswith(near) or one in of_tests]
 
 
 def _beside_an_includer(index: Index, file: str, request: Request, others: list[str]) -> list[str]:
@@ -100,6 +97,10 @@ def _beside_an_includer(index: Index, file: str, request: Request, others: list[
 def _fitting(index: Index, spelling: str) -> list[str]:
     table, tail = index.survey.table, tail_of(spelling)
     return [table.links.get(path, path) for path in table.named(name_of(tail)) if ends_with(path, tail)]
+
+
+def _fitting_in_tests(index: Index, spelling: str) -> set[str]:
+    return {one for one in index.memo(_fitting, spelling) if is_of_tests(folder_of(index.relative(one)))}
 
 
 def _named_in_macros(index: Index, computing: set[str], text_of: TextOf) -> Iterator[str]:
