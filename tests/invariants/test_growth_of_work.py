@@ -8,10 +8,14 @@ from includemap.base.disk import DISK
 from includemap.build.precompiled import precompiled_headers
 from includemap.build.toolchains import Toolchains
 from includemap.build.trust import Trust
+from includemap.features.hover import hover
 from includemap.graph.include_graph import IncludeGraph, Size
 from includemap.index.unit_graph import UnitGraph, UnitSavings
 from includemap.preprocess.preprocessor import Preprocessor
 from includemap.queries.cost import costs
+from includemap.scan.scanner import scan
+from includemap.workspace.indexer import Indexer
+from includemap.workspace.pricing.appraisal import Appraisal
 from support.compilers import command
 from support.projects import cli, load, write_files
 from support.shapes import outside_folders, ring, shared_guard, umbrella
@@ -68,6 +72,16 @@ def test_the_parts_of_an_umbrella_header_share_one_walk(root, monkeypatch):
     rows = [(one.pulls_in, one.only_here) for one in costs(index, f"{root}/lib/all.h")]
     assert rows == [(Size(7, 23), Size(1, 3))] * 5 + [(Size(1, 1), Size(1, 1))]
     assert len(walks) == 2
+
+
+def test_a_hover_after_an_edit_copies_no_table_of_all_files(root, monkeypatch):
+    write_files(root, {f"h{n}.h": "int x;\n" for n in range(20)} | {"main.cpp": '#include "h0.h"\n'})
+    indexer, file = Indexer([str(root)]), f"{root}/main.cpp"
+    index = indexer.with_buffers(indexer.load(), {file: scan('#include "h1.h"\n')})
+    assert not isinstance(index.scans, dict)  # the edit is laid over the old table
+    monkeypatch.setattr(type(index.scans), "copy", lambda _: pytest.fail("a table was copied"))
+    index = Appraisal(indexer, index, Trust()).priced([file])
+    assert hover(index, file, 1).title == "h1.h"
 
 
 def counting_text():

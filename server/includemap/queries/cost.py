@@ -56,4 +56,4 @@ def describe(size: Size, lines_known: bool = True) -> str:
 
 def sourceless(index: Index) -> set[str]:
     """The files of the graph that only the docs know."""
-    return {file for file in index.docs.files.keys() - index.scans.keys() if file in index.graph.includes}
+    return {file for file in index.docs.files if file not in index.scans and file in index.graph.includes}

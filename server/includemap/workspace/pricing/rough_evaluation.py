@@ -55,7 +55,7 @@ class RoughEvaluation(Evaluation):
         if self._sample[0] is not index.graph.units:
             self._sample = (index.graph.units, sample_of(index, sorted(index.graph.units), str))
         units = self._sample[1]
-        for file in index.graph.pulls_in(units) & index.scans.keys():
+        for file in filter(index.scans.__contains__, index.graph.pulls_in(units)):
             self._store.size(file)
             yield 0, len(units)
         for graph, own in self.by_language(index, units):
