@@ -8,12 +8,11 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-import webencodings
-
 from includemap.base.file_source import Contents, Entries, FileSource, Ignored, Kind, Stamp, UnreadableError
 from includemap.base.git import ignored_paths
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import slashed
+from includemap.base.text import decode
 
 _SETTLE_NS = 2_000_000_000  # the coarsest file clock, that of FAT
 _BAD_PATH = (OSError, ValueError)  # the second is for a NUL in a name
@@ -57,7 +56,7 @@ class Disk(FileSource):
 
     def contents(self, path: str, limit: int) -> Contents:
         data, stamp = _read(path, limit)
-        return Contents(webencodings.decode(data, webencodings.UTF8)[0], stamp)
+        return Contents(decode(data), stamp)
 
     def data(self, path: str, limit: int) -> bytes:
         return _read(path, limit)[0]

@@ -45,7 +45,7 @@ class Stamp(NamedTuple):
 
 
 class Contents(NamedTuple):
-    text: str
+    text: str  # by `text.decode`, which loses no byte
     stamp: Stamp  # from before the reading, so that a write during it shows as a change
 
 
