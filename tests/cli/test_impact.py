@@ -181,3 +181,15 @@ def test_through_module_imports(root):
         assert impact(root, file) == (["body.cpp", "geo.cppm", "user.cpp", "vec.cpp"], [])
     assert impact(root, "unit.h") == (["other.cpp"], [])
     assert impact(root, "body.cpp") == (["body.cpp"], [])
+
+
+@pytest.mark.parametrize("flag", ["-ivfsoverlay overlay.yaml", "@lost.rsp"])
+def test_a_command_that_is_not_understood_may_read_any_header(root, flag):
+    files = {"shape.h": "", "both.h": "", "shape.cpp": '#include "shape.h"', "README.md": ""}
+    write_files(root, files | {"main.cpp": '#include <geo/form.h>\n#include "both.h"'})
+    entries = [("shape.cpp", ""), ("main.cpp", flag)]
+    entries = [{"directory": str(root), "file": one, "command": f"clang {own} {one}"} for one, own in entries]
+    write_files(root, {"compile_commands.json": json.dumps(entries)})
+    assert impact(root, root / "shape.h") == (["shape.cpp"], ["shape.h"])
+    assert impact(root, root / "both.h") == (["main.cpp"], [])
+    assert impact(root, root / "shape.cpp", root / "README.md") == (["shape.cpp"], [])

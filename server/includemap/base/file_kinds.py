@@ -2,7 +2,7 @@
 
 import re
 
-from includemap.base.paths import common_folder
+from includemap.base.paths import common_folder, name_of
 
 UNIT_EXTENSIONS = frozenset(
     {"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "hip", "m", "mm", "cppm", "ccm", "cxxm", "ixx", "ino", "sx"}
@@ -20,6 +20,30 @@ _SOURCE_ENDINGS = tuple(
 )
 
 _BODY_MARK = re.compile(r"[-_.](?:inl|impl|inline|inlines|imp|tpl)$")
+
+# Files in other languages that the C preprocessor reads, or that name headers for the C that is made from them.
+_INCLUDING_EXTENSIONS = frozenset(
+    {
+        *("y", "yy", "ypp", "yxx", "y++", "l", "ll", "lpp", "lxx", "l++", "lex", "rl", "re", "gperf", "g4"),
+        *("rc2", "r", "dlg", "idl", "odl", "x"),  # resources and interfaces
+        *("s", "asm", "f", "f90", "f95", "f03", "fpp", "pc", "pgc"),  # assembly, Fortran, embedded SQL
+        *("ld", "lds", "ldscript", "sct", "scat", "dts", "dtsi", "dtso", "overlay"),  # linkers, device trees
+        *("cl", "glsl", "hlsl", "hlsli", "fx", "metal", "vert", "frag", "geom", "comp", "ispc"),  # shaders
+        *("i", "swg", "sip", "pyx", "pxd", "pxi", "go", "xs", "hsc", "modulemap"),  # bindings
+        *("inc", "def", "cmake"),  # fragments, and the sources that CMake writes
+    }
+)
+TEMPLATE_SUFFIXES = (
+    *(".in", ".cmake", ".cmakein", ".cmake.in", ".meson", ".template", ".tmpl", ".tpl"),
+    *(".j2", ".jinja", ".jinja2", ".mako", ".erb", ".m4"),
+)
+_TEST_FOLDER = re.compile(r"(?i)(?:^|[/_-])(?:(?:unit|host)?test(?:s|ing|suite)?|mocks?|fakes?)(?:$|[/_-])")
+_TEST_MARK = re.compile(r"[-_.](?:test|tests|unittest)$")
+_CONFIGURED = re.compile(r"(?i)conf(?:ig|(?![a-z]))")
+# Only names that nobody gives to a file of their own. `ui_*.h` is not one.
+_GENERATED_NAME = re.compile(
+    r"(?:moc|qrc)_.*\.cpp|mocs_compilation.*\.cpp|lex\.\w+\.cc?|.*\.moc|.*\.(?:pb|pb-c|tab|yy|capnp)\.[ch][\w+]*"
+)
 
 
 def extension(path: str) -> str:
@@ -50,3 +74,31 @@ def is_body_of(body: str, header: str) -> bool:
             len(common_folder((body, header))) :
         ].split("/")
     return extension(body) in BODY_EXTENSIONS or _BODY_MARK.sub("", stem(body)) == stem(header)
+
+
+def may_hold_includes(path: str) -> bool:
+    """Whether a file that is no C or C++ source may include headers: a grammar, a template, a linker script."""
+    if is_source(path):
+        return False
+    return extension(path) in _INCLUDING_EXTENSIONS or path.lower().endswith(TEMPLATE_SUFFIXES)
+
+
+def is_test_folder(relative_folder: str) -> bool:
+    """Whether it holds tests or their mocks, or lies in a folder that does."""
+    return _TEST_FOLDER.search(relative_folder) is not None
+
+
+def is_test_of(unit: str, header: str) -> bool:
+    """As `parser_test.cc` is of `parser.h`."""
+    tested, marks = _TEST_MARK.subn("", stem(unit))
+    return bool(marks) and is_unit(unit) and tested == stem(header)
+
+
+def is_config_header(path: str) -> bool:
+    """Such as `config.h` or `autoconf.h`, which exists to define the macros that other files test."""
+    return _CONFIGURED.search(name_of(path)) is not None
+
+
+def has_generated_name(path: str) -> bool:
+    """Whether it is named as moc, rcc, protoc, bison or flex name their output."""
+    return _GENERATED_NAME.fullmatch(name_of(path)) is not None

@@ -46,12 +46,24 @@ def impact_of(index: Index, change: Change, text_of: TextOf) -> Impact:
         if not is_known:
             unknown.add(path)
     reached = reach(judge.includers, starts)
+    if not reached.issuperset(_not_understood(index)):
+        unknown.update(path for path in change.paths if _may_be_included(index, path))
     sources = starts.union(*(judge.loose.get(file, ()) for file in reached))
     return Impact({file for file in reached if is_built(index, file)}, unknown, sources)
 
 
 def is_built(index: Index, file: str) -> bool:
     return file in index.graph.units or extension(file) == RESOURCE_EXTENSION
+
+
+def _not_understood(index: Index) -> list[str]:
+    """The units whose commands may bring any header, as a file system overlay or a lost response file can."""
+    builds = index.survey.rules.builds
+    return [unit for unit, own in builds.units.items() if own & builds.partly_known and unit in index.scans]
+
+
+def _may_be_included(index: Index, path: str) -> bool:
+    return not (is_built(index, path) or is_unit(path) or _INERT.fullmatch(name_of(path)))
 
 
 class _Judge:

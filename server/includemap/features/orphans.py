@@ -2,28 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Set
 
-from includemap.base.file_kinds import BODY_EXTENSIONS, HEADER_EXTENSIONS, extension, is_unit, stem
+from includemap.base.file_kinds import (
+    BODY_EXTENSIONS,
+    HEADER_EXTENSIONS,
+    extension,
+    is_test_folder,
+    is_unit,
+    stem,
+)
 from includemap.base.paths import ancestors, ends_with, name_of, tail_of
 from includemap.config.globs import Globs
 from includemap.index.snapshot import Index
-from includemap.queries.grouping import TEST_FOLDERS
 from includemap.queries.roles import is_umbrella
 from includemap.resolve.inference import is_include_folder
 from includemap.resolve.resolution import Via
 
 _HEADERS = HEADER_EXTENSIONS | BODY_EXTENSIONS
-# What lies in these uses a library, and is no part of it.
-_USERS = TEST_FOLDERS | {
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "demo",
-    "demos",
-    "bench",
-    "benchmark",
-    "benchmarks",
-}
+# What lies in these, as in tests, uses a library, and is no part of it.
+_EXAMPLES = {"example", "examples", "sample", "samples", "demo", "demos", "bench", "benchmark", "benchmarks"}
 
 
 def orphans_in(
@@ -63,8 +59,10 @@ def orphans_in(
 def _is_a_users(path: str) -> bool:
     """`include/lib/test/mock.h` is the library's, and `samples/app/include/app.h` is not."""
     for name in path.lower().split("/")[:-1]:
-        if name in _USERS or is_include_folder(name):
-            return name in _USERS
+        if is_include_folder(name):
+            return False
+        if name in _EXAMPLES or is_test_folder(name):
+            return True
     return False
 
 

@@ -1,11 +1,10 @@
 """What makes a reading an estimate."""
 
-import re
 from collections import Counter
 from enum import Enum
 from typing import NamedTuple
 
-from includemap.base.paths import name_of
+from includemap.base.file_kinds import is_config_header
 from includemap.base.wording import printable
 
 
@@ -34,8 +33,6 @@ class Doubt(NamedTuple):
 
 _MOST = {DoubtKind.MISSING_HEADER: 20, DoubtKind.UNKNOWN_TEST: 10, DoubtKind.UNKNOWN_INCLUDE: 10}  # else one
 _LOSE_A_HEADER = (DoubtKind.MISSING_HEADER, DoubtKind.UNKNOWN_INCLUDE)
-# Such a header exists to define what others test. Any other that is missing is taken as empty, as with `gcc -MG`.
-_CONFIGURATION = re.compile(r"(?i)conf(ig)?(?![a-z])")
 _LONGEST_TEXT = 500
 
 
@@ -53,7 +50,8 @@ class Doubts:
     def add(self, kind: DoubtKind, file: str, line: int, text: str) -> None:
         doubt = Doubt(kind, file, line, text[:_LONGEST_TEXT])
         self.raised.append(doubt)
-        self.config_missing |= kind in _LOSE_A_HEADER and bool(_CONFIGURATION.search(name_of(text)))
+        # Any other header that is missing is taken as empty, as with `gcc -MG`.
+        self.config_missing |= kind in _LOSE_A_HEADER and is_config_header(text)
         self.macro_endless |= kind is DoubtKind.ENDLESS_MACRO
         if self._counts[kind] < _MOST.get(kind, 1) and doubt not in self.kept:
             self.kept.append(doubt)

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from includemap.base.text import with_newlines
 from includemap.preprocess.macros import Macros, Mark
 from includemap.preprocess.steps import (
     Action,
@@ -21,21 +20,8 @@ from includemap.preprocess.steps import (
     Pragma,
     Step,
 )
-from includemap.scan.lexer import SPLICE
+from includemap.scan.lexer import SOFT_BREAK, logical_lines
 
-# A line break that does not end a logical line, in a splice or a comment, becomes a carriage return.
-# It still counts toward line numbers.
-_SOFT_BREAK = "\r"
-# Each alternative begins with one fixed character, which lets the search skip quickly to the next.
-_COMMENT_OR_LITERAL = re.compile(
-    r"""/\r*+\*(?:[^*]++|\*(?!\r*+/))*+(?:\*\r*+/)?
-    | /(?!(?<=\w/)/[\w./-]{1,200}+>)\r*+/[^\n]*+  # but not in <a//b.h>
-    | "(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R"))([^\s()\\]{0,16})\((?s:.*?)(?:\)\1"|\Z)
-    | "(?:[^"\\\n]++|\\\r*+.?)*+"?
-    | '(?:(?<![\da-fA-F]')|(?<=u8')|(?<=case')|(?!\r*+\w))(?:[^'\\\n]++|\\\r*+.?)*+'?  # but not in 1'000
-    """,
-    re.VERBOSE,
-)
 _SPACE = r"[ \t\f\v\r]*+"
 _NAME = r"[\w$]++"
 _STEERING = re.compile(rf"\n{_SPACE}(?:#|%\r*+:)(?!{_SPACE}define[ \t])([^\n]*+)")
@@ -48,22 +34,16 @@ _DEFINED = re.compile(rf"(!?)\s*+defined(?:\s*+\(\s*+({_NAME})\s*+\)|\s++({_NAME
 _PRAGMA = re.compile(rf'(once)\b|(push_macro|pop_macro)\s*+\(\s*+"({_NAME})"')
 
 
-def _simplified(text: str) -> str:
-    """Without comments, and with a line feed ahead of each logical line."""
-    text = with_newlines(text.removeprefix("\ufeff"))
-    return _COMMENT_OR_LITERAL.sub(_plain, SPLICE.sub(_SOFT_BREAK, f"\n{text}"))
-
-
 def outline_of(text: str) -> Outline:
-    text = _simplified(text)
+    text = logical_lines(text)
     builder = _Builder()
     position = counted = line = 0
     for directive in _STEERING.finditer(text):
         builder.add_stretch(text[position : directive.start()])
         start, position = directive.span(1)
-        line += text.count("\n", counted, start) + text.count(_SOFT_BREAK, counted, start)
+        line += text.count("\n", counted, start) + text.count(SOFT_BREAK, counted, start)
         counted = start
-        builder.add_directive(directive[1].replace(_SOFT_BREAK, ""), line)
+        builder.add_directive(directive[1].replace(SOFT_BREAK, ""), line)
     builder.add_stretch(text[position:])
     return builder.outline()
 
@@ -74,16 +54,6 @@ def include_of(operand: str, line: int, is_next: bool = False, is_import: bool =
         return Include(line, operand, False, True, is_next, is_import)
     quoted = header[1] is not None
     return Include(line, header[1] if quoted else header[2], quoted, False, is_next, is_import)
-
-
-def _plain(found: re.Match[str]) -> str:
-    """Takes out a comment, and the text of a raw string, which could both pass for directives."""
-    text = found[0]
-    if text[0] == "/":
-        return " " + _SOFT_BREAK * (text.count("\n") + text.count(_SOFT_BREAK))
-    if found[1] is None:
-        return text
-    return '""' + _SOFT_BREAK * text.count(_SOFT_BREAK) + '\n""' * text.count("\n")
 
 
 class _Builder:
@@ -100,7 +70,7 @@ class _Builder:
         if not text or text.isspace():
             return
         self._block.lines += len(_CODE.findall(text))
-        if "define" in text and (defines := _DEFINE.findall(text.replace(_SOFT_BREAK, ""))):
+        if "define" in text and (defines := _DEFINE.findall(text.replace(SOFT_BREAK, ""))):
             self._macros().update(defines)
 
     def add_directive(self, text: str, line: int) -> None:
@@ -215,4 +185,4 @@ def _gather_passages(block: Block) -> None:
 
 def code_lines(text: str) -> int:
     """In all branches together."""
-    return len(_CODE.findall(_simplified(text)))
+    return len(_CODE.findall(logical_lines(text)))

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Set
 from typing import NamedTuple
 
+from includemap.base.file_kinds import is_test_folder
 from includemap.base.paths import ancestors, common_folder, folder_of, name_of
 
 _HEADER_FOLDERS = frozenset({"include", "includes", "inc", "public", "headers"})
 _SOURCE_FOLDERS = frozenset({"src", "source", "sources", "private"})
-TEST_FOLDERS = frozenset({"test", "tests", "unittest", "unittests", "unit_tests"})
 _ROOM = 30  # components that one picture shows well
 
 Key = tuple[str, ...]  # a folder's names, without those that only part headers from sources
@@ -40,8 +40,7 @@ def is_header_folder(name: str) -> bool:
     return name.lower() in _HEADER_FOLDERS
 
 
-def is_of_tests(folder: str) -> bool:
-    return not TEST_FOLDERS.isdisjoint(folder.lower().split("/"))
+is_of_tests = is_test_folder
 
 
 class Layout:
@@ -106,7 +105,7 @@ def of_folders(layout: Layout, sizes: Mapping[str, int]) -> dict[str, Component]
 def by_size(layout: Layout, sizes: Mapping[str, int]) -> dict[str, Component]:
     """The same where the depth is chosen: a folder that holds much of the code gives way to those in it."""
     keys = {folder: layout.key(folder) for folder in sizes}
-    product = {folder: size for folder, size in sizes.items() if not is_of_tests(folder)}
+    product = {folder: size for folder, size in sizes.items() if not is_test_folder(folder)}
     opened = _opened([(keys[folder], size) for folder, size in (product or sizes).items()])
     flat = {folder for folder, key in keys.items() if key in opened}
     for folder in keys.keys() - flat:

@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
+from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_test_folder, is_unit
 from includemap.base.paths import ends_with, folder_of, is_under, name_of, shared_depth, tail_of
 from includemap.index.snapshot import Index
 from includemap.queries.certainty import has_known_search
-from includemap.resolve.inference import is_include_folder, is_of_tests
+from includemap.resolve.inference import is_include_folder
 from includemap.resolve.resolution import Outcome, Resolution, Via
 from includemap.resolve.standard_headers import STANDARD
 from includemap.scan.directives import Form, Request
@@ -100,7 +100,7 @@ def _fitting(index: Index, spelling: str) -> list[str]:
 
 
 def _fitting_in_tests(index: Index, spelling: str) -> set[str]:
-    return {one for one in index.memo(_fitting, spelling) if is_of_tests(folder_of(index.relative(one)))}
+    return {one for one in index.memo(_fitting, spelling) if is_test_folder(folder_of(index.relative(one)))}
 
 
 def _named_in_macros(index: Index, computing: set[str], text_of: TextOf) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_unit
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, has_generated_name, is_unit
 from includemap.base.paths import folder_of, name_of
 from includemap.index.ownership import verdict_of
 from includemap.index.snapshot import Index
@@ -40,7 +40,7 @@ def is_generated(index: Index, file: str) -> bool:
     """Written by a program, amalgamations too."""
     verdict = verdict_of(index.survey.ownership.generated, file)
     if verdict is None and (scan := index.scans.get(file)):
-        verdict = scan.has_banner or _is_amalgam(scan)
+        verdict = scan.has_banner or has_generated_name(file) or _is_amalgam(scan)
     return bool(verdict) and not _is_claimed(index, file)
 
 

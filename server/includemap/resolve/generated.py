@@ -2,11 +2,10 @@
 
 import re
 
-from includemap.base.file_kinds import stem
+from includemap.base.file_kinds import TEMPLATE_SUFFIXES, stem
 from includemap.base.paths import name_of
 from includemap.resolve.file_table import FileTable
 
-_TEMPLATE_SUFFIXES = (".in", ".cmake", ".cmakein", ".cmake.in", ".meson", ".template", ".tmpl", ".j2", ".m4")
 _GENERATOR_SUFFIXES = (
     *(".proto", ".fbs", ".capnp", ".thrift", ".idl"),
     *(".y", ".yy", ".ypp", ".l", ".ll", ".ui", ".td", ".mc", ".xml"),
@@ -23,12 +22,12 @@ _GENERATED = re.compile(
 
 
 def may_generate_a_header(name: str) -> bool:
-    return name.endswith(_TEMPLATE_SUFFIXES + _GENERATOR_SUFFIXES)
+    return name.endswith(TEMPLATE_SUFFIXES + _GENERATOR_SUFFIXES)
 
 
 def made_from(name: str) -> set[str]:
     """The names of the sources that a template, or a generator's input, is likely to become."""
-    if suffix := max(filter(name.endswith, _TEMPLATE_SUFFIXES), key=len, default=""):
+    if suffix := max(filter(name.endswith, TEMPLATE_SUFFIXES), key=len, default=""):
         rest = name.removesuffix(suffix)
         return {rest, f"{rest}.h", re.sub(r"[-_](h|hpp)$", r".\1", rest)}
     if (without := re.sub(r"\.(?:in|cmake)(\.h\w*)$|(\.h)in$", r"\1\2", name)) != name:
@@ -45,6 +44,6 @@ def is_template(name: str) -> bool:
 
 def is_probably_generated(table: FileTable, spelling: str) -> bool:
     name = name_of(spelling)
-    templates = [name + suffix for suffix in _TEMPLATE_SUFFIXES]
+    templates = [name + suffix for suffix in TEMPLATE_SUFFIXES]
     generator_inputs = [stem(name) + suffix for suffix in _GENERATOR_SUFFIXES]
     return _GENERATED.search(spelling) is not None or any(map(table.named, templates + generator_inputs))

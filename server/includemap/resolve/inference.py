@@ -6,11 +6,11 @@ Only names are consulted, never other directives, so typing in one file cannot c
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from includemap.base.file_kinds import stem
+from includemap.base.file_kinds import is_test_folder, stem
 from includemap.base.paths import ancestors, folder_of, is_under, name_of, shared_depth
 from includemap.resolve.file_table import FileTable
 from includemap.resolve.standard_headers import LIBC, PLATFORM, STANDARD, SYSTEM_FOLDERS
@@ -20,12 +20,7 @@ _SOURCE_FOLDERS = frozenset({"src", "source", "sources"})
 _IN_EVERY_PROJECT = re.compile(
     r"(?i)(?:auto)?(?:config|conf|version|revision|exports?|build_?info)\.h(?:pp|h|xx)?"
 )
-_OF_TESTS = re.compile(r"(?i)(?:^|[/_-])(?:(?:unit|host)?test(?:s|ing|suite)?|mocks?|fakes?)(?:$|[/_-])")
 _OF_MOCKS = re.compile(r"(?i)(?:^|/)(?:mock|fake)s?(?:$|/)|(?:^|/)tests?/(?:.*/)?stubs?(?:$|/)")
-
-
-def is_of_tests(relative_folder: str) -> bool:
-    return _OF_TESTS.search(relative_folder) is not None
 
 
 def is_include_folder(folder: str) -> bool:
@@ -62,8 +57,8 @@ def _at_or_above(folder: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=65536)
-def _matches(pattern: re.Pattern[str], folder: str) -> bool:
-    return pattern.search(folder) is not None
+def _matches(is_such: Callable[[str], object], folder: str) -> bool:
+    return bool(is_such(folder))
 
 
 def _best_by_owner(claims: list[tuple[_Standing, str]]) -> dict[str, tuple[str, ...]]:
@@ -90,7 +85,7 @@ class Candidates:
         self._files = files
         self._bare = bare = "/" not in tail
         # Where the build makes the real header, a test's copy is no less likely than any other.
-        self._keeps_tests = bool(_OF_TESTS.search(stem(tail))) or tail.startswith("generated/")
+        self._keeps_tests = is_test_folder(stem(tail)) or tail.startswith("generated/")
         self._fits: list[tuple[str, str]] = []  # those that a far includer may mean too
         # Below an include folder, and so meant to be spelled with more of their path.
         self._deep: set[str] = set()
@@ -124,7 +119,7 @@ class Candidates:
         self._has_rivals = not len(self._all) == 1 == len(fits)
         self._is_unlikely = is_doubtful or (bare and not claims)
         self._are_all_fits = len(self._fits) == len(fits)
-        self._of_tests = {fit for fit in self._fits if self._lies_in(_OF_TESTS, fit[0])}
+        self._of_tests = {fit for fit in self._fits if self._lies_in(is_test_folder, fit[0])}
 
     @cached_property
     def _tiers(self) -> list[dict[str, tuple[str, ...]]]:
@@ -141,16 +136,16 @@ class Candidates:
     def has_no_claim(self, file: str) -> bool:
         return self._bare and file in self._deep
 
-    def _lies_in(self, pattern: re.Pattern[str], folder: str) -> bool:
+    def _lies_in(self, is_such: Callable[[str], object], folder: str) -> bool:
         """Folders above the workspace have no say."""
-        return _matches(pattern, folder[len(self._files.root_of(folder) or folder) :])
+        return _matches(is_such, folder[len(self._files.root_of(folder) or folder) :])
 
     def _open_to(self, folder: str) -> list[tuple[str, str]]:
         """Product code means a test's file only for want of any other, and never a mock."""
-        if not self._of_tests or self._keeps_tests or self._lies_in(_OF_TESTS, folder):
+        if not self._of_tests or self._keeps_tests or self._lies_in(is_test_folder, folder):
             return self._fits
         own = [fit for fit in self._fits if fit not in self._of_tests]
-        return own or [fit for fit in self._fits if not self._lies_in(_OF_MOCKS, fit[0])]
+        return own or [fit for fit in self._fits if not self._lies_in(_OF_MOCKS.search, fit[0])]
 
     def serving(self, folder: str) -> tuple[str, ...]:
         """The files whose include root belongs to the nearest folder at or above this one."""
@@ -163,7 +158,7 @@ class Candidates:
     def settled_for(self, folder: str) -> tuple[tuple[str, ...], bool]:
         """The best files, and whether the folder may mean a test's. No files if it has any further say."""
         best = self.serving(folder) if self._has_rivals else self._all
-        return best, bool(self._of_tests) and self._lies_in(_OF_TESTS, folder)
+        return best, bool(self._of_tests) and self._lies_in(is_test_folder, folder)
 
     def best_for(self, folder: str) -> tuple[str, ...]:
         """One file if it is clearly the best, several if nothing decides, none if none will do."""

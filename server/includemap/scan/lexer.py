@@ -1,32 +1,64 @@
-"""Finds the preprocessor lines of a text whose line ends are all `\\n`.
+"""The C and C++ lexer: where comments, literals and directives begin and end.
 
-Lexing every line is too slow for a large tree. So we jump from one `#` to the next, and lex
-the text between only when it holds something that could hide or disguise a directive.
+Lexing every line is too slow for a large tree, so there are two quick ways through a text. `Lexer` jumps from
+one `#` to the next, and lexes the text between only when it holds something that could hide or disguise a
+directive. `logical_lines` and `code_of` rewrite a whole text, and visit only its comments and literals.
 
 No pattern here retries a repeat that it has left, so all take linear time. Repeats of a group
 are possessive, because the others keep about 100 bytes for each round.
 """
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-_SPLICE = r"\\[ \t]*\n"
-_JOIN = rf"(?:{_SPLICE})*+"
-_BLOCK_COMMENT = rf"/{_JOIN}\*(?:[^*]++|\*(?!{_JOIN}/))*+(?:\*{_JOIN}/)?"
-_LINE_COMMENT = rf"/{_JOIN}/(?:[^\n\\]+|{_SPLICE}|\\)*+"
-_RAW_STRING = rf'(?:u8|[uUL])?R{_JOIN}"(?P<delimiter>[^\s()\\]{{0,16}})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
-_STRING = rf'"(?:[^"\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+"?'
-_CHARACTER = rf"'(?:[^'\\\n]+|{_SPLICE}|\\{_JOIN}.?)*+'?"
-_NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*+"  # the quote in 1'000 opens no literal
+from includemap.base.text import with_newlines
+
+# Stands for a line break that ends no logical line, in a splice or a comment. It still counts as a line.
+SOFT_BREAK = "\r"
+
+
+class _Tokens:
+    """Patterns for comments and literals, in a text whose line splices match `splice`.
+
+    Each begins with one fixed character, which lets a search skip quickly to the next.
+    """
+
+    def __init__(self, splice: str) -> None:
+        join = f"{splice}*+"
+        self.block_comment = rf"/{join}\*(?:[^*]++|\*(?!{join}/))*+(?:\*{join}/)?"
+        # The `//` in <a//b.h> begins none.
+        self.line_comment = rf"/(?!(?<=\w/)/[\w./-]{{1,200}}+>){join}/(?:[^\n\\]++|{splice}|\\)*+"
+        self.after_raw_quote = r'(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
+        self.string = rf'"(?:[^"\\\n]++|{splice}|\\{join}.?)*+"?'
+        self.after_apostrophe = rf"(?:[^'\\\n]++|{splice}|\\{join}.?)*+'?"
+        raw_string = rf'"(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R")){self.after_raw_quote}'
+        # The apostrophe in 1'000 opens none, but those in u8'a' and case'a': do.
+        opens_character = rf"(?<![\da-fA-F]')|(?<=u8')|(?!{join}\w)|(?=\w++'(?!{join}\w))"
+        character = rf"'(?:{opens_character}){self.after_apostrophe}"
+        self.any = f"{self.block_comment}|{self.line_comment}|{raw_string}|{self.string}|{character}"
+
+
+_SPLICE = r"(?:\\[ \t]*\n)"
+_JOIN = f"{_SPLICE}*+"
+_AS_WRITTEN = _Tokens(_SPLICE)
+_BLOCK_COMMENT, _LINE_COMMENT = _AS_WRITTEN.block_comment, _AS_WRITTEN.line_comment
+_RAW_STRING = rf'(?:u8|[uUL])?R{_JOIN}"{_AS_WRITTEN.after_raw_quote}'
+_NUMBER = rf"\d(?:[\w.]+|{_SPLICE}|'{_JOIN}\w)*+"
 _GAP = rf"(?:[ \t\f\v]+|{_SPLICE}|{_BLOCK_COMMENT})*+"
+_COMMENT_OR_LITERAL = re.compile(_Tokens(SOFT_BREAK).any)
 
-SPLICE = re.compile(_SPLICE)
+SPLICE = re.compile(r"\\[ \t]*\n")
 GAP = re.compile(_GAP)
 BLANK = re.compile(rf"(?:\s++|{_BLOCK_COMMENT}|{_LINE_COMMENT})*+")
-_COMMENT_OR_LITERAL = re.compile(rf"({_BLOCK_COMMENT}|{_LINE_COMMENT})|{_NUMBER}|{_STRING}|{_CHARACTER}")
+HEADER_NAME = re.compile(r'<[^>\n]+>|"[^"\n]+"')
+# A directive in the result of `code_of`. The groups are its keyword, and all that follows that.
+DIRECTIVE = re.compile(r"(?m)^[ \t\f\v]*+#(?:[ \t\f\v]++|\\\n)*+(\w*+)((?:[^\n\\]++|\\\n?)*+)")
+
 _LOGICAL_LINE = re.compile(
     rf"{_GAP}(?P<hash>#|%{_JOIN}:)?"
     rf"(?:{_RAW_STRING}|{_NUMBER}|\w+|[^\n\w\"'/\\]+|{_BLOCK_COMMENT}|{_LINE_COMMENT}"
-    rf"|{_STRING}|{_CHARACTER}|{_SPLICE}|[^\n])*+"
+    rf"|{_AS_WRITTEN.string}|'{_AS_WRITTEN.after_apostrophe}|{_SPLICE}|[^\n])*+"
 )
 _RAW_STRING_START = re.compile(rf'R{_JOIN}"[^\s()\\]{{0,16}}\(')
 _LONGEST_OPENER = 18  # from a raw string's quote to the end of its parenthesis
@@ -37,7 +69,9 @@ _ANY_HASH = re.compile(r"#[^\n]*")
 # Only space or a comment may stand before a directive. A comment or a splice may disguise its keyword.
 _HASH_OF = r"#(?!d)(?<![^\s/]#)[ \t\f\v]*+(?:{}|[a-z]*+\\|/[*\\])"
 _MAYBE_INCLUDE = re.compile(_HASH_OF.format(r"include|import|pragma|(?:el)?if[^\n]*?__has_include"))
-_HASH_BUT_DEFINE = re.compile(_HASH_OF.format("if|endif|include|el[si]|undef|pragma|import") + r"[^\n]*")
+_HASH_BUT_DEFINE = re.compile(
+    _HASH_OF.format("if|endif|include|el[si]|undef|pragma|import|embed") + r"[^\n]*"
+)
 _PLAIN_INCLUDES = re.compile(r'(?:\n*+#include (?:<[!#-;=?-\[\]-z]++>|"[!#-\[\]-z]++")\n)++')
 _PLAIN_CONDITIONAL = re.compile(r"#(?:endif|ifn?def|if|else|elif)(?![\w\\])")
 _DEPTH = {"#if": 1, "#el": 0, "#en": -1}
@@ -46,6 +80,16 @@ _UP_TO_SEMICOLON = re.compile(
     rf"(?:[^;#/]++|{_BLOCK_COMMENT}|{_LINE_COMMENT}|/|#(?:[^\n\\/]++|{_SPLICE}|{_BLOCK_COMMENT}|[\\/])*+)*+"
 )
 _FORWARD_DECLARATION = re.compile(r"(?:class|struct|union) +\w+\Z")
+
+_BOM = "\ufeff"
+_DIVIDED_WORD = re.compile(r"\r(?:(?<=\w\r)(?:\r*+\w++)++|(?<=%\r)\r*+:)")
+_SOFT_DIRECTIVE = re.compile(r"(?m)^([ \t\f\v\r]*+)(?:#|%:)([^\n]*+)")
+_NAMES_A_FILE = re.compile(
+    rf'(?:#|%{_JOIN}:){_GAP}((?:\w++|{_SPLICE})++){_GAP}(<(?:{_SPLICE}|[^>\n])++>|"(?:{_SPLICE}|[^"\n])++")'
+)
+_OTHER_INCLUDE = re.compile(
+    r'(include_next|include|import|header|extern from)/?[ \t]*+(<[^<>\n]++>|"[^"\n]++")'
+)
 
 
 def first_statement(text: str, start: int, end: int) -> int | None:
@@ -59,7 +103,8 @@ def first_statement(text: str, start: int, end: int) -> int | None:
 
 
 def without_comments(text: str) -> str:
-    return _COMMENT_OR_LITERAL.sub(lambda token: " " if token[1] else token[0], text)
+    """For a text that has no line splices."""
+    return _COMMENT_OR_LITERAL.sub(lambda token: " " if token[0][0] == "/" else token[0], text)
 
 
 def line_end(text: str, start: int) -> int:
@@ -78,6 +123,8 @@ def _has_digraph(text: str) -> bool:
 
 
 class Lexer:
+    """Finds the directives of a text whose line ends are all `\\n`, in order."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0  # always at the start of a logical line
@@ -174,3 +221,87 @@ class Lexer:
             if line["hash"]:
                 return line.start("hash"), line.end()
         return None
+
+
+def logical_lines(text: str) -> str:
+    """Without comments, with a line feed ahead of each logical line, and a SOFT_BREAK for each other break."""
+    return _COMMENT_OR_LITERAL.sub(_without_comment, _spliced(f"\n{text.removeprefix(_BOM)}"))
+
+
+def _spliced(text: str) -> str:
+    return SPLICE.sub(SOFT_BREAK, with_newlines(text))
+
+
+def _without_comment(token: re.Match[str]) -> str:
+    """The text of a raw string goes too, since it could pass for directives."""
+    text = token[0]
+    if text[0] == "/":
+        return " " + SOFT_BREAK * (text.count("\n") + text.count(SOFT_BREAK))
+    if token["delimiter"] is None:
+        return text
+    return '""' + SOFT_BREAK * text.count(SOFT_BREAK) + '\n""' * text.count("\n")
+
+
+def code_of(text: str) -> str:
+    """With a space for each comment and `""` for each literal. Each line keeps its number, and ends in `\\n`.
+
+    A directive begins with `#`, also where `%:` is written, and each of its lines but the last ends in a
+    backslash. A word that a splice divides is whole, on its first line.
+    """
+    text = _DIVIDED_WORD.sub(_whole_word, _spliced(text.removeprefix(_BOM)))
+    code = _COMMENT_OR_LITERAL.sub(_emptied, text)
+    if SOFT_BREAK in code or "%:" in code:
+        code = _SOFT_DIRECTIVE.sub(_with_splices, code)
+    return code.replace(SOFT_BREAK, "\n")
+
+
+def _whole_word(rest: re.Match[str]) -> str:
+    return rest[0].replace(SOFT_BREAK, "") + SOFT_BREAK * rest[0].count(SOFT_BREAK)
+
+
+def _emptied(token: re.Match[str]) -> str:
+    text = token[0]
+    return (" " if text[0] == "/" else '""') + SOFT_BREAK * (text.count("\n") + text.count(SOFT_BREAK))
+
+
+def _with_splices(directive: re.Match[str]) -> str:
+    return directive[1] + "#" + directive[2].replace(SOFT_BREAK, "\\\n")
+
+
+class WrittenInclude(NamedTuple):
+    """A header's name in a text, in whichever `#if` branch."""
+
+    keyword: str  # `include`, `include_next`, `import` or `embed`; in another language, its own word
+    spelling: str  # without delimiters
+    quoted: bool  # False for angle brackets
+    line: int  # of the opening delimiter, counted from 1
+    start: int  # `text[start:end]` is what stands between the delimiters
+    end: int
+
+
+def find_includes(text: str, other_language: bool = False) -> list[WrittenInclude]:
+    """In the order of the text, which may have any line ends. An include that a macro names is left out.
+
+    In a grammar, a template or a binding, `/*` may begin no comment, and a comment may hold real includes. So
+    with `other_language`, all that looks like an include counts, as do `%include "a.h"`, `extern from "a.h"`
+    and the like.
+    """
+    # These keep every offset. A splice may have space after its backslash.
+    plain = text.replace("\r\n", " \n").replace("\r", "\n").replace(_BOM, " ")
+    matches = {one.start(2): one for one in _OTHER_INCLUDE.finditer(plain)} if other_language else {}
+    matches |= {one.start(2): one for one in _include_directives(plain)}
+    found, line, counted = [], 1, 0
+    for start, include in sorted(matches.items()):
+        line += plain.count("\n", counted, start)
+        counted = start
+        keyword, name = SPLICE.sub("", include[1]), SPLICE.sub("", include[2])
+        found.append(WrittenInclude(keyword, name[1:-1], name[0] == '"', line, start + 1, include.end(2) - 1))
+    return found
+
+
+def _include_directives(text: str) -> Iterator[re.Match[str]]:
+    lexer = Lexer(text)
+    while span := lexer.next_directive(defines=False):
+        named = _NAMES_A_FILE.match(text, *span)
+        if named and SPLICE.sub("", named[1]) in ("include", "include_next", "import", "embed"):
+            yield named

@@ -18,8 +18,7 @@ from includemap.scan.silencers import find_silencers
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
-_HEADER_NAME = re.compile(r'<[^>\n]+>|"[^"\n]+"')
-_PROBE = re.compile(rf"__has_include(_next)?\s*\(\s*({_HEADER_NAME.pattern})")
+_PROBE = re.compile(rf"__has_include(_next)?\s*\(\s*({lexer.HEADER_NAME.pattern})")
 _WORD = re.compile(r"\w*")
 _DEFINITION = re.compile(r"(\w+)(.*)")
 _MACRO_CHANGE = re.compile(r"#[ \t]*(?:define|undef)")
@@ -260,7 +259,7 @@ class _Scanner:
     def _unusual_include(
         self, kind: EdgeKind, body: str, at: int, start: int, end: int, spliced: bool
     ) -> None:
-        if name := _HEADER_NAME.match(body, at):
+        if name := lexer.HEADER_NAME.match(body, at):
             operand, literal = name[0], True
         else:
             operand, literal = _tidy(body[at:]), False
@@ -281,7 +280,7 @@ class _Scanner:
             value, branch = self.macros.get(value, ("", None))
             if branch and branch.end:
                 break
-            if _HEADER_NAME.fullmatch(value):
+            if lexer.HEADER_NAME.fullmatch(value):
                 return value
         return operand
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from includemap.base import limits
-from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.file_source import FileSource
+from includemap.scan.directives import Form
+from includemap.scan.scanner import scan_file
 from includemap.workspace.crawl import Tree
 
 _IN_AN_INCLUDE_FOLDER = re.compile(r"(?i)/(?:includes?|inc)(?:/|$)")
-_DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*(?:include[ \t]*[<"]|pragma[ \t]+once|ifndef[ \t]+\w)', re.MULTILINE)
 
 
 def may_be_bare_header(root: str, folder: str, name: str) -> bool:
@@ -24,7 +24,7 @@ def bare_headers(source: FileSource, tree: Tree) -> Iterator[str]:
 
 
 def _has_directives(source: FileSource, file: str) -> bool:
-    try:
-        return _DIRECTIVE.search(source.read(file, limits.SOURCE_BYTES)) is not None
-    except UnreadableError:
-        return False
+    found, _ = scan_file(source, file)
+    # `# include the rules` is a comment in a Makefile.
+    names_a_header = any(one.form is not Form.COMPUTED for one in found.requests())
+    return bool(names_a_header or found.guard or found.once_line)

@@ -1,60 +1,20 @@
 """The names of headers that may be included in ways that an index does not follow."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
 from includemap.base import limits
-from includemap.base.file_kinds import extension, is_source
+from includemap.base.file_kinds import is_source, may_hold_includes
 from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.paths import name_of
 from includemap.index.snapshot import Index
 from includemap.resolve.resolution import Outcome, Via
+from includemap.scan.lexer import find_includes
 from includemap.workspace.workers import Workers
 
-# Grammars, resources, templates, assembly, linker scripts, device trees, shaders and bindings.
-_ALSO_INCLUDING = frozenset(
-    [
-        "y",
-        "yy",
-        "ypp",
-        "l",
-        "ll",
-        "lpp",
-        "rl",
-        "re",
-        "rc",
-        "rc2",
-        "r",
-        "in",
-        "cmake",
-        "s",
-        "asm",
-        "ld",
-        "lds",
-        "dts",
-        "dtsi",
-        "cl",
-        "glsl",
-        "hlsl",
-        "metal",
-        "vert",
-        "frag",
-        "comp",
-        "ispc",
-        "i",
-        "swg",
-        "idl",
-        "sip",
-        "pyx",
-        "pxd",
-        "go",
-        "modulemap",
-    ]
-)
 _HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
-_DIRECTIVE = re.compile(r"(?:include|import|header|extern from)[ \t]*[\"<][^\n\">]+")
 # `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
 _DEFINITION = re.compile(
     r"define[ \t]+\w+[ \t(](?:[^\n.\\]*+(?:\\\r?\n[^\n.\\]*+)*+\..*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
@@ -68,13 +28,13 @@ def mentioned_headers(source: FileSource, index: Index) -> set[str]:
     unread = [
         file
         for file in table.files
-        if file not in index.scans and (is_source(file) or extension(file) in _ALSO_INCLUDING)
+        if file not in index.scans and (is_source(file) or may_hold_includes(file))
     ]
     defining = sorted(index.scans) if _has_computed(index) else []
     with Workers() as workers:
         found = [
-            *workers.map(partial(_names_in, source, _DIRECTIVE), unread),
-            *workers.map(partial(_names_in, source, _DEFINITION), defining),
+            *workers.map(partial(_names_in, source, _included), unread),
+            *workers.map(partial(_names_in, source, _defined), defining),
         ]
     return set(_in_flags(index) if defining else ()).union(*found)
 
@@ -86,12 +46,18 @@ def _has_computed(index: Index) -> bool:
     )
 
 
-def _names_in(source: FileSource, pattern: re.Pattern[str], file: str) -> set[str]:
+def _names_in(source: FileSource, find: Callable[[str], list[str]], file: str) -> set[str]:
     with suppress(UnreadableError):
-        return {
-            name for text in pattern.findall(source.read(file, limits.SOURCE_BYTES)) for name in _names(text)
-        }
+        return {name for text in find(source.read(file, limits.SOURCE_BYTES)) for name in _names(text)}
     return set()
+
+
+def _included(text: str) -> list[str]:
+    return [one.spelling for one in find_includes(text, other_language=True)]
+
+
+def _defined(text: str) -> list[str]:
+    return _DEFINITION.findall(text)
 
 
 def _in_flags(index: Index) -> Iterator[str]:
