@@ -1,10 +1,9 @@
 """A git revision as a file source: the disk, with the files in which the revision differs laid over it."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-
-import webencodings
 
 from includemap.base.file_source import (
     Contents,
@@ -16,11 +15,14 @@ from includemap.base.file_source import (
     Stamp,
     UnreadableError,
 )
-from includemap.base.limits import MEGABYTE
+from includemap.base.git import BlobReader, Git
+from includemap.base.limits import MEGABYTE, SOURCE_BYTES
 from includemap.base.paths import ancestors, folder_of, name_of
-from includemap.base.repository import Blob, BlobReader
+from includemap.base.repository import Blob
+from includemap.base.text import decode
 
 Blobs = Mapping[str, Blob | None]  # by path; None hides a file of the disk
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
 
 
 class Checkout(FileSource):
@@ -29,7 +31,8 @@ class Checkout(FileSource):
     def __init__(self, disk: FileSource, blobs: Blobs | None = None) -> None:
         self._disk = disk
         self._blobs: Blobs = {}
-        self._readers: dict[str, BlobReader] = {}
+        self._readers: dict[Git, BlobReader] = {}
+        self._lfs_stores: dict[Git, str] = {}
         self.switch(blobs or {})
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -82,7 +85,7 @@ class Checkout(FileSource):
 
     def contents(self, path: str, limit: int) -> Contents:
         if blob := self._blobs.get(path):
-            return Contents(webencodings.decode(self._read(blob, limit), webencodings.UTF8)[0], _stamp(blob))
+            return Contents(decode(self._read(blob, limit)), _stamp(blob))
         if self._is_covered(path):
             raise UnreadableError("not in this revision")
         return self._disk.contents(path, limit)
@@ -97,6 +100,13 @@ class Checkout(FileSource):
             return ignored
         return frozenset(one for one in ignored if not self._holds_a_blob(one))
 
+    def can_read(self, blob: Blob) -> bool:
+        try:
+            self._read(blob, SOURCE_BYTES)
+        except UnreadableError:
+            return False
+        return True
+
     def _is_covered(self, path: str) -> bool:
         """Whether the disk has no say here. It may have a link where the revision has a folder."""
         blobs = self._blobs
@@ -107,10 +117,25 @@ class Checkout(FileSource):
         return bool(self._blobs.get(path)) or any(map(self._holds_a_blob, below))
 
     def _read(self, blob: Blob, limit: int) -> bytes:
-        if blob.repository not in self._readers:
-            self._readers[blob.repository] = BlobReader(blob.repository)
-        return self._readers[blob.repository].read(blob.id, limit)
+        if blob.is_missing:
+            raise UnreadableError("its contents are not in this clone")
+        data = self._readers.setdefault(blob.git, BlobReader(blob.git)).read(blob.id, limit)
+        if pointer := _LFS_POINTER.match(data):
+            if pointer[1]:
+                raise UnreadableError("it is stored through a Git LFS extension")
+            id = pointer[2].decode()
+            return self._disk.data(f"{self._lfs_store(blob.git)}/{id[:2]}/{id[2:4]}/{id}", limit)
+        if blob.is_filtered and b"\0" in data:
+            raise UnreadableError("git stores it encrypted or compressed")
+        return data
+
+    def _lfs_store(self, git: Git) -> str:
+        if git not in self._lfs_stores:
+            own = git.answer("rev-parse", "--absolute-git-dir")
+            # A linked work tree shares the store of the main one.
+            self._lfs_stores[git] = re.sub(r"/worktrees/[^/]+$", "", own) + "/lfs/objects"
+        return self._lfs_stores[git]
 
 
 def _stamp(blob: Blob) -> Stamp:
-    return Stamp(modified=0, changed=int(blob.id[:15], 16), size=0)
+    return Stamp(modified=0, changed=int(blob.id[:15], 16), size=-blob.is_missing)

@@ -1,33 +1,33 @@
-"""What git knows of a folder's revisions. Nothing here writes, to the working tree or to the repository."""
+"""What git knows of a folder's revisions."""
 
 import hashlib
 import os
 import re
-import subprocess
-import weakref
+from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
-from includemap.base.file_source import UnreadableError
-from includemap.base.limits import MEGABYTE
+from includemap.base.git import Git, GitExitError
+from includemap.base.git import GitError as GitError
 from includemap.base.paths import slashed
-from includemap.base.programs import find_program, path_folders
 from includemap.base.wording import printable
 
 _LINK, _SUBMODULE, _ABSENT = "120000", "160000", "000000"
 _DIFFERENCE = re.compile(r":(\d+) (\d+) (\w+) \w+ \w+\0([^\0]+)\0")
-_LISTED = re.compile(r"(\d+) \w+ (\w+)\t([^\0]+)\0")
+_IN_TREE = re.compile(r"(\d+) \w+ (\w+)\t([^\0]+)\0")
+_IN_INDEX = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]+)\0")
+_FILTER_SETTING = re.compile(r"filter\.(.*)\.(clean|smudge|process)")
+_PARTIAL_CLONE_SETTING = re.compile(r"extensions\.partialclone|remote\..*\.(?:promisor|partialclonefilter)")
 _DEEPEN = "Run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`"
-_USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "@{upstream}")
-
-
-class GitError(Exception):
-    """The message says what to do."""
+_USUAL_BRANCHES = ("main", "master", "develop", "development", "dev", "devel", "trunk", "default")
 
 
 class Blob(NamedTuple):
-    repository: str  # a folder in which git finds it
+    git: Git  # in the repository that has it
     id: str
     is_link: bool = False
+    is_missing: bool = False  # as in a partial clone, which has not fetched it
+    is_filtered: bool = False  # a checkout would pass it through a smudge filter, which is never run here
 
 
 class Differences(NamedTuple):
@@ -35,19 +35,36 @@ class Differences(NamedTuple):
 
     blobs: dict[str, Blob | None]  # by path; None where the revision has no file
     tracked: set[str]  # the files of the working tree that git knows
-    unknown: list[str]  # the submodules whose commit is not at hand
+    unknown: list[str]  # submodules whose commit is not here, and changed files outside a sparse checkout
+
+
+class _IndexEntry(NamedTuple):
+    tag: str  # as `git ls-files -v` prints it
+    mode: str
+    id: str
+    name: str
+
+    @property
+    def skips_worktree(self) -> bool:
+        return self.tag in "Ss"
+
+    @property
+    def is_unwatched(self) -> bool:
+        """Marked skip-worktree or assume-unchanged, so that git does not look at the file itself."""
+        return self.tag == "S" or self.tag.islower()
 
 
 class Repository:
     def __init__(self, top: str) -> None:
         self.top = top
+        self._git = Git.at(top)
 
     @staticmethod
     def around(folder: str) -> "Repository":
         try:
-            return Repository(slashed(_ask(folder, "rev-parse", "--show-toplevel").removesuffix("\n")))
-        except GitError as error:
-            if "not a git repository" not in str(error):
+            return Repository(slashed(Git.at(folder).run("rev-parse", "--show-toplevel").removesuffix("\n")))
+        except GitExitError as error:
+            if "not a git repository" not in error.reason:
                 raise
             advice = "Run this in a clone, or name one with --root"
             raise GitError(f"{printable(folder)} is not in a git repository. {advice}") from error
@@ -65,7 +82,7 @@ class Repository:
         raise GitError(f"{name}: no such revision. Check it against `git branch --all`, or run `git fetch`")
 
     def merge_base(self, one: str, other: str) -> str:
-        if commit := self._or_nothing("merge-base", self.commit(one), self.commit(other)):
+        if commit := self._git.answer("merge-base", self.commit(one), self.commit(other)):
             return commit
         cause = printable(f"{one} and {other} have no merge base")
         if self._is_shallow():
@@ -73,16 +90,36 @@ class Repository:
         raise GitError(f"{cause}, since their histories are unrelated. Compare the revisions themselves")
 
     def main_branch(self) -> str:
-        """The one that a change is likely to be merged into, or else HEAD."""
-        names = (self._or_nothing("rev-parse", "--verify", "-q", "--abbrev-ref", one) for one in _USUAL_BASES)
-        return next(filter(None, names), "HEAD")
+        """The branch that a change is likely to be merged into, or else HEAD.
+
+        Of the remote's default branch and those with a usual name, it is the one that HEAD left last.
+        """
+        remote = ["origin/HEAD", *(f"origin/{name}" for name in _USUAL_BRANCHES)]
+        refs = [f"refs/remotes/{name}" for name in remote]
+        branches = self._existing(refs) or self._existing([f"refs/heads/{name}" for name in _USUAL_BRANCHES])
+        if not branches:
+            return self._git.answer("rev-parse", "--verify", "-q", "--abbrev-ref", "@{upstream}") or "HEAD"
+        return min(branches, key=self._commits_ahead_of)
+
+    def _existing(self, refs: list[str]) -> list[str]:
+        """Their short names, in the order given. A symbolic ref stands for its target."""
+        listing = self._git.run("for-each-ref", "--format=%(refname) %(symref:short) %(refname:short)", *refs)
+        names = {words[0]: words[1] for words in map(str.split, listing.splitlines())}
+        return list(dict.fromkeys(names[ref] for ref in refs if ref in names))
+
+    def _commits_ahead_of(self, branch: str) -> int:
+        return int(self._git.answer("rev-list", "--count", f"{branch}..HEAD", "--") or 0)
 
     def last_change(self, path: str) -> str:
         """The commit that last changed a file, as far as the history is here. Empty if there is none."""
-        return self._or_nothing("rev-list", "-1", "HEAD", "--", path)
+        return self._git.answer("rev-list", "-1", "HEAD", "--", path)
 
     def has_commits(self) -> bool:
         return bool(self._commit_or_nothing("HEAD"))
+
+    def not_checked_out(self) -> list[str]:
+        """The files that a sparse checkout leaves out, and the submodules that are not initialised."""
+        return [f"{self.top}/{entry.name}" for entry in self._index() if self._is_left_out(entry)]
 
     def differences(self, commit: str) -> Differences:
         """Those inside submodules too."""
@@ -92,148 +129,138 @@ class Repository:
 
     def _add_differences(self, commit: str | None, found: Differences) -> None:
         """With no commit, the revision does not have this repository at all."""
-        top, listing = self.top, _ask(self.top, "ls-files", "-z", "--stage", "-t")
-        files = [f"{top}/{name}" for name in re.findall(r"\t([^\0]+)\0", listing)]
-        found.tracked.update(files)
-        submodules: dict[str, str | None] = {
-            name: id for id, name in re.findall(rf" {_SUBMODULE} (\w+) \d\t([^\0]+)\0", listing)
-        }
-        as_checked_out = dict(submodules)
+        index = self._index()
+        found.tracked.update(f"{self.top}/{entry.name}" for entry in index)
+        checked_out = {entry.name: entry.id for entry in index if entry.mode == _SUBMODULE}
         if commit is None:
-            found.blobs.update(dict.fromkeys(set(files) - {f"{top}/{name}" for name in submodules}))
-            submodules = dict.fromkeys(submodules)
-        sparse = set(re.findall(r"\0S [^\t]+\t([^\0]+)", f"\0{listing}"))
-        for mode, mode_now, id, name in _DIFFERENCE.findall(self._raw_differences(commit) if commit else ""):
+            found.blobs.update((f"{self.top}/{one.name}", None) for one in index if one.mode != _SUBMODULE)
+        submodules = self._add_files(commit, index, found) if commit else dict.fromkeys(checked_out)
+        for name, wanted in {**checked_out, **submodules}.items():
+            self._add_submodule(name, wanted, checked_out, found)
+
+    def _add_files(self, commit: str, index: list[_IndexEntry], found: Differences) -> dict[str, str | None]:
+        """Gives the submodules that differ, each with the commit that the revision has."""
+        unwatched = [entry for entry in index if entry.is_unwatched and entry.mode != _SUBMODULE]
+        sparse = {entry.name for entry in unwatched if self._is_left_out(entry)}
+        candidates = {one.name: (one.mode, one.mode, one.id) for one in unwatched if one.name not in sparse}
+        candidates |= {name: (mode, mode_now, id) for mode, mode_now, id, name in self._diff_index(commit)}
+        blobs: dict[str, Blob | None] = {}
+        submodules: dict[str, str | None] = {}
+        for name, (mode, mode_now, id) in candidates.items():
             if _SUBMODULE in (mode, mode_now):
                 submodules[name] = id if mode == _SUBMODULE else None
-            if name in sparse or (mode == mode_now != _LINK and _has_id(f"{top}/{name}", id)):
+            if name in sparse:
+                found.unknown.append(f"{self.top}/{name}")
+            elif mode == mode_now and _has_id(f"{self.top}/{name}", id, mode == _LINK):
                 continue
-            if mode not in (_SUBMODULE, _ABSENT):
-                found.blobs[f"{top}/{name}"] = Blob(top, id, mode == _LINK)
+            elif mode not in (_SUBMODULE, _ABSENT):
+                blobs[name] = Blob(self._git, id, mode == _LINK)
             elif mode_now not in (_SUBMODULE, _ABSENT):
-                found.blobs[f"{top}/{name}"] = None
-        for name, wanted in submodules.items():
-            self._add_submodule(name, wanted, as_checked_out.get(name), found)
+                blobs[name] = None
+        missing, filtered = (self._missing_objects(commit), self._filtered(blobs)) if blobs else ((), ())
+        for name, blob in blobs.items():
+            found.blobs[f"{self.top}/{name}"] = blob and blob._replace(
+                is_missing=blob.id in missing, is_filtered=name in filtered
+            )
+        return submodules
 
-    def _raw_differences(self, commit: str) -> str:
-        # Unlike `git diff`, this never rewrites git's index. In return it also lists files that were only touched.
+    def _diff_index(self, commit: str) -> list[tuple[str, str, str, str]]:
+        """Unlike `git diff`, this never rewrites git's index. In return it also lists files that were only touched."""
+        git = self._git.without_filters(self._filters("clean", "smudge", "process"))
         options = ("-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty")
-        return _ask(self.top, "diff-index", *options, commit, "--")
+        try:
+            return _DIFFERENCE.findall(git.run("diff-index", *options, commit, "--"))
+        except GitExitError as error:
+            if not self._missing_objects(commit):
+                raise
+            advice = f"Run `git diff --stat {commit[:12]}`, which fetches what is needed"
+            raise GitError(f"This partial clone lacks folders of {commit[:12]}. {advice}") from error
 
-    def _add_submodule(self, name: str, wanted: str | None, now: str | None, found: Differences) -> None:
+    def _missing_objects(self, commit: str) -> Collection[str]:
+        """Asking `git cat-file` for one of these would cost a search of the whole history."""
+        if not any(map(_PARTIAL_CLONE_SETTING.fullmatch, self._setting_names)):
+            return ()
+        listing = self._git.answer("rev-list", "--objects", "--no-walk", "--missing=print", commit, "--")
+        return set(re.findall(r"(?m)^\?(\w+)", listing))
+
+    def _filtered(self, names: Collection[str]) -> Collection[str]:
+        """Those with a smudge filter. That of Git LFS does not count, since its store is read directly."""
+        if not (filters := self._filters("smudge", "process") - {"lfs"}):
+            return ()
+        words = self._git.run("check-attr", "-z", "--stdin", "filter", stdin="\0".join(names)).split("\0")
+        return {name for name, value in zip(words[::3], words[2::3], strict=False) if value in filters}
+
+    def _filters(self, *kinds: str) -> set[str]:
+        matches = filter(None, map(_FILTER_SETTING.fullmatch, self._setting_names))
+        return {match[1] for match in matches if match[2] in kinds}
+
+    @cached_property
+    def _setting_names(self) -> list[str]:
+        """Those of included files and of the user's own config too."""
+        return self._git.run("config", "--list", "--name-only", "-z").split("\0")
+
+    def _index(self) -> list[_IndexEntry]:
+        entries = map(_IndexEntry._make, _IN_INDEX.findall(self._git.run("ls-files", "-zv", "--stage")))
+        # In a submodule whose `.git` is broken, git lists that folder itself, from the outer repository.
+        return [entry for entry in entries if entry.name != "./"]
+
+    def _is_left_out(self, entry: _IndexEntry) -> bool:
+        if entry.mode == _SUBMODULE:
+            return not os.path.exists(f"{self.top}/{entry.name}/.git")
+        return entry.skips_worktree and not os.path.lexists(f"{self.top}/{entry.name}")
+
+    def _add_submodule(
+        self, name: str, wanted: str | None, checked_out: dict[str, str], found: Differences
+    ) -> None:
         path = f"{self.top}/{name}"
-        if os.path.exists(f"{path}/.git"):
+        if os.path.exists(f"{path}/.git") and not os.path.islink(path):
             submodule = Repository(path)
             if wanted and not submodule._commit_or_nothing(wanted):
                 found.unknown.append(path)
                 wanted = "HEAD"
             submodule._add_differences(wanted, found)
-        elif wanted and now is None:
+        elif wanted and name not in checked_out:
             # git keeps the objects of a submodule that has since been removed or moved.
-            stores = [f"{self.top}/{other}" for other in self._submodule_paths()]
-            stores.append(
-                os.path.join(self.top, self._or_nothing("rev-parse", "--git-path", f"modules/{name}"))
-            )
-            if not any(_add_tree(store, wanted, path, found) for store in stores):
+            stores = [*checked_out, self._git.answer("rev-parse", "--git-path", f"modules/{name}")]
+            if not any(_add_tree(self._git, store, wanted, path, found) for store in stores):
                 found.unknown.append(path)
-        elif wanted != now:
+        elif wanted != checked_out.get(name):
             found.unknown.append(path)
 
-    def _submodule_paths(self) -> list[str]:
-        return re.findall(rf"{_SUBMODULE} \w+ \d\t([^\0]+)\0", _ask(self.top, "ls-files", "-z", "--stage"))
-
     def _commit_or_nothing(self, revision: str) -> str:
-        named = self._or_nothing("rev-parse", "--verify", "-q", "--end-of-options", revision)
-        return named and self._or_nothing("rev-parse", "--verify", "-q", f"{named}^{{commit}}")
+        named = self._git.answer("rev-parse", "--verify", "-q", "--end-of-options", revision)
+        return named and self._git.answer("rev-parse", "--verify", "-q", f"{named}^{{commit}}")
 
     def _is_shallow(self) -> bool:
-        return self._or_nothing("rev-parse", "--is-shallow-repository") == "true"
-
-    def _or_nothing(self, *words: str) -> str:
-        try:
-            return _ask(self.top, *words).removesuffix("\n")
-        except GitError:
-            return ""
+        return self._git.answer("rev-parse", "--is-shallow-repository") == "true"
 
 
-def _add_tree(store: str, commit: str, path: str, found: Differences) -> bool:
-    """Whether the store has the commit."""
+def _add_tree(outer: Git, store: str, commit: str, path: str, found: Differences) -> bool:
+    """Whether the store, a path from the folder of `outer`, has the commit."""
+    # The store of a removed submodule still names its work tree, which git would try to enter.
+    git = outer.with_options("-C", store, "--work-tree=.")
     try:
-        listing = _ask(store, "ls-tree", "-rz", "--full-tree", commit)
-    except GitError:
+        listing = git.run("ls-tree", "-rz", "--full-tree", commit)
+    except GitExitError:
         return False
-    for mode, id, name in _LISTED.findall(listing):
+    for mode, id, name in _IN_TREE.findall(listing):
         if mode != _SUBMODULE:
-            found.blobs[f"{path}/{name}"] = Blob(store, id, mode == _LINK)
-        elif not _add_tree(f"{store}/modules/{name}", id, f"{path}/{name}", found):
+            found.blobs[f"{path}/{name}"] = Blob(git, id, mode == _LINK)
+        elif not _add_tree(git, f"modules/{name}", id, f"{path}/{name}", found):
             found.unknown.append(f"{path}/{name}")
     return True
 
 
-def _has_id(path: str, id: str) -> bool:
+def _has_id(path: str, id: str, is_link: bool) -> bool:
+    digest = hashlib.new("sha1" if len(id) == 40 else "sha256")
     try:
-        with open(path, "rb") as file:
-            digest = hashlib.new("sha1" if len(id) == 40 else "sha256", b"blob %d\0" % os.path.getsize(path))
-            return hashlib.file_digest(file, lambda: digest).hexdigest() == id
+        if is_link:
+            target = os.fsencode(os.readlink(path))
+            digest.update(b"blob %d\0%b" % (len(target), target))
+        elif os.path.isfile(path):  # opening a pipe would block
+            with open(path, "rb") as file:
+                digest.update(b"blob %d\0" % os.path.getsize(path))
+                hashlib.file_digest(file, lambda: digest)
     except OSError:
         return False
-
-
-class BlobReader:
-    """One git process that hands out the blobs of a repository. It ends with this object."""
-
-    def __init__(self, repository: str) -> None:
-        self._process = _start(repository, ("cat-file", "--batch"), subprocess.PIPE, subprocess.DEVNULL)
-        weakref.finalize(self, self._process.communicate)
-
-    def read(self, id: str, limit: int) -> bytes:
-        """Raises UnreadableError."""
-        asking, answering = self._process.stdin, self._process.stdout
-        assert asking and answering
-        try:
-            asking.write(f"{id}\n".encode())
-            asking.flush()
-            size = int(answering.readline().split()[2])
-        except (OSError, IndexError) as error:
-            raise UnreadableError("git does not have its contents") from error
-        if size > limit:
-            for left in range(size + 1, 0, -MEGABYTE):
-                answering.read(min(left, MEGABYTE))
-            raise UnreadableError(f"larger than the limit of {limit // MEGABYTE} MB")
-        return answering.read(size + 1)[:-1]
-
-
-def _ask(folder: str, *words: str) -> str:
-    process = _start(folder, words, subprocess.DEVNULL, subprocess.PIPE)
-    out, errors = process.communicate()
-    if process.returncode:
-        raise GitError(f"git says: {printable(' '.join(os.fsdecode(errors).split()))}")
-    return os.fsdecode(out)
-
-
-def _start(folder: str, words: tuple[str, ...], stdin: int, stderr: int) -> "subprocess.Popen[bytes]":
-    git = find_program("git", path_folders())
-    if not git:
-        raise GitError("git is not on PATH. Install it")
-    # Inside a hook, these would lead git to the outer repository, also from a submodule.
-    inherited = {
-        key: value
-        for key, value in os.environ.items()
-        if key not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
-    # The store of a removed submodule still names its work tree, which git would try to enter.
-    place = (
-        ("-C", folder)
-        if not os.path.exists(f"{folder}/objects") or os.path.exists(f"{folder}/.git")
-        else ("-C", folder, "--work-tree=.")
-    )
-    try:
-        return subprocess.Popen(
-            [git, "-c", "core.fsmonitor=false", "--literal-pathspecs", *place, *words],
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            env=inherited | {"LC_ALL": "C"},
-        )
-    except (OSError, ValueError) as error:
-        raise GitError(f"git could not be started: {error}") from error
+    return digest.hexdigest() == id

@@ -7,16 +7,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from includemap.base.checkout import Checkout
-from includemap.base.disk import DISK
+from includemap.base.disk import DISK, real_path
+from includemap.base.git import GitError
 from includemap.base.paths import is_under
-from includemap.base.repository import GitError
 from includemap.base.wording import count
 from includemap.checks import heavy_include
 from includemap.checks.baseline import Baseline, baseline_of, entries_of
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_workspace
-from includemap.cli.arguments import appraising, indexer_for, loaded, path_argument, required_file
-from includemap.cli.baseline_file import read_baseline, require_writable, write_baseline
+from includemap.cli.arguments import (
+    appraising,
+    indexer_for,
+    loaded,
+    path_argument,
+    project_root,
+    required_file,
+)
+from includemap.cli.baseline_file import (
+    checked_entries,
+    read_baseline,
+    require_same_root,
+    require_writable,
+    write_baseline,
+)
 from includemap.cli.finding_formats import finding_as_json, finding_as_text
 from includemap.cli.sarif import as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
@@ -24,7 +37,7 @@ from includemap.cli.usage import UsageError
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
 from includemap.workspace.revisions.comparison import caused_by_uncommitted
-from includemap.workspace.revisions.lineage import file_of, judged
+from includemap.workspace.revisions.lineage import judged
 
 _MOST_NAMED = 20
 
@@ -34,7 +47,7 @@ def check(arguments: Namespace) -> int:
     path = path_argument(arguments, name) if name else ""
     if arguments.write_baseline:
         require_writable(path)
-    known = read_baseline(path) if name and not arguments.write_baseline else Counter()
+    known = _known(arguments, path)
     index, caused = _indexed(arguments)
     is_named = _named(index, arguments)
     elsewhere = {one.place.file for one in caused}
@@ -43,17 +56,19 @@ def check(arguments: Namespace) -> int:
     found = {(one.place, one.code) for one in findings}
     findings += {(one.place, one.code): one for one in caused if (one.place, one.code) not in found}.values()
     recorder = _as_baseline_sees_it(index, path)
+    if arguments.write_baseline or arguments.prune_baseline:
+        require_same_root(path, known, recorder)
     if arguments.write_baseline:
-        write_baseline(path, recorded := baseline_of(recorder, findings))
-        note(f"recorded {count(recorded.total(), 'finding')} in {name}")
+        recorded = baseline_of(recorder, findings)
+        kept = known - recorded - checked_entries(known - recorded, recorder, is_named)
+        write_baseline(path, recorded + kept)
+        others = f", and kept {kept.total():,} that this run did not check" if kept else ""
+        note(f"recorded {count(recorded.total(), 'finding')} in {name}{others}")
         return 0
     verdict = judged(DISK, recorder, findings, known, path)
     places = {(one.place, one.code) for one in caused}
     new = [one for one in verdict.new if is_named(one.place.file) or (one.place, one.code) in places]
-    # Of a file that was not checked, nothing is known.
-    stale = Counter(
-        {key: left for key, left in verdict.unused.items() if is_named(file_of(recorder, key[0]))}
-    )
+    stale = checked_entries(verdict.unused, recorder, is_named)
     _print_findings(arguments.format, index, new, stale if name else None, len(findings) - len(verdict.new))
     if arguments.prune_baseline:
         write_baseline(path, verdict.kept + (verdict.unused - stale))
@@ -62,6 +77,21 @@ def check(arguments: Namespace) -> int:
         _tell_of_baseline(name, stale, verdict.renames)
     is_untidy = arguments.fail_on_stale and stale and not arguments.prune_baseline
     return int(bool(is_untidy) or any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
+
+
+def _known(arguments: Namespace, path: str) -> Baseline:
+    if not path or (arguments.write_baseline and (not os.path.exists(path) or not os.path.getsize(path))):
+        return Counter()
+    try:
+        return read_baseline(path)
+    except UsageError as error:
+        if not arguments.write_baseline:
+            raise
+        # A broken baseline, as after a merge, is mended by writing it again. Only a whole run can do that.
+        narrowing = (arguments.paths, arguments.uncommitted, arguments.docs, arguments.evidence != "all")
+        if any(narrowing) or project_root(arguments) != real_path(arguments.root):
+            raise UsageError(f"{error}. Write it again for the whole project, from its root") from error
+        return Counter()
 
 
 def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:

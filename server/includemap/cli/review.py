@@ -4,8 +4,9 @@ from argparse import Namespace
 
 from includemap.base.checkout import Checkout
 from includemap.base.disk import DISK
-from includemap.base.repository import GitError, Repository
-from includemap.base.wording import percent
+from includemap.base.git import GitError
+from includemap.base.repository import Repository
+from includemap.base.wording import percent, some
 from includemap.cli.arguments import indexer_for, trust_of, vetted
 from includemap.cli.review_formats import as_json, as_markdown, as_text
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
@@ -19,11 +20,8 @@ def review(arguments: Namespace) -> int:
         result = _compared(arguments)
     except GitError as error:
         raise UsageError(str(error)) from error
-    index, budget = result.pair.after, arguments.max_growth
-    for path in result.unknown_submodules:
-        note(
-            f"{index.label(path)}: a commit of this submodule is not here, so it was not compared; run `git submodule update --init`, and `git fetch` in it"
-        )
+    _tell_what_was_left_out(result)
+    budget = arguments.max_growth
     is_over = budget is not None and result.growth.fraction > budget / 100
     excess = (
         f"The growth of {percent(result.growth.fraction)} is over the budget of {budget:g}%."
@@ -40,6 +38,18 @@ def review(arguments: Namespace) -> int:
         is_over
         or any(one.severity.rank <= Severity.WARNING.rank for one in result.new_findings + result.lost)
     )
+
+
+def _tell_what_was_left_out(result: Review) -> None:
+    fetch = "`git diff --stat BASE HEAD` fetches them in a partial clone, and `git lfs fetch origin BASE` from LFS"
+    check_out = "run `git sparse-checkout add`, or for a submodule `git submodule update --init` and `git fetch` in it"
+    for paths, remark in (
+        (result.not_fetched, f"not compared, as their contents are not in this clone; {fetch}"),
+        (result.not_checked_out, f"not compared, as they are not checked out at both revisions; {check_out}"),
+        (result.filtered, "compared as git stores them, since a repository's filters are never run"),
+    ):
+        if paths:
+            note(f"{some(list(map(result.pair.after.label, paths)), 8)}: {remark}")
 
 
 def _compared(arguments: Namespace) -> Review:

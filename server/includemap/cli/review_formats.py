@@ -56,7 +56,7 @@ def as_json(review: Review) -> dict[str, object]:
             {"from": before.label(old), "to": after.label(new)}
             for old, new in sorted(review.pair.renames.items())
         ],
-        "unknown": list(map(after.label, review.unknown_submodules)),
+        "unknown": list(map(after.label, review.unknown)),
         "unread": list(map(after.label, growth.unread)),
         "lines_before": growth.before,
         "lines_after": growth.after,
@@ -107,6 +107,7 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
             "Code that grew or shrank most",
             [quote(after.label(file)) + _cost(cost, 1) for file, cost in edited],
         ),
+        ("Not compared", [quote(after.label(path)) for path in review.unknown]),
     ]
 
 

@@ -59,6 +59,7 @@ class Growth:
         default_factory=dict
     )  # the change in their own code, in all that read them
     unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
+    not_compared: int = 0  # changed files and submodules whose contents are not at hand
 
     @property
     def fraction(self) -> float:
@@ -127,6 +128,10 @@ def summary_of(growth: Growth) -> str:
     if growth.unread:
         caveat = (
             f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
+        )
+    if growth.not_compared:
+        caveat += (
+            f" Not compared: {count(growth.not_compared, 'changed path')} whose contents are not at hand."
         )
     if not change:
         return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from includemap.base.repository import GitError
+from includemap.base.git import GitError
 from includemap.base.wording import printable
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
@@ -125,7 +125,7 @@ def _review_json(uris: Uris, review: Review) -> dict[str, Any]:
 
     return {
         "summary": summary_of(growth),
-        "unknown": list(map(after.label, review.unknown_submodules)),
+        "unknown": list(map(after.label, review.unknown)),
         "added": [row(after, one, growth.added) for one in review.added],
         "removed": [row(before, one, growth.removed) | now(one.inclusion.includer) for one in review.removed],
         "newFindings": [finding(after, one) for one in review.new_findings + review.lost],

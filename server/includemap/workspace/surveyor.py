@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from includemap.base.file_source import FileSource
+from includemap.base.git import distrust
 from includemap.base.paths import name_of
 from includemap.base.problems import Problem
 from includemap.base.progress import Progress
@@ -47,8 +48,10 @@ class Surveyed:
 
 
 def root_paths(source: FileSource, roots: Sequence[str]) -> list[str]:
-    """Innermost first."""
-    return sorted(set(map(source.real_path, roots)), key=lambda path: (-len(path), path))
+    """Their real paths, innermost first. All loading starts here, so this also keeps a `git` in them from running."""
+    paths = sorted(set(map(source.real_path, roots)), key=lambda path: (-len(path), path))
+    distrust(paths)
+    return paths
 
 
 class Surveyor:

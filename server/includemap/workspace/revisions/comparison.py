@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 from includemap.base.checkout import Blobs, Checkout
 from includemap.base.disk import DISK
 from includemap.base.file_kinds import is_source
+from includemap.base.paths import name_of
 from includemap.base.progress import Progress, no_progress
 from includemap.base.repository import Differences, Repository
+from includemap.build.database import DATABASE_NAME, FLAGS_NAME
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
 from includemap.checks.lost_header import lost_headers
 from includemap.checks.matching import unmatched
 from includemap.checks.suspects import findings_around
 from includemap.config.codes import Severity
+from includemap.config.settings import SETTINGS_NAME
 from includemap.features.growth import Growth, growth_of
 from includemap.features.include_changes import Dependency, Line, changed_lines, new_dependencies
 from includemap.index.index_pair import IndexPair
@@ -53,7 +56,13 @@ class Review:
     lost: list[Finding]  # includes of a header that the change takes away, which no finding is about
     dependencies: list[Dependency]
     growth: Growth
-    unknown_submodules: list[str]  # their commits are not at hand, so they were not compared
+    not_fetched: list[str]  # changed files whose contents are not in this clone, so they were not compared
+    not_checked_out: list[str]  # the same for submodules, and for files outside a sparse checkout
+    filtered: list[str]  # changed files that were compared as git stores them, without their smudge filter
+
+    @property
+    def unknown(self) -> list[str]:
+        return sorted(self.not_fetched + self.not_checked_out)
 
 
 def compare(
@@ -67,7 +76,7 @@ def compare(
     """The indexer reads a Checkout, and has loaded `working`. `vet` sees the index of the head."""
     checkout = indexer.disk
     assert isinstance(checkout, Checkout)
-    base, head = (_blobs(working, side) for side in span.sides())
+    base, head, not_fetched = _at_hand(checkout, working, *(_blobs(working, side) for side in span.sides()))
     paths = {path for path, _ in base.items() ^ head.items()}
     switched = Changes(checkout.switch(head))
     after = indexer.apply(working, switched, progress) if switched.paths else working
@@ -96,7 +105,20 @@ def compare(
         growth = replace(growth, is_estimate=True, is_rough=True)
         appraiser.store.save()
     fixed, new = unmatched(pair, *findings_around(pair))
-    unknown = {path for side in span.sides() if side for path in side.unknown}
+    unknown = {path for side in span.sides() if side for path in side.unknown if working.root_of(path)}
+    not_checked_out = [
+        path
+        for path in unknown
+        if "." not in name_of(path) or _is_read(working, path) or DISK.is_folder(path)
+    ]
+    filtered = [
+        path
+        for path in paths
+        if _is_read(working, path)
+        and any(blob and blob.is_filtered for blob in (base.get(path), head.get(path)))
+    ]
+    growth.is_estimate |= bool(not_fetched or not_checked_out or filtered)
+    growth.not_compared = len(not_fetched) + len(not_checked_out)
     return Review(
         pair,
         sorted(added, key=lambda line: -growth.added[line].lines),
@@ -106,7 +128,9 @@ def compare(
         [one for one in lost_headers(pair) if one.place not in {finding.place for finding in new}],
         new_dependencies(pair, added),
         growth,
-        sorted(path for path in unknown if working.root_of(path)),
+        sorted(not_fetched),
+        sorted(not_checked_out),
+        sorted(filtered),
     )
 
 
@@ -128,7 +152,7 @@ def caused_by_uncommitted(indexer: Indexer, working: Index) -> list[Finding]:
     if not repository.has_commits():
         return []
     differences = repository.differences(repository.commit("HEAD"))
-    base = _blobs(working, differences)
+    base, _, _ = _at_hand(checkout, working, _blobs(working, differences), {})
     renames = _renames(checkout, base, {}, set(base), working)
     pair = IndexPair(indexer.apply(working, Changes(checkout.switch(base))), working, base.keys(), renames)
     new = [*unmatched(pair, *findings_around(pair))[1], *lost_headers(pair)]
@@ -143,6 +167,38 @@ def _blobs(working: Index, side: Differences | None) -> Blobs:
     untracked = filter(working.root_of, sources - side.tracked)
     new = [file for file in untracked if not working.survey.table.is_ignored(file)]
     return {**dict.fromkeys(new), **side.blobs}
+
+
+def _is_read(working: Index, path: str) -> bool:
+    """Whether the text of a changed file has a say in a review."""
+    is_input = is_source(path) or name_of(path) in (SETTINGS_NAME, DATABASE_NAME, FLAGS_NAME)
+    return path in working.scans or (is_input and working.root_of(path) is not None)
+
+
+def _at_hand(checkout: Checkout, working: Index, base: Blobs, head: Blobs) -> tuple[Blobs, Blobs, list[str]]:
+    """The two sides, and the changed files that cannot be read on one of them.
+
+    Such a file takes the text of the other side, or else of the disk, so that it shows no change that is not real.
+    """
+    sides = dict(base), dict(head)
+    unreadable = set()
+    for path in base.keys() | head.keys():
+        is_read = _is_read(working, path)
+        lacking = [
+            (side, blob)
+            for side in sides
+            if (blob := side.get(path)) and (blob.is_missing or (is_read and not checkout.can_read(blob)))
+        ]
+        if lacking and is_read and base.get(path) != head.get(path):
+            unreadable.add(path)
+        for side, blob in lacking:
+            side[path] = blob._replace(is_missing=True)
+        for side, _ in lacking:
+            if (other := sides[side is sides[0]].get(path)) and not other.is_missing:
+                side[path] = other
+            elif DISK.is_file(path):
+                del side[path]
+    return *sides, list(unreadable)
 
 
 def _renames(checkout: Checkout, base: Blobs, head: Blobs, paths: set[str], after: Index) -> dict[str, str]:

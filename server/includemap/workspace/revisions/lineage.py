@@ -5,8 +5,9 @@ from collections.abc import Sequence, Set
 from includemap.base.checkout import Checkout
 from includemap.base.file_kinds import is_source
 from includemap.base.file_source import FileSource
+from includemap.base.git import GitError
 from includemap.base.paths import join
-from includemap.base.repository import GitError, Repository
+from includemap.base.repository import Repository
 from includemap.checks.baseline import Baseline, Verdict, baseline_of, judge, likely_old_names
 from includemap.checks.finding import Finding
 from includemap.index.snapshot import Index
@@ -15,7 +16,7 @@ from includemap.workspace.revisions.likeness import lines_of, renames_among
 
 def _renames_since(
     disk: FileSource, index: Index, baseline: str, gone: Set[str]
-) -> tuple[dict[str, str], set[str]]:
+) -> tuple[dict[str, str], Set[str]]:
     """From old path to new, since the commit that last changed the baseline.
 
     `gone` are the files that it names and that are no more. Those of which git cannot tell are given back too.
@@ -30,8 +31,8 @@ def _renames_since(
     came = (
         file for file in index.scans if not then.blobs.get(file, file in then.tracked) and index.root_of(file)
     )
-    renames = renames_among(lines_of(Checkout(disk, then.blobs), went), lines_of(disk, came if went else ()))
-    return renames, set(gone - went)
+    old_lines = lines_of(Checkout(disk, then.blobs), went)
+    return renames_among(old_lines, lines_of(disk, came if went else ())), gone - old_lines.keys()
 
 
 def judged(
