@@ -27,6 +27,7 @@ CHARGED = dict.fromkeys(FILES, 1)
         ("g++", "", "pch.h.gch", [], FREE),
         ("g++", "", "big.h.gch", [], CHARGED),
         ("g++", "-include pch.h", "", ["g++ pch.h"], FREE),
+        ("g++", "-Iout -include made.h", "", ["g++ -o out/made.h.gch pch.h"], FREE),  # as Meson does
         ("clang++", "-include pch.h", "pch.h.pch", [], FREE),
         ("clang++", "", "pch.h.gch", [], CHARGED),
         ("clang++", "-include-pch pch.h.pch", "", [], FREE),

@@ -57,7 +57,16 @@ class Prelude:
         found = search.folders.lookups[self.command.directory][name] or search.quoted[name]
         if found and not found.resume:
             return Include(0, found.path)
+        if not found and (header := self._only_precompiled(name)):
+            return Include(0, header)
         return Include(0, name, quoted=not found or found != search.angled[name])
+
+    def _only_precompiled(self, name: str) -> str | None:
+        """GCC takes `name.gch` from a search folder that lacks the header itself. Meson relies on that."""
+        search = self.unit.search
+        folders = (self.command.directory, *self.command.search_path.order(quoted=True))
+        files = (search.folders.real[f"{folder}/{name}{SUFFIXES[0]}"] for folder in folders)
+        return next(filter(None, map(self.precompiled.get, files)), None) if self.precompiled else None
 
     def _path(self, include: Include) -> str | None:
         found = self.unit.find(include)
@@ -86,6 +95,8 @@ class Prelude:
         # Clang looks for a precompiled file only beside a forced include.
         if include.line and self.toolchain.family is not Family.GCC:
             return False
+        if not include.line and path in map(self._only_precompiled, self.command.search_path.forced):
+            return True
         files = [path + suffix for suffix in (SUFFIXES[:1] if include.line else SUFFIXES)]
         real_paths = self.unit.search.folders.real
         return any(
