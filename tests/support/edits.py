@@ -1,7 +1,7 @@
 """Applies the edits that the product offers, as an editor would."""
 
 from includemap.checks.runner import check_file, fixes_for
-from includemap.features.rename import plan_rename
+from includemap.workspace.renames import plan_with_other_texts
 from support.projects import load
 
 
@@ -18,14 +18,16 @@ def edited(text, line, start, end_line, end, new):
 
 
 def move(root, moves):
-    """Gives the includes that were left."""
-    plan = plan_rename(load(root), {f"{root}/{old}": f"{root}/{new}" for old, new in moves.items()})
-    for file, line, start, end, written in sorted(plan.rewrites, reverse=True):
-        (root / file).write_text(edited((root / file).read_text(), line, start, line, end, written))
+    """Gives the warnings."""
+    plan = plan_with_other_texts(
+        load(root), {f"{root}/{old}": f"{root}/{new}" for old, new in moves.items()}, {}
+    )
+    for file, line, start, end, _, new in sorted(plan.rewrites, reverse=True):
+        (root / file).write_text(edited((root / file).read_text(), line, start, line, end, new.written))
     for old, new in moves.items():
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         (root / old).rename(root / new)
-    return plan.left
+    return plan.warnings
 
 
 def each_fix(root, name, index=None):

@@ -76,7 +76,7 @@ def test_a_line_ends_in_edits_or_in_the_compilers_reason(root):
         assert any("Proving" in one["value"].get("message", "") for one in client.told("$/progress"))
         client.request("includemap/confirmTrim", {})
         client.edit(root / "api.h", "// more\n" + (root / "api.h").read_text())
-        with pytest.raises(ResponseError, match=r"no longer holds.*api\.h"):
+        with pytest.raises(ResponseError, match=r"api\.h changed after the check"):
             client.request("includemap/confirmTrim", {})
         with pytest.raises(ResponseError, match=r"Save api\.h"):
             client.request("includemap/trim", {"file": uri(root)})
@@ -108,6 +108,29 @@ def test_another_editor_is_asked_in_a_message(root, monkeypatch):
         client.request("workspace/executeCommand", actions(client, root / "api.h", 2)[0]["command"])
         assert "saves the build 101 lines" in client.told("window/showMessageRequest")[0]["message"]
         assert lines_changed(client.told("workspace/applyEdit")[0]["edit"]["changes"]) == EXPECTED
+
+
+@pytest.mark.parametrize("is_our_client", [False, True])
+def test_no_edit_goes_to_an_editor_that_would_damage_one_of_the_files(root, monkeypatch, is_our_client):
+    project(root, TEXT)
+    write_files(root, {"a.cpp": (root / "a.cpp").read_bytes() + b"// caf\xe9"})
+    old = (root / "a.cpp").read_bytes()
+    monkeypatch.setitem(protocol.ANSWERS, "window/showMessageRequest", {"title": "Apply"})
+    with Client(root) as client:
+        client.open(root / "api.h")
+        client.open(root / "a.cpp")
+        client.ready()
+        if is_our_client:
+            result = client.request("includemap/trim", {"file": uri(root / "api.h"), "line": 2})
+            assert (result["changes"], lines_changed(result["preview"])) == ({}, EXPECTED)
+            client.request("includemap/applyTrim", {})
+            with pytest.raises(ResponseError, match="changed after the check"):
+                client.request("includemap/applyTrim", {})
+        else:
+            client.request("workspace/executeCommand", actions(client, root / "api.h", 2)[0]["command"])
+        assert client.told("workspace/applyEdit") == []
+    assert (root / "a.cpp").read_bytes() == old.replace(b"\n", b'\n#include "heavy.h"\n', 1)
+    assert "heavy.h" not in (root / "api.h").read_text()
 
 
 @pytest.mark.parametrize("options", [{"trusted": False}, {"noCompiler": True}])

@@ -12,7 +12,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from includemap.base import committer
 from support.compilers import installed
 from support.projects import cli, cli_json, needs_gxx, write_files
 from support.trimming import edits, launcher, project, reason, tree, trimmed, wait_for, write_database
@@ -170,7 +169,7 @@ def test_nothing_is_applied_if_a_file_changed_meanwhile(root, tmp_path, changed)
     project(root, units(2), compiler=launcher(tmp_path, f"echo // >> {root}/{changed}"))
     code, patch, notes = cli(root, "trim", "--apply")
     assert (code, bool(patch)) == (2, True)
-    assert f"nothing was applied. {changed}: changed since the proof began" in notes
+    assert f"nothing was applied. {changed}: changed after the edit was worked out" in notes
     assert all("heavy.h" in (root / name).read_text() for name in ("u0.cpp", "u1.cpp"))
 
 
@@ -217,7 +216,7 @@ def test_a_kill_at_any_moment_leaves_all_or_nothing(root):
         assert tree(root) in (old, new)
 
 
-def test_a_change_that_the_machine_cut_short_is_finished(root, monkeypatch):
+def test_a_change_that_the_machine_cut_short_is_finished(root, monkeypatch, tmp_path):
     project(root, units(3))
 
     def crash(words, *_):
@@ -228,19 +227,32 @@ def test_a_change_that_the_machine_cut_short_is_finished(root, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patching:
-        patching.setattr("includemap.base.transaction.run_in_folder", crash)
+        patching.setattr("includemap.base.writer.run_in_folder", crash)
         cli(root, "trim", "--apply")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "an empty cache"))
     assert "was cut short" in cli(root, "trim")[2]
     assert cli(root, "trim", "--apply")[0] == 0
     assert not any("heavy.h" in (root / f"u{at}.cpp").read_text() for at in range(3))
 
 
-def test_a_write_that_fails_halfway_is_undone(root, tmp_path):
-    write_files(root, {"a": "old", "b": "old", "b.includemap-new/in-the-way": ""})
-    before = tree(root)
-    write_files(tmp_path, {"journal": json.dumps({str(root / name): ["old", "new"] for name in "ab"})})
-    assert "not written" in committer.commit(str(tmp_path / "journal"))
-    assert tree(root) == before
+def test_of_two_runs_that_apply_at_once_one_refuses(root, tmp_path):
+    hold = f"touch {tmp_path}/began; while [ ! -e {tmp_path}/go ]; do sleep 0.05; done"
+    project(root, ONE, compiler=launcher(tmp_path, hold))
+    first = start(root, "--apply")
+    try:
+        wait_for((tmp_path / "began").exists)
+        code, patch, notes = cli(root, "trim", "--apply")
+    finally:
+        (tmp_path / "go").touch()
+    assert (code, patch, "Another includemap is editing" in notes) == (2, "", True)
+    assert json.loads(first.communicate()[0])["applied"]
+
+
+def test_applying_keeps_a_hard_link(root, tmp_path):
+    project(root, ONE)
+    os.link(root / "a.cpp", tmp_path / "linked.cpp")
+    assert trimmed(root)["applied"]
+    assert (tmp_path / "linked.cpp").read_text().strip() == "int a;"
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

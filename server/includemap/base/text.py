@@ -1,7 +1,14 @@
-"""Bytes to text and back, line ends and columns."""
+"""Bytes to text and back; lines, and columns in UTF-16 units."""
 
 import codecs
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
+
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+Span = tuple[int, int, int, int]  # line and column of the start, then of the end; all from 0, as in LSP
 
 
 class _Encoding(NamedTuple):
@@ -41,3 +48,25 @@ def with_newlines(text: str) -> str:
 
 def utf16_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def utf16_prefix(text: str, length: int) -> str:
+    return text.encode("utf-16-le", "surrogatepass")[: 2 * length].decode("utf-16-le", "surrogatepass")
+
+
+def split_lines(text: str) -> list[str]:
+    """With their ends. Unlike `str.splitlines`, a form feed ends none."""
+    return _LINE.findall(text)
+
+
+def replace_spans(text: str, replacements: Iterable[tuple[Span, str]]) -> str:
+    """The spans must not overlap. A column past the end of its line means that end."""
+    lines = split_lines(text)
+
+    def offset(line: int, column: int) -> int:
+        before = utf16_prefix("".join(lines[line : line + 1]).rstrip("\r\n"), column)
+        return sum(map(len, lines[:line])) + len(before)
+
+    for (line, start, end_line, end), new in sorted(replacements, reverse=True):
+        text = text[: offset(line, start)] + new + text[offset(end_line, end) :]
+    return text

@@ -8,10 +8,9 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
-from includemap.base import committer, transaction
-from includemap.base.wording import count, printable, some
+from includemap.base import journal, writer
+from includemap.base.wording import count, printable
 from includemap.cli.arguments import find_file, indexer_for, loaded, path_argument
 from includemap.cli.terminal import note, print_exactly, print_json, print_lines, progress_bar
 from includemap.cli.usage import UsageError
@@ -23,7 +22,6 @@ from includemap.trim.edits.patch import diff
 from includemap.trim.halt import CannotRunError, Halt, HaltedError
 from includemap.trim.job import Job
 from includemap.trim.outcome import TrimOutcome, complaint_text, headline, kept_text, remarks
-from includemap.workspace import cache
 from includemap.workspace.trim_jobs import trim_job
 
 _INTERRUPTED = 130
@@ -32,31 +30,36 @@ _AT_LINE = re.compile(r"(.+):(\d+)")
 
 def trim(arguments: Namespace) -> int:
     if arguments.commit:
-        return committer.main(*arguments.commit)
+        return journal.main(*arguments.commit)
     halt = Halt() if arguments.time is None else Halt(time.monotonic() + arguments.time)
-    at_line = _AT_LINE.fullmatch(arguments.paths[0]) if len(arguments.paths) == 1 else None
     index = _index(arguments)
-    if _journal(index).exists():
-        if not arguments.apply:
-            raise UsageError("an earlier `trim --apply` was cut short; run it again to finish that")
-        with _all_or_none(index):
-            transaction.resume(_journal(index))
-        note("finished the edits of an earlier run, which was cut short")
-        index = _index(arguments)
+    root = index.roots[0].path
+    if not arguments.apply:
+        if writer.was_cut_short(root):
+            raise UsageError("an earlier edit was cut short; run `includemap trim --apply` to finish it")
+        return _trim(arguments, index, halt)
+    with _all_or_none(index), writer.locked(root):
+        if writer.was_cut_short(root):
+            writer.resume(root)
+            note("finished the edits of an earlier run, which was cut short")
+            index = _index(arguments)
+        return _trim(arguments, index, halt)
+
+
+def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
+    at_line = _AT_LINE.fullmatch(arguments.paths[0]) if len(arguments.paths) == 1 else None
     with _job(arguments, index, [at_line[1]] if at_line else arguments.paths, halt) as job:
         outcome = trimmer.trim(job, arguments.public, int(at_line[2]) if at_line else None)
-    is_applied = arguments.apply and bool(outcome.texts) and not halt.request.is_set()
     patch = "".join(diff(index.relative(file), *texts) for file, texts in outcome.texts.items())
+    is_applied = False
     try:
-        if is_applied:
-            with _all_or_none(index):
-                if changed := outcome.changed_files():
-                    raise transaction.NotAppliedError(committer.CHANGED, changed)
-                transaction.apply(outcome.texts, _journal(index))
-    except UsageError:
-        _report(arguments, index, outcome, patch, is_applied=False)
-        raise
-    _report(arguments, index, outcome, patch, is_applied)
+        if arguments.apply and outcome.texts and not halt.request.is_set():
+            if changed := outcome.changed_files():
+                raise writer.WriteError(journal.CHANGED, changed)
+            writer.write(index.roots[0].path, outcome.texts, outcome.basis)
+            is_applied = True
+    finally:
+        _report(arguments, index, outcome, patch, is_applied)
     return _INTERRUPTED if halt.request.is_set() else 0
 
 
@@ -76,11 +79,6 @@ def standalone(arguments: Namespace) -> int:
         for sentence in (*caveats, f"{len(rows):,} of {count(tried, 'header')} failed to compile alone"):
             note(sentence)
     return 1 if failures else 0
-
-
-def _journal(index: Index) -> Path:
-    """Where a change to the workspace is recorded while it is being made."""
-    return cache.entry_path(f"journal of {index.roots[0].path}").with_suffix(".journal")
 
 
 def _index(arguments: Namespace) -> Index:
@@ -126,10 +124,8 @@ def _stopping(halt: Halt) -> Iterator[None]:
 def _all_or_none(index: Index) -> Iterator[None]:
     try:
         yield
-    except transaction.NotAppliedError as error:
-        raise UsageError(
-            f"nothing was applied. {some(list(map(index.label, error.files)))}: {error}"
-        ) from error
+    except writer.WriteError as error:
+        raise UsageError(f"nothing was applied. {error.describe(index.label)}") from error
 
 
 def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, patch: str, is_applied: bool) -> None:

@@ -1,21 +1,35 @@
-"""The includes to rewrite when files or folders move, and those that have to be left."""
+"""The includes to rewrite when files or folders move, and what the user has still to correct."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from includemap.base.file_kinds import is_source, is_unit
-from includemap.base.paths import folder_of, is_absolute, join, name_of
+from includemap.base.paths import ancestors, ends_with, folder_of, is_absolute, join, name_of, tail_of
 from includemap.base.record import NotAskedError
+from includemap.base.text import replace_spans, split_lines
 from includemap.base.wording import count, printable, some
 from includemap.features.respelling import Move, Obstacle, Respelling
 from includemap.index.moved_tree import MovedTree
 from includemap.index.snapshot import Index
-from includemap.resolve.resolution import Outcome, Resolution
+from includemap.resolve.resolution import Outcome, Resolution, Via
 from includemap.resolve.resolver import names_in
+from includemap.resolve.standard_headers import is_of_the_system
 from includemap.scan.directives import Directive, EdgeKind, Form, Request
+from includemap.scan.scanner import scan
 
 _UNRESOLVED = Resolution(Outcome.EXTERNAL)
+# Prose, records of the past, generated docs and media. No build reads a path or an include in them.
+_NOT_BUILD_INPUT = re.compile(
+    r"(?i).*\.(?:md|rst|adoc|tex|patch|diff|orig|rej|bak|log|html?|css|js|map|dot|svg|xml|tag|pdf|png|jpe?g|gif|ico|zip)"
+    r"|(?!CMakeLists|meson_options).*\.txt|(?:readme|changelog|changes|news|todo)\b.*|compile_commands\.json"
+)
+_BUILD_FILE = re.compile(
+    r"(?i)CMakeLists\.txt|meson\.build|(?:GNU)?makefile(?:\.\w+)?|BUILD|Kbuild|SCons\w+"
+    r"|.*\.(?:cmake|mk|am|ac|bazel|bzl|gni?|gypi?|pr[oi]|qbs|lua|vcxproj)"
+)
+_PATH_CHARACTER = r"[\w.+/-]"
 
 
 class Rewrite(NamedTuple):
@@ -23,65 +37,119 @@ class Rewrite(NamedTuple):
     line: int
     start: int
     end: int
-    written: str
+    old: Request
+    new: Request
 
 
 @dataclass
 class Plan:
     rewrites: list[Rewrite] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)  # sentences: what the user has still to look at, and why
+    warnings: list[str] = field(default_factory=list)  # sentences
 
 
-def plan_rename(index: Index, moves: Mapping[str, str]) -> Plan:
-    tree = MovedTree(index, moves)
-    move, plan = Move(index, tree), Plan()
+def files_to_search(index: Index) -> list[str]:
+    """The project's own files that the index has not read, and that may hold an include or a path."""
+    return [
+        file
+        for file in index.survey.table.files
+        if file not in index.scans and not _NOT_BUILD_INPUT.fullmatch(name_of(file))
+        if index.is_first_party(file)
+    ]
+
+
+def plan_rename(index: Index, moves: Mapping[str, str], others: Iterable[tuple[str, str]] = ()) -> Plan:
+    """`others` are those of `files_to_search`, each with its text."""
+    move, plan = Move(index, MovedTree(index, moves)), Plan()
+    names = _changing_names(move)
     left: dict[Obstacle, list[str]] = {}
-    for includer, directive, found in _affected(move):
+
+    def consider(includer: str, directive: Directive, found: Resolution) -> None:
         answer = Respelling(move, includer, directive.request, found).answer()
         if isinstance(answer, Request):
             answer = _obstacle_to_editing(move, includer, directive, found, answer) or answer
         if isinstance(answer, Request):
-            plan.rewrites.append(
-                Rewrite(includer, directive.line, directive.start, directive.end, answer.written)
-            )
+            place = directive.line, directive.start, directive.end
+            plan.rewrites.append(Rewrite(includer, *place, directive.request, answer))
         elif answer:
-            place = f"{index.label(includer)}:{directive.line}"
-            left.setdefault(answer, []).append(f"{printable(directive.written)} in {place}")
-    plan.left = [f"Left {some(places)}: {obstacle}." for obstacle, places in left.items()]
-    plan.left += [*_beyond_includes(move), *_unseen(move)]
+            where = f"{index.label(includer)}:{directive.line}"
+            left.setdefault(answer, []).append(f"{printable(directive.written)} in {where}")
+
+    for affected in _affected(move, names):
+        consider(*affected)
+    mentions: list[str] = []
+    for file, text in others:
+        directives = _directives_in(text) if "include" in text or "import" in text else []
+        for one in directives:
+            if file in move.tree.moving or not names.isdisjoint(names_in(one.spelling)):
+                consider(file, one, _resolved(move, file, one.request))
+        lines = set(_lines_with_old_paths(move, moves, file, text)) - {one.line for one in directives}
+        mentions += (f"{index.label(file)}:{line}" for line in sorted(lines)[:1])
+    plan.warnings = [
+        *_hidden_system_headers(move),
+        *([f"Correct the old path in {some(sorted(mentions), 10)}."] if mentions else []),
+        *(f"Left {some(places)}: {obstacle}." for obstacle, places in left.items()),
+        *_paths_in_flags_and_links(move),
+        *_unchecked_includes(move),
+    ]
     return plan
 
 
-def _affected(move: Move) -> Iterator[tuple[str, Directive, Resolution]]:
-    """Those in a moving file, and those with a name that goes or comes. Tests for a header count as includes."""
-    index, tree = move.index, move.tree
+def rewritten(text: str, rewrites: Iterable[Rewrite]) -> str:
+    """Finds the includes anew, since the rewrites may have been planned for a buffer that differs from this text."""
+    names = {one.old: one.new for one in rewrites}
+    found = (one for one in _directives_in(text) if one.literal and one.request in names)
+    return replace_spans(
+        text,
+        (((one.line - 1, one.start, one.line - 1, one.end), names[one.request].written) for one in found),
+    )
+
+
+def moved(moves: Mapping[str, str], path: str) -> str:
+    old = next((one for one in (path, *ancestors(path)) if one in moves), None)
+    return moves[old] + path[len(old) :] if old else path
+
+
+def _directives_in(text: str) -> list[Directive]:
+    """Those that spell out a name. A `__has_include` counts as one."""
+    scanned = scan(text)
+    return [one for one in (*scanned.directives(), *scanned.probes) if one.request.form is not Form.COMPUTED]
+
+
+def _changing_names(move: Move) -> set[str]:
+    """The names of the files and links that go or come, in lower case."""
+    tree = move.tree
     links = (
         link
-        for link, real in index.survey.table.links.items()
+        for link, real in move.index.survey.table.links.items()
         if tree.is_moving(link) or tree.is_moving(real)
     )
-    names = {name_of(path).lower() for old in (*tree.moving, *links) for path in (old, tree.moved(old))}
+    return {name_of(path).lower() for old in (*tree.moving, *links) for path in (old, tree.moved(old))}
+
+
+def _affected(move: Move, names: set[str]) -> Iterator[tuple[str, Directive, Resolution]]:
+    """The index's includes and `__has_include` tests that are in a moving file, or have one of the names."""
+    index, tree = move.index, move.tree
     resolutions = index.derived.resolutions
     requests = {
         one
         for one in set[Request]().union(*resolutions.values())
         if not names.isdisjoint(names_in(one.spelling))
     }
-    for file, scan in sorted(index.scans.items()):
+    for file, scanned in sorted(index.scans.items()):
         own, is_moving = resolutions.get(file, {}), file in tree.moving
         if is_moving or not requests.isdisjoint(own):
-            directives = scan.directives(None if is_moving else requests)
+            directives = scanned.directives(None if is_moving else requests)
             yield from (
                 (file, one, own[one.request]) for one in directives if one.request.form is not Form.COMPUTED
             )
-        for probe in scan.probes:
+        for probe in scanned.probes:
             if is_moving or not names.isdisjoint(names_in(probe.spelling)):
-                yield file, probe, _probed(move, file, probe.request)
+                yield file, probe, _resolved(move, file, probe.request._replace(conditional=True))
 
 
-def _probed(move: Move, file: str, request: Request) -> Resolution:
+def _resolved(move: Move, file: str, request: Request) -> Resolution:
     try:
-        return move.before.resolve(file, request._replace(conditional=True), move.index.builds_reaching(file))
+        return move.before.resolve(file, request, move.index.builds_reaching(file))
     except NotAskedError:
         return _UNRESOLVED
 
@@ -102,8 +170,71 @@ def _obstacle_to_editing(
     return None if is_vendored and is_meant else Obstacle.NOT_OURS
 
 
-def _beyond_includes(move: Move) -> Iterator[str]:
-    """Paths that stand in the build or in a link."""
+def _lines_with_old_paths(move: Move, moves: Mapping[str, str], file: str, text: str) -> Iterator[int]:
+    """Where a text such as a build file names what moves."""
+    is_build_file = _BUILD_FILE.fullmatch(name_of(file)) is not None
+    for old in moves:
+        name = name_of(old)
+        # A makefile often names a source by its object file.
+        stem = name.rpartition(".")[0] if is_unit(old) and is_build_file else ""
+        if (stem or name) not in text:
+            continue
+        words = re.escape(name) + (rf"|{re.escape(stem)}\.(?:o|lo|obj)" if stem else "")
+        pattern = re.compile(
+            rf"(?<!{_PATH_CHARACTER})(?:-I)?((?:{_PATH_CHARACTER}*/)?)(?:{words})((?:/{_PATH_CHARACTER}*)?)(?![\w+-]|\.\w)"
+        )
+        for number, line in enumerate(split_lines(text.replace("\\", "/")), 1):
+            for before, after in pattern.findall(line) if (stem or name) in line else ():
+                path = f"{before}{name}{after}".strip("/")  # a variable or a label may stand before it
+                # Outside a build file, a folder's bare name is more likely a word.
+                is_path = is_build_file or "/" in path or old in move.index.survey.table.files
+                if is_path and _goes_stale(move, file, path, old + after.rstrip("/")):
+                    yield number
+
+
+def _goes_stale(move: Move, file: str, written: str, old: str) -> bool:
+    """Whether a path in a file means `old` now, and will not after the move. It may start at any folder."""
+    tree, table = move.tree, move.index.survey.table
+    beside = join(folder_of(file), written)
+    if beside in table.files or beside in table.folders or beside in table.links:
+        return tree.moved(beside) != join(folder_of(tree.moved(file)), written)
+    tail = tail_of(written)
+    exists = old in table.files or (old in table.folders and "/" in tail)
+    return exists and ends_with(old, tail) and not ends_with(tree.moved(old), tail)
+
+
+def _hidden_system_headers(move: Move) -> Iterator[str]:
+    for old in sorted(move.tree.moving):
+        new = move.tree.moved(old)
+        for folder in ancestors(new):
+            name = new[len(folder) + 1 :]
+            if is_of_the_system(name.lower()) and _is_searched(move, folder, name, old):
+                where = "" if name.islower() else " on macOS and Windows"
+                yield (
+                    f"{move.index.label(new)} will hide the system's <{printable(name.lower())}>{where}, "
+                    "since its folder is on the include path. Choose another name."
+                )
+
+
+def _is_searched(move: Move, folder: str, name: str, old: str) -> bool:
+    """Whether a folder is on the include path, and the file did not have that name there already."""
+    index, moved = move.index, move.tree.moved
+    rules = index.survey.rules
+    searched = {one for path in rules.builds.paths for one in path.angled}.union(
+        *rules.include_paths.values()
+    )
+    # Without a database, the includes that work show which folders are searched.
+    searched.update(
+        target.removesuffix(f"/{request.spelling}")
+        for own in index.derived.resolutions.values()
+        for request, found in own.items()
+        if found.via is not Via.FOLDER
+        for target in found.targets
+    )
+    return folder in map(moved, searched) and old.lower() not in (f"{one}/{name}".lower() for one in searched)
+
+
+def _paths_in_flags_and_links(move: Move) -> Iterator[str]:
     index, tree = move.index, move.tree
     rules = index.survey.rules
     searched = move.searched.union(rules.builds.folders, *rules.include_paths.values())
@@ -131,7 +262,7 @@ def _breaks(move: Move, link: str) -> bool:
     return leads_to != move.tree.moved(written if is_absolute(written) else join(folder_of(link), written))
 
 
-def _unseen(move: Move) -> Iterator[str]:
+def _unchecked_includes(move: Move) -> Iterator[str]:
     """Includes that may be affected, though we cannot tell."""
     index, moving = move.index, move.tree.moving
     headers = {file for file in moving if not is_unit(file) and (is_source(file) or file in index.scans)}

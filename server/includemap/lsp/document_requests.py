@@ -157,10 +157,12 @@ async def _will_rename_files(app: App, params: types.RenameFilesParams) -> types
     moves = {old: new for old, new in pairs if old and new}
     plan = await app.session.compute(lambda: plan_rename(index, moves))
     changes: dict[str, list[types.TextEdit]] = {}
-    for includer, line, start, end, written in plan.rewrites:
-        changes.setdefault(app.uris.uri(includer), []).append(types.TextEdit(span(line, start, end), written))
-    if plan.left:
-        message = markdown.without_links(f"includemap: {' '.join(plan.left)}")
+    for includer, line, start, end, _, new in plan.rewrites:
+        changes.setdefault(app.uris.uri(includer), []).append(
+            types.TextEdit(span(line, start, end), new.written)
+        )
+    if plan.warnings:
+        message = markdown.without_links(f"includemap: {' '.join(plan.warnings)}")
         app.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
     return types.WorkspaceEdit(dict(changes)) if changes else None
 

@@ -1,16 +1,12 @@
 """The engine's places and edits as protocol types."""
 
-import re
-
 from lsprotocol import types
 
-from includemap.base.text import utf16_length
+from includemap.base.text import LINE_BREAK, utf16_length
 from includemap.checks.finding import Edit, Place
 from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
 from includemap.lsp.uris import Uris
-
-LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 def span(line: int, start: int, end: int) -> types.Range:

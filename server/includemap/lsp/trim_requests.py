@@ -6,6 +6,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from includemap.base.text import split_lines
 from includemap.features.cursor import inclusion_at
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App
@@ -15,8 +16,9 @@ from includemap.lsp.status import ProgressReport
 from includemap.queries.roles import is_maintained
 from includemap.trim.halt import CannotRunError
 from includemap.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
-from includemap.trim.source_text import lines_of
-from includemap.workspace.background_trim import check_still_proven
+from includemap.workspace.background_trim import apply_trim, check_still_proven
+from includemap.workspace.buffers import editor_would_damage
+from includemap.workspace.changes import Changes
 
 TRIM_LINE = "includemap.trimLine"  # the server's command
 _CLIENTS_COMMAND = "includemap.tryToRemove"
@@ -74,7 +76,8 @@ async def _trim(app: App, params: Any) -> Any:
         "summary": headline(outcome),
         "linesBefore": outcome.lines_before,
         "linesAfter": outcome.lines_after,
-        "changes": _changes(app, outcome),
+        "preview": _changes(app, outcome),
+        "changes": _changes(app, outcome) if _editor_can_apply(app, outcome) else {},
         "kept": [
             {"reason": kept_text(index, one)}
             | {"file": reference(app.uris, one.evidence.file) if one.evidence and one.evidence.line else None}
@@ -97,6 +100,26 @@ async def _confirm(app: App, params: Any) -> None:
         raise _refusal(error) from error
 
 
+async def _apply(app: App, params: Any) -> None:
+    try:
+        await _write(app, app.trim.offered)
+    except CannotRunError as error:
+        raise _refusal(error) from error
+
+
+async def _write(app: App, outcome: TrimOutcome) -> None:
+    """Raises CannotRunError."""
+    index, buffers = await app.session.whole(), dict(app.session.texts)
+    if outcome.texts:
+        await app.session.compute(lambda: apply_trim(index, buffers, outcome))
+        app.session.disk_changed(Changes(set(outcome.texts)))
+
+
+def _editor_can_apply(app: App, outcome: TrimOutcome) -> bool:
+    """The edits are proven together, so the editor gets all or none."""
+    return not any(editor_would_damage(file, app.session.texts.get(file)) for file in outcome.texts)
+
+
 def _refusal(error: CannotRunError) -> JsonRpcException:
     return JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed)
 
@@ -106,7 +129,8 @@ def _changes(app: App, outcome: TrimOutcome) -> dict[str, list[types.TextEdit]]:
 
 
 def _text_edits(texts: Texts) -> list[types.TextEdit]:
-    old, new = (lines_of(text.removeprefix("\ufeff")) for text in texts)
+    # JSON cannot carry a stray byte. A file that has one is only previewed with these edits.
+    old, new = (split_lines(text.removeprefix("\ufeff").encode(errors="replace").decode()) for text in texts)
     return [
         types.TextEdit(
             types.Range(types.Position(start, 0), types.Position(end, 0)), "".join(new[first:last])
@@ -133,11 +157,17 @@ async def trim_line(ls: App, place: dict[str, Any]) -> None:
                 types.MessageType.Info, question, [types.MessageActionItem(_APPLY)]
             )
         )
-        if answer and answer.title == _APPLY:
+        if not answer or answer.title != _APPLY:
+            return
+        if _editor_can_apply(ls, outcome):
             check_still_proven(await ls.session.whole(), ls.session.texts, outcome)
             await ls.workspace_apply_edit_async(
                 types.ApplyWorkspaceEditParams(types.WorkspaceEdit(_changes(ls, outcome)))
             )
+        else:
+            await _write(ls, outcome)
+            done = "The edits were written to the files on disk. Reload those that are open."
+            ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, done))
     except CannotRunError as error:
         ls.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"{error}."))
 
@@ -146,4 +176,5 @@ HANDLERS = (
     Handler("includemap/trim", _trim),
     Handler("includemap/stopTrim", _stop),
     Handler("includemap/confirmTrim", _confirm),
+    Handler("includemap/applyTrim", _apply),
 )

@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from includemap.base import limits
-from includemap.base.disk import DISK
-from includemap.base.file_source import UnreadableError
+from includemap.base import writer
 from includemap.base.progress import Progress
-from includemap.base.text import with_newlines
 from includemap.base.wording import some
 from includemap.index.snapshot import Index
 from includemap.trim.halt import CannotRunError, Halt
 from includemap.trim.outcome import TrimOutcome
+from includemap.workspace.buffers import has_unsaved_changes
 
 _END_SECONDS = 2
 
@@ -36,7 +34,8 @@ class BackgroundTrim:
         """Raises CannotRunError."""
         if self._running and not self._running.done():
             raise CannotRunError("Includes are already being trimmed. Wait for that, or cancel it")
-        _refuse(index, unsaved(index, buffers), "Only saved files can be compiled. Save")
+        if files := unsaved(index, buffers):
+            raise CannotRunError(f"Only saved files can be compiled. Save {_names(index, files)}")
         loop, halt = asyncio.get_running_loop(), Halt()
 
         def tell(what: str, done: int, total: int) -> None:
@@ -71,30 +70,27 @@ def _trim(
 
 
 def unsaved(index: Index, buffers: Mapping[str, str]) -> list[str]:
-    def differs(file: str) -> bool:
-        try:
-            return _comparable(DISK.read(file, limits.SOURCE_BYTES)) != _comparable(buffers[file])
-        except UnreadableError:
-            return False  # no compiler reads it either
-
-    return [file for file in buffers if file in index.scans and differs(file)]
-
-
-def _comparable(text: str) -> bytes:
-    """An editor may decode a file in its own way, and end its last line."""
-    return with_newlines(text).rstrip("\n").encode("ascii", "ignore")
+    return [file for file, text in buffers.items() if file in index.scans and has_unsaved_changes(file, text)]
 
 
 def check_still_proven(index: Index, buffers: Mapping[str, str], outcome: TrimOutcome) -> None:
     """Raises CannotRunError."""
     changed = {*outcome.changed_files(), *filter(outcome.basis.__contains__, unsaved(index, buffers))}
-    _refuse(
-        index,
-        sorted(changed),
-        "Nothing was applied, as the proof no longer holds. Try again, now that there are changes in",
-    )
+    if changed:
+        names = _names(index, sorted(changed))
+        raise CannotRunError(f"Nothing was applied: {names} changed after the check. Run Trim again")
 
 
-def _refuse(index: Index, files: list[str], message: str) -> None:
-    if files:
-        raise CannotRunError(f"{message} {some(list(map(index.label, files)))}")
+def apply_trim(index: Index, buffers: Mapping[str, str], outcome: TrimOutcome) -> None:
+    """Writes the edits to disk. Raises CannotRunError."""
+    root = index.roots[0].path
+    try:
+        with writer.locked(root):
+            check_still_proven(index, buffers, outcome)
+            writer.write(root, outcome.texts, outcome.basis)
+    except writer.WriteError as error:
+        raise CannotRunError(f"Nothing was applied. {error.describe(index.label)}") from error
+
+
+def _names(index: Index, files: list[str]) -> str:
+    return some(list(map(index.label, files)))

@@ -1,0 +1,70 @@
+"""Reads the files that a rename may concern, and writes those that the editor is not given."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from includemap.base import limits, writer
+from includemap.base.disk import DISK
+from includemap.base.file_source import Kind, UnreadableError
+from includemap.features.rename import Plan, Rewrite, files_to_search, moved, plan_rename, rewritten
+from includemap.index.snapshot import Index
+
+_LARGEST_OTHER_TEXT = 4 * limits.MEGABYTE
+
+
+def plan_with_other_texts(index: Index, moves: Mapping[str, str], buffers: Mapping[str, str]) -> Plan:
+    """Also looks into the files that are not sources, such as grammars, templates and build files."""
+
+    def texts() -> Iterable[tuple[str, str]]:
+        for file in files_to_search(index):
+            with suppress(UnreadableError):
+                yield file, buffers[file] if file in buffers else DISK.read(file, _LARGEST_OTHER_TEXT)
+
+    return plan_rename(index, moves, texts())
+
+
+@dataclass
+class DeferredEdits:
+    """Edits that are written once a rename has happened, so that one that is cancelled or fails changes nothing."""
+
+    moves: Mapping[str, str]
+    rewrites: Mapping[str, list[Rewrite]]  # by the includer's path before the move
+    written: list[str] = field(default_factory=list)  # those of them that `write` has changed
+
+    def have_moved(self) -> bool:
+        """Some editors report a rename that has failed."""
+        return all(DISK.kind(new) is not Kind.NOTHING or DISK.alias(new) for new in self.moves.values())
+
+    def write(self, index: Index) -> list[str]:
+        """Says what could not be written. Such a file does not hold up the others."""
+        texts, failures = {}, []
+        for file, rewrites in self.rewrites.items():
+            path = moved(self.moves, file)
+            try:
+                old = DISK.read(path, limits.SOURCE_BYTES)
+            except UnreadableError as error:
+                failures.append(f"{index.label(path)}: {error}")
+            else:
+                texts[path] = old, rewritten(old, rewrites)
+        root, texts = index.roots[0].path, {path: pair for path, pair in texts.items() if pair[0] != pair[1]}
+        while texts:
+            try:
+                with writer.locked(root):
+                    writer.write(root, texts)
+                break
+            except writer.WriteError as error:
+                if texts.keys().isdisjoint(error.files):
+                    error = writer.WriteError(error.describe(index.label), list(texts))
+                failures.append(error.describe(index.label))
+                texts = {path: pair for path, pair in texts.items() if path not in error.files}
+        self.written = [file for file in self.rewrites if moved(self.moves, file) in texts]
+        return failures
+
+    def inverse(self) -> "DeferredEdits":
+        """For when the user undoes the rename. An editor takes back only the edits that it made itself."""
+        rewrites = {
+            moved(self.moves, file): [one._replace(old=one.new, new=one.old) for one in self.rewrites[file]]
+            for file in self.written
+        }
+        return DeferredEdits({new: old for old, new in self.moves.items()}, rewrites)
