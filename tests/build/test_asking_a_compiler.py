@@ -54,12 +54,15 @@ def test_flags_that_load_code_or_write_files_are_not_passed(root, tools):
     runs = fake(tools / "clang")
     unsafe = (
         "-fplugin=p.so -fpass-plugin=p.so -Bbin -B bin -wrapper w -specs=s --specs=s --config c --config=c "
-        "-Xclang -load -Xclang -fno-rtti -mllvm -m32 @more -Wp,-MD,d -MF d -save-temps -fmodules -ftime-trace "
+        "-Xclang -load -Xclang p.so -mllvm -m32 @more -Wp,-MD,d -MF d -save-temps -fmodules -ftime-trace "
         "--target=../t -target ../t -march=../m -ccc-gcc-name x -no-integrated-cpp -resource-dir r -include i"
     )
     write_files(root, {"more": "-fplugin=q.so -mavx2"})
     guarded(root).of(command(root, f"clang -std=c11 {unsafe} --sysroot sys -target arm-eabi a.c"))
-    assert runs() == [f"-std=c11 -mavx2 --sysroot={root}/sys -target arm-eabi -dD -v -E -x c probe"]
+    assert runs() == [
+        "-std=c11 -mavx2 -target arm-eabi -dD -v -E -x c probe",
+        f"-std=c11 -mavx2 -target arm-eabi -isysroot{root}/sys -dD -v -E -x c probe",
+    ]
 
 
 def test_it_runs_in_a_neutral_place(root, tools, monkeypatch):

@@ -21,7 +21,7 @@ def test_a_command_is_kept_whole(root):
     line = """ccache /opt/bin/g++ -DA -D B=2 '-DNAME="a b.h"' -Wp,-DF(x)=x -std=c++17 @more.rsp -x c++ -c a.cpp"""
     (command,) = commands(root, line)
     assert (command.unit, command.launcher, command.driver) == (f"{root}/a.cpp", ("ccache",), "/opt/bin/g++")
-    assert command.macros == (("A", "1"), ("B", "2"), ("NAME", '"a b.h"'), ("F(x)", "x"), ("B", None))
+    assert command.macros == (("A", "1"), ("B", "2"), ("NAME", '"a b.h"'), ("B", None), ("F(x)", "x"))
     assert (command.dialect, command.standard, command.language) == ("gcc", "c++20", "c++")
     assert command.arguments[-6:] == ("-UB", "-std=c++20", "-x", "c++", "-c", "a.cpp")
 

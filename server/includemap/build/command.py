@@ -1,4 +1,4 @@
-"""One compile command, whole."""
+"""One entry of a compilation database, after its flags have been read."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -29,6 +29,11 @@ class SearchPath(NamedTuple):
     unit_folder: str = ""
     looks_beside: bool = True  # whether "x" is first sought beside its includer, as it is without -I-
     not_understood: tuple[str, ...] = ()  # a driver and flags that may search more than is known here
+    system: tuple[str, ...] = ()  # those of `angled` that -isystem and its like name
+    after: tuple[str, ...] = ()  # those of `angled` that come after the compiler's own folders
+    guessed: tuple[str, ...] = ()  # those of `angled` below a sysroot, for when the compiler is not asked
+    macros_only: tuple[str, ...] = ()  # those of `forced` whose code is dropped
+    precompiled: tuple[str, ...] = ()  # the files of -include-pch
 
     def order(self, quoted: bool) -> tuple[str, ...]:
         if not quoted:
@@ -56,6 +61,8 @@ class CompileCommand(NamedTuple):
     macros: tuple[MacroFlag, ...]  # in the order in which they take effect
     standard: str  # such as `c++17`; empty for the driver's default
     language: str  # from `-x`, `/TC` or `/TP`; empty if the unit's name decides
+    charset: str = ""  # of the sources, as the flag names it; empty for UTF-8
+    unknown_flags: tuple[str, ...] = ()  # those whose effect on preprocessing is not known
 
     def __hash__(self) -> int:
         """Not of the flags, which may be thousands. A tuple would hash them anew at each lookup."""

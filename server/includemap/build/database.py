@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from includemap.base import limits
@@ -15,6 +18,8 @@ from includemap.build.shell_words import split_command
 
 DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
+_GCC_FRONT_END = re.compile(r"(?:^|[/\\])cc1(?:obj)?(?:plus)?(?:\.exe)?$")
+_DEFAULT_BUILD_TYPE = re.compile(r"(?m)^CMAKE_DEFAULT_BUILD_TYPE:\w+=(\S+)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,14 @@ class Database:
     commands: tuple[CompileCommand, ...] = ()  # a file that is compiled twice has two
     for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder
     problems: tuple[Problem, ...] = ()
+    configuration: str = ""  # the one that is built by default, if the database has several
+
+    @cached_property
+    def default_commands(self) -> tuple[CompileCommand, ...]:
+        """Those that one build runs."""
+        if not self.configuration:
+            return self.commands
+        return tuple(one for one in self.commands if _configuration(one) in ("", self.configuration))
 
     def units(self) -> frozenset[str]:
         return frozenset(command.unit for command in self.commands)
@@ -30,6 +43,13 @@ class Database:
     def not_understood(self) -> list[str]:
         commands = [self.for_folder] if self.for_folder else self.commands
         return sorted({what for command in commands for what in command.search_path.not_understood})
+
+    def unknown_flags(self) -> list[str]:
+        """Those that `not_understood` does not have."""
+        commands = [self.for_folder] if self.for_folder else self.commands
+        return sorted(
+            {flag for one in commands for flag in one.unknown_flags}.difference(self.not_understood())
+        )
 
 
 def read_database(source: FileSource, path: str, root: str) -> Database:
@@ -48,7 +68,35 @@ def read_database(source: FileSource, path: str, root: str) -> Database:
         return _broken(path, "nested too deeply")
     except (UnreadableError, ValueError) as error:
         return _broken(path, str(error))
-    return Database(path, tuple(commands), problems=(*skipped, *reader.problems))
+    commands = _without_front_end_calls(commands)
+    configuration = _default_configuration(source, path, commands)
+    return Database(path, tuple(commands), problems=(*skipped, *reader.problems), configuration=configuration)
+
+
+def _without_front_end_calls(commands: list[CompileCommand]) -> list[CompileCommand]:
+    """A recorded build may list a compile twice: the driver's call, and the call that the driver makes."""
+    driven = {command.unit for command in commands if not _is_front_end_call(command)}
+    return [one for one in commands if one.unit not in driven or not _is_front_end_call(one)]
+
+
+def _is_front_end_call(command: CompileCommand) -> bool:
+    return command.arguments[:1] in (("-cc1",), ("-cc1as",)) or bool(_GCC_FRONT_END.search(command.driver))
+
+
+def _configuration(command: CompileCommand) -> str:
+    """CMake's multi-config generators define this macro in each command."""
+    return next(((value or "").strip('"') for name, value in command.macros if name == "CMAKE_INTDIR"), "")
+
+
+def _default_configuration(source: FileSource, path: str, commands: list[CompileCommand]) -> str:
+    names = list(dict.fromkeys(filter(None, map(_configuration, commands))))
+    if len(names) < 2:
+        return ""
+    with suppress(UnreadableError):
+        cache = source.read(f"{folder_of(source.real_path(path))}/CMakeCache.txt", limits.DATABASE_BYTES)
+        if (chosen := _DEFAULT_BUILD_TYPE.search(cache)) and chosen[1] in names:
+            return chosen[1]
+    return names[0]
 
 
 def _broken(path: str, cause: str, line: int = 1) -> Database:
@@ -110,7 +158,7 @@ def _fields(entry: Any) -> tuple[list[str], str, str]:
         raise ValueError('"file" and "directory" must be strings')
     arguments, command = entry.get("arguments"), entry.get("command")
     if arguments is None and isinstance(command, str):
-        arguments = split_command(command, windows="\\" in directory)
+        arguments = split_command(command, windows="\\" in directory or directory[1:2] == ":")
     elif not isinstance(arguments, list) or set(map(type, arguments)) - {str}:
         raise ValueError('expected "arguments" (a list of strings) or "command" (a string)')
     return arguments, directory.replace("\\", "/"), file.replace("\\", "/")

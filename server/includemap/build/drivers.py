@@ -1,168 +1,165 @@
-"""How each family of compiler drivers spells the flags that bear on includes."""
+"""Parses a command's arguments into options, as each family of compiler drivers does."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from includemap.build.command import Dialect
-
-
-class Role(Enum):
-    """What a flag's value is."""
-
-    QUOTE_FOLDER = auto()
-    USER_FOLDER = auto()
-    SYSTEM_FOLDER = auto()
-    LAST_FOLDER = auto()
-    FRAMEWORK_FOLDER = auto()
-    PREFIX = auto()
-    PREFIXED_USER_FOLDER = auto()
-    PREFIXED_SYSTEM_FOLDER = auto()
-    SYSROOT = auto()
-    HEADER_SYSROOT = auto()  # for headers, it stands over the other
-    FOLDER_IN_SYSROOT = auto()
-    SPLIT = auto()  # the -I folders before it serve only the quoted form; it has no value
-    FORCED = auto()
-    DEFINE = auto()
-    UNDEFINE = auto()
-    STANDARD = auto()
-    LANGUAGE = auto()
-    UNUSED = auto()
-    NOT_UNDERSTOOD = auto()  # the value is the flag's own name
-
-
-Flag = tuple[Role, str]
-
-_GCC_ROLES = {
-    Role.QUOTE_FOLDER: "-iquote",
-    Role.USER_FOLDER: "-I --include-directory --include-path --include_path",
-    Role.SYSTEM_FOLDER: "-isystem -cxx-isystem -internal-isystem --system-include --system_include_dir",
-    Role.LAST_FOLDER: "-idirafter -isystem-after --include-directory-after",
-    Role.FRAMEWORK_FOLDER: "-F -iframework",
-    Role.PREFIX: "-iprefix --include-prefix",
-    Role.PREFIXED_USER_FOLDER: "-iwithprefixbefore --include-with-prefix-before",
-    Role.PREFIXED_SYSTEM_FOLDER: "-iwithprefix --include-with-prefix --include-with-prefix-after",
-    Role.SYSROOT: "--sysroot",
-    Role.HEADER_SYSROOT: "-isysroot",
-    Role.FOLDER_IN_SYSROOT: "-iwithsysroot",
-    Role.FORCED: "-include -imacros --include --imacros --pre-include --preinclude",
-    Role.DEFINE: "-D --define-macro --define",
-    Role.UNDEFINE: "-U --undefine-macro --undefine",
-    Role.STANDARD: "-std= --std",
-    Role.LANGUAGE: "-x --language",
-    Role.UNUSED: "-include-pch -imultilib -imultiarch -iframeworkwithsysroot",
-}
-_MSVC_ROLES = {
-    Role.USER_FOLDER: "/I -I",
-    Role.SYSTEM_FOLDER: "/external:I -external:I /imsvc -imsvc",
-    Role.FORCED: "/FI -FI",
-    Role.DEFINE: "/D -D",
-    Role.UNDEFINE: "/U -U",
-    Role.STANDARD: "/std: -std:",
-}
-_MSVC_LANGUAGES = {"/TC": "c", "-TC": "c", "/TP": "c++", "-TP": "c++"}
-_PASS_THROUGH = ("-Xclang", "-Xpreprocessor", "-Xcompiler", "--compiler-options")
-_LISTS = (Role.USER_FOLDER, Role.SYSTEM_FOLDER, Role.FORCED)
-# A flag that none of the tables has, and whose name says that it may bring headers.
-_SUSPECT = re.compile(
-    r"--?(?:[\w-]*[-_])?(?:inc(?:lude)?[-_]?(?:dir|path)s?|sys_inc|i?vfsoverlay)(?![a-z])"
-    r"|--include[\w-]*|--config(?==|$)|[/-]external:env"
+from includemap.build.flag_table import (
+    ARMCC_ROWS,
+    GCC_ROWS,
+    MSVC_ROWS,
+    NVCC_ROWS,
+    Effect,
+    Entry,
+    Form,
+    Kind,
+    Option,
+    Row,
+    Table,
+    handed_on,
 )
 
+# Each hands what follows it, in the same word or in the next, to another tool.
+_HANDS_ON = re.compile(
+    r"(-Wp,|[/-]clang:)|(-Xclang|-Xpreprocessor|-Xarch_\w+|-Xcompiler|--compiler-options)(?:=|$)"
+)
+# An unknown flag whose name says that it may bring headers.
+_SUSPECT = re.compile(
+    r"--?(?:[\w-]*[-_])?(?:inc(?:lude)?[-_]?(?:dir|path)s?|sys_inc)(?![a-z])|--include|--config"
+)
+# clang-cl takes these as Clang does.
+_SHARED_WITH_CLANG = (
+    "-f",
+    "-m",
+    "-g",
+    "--",
+    "-target",
+    "-Qunused",
+    "-resource-dir",
+    "-no-canonical",
+    "-nobuiltin",
+)
+_MOST_REMEMBERED = 20_000
 
-@dataclass(frozen=True)
-class Family:
-    names: str  # a pattern for the names of its drivers
-    roles: Mapping[Role, str]
+
+@dataclass(frozen=True, eq=False)
+class Driver:
+    """A family of compiler drivers that spell their flags alike."""
+
+    names: str  # a pattern
+    rows: Sequence[Row]
     dialect: Dialect = Dialect.GCC
     response_flags: tuple[str, ...] = ()  # other ways to say @file
     has_lists: bool = False  # as in -Ia,b
+    _seen: dict[str, Option] = field(default_factory=dict)  # the options of one word, which commands repeat
 
-    def flags(self, arguments: Sequence[str]) -> list[Flag]:
-        if self.dialect is Dialect.MSVC:
-            own, for_clang = _parted(arguments)
-            return [*self._flags(iter(own)), *GCC.flags(for_clang)]
-        return list(self._flags(_unwrapped(arguments)))
-
-    def _flags(self, words: Iterator[str]) -> Iterator[Flag]:
-        roles, match = self._by_flag, self._pattern.match
+    def parse(self, arguments: Sequence[str]) -> list[Option]:
+        options, seen, words = [], self._seen, iter(arguments)
+        if len(seen) > _MOST_REMEMBERED:
+            seen.clear()
         for word in words:
-            flag = match(word)
-            if not flag:
-                if word in _MSVC_LANGUAGES and self.dialect is Dialect.MSVC:
-                    yield Role.LANGUAGE, _MSVC_LANGUAGES[word]
-            elif word == "-I-":
-                yield Role.SPLIT, ""
-            elif (role := roles.get(flag[0])) is None:
-                yield Role.NOT_UNDERSTOOD, flag[0]
+            if option := seen.get(word):
+                options.append(option)
+            elif _HANDS_ON.match(word):
+                options += _handed_on_options(word, words)
+            elif word == "--":
+                options += map(_input, (word, *words))
+            elif word in ("/link", "-link") and self.dialect is Dialect.MSVC:
+                options.append(Option(Kind.LINK, Effect.NONE, "/link", "", (word, *words)))
             else:
-                # After a short flag, GCC takes `=` for the sysroot.
-                is_long = self.has_lists or word[1] == "-" or role is Role.HEADER_SYSROOT
-                value = word[flag.end() :].removeprefix("=" if is_long else "") or next(words, "")
-                if self.has_lists and role in _LISTS:
-                    yield from ((role, one) for one in value.split(","))
-                else:
-                    yield role, value
+                options.append(option := self.option(word, lambda: next(words, None)))
+                if len(option.words) == 1 and option.kind is not Kind.UNKNOWN:
+                    seen[word] = option
+        return options
+
+    def option(self, word: str, next_word: Callable[[], str | None]) -> Option:
+        entry = self._entry(word)
+        if not entry:
+            return self._unlisted(word)
+        name, kind, effect, form = entry
+        rest = word[len(name) :]
+        if rest or form in (Form.FLAG, Form.JOINED):
+            # After a short flag such as -I, GCC takes `=` for the sysroot.
+            keeps_sign = (
+                form is Form.JOINED_OR_SEPARATE and not self.has_lists and kind is not Kind.HEADER_SYSROOT
+            )
+            return Option(kind, effect, name, rest if keeps_sign else rest.removeprefix("="), (word,))
+        value = next_word()
+        return self._unlisted(word) if value is None else Option(kind, effect, name, value, (word, value))
+
+    def _entry(self, word: str) -> Entry | None:
+        if self.dialect is Dialect.GCC or not word.startswith(("/", "-")):
+            return self._table.entry(word)
+        own = self._table.entry(f"/{word[1:]}")
+        return own or (GCC._entry(word) if word.startswith(_SHARED_WITH_CLANG) else None)
+
+    def _unlisted(self, word: str) -> Option:
+        is_msvc_flag = self.dialect is Dialect.MSVC and word.rfind("/") == 0
+        if word == "-" or not (word.startswith("-") or is_msvc_flag):
+            return _input(word)
+        return Option(
+            Kind.UNKNOWN, Effect.UNKNOWN_SEARCH if _SUSPECT.match(word) else Effect.UNKNOWN, word, "", (word,)
+        )
 
     @cached_property
-    def _by_flag(self) -> dict[str, Role]:
-        return {flag: role for role, flags in self.roles.items() for flag in flags.split()}
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        """A short flag may run into its value, and a long one may not."""
-        flags = sorted(self._by_flag, key=len, reverse=True)
-        known = (re.escape(one) + ("(?==|$)" if one.startswith("--") else "") for one in flags)
-        return re.compile("|".join([*known, _SUSPECT.pattern]))
+    def _table(self) -> Table:
+        return Table(self.rows)
 
 
-GCC = Family(
+GCC = Driver(
     r"(?:.*-)?(?:g?cc|[gc]\+\+|cpp|clang(?:\+\+)?|as)|(?:ti)?(?:arm|amd)clang(?:\+\+)?|hipcc|ic(?:p?[cx])|dpcpp"
     r"|em(?:cc|\+\+)|mpi(?:cc|cxx|c\+\+)|nvc(?:\+\+)?|zig|q(?:cc|\+\+)|(?:.*-)?(?:gfortran|windres)|rc|[ny]asm",
-    _GCC_ROLES,
+    GCC_ROWS,
 )
-MSVC = Family(r"cl(?!\d)|clang-cl|icl|icx-cl", _MSVC_ROLES, Dialect.MSVC)
-_FAMILIES = (
-    MSVC,
-    GCC,
-    Family(r"nvcc", _GCC_ROLES, response_flags=("--options-file", "-optf"), has_lists=True),
-    Family(r"armcl|cl(?:430|2000|6x|7x|pru)", _GCC_ROLES, response_flags=("--cmd_file", "-@")),  # TI
-    # IAR
-    Family(r"icc(?:arm|avr|rx|rl78|riscv|430|stm8|8051|rh850)", _GCC_ROLES, response_flags=("-f", "--f")),
-    Family(r"armcc", {**_GCC_ROLES, Role.LAST_FOLDER: "-J"}, response_flags=("--via",), has_lists=True),
-)
+MSVC = Driver(r"cl(?!\d)|clang-cl|icl|icx-cl", MSVC_ROWS, Dialect.MSVC)
+NVCC = Driver(r"nvcc", NVCC_ROWS, response_flags=("--options-file", "-optf"), has_lists=True)
+_TI = Driver(r"armcl|cl(?:430|2000|6x|7x|pru)", GCC_ROWS, response_flags=("--cmd_file", "-@"))
+_IAR = Driver(r"icc(?:arm|avr|rx|rl78|riscv|430|stm8|8051|rh850)", GCC_ROWS, response_flags=("-f", "--f"))
+_ARMCC = Driver(r"armcc", ARMCC_ROWS, response_flags=("--via",), has_lists=True)
 
 
-def program_name(driver: str) -> str:
-    return driver.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+def program_name(program: str) -> str:
+    return program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
 @lru_cache(maxsize=256)
-def family_of(driver: str) -> Family | None:
-    name = program_name(driver)
-    version = r"(?:-?\d[\d.]*)?(?:-(?:posix|win32))?"
-    return next((one for one in _FAMILIES if re.fullmatch(f"(?:{one.names}){version}", name)), None)
+def driver_named(program: str) -> Driver | None:
+    name, version = program_name(program), r"(?:-?\d[\d.]*)?(?:-(?:posix|win32))?"
+    drivers = (MSVC, GCC, NVCC, _TI, _IAR, _ARMCC)
+    return next((one for one in drivers if re.fullmatch(f"(?:{one.names}){version}", name)), None)
 
 
-def _unwrapped(arguments: Sequence[str]) -> Iterator[str]:
-    """Flags that the driver hands on count as its own."""
-    for word in arguments:
-        if word.startswith(("-Wp,", "-Xcompiler=")):
-            yield from re.split("[,=]", word, maxsplit=1)[1].split(",")
-        elif word not in _PASS_THROUGH:
-            yield word
+def _input(word: str) -> Option:
+    return Option(Kind.INPUT, Effect.NONE, "", word, (word,))
 
 
-def _parted(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The words for clang-cl itself, and those that it hands to Clang."""
-    own, for_clang, words = [], [], iter(arguments)
-    for word in words:
-        if word == "-Xclang":
-            for_clang.append(next(words, ""))
-        elif word.startswith(("/clang:", "-clang:")):
-            for_clang.append(word.partition(":")[2])
-        else:
-            own.append(word)
-    return own, for_clang
+def _handed_on_options(word: str, words: Iterator[str]) -> Iterator[Option]:
+    """Those behind one -Xclang or the like. A value may be behind the next one."""
+    via, pending = _unwrapped(word, words)
+
+    def next_word() -> str | None:
+        if not pending and (following := next(words, None)) is not None:
+            pending.extend(_unwrapped(following, words)[1])
+        return pending.popleft() if pending else None
+
+    while pending:
+        option = GCC.option(pending.popleft(), next_word)
+        # The preprocessor itself takes the name of its dependency file after these.
+        if option.name in ("-MD", "-MMD") and via in ("-Wp,", "-Xpreprocessor") and (file := next_word()):
+            option = option._replace(value=file, words=(*option.words, file))
+        yield option._replace(words=handed_on(via, option.words), via=via)
+
+
+def _unwrapped(word: str, words: Iterator[str]) -> tuple[str, deque[str]]:
+    """The flag that hands words on, and those words."""
+    flag = _HANDS_ON.match(word)
+    if not flag:
+        return "", deque([word])
+    via = (flag[1] or flag[2]).replace("--compiler-options", "-Xcompiler")
+    text = word[flag.end() :] or ("" if flag[1] else next(words, ""))
+    if via == "-Xcompiler":
+        return via, deque(text.replace(",", " ").split())
+    return via, deque(text.split(",") if via == "-Wp," else [text])

@@ -8,19 +8,60 @@ from sys import intern
 
 from includemap.base import limits
 from includemap.base.file_source import FileSource, UnreadableError
+from includemap.base.file_source import Kind as FileKind
 from includemap.base.paths import folder_of, join, name_of
 from includemap.base.problems import Problem
 from includemap.build.command import CompileCommand, Dialect, HeaderMap, MacroFlag, SearchPath
-from includemap.build.drivers import GCC, MSVC, Family, Flag, Role, family_of, program_name
+from includemap.build.drivers import GCC, MSVC, Driver, driver_named, program_name
+from includemap.build.flag_table import FORCED_FILES, SEARCH_FOLDERS, Effect, Kind, Option
 from includemap.build.header_map import read_header_map
+from includemap.build.language import is_known_language
+from includemap.build.shared_flags import once_for_shared_flags
 from includemap.build.shell_words import split_command
 
 _LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc|env)(?:\.exe)?$")
 # As in `env CCACHE_DIR=x ccache g++`. One that may change the search leaves the driver unknown.
 _ASSIGNMENT = re.compile(r"(?!\w*(?:PATH|INCLUDE)=)\w+=")
+_COMPILER_VARIABLE = re.compile(
+    r"(?:GCC_|CCC_|CLANG_|NVCC_)\w*=|(?:_?CL_?|SDKROOT|DEVELOPER_DIR|\w+_DEPLOYMENT_TARGET)="
+)
 _SYSROOT_MARKS = ("=", "$SYSROOT")
 _BELOW_A_SYSROOT = ("usr/local/include", "usr/include")
-_PREFIXED = {Role.PREFIXED_USER_FOLDER: Role.USER_FOLDER, Role.PREFIXED_SYSTEM_FOLDER: Role.SYSTEM_FOLDER}
+_PREFIXED = {Kind.PREFIXED_USER_FOLDER: Kind.USER_FOLDER, Kind.PREFIXED_SYSTEM_FOLDER: Kind.SYSTEM_FOLDER}
+_PATHS = SEARCH_FOLDERS | FORCED_FILES | {Kind.INPUT, Kind.SYSROOT, Kind.HEADER_SYSROOT}
+# A database made from a Makefile may keep what the shell would have expanded.
+_SHELL_SYNTAX = re.compile(r"`|\$(?!SYSROOT)[\w({]|^(?:~|&&$|\|\|?$|;$)")
+_COMMAND_SUBSTITUTION = re.compile(r"""[^"']*(?:`|\$\()""")
+# A driver puts its own options first, and then those that it was told to hand on.
+_ORDER_OF_HANDING_ON = {
+    "/clang:": 1,
+    "-clang:": 1,
+    "-Xcompiler": 1,
+    "-Wp,": 2,
+    "-Xpreprocessor": 2,
+    "-Xclang": 3,
+}
+_MACROS = (Kind.DEFINE, Kind.UNDEFINE)
+_MSVC_LANGUAGES = {"/TC": "c", "/Tc": "c", "/TP": "c++", "/Tp": "c++"}
+_MACRO_SIGNS = {Dialect.GCC: re.compile("="), Dialect.MSVC: re.compile("[=#]")}
+
+_Values = dict[Kind, list[str]]
+
+
+@once_for_shared_flags
+def options_of(command: CompileCommand) -> tuple[Option, ...]:
+    """In the order in which they are written."""
+    driver = MSVC if command.dialect is Dialect.MSVC else driver_named(command.driver) or GCC
+    return tuple(driver.parse(command.arguments))
+
+
+def effective(options: Sequence[Option]) -> Sequence[Option]:
+    """The options that reach the compiler for the host, in the order in which they do."""
+    if not any(option.via for option in options):
+        return options
+    own = {"-Xarch_host", *(f"-Xarch_{one.value}" for one in options if one.kind is Kind.ARCHITECTURE)}
+    kept = (one for one in options if one.via in own or not one.via.startswith("-Xarch_"))
+    return sorted(kept, key=lambda option: _ORDER_OF_HANDING_ON.get(option.via, 0))
 
 
 class FlagReader:
@@ -33,64 +74,136 @@ class FlagReader:
         self._folders: dict[tuple[str, str], str] = {}
         self._forced: dict[tuple[str, str], str] = {}
         self._maps: dict[tuple[str, str], HeaderMap | None] = {}
+        self._settings: dict[object, CompileCommand] = {}
         self._search_paths: dict[SearchPath, SearchPath] = {}
 
     def command(self, unit: str, directory: str, words: Sequence[str]) -> CompileCommand:
         """`words` begin with the launcher or the driver, if the command has one."""
-        launcher, driver, rest = _programs(words)
+        launcher, program, rest = _programs(words)
         # The first word may be a launcher that we do not know.
-        is_msvc = "--driver-mode=cl" in rest or (bool(rest) and family_of(rest[0]) is MSVC)
-        family = MSVC if is_msvc else family_of(driver)
-        unknown = [f"the driver {program_name(driver)}"] if driver and not family else []
-        family = family or GCC
-        arguments = tuple(map(intern, self._expanded(rest, directory, family, unknown)))
-        flags = family.flags(arguments)
-        last = dict(flags)
-        path = self._search_path(flags, directory, "-nostdinc" not in arguments, unknown)
-        path = path._replace(unit_folder=folder_of(unit)) if family is MSVC else path
-        return CompileCommand(
+        is_msvc = "--driver-mode=cl" in rest or (bool(rest) and driver_named(rest[0]) is MSVC)
+        driver = MSVC if is_msvc else driver_named(program)
+        unknown = [f"the driver {program_name(program)}"] if program and not driver else []
+        unknown += (
+            f"the variable {one.partition('=')[0]}" for one in launcher if _COMPILER_VARIABLE.match(one)
+        )
+        driver = driver or GCC
+        arguments = tuple(map(intern, self._expanded(rest, directory, driver, unknown)))
+        macros, others = [], []
+        for option in effective(self._relevant(driver.parse(arguments), directory, unknown)):
+            if option.kind not in _MACROS:
+                others.append(option)
+                continue
+            macros.append(option)
+            if _COMMAND_SUBSTITUTION.match(option.value):
+                others.append(option._replace(effect=Effect.UNKNOWN))
+        # Units differ mostly in their macros and outputs, so the rest is worked out once for many.
+        key = (directory, driver, folder_of(unit) if driver is MSVC else "", tuple(others), tuple(unknown))
+        shared = self._settings.get(key)
+        if not shared:
+            shared = self._settings[key] = self._without_macros(*key)
+        is_cxx = unit.endswith(".c") and "--driver-mode=g++" in arguments
+        return shared._replace(
             unit=unit,
-            directory=intern(directory),
             launcher=launcher,
-            driver=driver,
+            driver=program,
             arguments=arguments,
-            dialect=family.dialect,
-            search_path=self._search_paths.setdefault(path, path),
-            macros=tuple(_macros(flags)),
-            standard=last.get(Role.STANDARD, ""),
-            language=last.get(Role.LANGUAGE, ""),
+            macros=tuple(_macro(option, driver.dialect) for option in macros),
+            language=shared.language or ("c++" if is_cxx else ""),
         )
 
-    def _search_path(
-        self, flags: list[Flag], directory: str, has_usual_folders: bool, unknown: list[str]
-    ) -> SearchPath:
-        values = _by_role(flags)
-        sysroot = (values.get(Role.HEADER_SYSROOT) or values.get(Role.SYSROOT) or [""])[-1]
+    def _relevant(self, options: list[Option], directory: str, unknown: list[str]) -> list[Option]:
+        """Those that bear on preprocessing. Adds to `unknown` what only a shell could read."""
+        relevant, no_effect, file = [], Effect.NONE, Kind.INPUT  # an Enum's members are slow to look up
+        for option in options:
+            if option.effect is not no_effect:
+                relevant.append(option)
+            elif option.kind is file and self._needs_shell(option, directory):
+                unknown.append(option.text)
+        return relevant
 
-        def folders(role: Role) -> dict[str, None]:
-            written = filter(None, values.get(role, ()))
+    def _needs_shell(self, option: Option, directory: str) -> bool:
+        if option.kind not in _PATHS or not _SHELL_SYNTAX.search(option.value):
+            return False
+        return self._source.kind(self._folder(directory, option.value)) is FileKind.NOTHING
+
+    def _without_macros(
+        self,
+        directory: str,
+        driver: Driver,
+        unit_folder: str,
+        options: Sequence[Option],
+        unknown: Sequence[str],
+    ) -> CompileCommand:
+        values = _values(options, driver)
+        unsearched = [*unknown, *(one.text for one in options if self._hides_headers(one, directory))]
+        path = self._search_path(values, directory, unsearched)._replace(unit_folder=unit_folder)
+        language = values.get(Kind.LANGUAGE, [""])[-1]
+        charset = values.get(Kind.CHARSET, [""])[-1]
+        unknown_flags = [*path.not_understood, *(one.text for one in options if one.effect is Effect.UNKNOWN)]
+        unknown_flags += [] if is_known_language(language) else [f"-x {language}"]
+        return CompileCommand(
+            unit="",
+            directory=intern(directory),
+            launcher=(),
+            driver="",
+            arguments=(),
+            dialect=driver.dialect,
+            search_path=self._search_paths.setdefault(path, path),
+            macros=(),
+            standard=values.get(Kind.STANDARD, [""])[-1],
+            language=language,
+            charset="" if charset.lower().replace("-", "") == "utf8" else charset,
+            unknown_flags=tuple(dict.fromkeys(unknown_flags)),
+        )
+
+    def _hides_headers(self, option: Option, directory: str) -> bool:
+        """Whether it may lead the compiler to headers that we do not find."""
+        if option.effect is Effect.UNKNOWN_SEARCH or self._needs_shell(option, directory):
+            return True
+        # The project has a specs file of its own, under the name of one that comes with compilers.
+        return option.kind is Kind.SPECS and self._source.is_file(
+            join(directory, option.name.partition("=")[2])
+        )
+
+    def _search_path(self, values: _Values, directory: str, unknown: list[str]) -> SearchPath:
+        sysroot = (values.get(Kind.HEADER_SYSROOT) or values.get(Kind.SYSROOT) or [""])[-1]
+
+        def folders(kind: Kind) -> dict[str, None]:
+            written = filter(None, values.get(kind, ()))
             return dict.fromkeys(self._folder(directory, _in_sysroot(sysroot, one)) for one in written)
 
-        system = folders(Role.SYSTEM_FOLDER)
-        if sysroot and has_usual_folders:
+        def headers(kind: Kind) -> dict[str, None]:
+            return dict.fromkeys(self._header(directory, one) for one in values.get(kind, ()))
+
+        system, after, guessed = folders(Kind.SYSTEM_FOLDER), folders(Kind.LAST_FOLDER), {}
+        if sysroot and Kind.NO_STANDARD_FOLDERS not in values:
             usual = (self._folder(directory, f"{sysroot}/{one}") for one in _BELOW_A_SYSROOT)
-            system |= dict.fromkeys(filter(self._source.is_folder, usual))
-        system |= folders(Role.LAST_FOLDER)
+            guessed = dict.fromkeys(filter(self._source.is_folder, usual))
+        all_system = system | guessed | after
         # A folder given both ways keeps only its place among the system folders.
-        user = [folder for folder in folders(Role.USER_FOLDER) if folder not in system]
-        quoted = [folder for folder in folders(Role.QUOTE_FOLDER) if folder not in system]
-        maps = {one: self._map(directory, one) for one in (*quoted, *user, *system) if one.endswith(".hmap")}
-        unknown += (
+        user = [folder for folder in folders(Kind.USER_FOLDER) if folder not in all_system]
+        quoted = [folder for folder in folders(Kind.QUOTE_FOLDER) if folder not in all_system]
+        maps = {
+            one: self._map(directory, one) for one in (*quoted, *user, *all_system) if one.endswith(".hmap")
+        }
+        unread = (
             f"the header map {name_of(path)}" for path, read in maps.items() if not (read and read.is_whole)
         )
+        named = system | after | folders(Kind.USER_FOLDER) | folders(Kind.QUOTE_FOLDER)
         return SearchPath(
             quoted=tuple(quoted),
-            angled=(*user, *system),
-            forced=tuple(dict.fromkeys(self._header(directory, one) for one in values.get(Role.FORCED, ()))),
-            frameworks=tuple(folders(Role.FRAMEWORK_FOLDER)),
+            angled=(*user, *all_system),
+            forced=tuple(headers(Kind.MACROS_ONLY) | headers(Kind.FORCED)),
+            frameworks=tuple(folders(Kind.FRAMEWORK_FOLDER)),
             maps=tuple(filter(None, maps.values())),
-            looks_beside=Role.SPLIT not in values,
-            not_understood=tuple(dict.fromkeys([*unknown, *values.get(Role.NOT_UNDERSTOOD, ())])),
+            looks_beside=Kind.SPLIT not in values,
+            not_understood=tuple(dict.fromkeys([*unknown, *unread])),
+            system=tuple(system),
+            after=tuple(folder for folder in after if folder not in system),
+            guessed=tuple(folder for folder in guessed if folder not in named),
+            macros_only=tuple(headers(Kind.MACROS_ONLY)),
+            precompiled=tuple(folders(Kind.PRECOMPILED_FILE)),
         )
 
     def _map(self, directory: str, path: str) -> HeaderMap | None:
@@ -115,23 +228,23 @@ class FlagReader:
         return self._forced[key]
 
     def _expanded(
-        self, words: Sequence[str], directory: str, family: Family, unknown: list[str]
+        self, words: Sequence[str], directory: str, driver: Driver, unknown: list[str]
     ) -> Iterator[str]:
         pending = list(reversed(words))
         opened = set()  # a response file may name itself
         while pending:
             word = pending.pop()
-            if family.response_flags and word.partition("=")[0] in family.response_flags:
+            if driver.response_flags and word.partition("=")[0] in driver.response_flags:
                 names = word.partition("=")[2] or (pending.pop() if pending else "")
                 pending += [
-                    f"@{name}" for name in reversed(names.split(",") if family.has_lists else [names])
+                    f"@{name}" for name in reversed(names.split(",") if driver.has_lists else [names])
                 ]
             elif not word.startswith("@"):
                 yield word
             elif word not in opened:
                 opened.add(word)
                 path = join(directory, word[1:].replace("\\", "/"))
-                if (more := self._response(path, family.dialect is Dialect.MSVC)) is None:
+                if (more := self._response(path, driver.dialect is Dialect.MSVC)) is None:
                     unknown.append(f"the response file {name_of(path)}")
                 pending += reversed(more or ())
 
@@ -157,17 +270,22 @@ def _programs(words: Sequence[str]) -> tuple[tuple[str, ...], str, Sequence[str]
     return tuple(words[:at]), words[at], words[at + 1 :]
 
 
-def _by_role(flags: list[Flag]) -> dict[Role, list[str]]:
+def _values(options: Sequence[Option], driver: Driver) -> _Values:
     """The values in order, once the flags that act on other flags have done so."""
-    values: dict[Role, list[str]] = {}
-    for role, value in flags:
-        if role in _PREFIXED:
-            role, value = _PREFIXED[role], values.get(Role.PREFIX, [""])[-1] + value
-        elif role is Role.FOLDER_IN_SYSROOT:
-            role, value = Role.SYSTEM_FOLDER, f"={value}"
-        elif role is Role.SPLIT:
-            values[Role.QUOTE_FOLDER] = values.pop(Role.USER_FOLDER, []) + values.get(Role.QUOTE_FOLDER, [])
-        values.setdefault(role, []).append(value)
+    values: _Values = {}
+    for option in options:
+        kind, value = option.kind, option.value
+        if kind in _PREFIXED:
+            kind, value = _PREFIXED[kind], values.get(Kind.PREFIX, [""])[-1] + value
+        elif kind is Kind.FOLDER_IN_SYSROOT:
+            kind, value = Kind.SYSTEM_FOLDER, f"={value}"
+        elif kind is Kind.SPLIT:
+            values[Kind.QUOTE_FOLDER] = values.pop(Kind.USER_FOLDER, []) + values.get(Kind.QUOTE_FOLDER, [])
+        elif kind is Kind.LANGUAGE:
+            value = _MSVC_LANGUAGES.get(option.name, value)
+        values.setdefault(kind, []).extend(
+            value.split(",") if driver.has_lists and kind in _PATHS else [value]
+        )
     return values
 
 
@@ -178,10 +296,8 @@ def _in_sysroot(sysroot: str, folder: str) -> str:
     return f"{sysroot}/{rest}" if sysroot else rest
 
 
-def _macros(flags: list[Flag]) -> Iterator[MacroFlag]:
-    for role, text in flags:
-        if role is Role.DEFINE:
-            name, equals, value = text.partition("=")
-            yield MacroFlag(intern(name), value if equals else "1")
-        elif role is Role.UNDEFINE:
-            yield MacroFlag(text, None)
+def _macro(option: Option, dialect: Dialect) -> MacroFlag:
+    if option.kind is Kind.UNDEFINE:
+        return MacroFlag(option.value, None)
+    name, *value = _MACRO_SIGNS[Dialect.GCC if option.via else dialect].split(option.value, maxsplit=1)
+    return MacroFlag(intern(name), value[0] if value else "1")

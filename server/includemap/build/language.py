@@ -36,6 +36,11 @@ _BY_EXTENSION = {
 _CXX_DRIVER = re.compile(r"\+\+|^icpx")
 
 
+def is_known_language(name: str) -> bool:
+    """`name` is a value of `-x`."""
+    return name in ("", "none") or name.removesuffix("-header") in _BY_FLAG
+
+
 def driver_name(command: CompileCommand) -> str:
     return name_of(command.driver.replace("\\", "/"))
 

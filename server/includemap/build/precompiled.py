@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.base.file_source import FileSource
 from includemap.build.command import CompileCommand
-from includemap.build.flag_values import FlagValues, Use, flag_values, located
+from includemap.build.flag_table import Kind
+from includemap.build.flag_values import FlagValues, flag_values, located
 from includemap.build.shared_flags import once_for_shared_flags
 
 SUFFIXES = (".gch", ".pch")
@@ -22,13 +23,13 @@ def precompiled_headers(source: FileSource, commands: Iterable[CompileCommand]) 
             # CMake compiles an empty source, with the header forced on it.
             forced = command.search_path.forced
             header = forced[-1] if forced and not is_header else command.unit
-            output = flag_values(command).get(Use.OUTPUT, [f"{command.unit}.gch"])[-1]
+            output = flag_values(command).get(Kind.OUTPUT, [f"{command.unit}.gch"])[-1]
             made[source.real_path(located(command, output))] = header
     return made
 
 
 def makes_precompiled(command: CompileCommand, values: FlagValues) -> bool:
-    return Use.MADE_PRECOMPILED in values or _has_header_flags(command)
+    return Kind.MADE_PRECOMPILED in values or _has_header_flags(command)
 
 
 def _has_header_flags(command: CompileCommand) -> bool:

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from includemap.base.disk import DISK
+from includemap.base.file_source import Stamp
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import is_absolute, name_of, slashed
 from includemap.base.programs import Output, run_program
@@ -35,12 +37,18 @@ _MOST_BYTES = 8 * MEGABYTE
 _INPUT = "probe"
 _LINE = re.compile(r'(?m)^#(?:(?:line)? \d+ "(.*)"|(define|undef) (\w+)(.*))')
 _FOLDERS = re.compile(r"(?s)search starts here:\n(.*?)End of search list\.")
+_FILES = re.compile(r'(?m)^(?: "?(.+?)"? -(?:cc1|E) |(?:Configuration file:|Reading specs from) (.+))')
+_ABSENT_FOLDER = re.compile(r'(?m)^ignoring nonexistent directory "(.+)"')
 _FRAMEWORK = " (framework directory)"
 _ANSWER = re.compile(r'(?m)^\s*"(\d{1,9})"\s+(\d{1,18})L?\s*$')
 
 
 class NoAnswerError(Exception):
     """The program ended, but told us nothing. The message goes after its name."""
+
+
+def stamp_of(path: str) -> Stamp | None:
+    return DISK.stamp(DISK.real_path(path))
 
 
 def folder_variables() -> tuple[tuple[str, str], ...]:
@@ -69,6 +77,9 @@ class Prober:
             raise NoAnswerError("did not print its macros and folders")
         folders = [line for line in map(_path, listing[1].splitlines()) if is_absolute(line)]
         present = _answers(output)
+        files = filter(
+            is_absolute, (_path(program or file) for program, file in _FILES.findall(output.errors))
+        )
         family, version = _identity(macros)
         return Toolchain(
             name=printable(f"{name_of(invocation.path)} {version}".strip()),
@@ -80,6 +91,8 @@ class Prober:
             folders=tuple(folder for folder in folders if not folder.endswith(_FRAMEWORK)),
             frameworks=tuple(one.removesuffix(_FRAMEWORK) for one in folders if one.endswith(_FRAMEWORK)),
             implicit=implicit,
+            files=tuple((path, stamp_of(path)) for path in files),
+            absent_folders=tuple(filter(is_absolute, map(_path, _ABSENT_FOLDER.findall(output.errors)))),
         )
 
     def features(self, invocation: Invocation, features: Sequence[Feature]) -> Features:

@@ -1,95 +1,100 @@
-"""The fixed list of flags that a compiler may be asked with. None of them loads code or writes a file.
-
-A database comes with the workspace, so whatever is not listed here is dropped.
-"""
+"""Which of a command's options a compiler may be asked with. A database comes with the workspace, so few are."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from includemap.build.command import CompileCommand, Dialect
+from includemap.build.command import CompileCommand
+from includemap.build.flag_table import Effect, Kind, Option
 from includemap.build.flag_values import located
+from includemap.build.flags import effective, options_of
 from includemap.build.language import Language
 from includemap.build.shared_flags import once_for_shared_flags
+from includemap.build.toolchain import Family, Toolchain
+from includemap.build.trust import Trust
 
-# No `/`: Clang makes the name of a configuration file from its target.
-_VALUE = r"\w[\w.+,-]*"
-
-_MACHINE_SETTINGS = r"""
-    arch cpu tune fpu fpmath float-abi abi cmodel code-model mcu fp16-format branch-protection sve-vector-bits
-    (?:macosx?|ios|iphoneos|ios-simulator|tvos|watchos)-version-min
-"""
-_MACHINE_SWITCHES = r"""
-    16 32 64 x32 mmx 3dnowa? 80387 s?sse[\d.a]* avx[\w.-]* amx-\w+ fma4? f16c xop aes vaes pclmul vpclmulqdq
-    sha gfni bmi2? lzcnt popcnt abm adx tbm cx16 crc32 movbe rdrnd rdseed rtm xsave\w* fxsr fsgsbase prfchw
-    clflushopt clwb waitpkg shstk general-regs-only soft-float hard-float long-double-\d+ thumb arm
-    thumb-interwork big-endian little-endian unaligned-access strict-align cmse altivec vsx power\d+-vector
-    msa lsx lasx simd128 relaxed-simd atomics bulk-memory unicode threads ms-bitfields
-"""
-_FEATURE_SWITCHES = r"""
-    exceptions cxx-exceptions rtti pic PIC pie PIE openmp openmp-simd openacc fast-math finite-math-only
-    math-errno unsafe-math-optimizations associative-math reciprocal-math signed-zeros trapping-math
-    rounding-math signaling-nans signed-char unsigned-char short-wchar short-enums char8_t freestanding hosted
-    builtin inline gnu89-inline gnu-keywords operator-names stack-protector(?:-all|-strong|-explicit)?
-    coroutines(?:-ts)? concepts contracts sized-deallocation aligned-new aligned-allocation threadsafe-statics
-    blocks objc-arc objc-exceptions ms-extensions ms-compatibility declspec asynchronous-unwind-tables
-    cf-protection experimental-library
-"""
-_FEATURE_SETTINGS = r"""
-    sanitize no-sanitize cf-protection openmp-version abi-version ms-compatibility-version msc-version
-    gnuc-version objc-runtime
-"""
-_MSVC_FLAGS = rf"""
-    std:{_VALUE} arch:{_VALUE} Zc:[\w:]+-? fp:\w+ EH[acrs-]+ M[DT]d? LDd? GR-? O[12bdgistxy0-3-]+ J X Zl
-    permissive-? openmp volatile:\w+
-"""
-
-
-def _any_of(patterns: str) -> str:
-    return f"(?:{'|'.join(patterns.split())})"
-
-
-_SHARED = (
-    rf"--target={_VALUE}|--driver-mode=(?:gcc|g\+\+|cl)"
-    rf"|-m(?:no-)?{_any_of(_MACHINE_SWITCHES)}|-m{_any_of(_MACHINE_SETTINGS)}={_VALUE}"
-    rf"|-f(?:no-)?{_any_of(_FEATURE_SWITCHES)}|-f{_any_of(_FEATURE_SETTINGS)}={_VALUE}"
-)
-_ALLOWED = {
-    Dialect.GCC: re.compile(
-        rf"{_SHARED}|--?std={_VALUE}|-stdlib={_VALUE}|-O(?:\d|[sgz]|fast)?|-ansi|-pthread|-undef"
-        r"|-nostdinc(?:\+\+)?|-nostdlibinc|-nobuiltininc|-nocudainc|-nogpuinc",
-        re.ASCII,
+# No path: Clang makes the name of a configuration file from its target, and avr-gcc that of a specs file from -mmcu.
+_PLAIN_VALUE = re.compile(r"(?:\w[\w.+,-]*)?", re.ASCII)
+# For a GPU, Clang finds out what `native` is by running a program, which it also seeks below the sysroot.
+_GPU_TARGET = re.compile(r"nvptx|amdgcn|r600|spir")
+_CPU_MACROS = (
+    *("__x86_64__", "__i386__", "__aarch64__", "__arm__", "__riscv", "__powerpc__", "__mips__", "__s390__"),
+    *(
+        "__sparc__",
+        "__loongarch__",
+        "__m68k__",
+        "__hexagon__",
+        "__xtensa__",
+        "__AVR__",
+        "__MSP430__",
+        "__wasm__",
     ),
-    Dialect.MSVC: re.compile(rf"{_SHARED}|[/-]{_any_of(_MSVC_FLAGS)}", re.ASCII),
-}
-_NAME = re.compile(_VALUE, re.ASCII)
-_TAKES_A_NAME = ("-target", "-arch")
-# Each gives a folder that only headers are read from, and is passed joined to its absolute path.
-_TAKES_A_FOLDER = {
-    Dialect.GCC: re.compile(r"(?s)(--sysroot|--cuda-path|--gcc-toolchain|-isysroot)=?(.*)"),
-    Dialect.MSVC: re.compile(r"(?s)([/-](?:winsysroot|vctoolsdir|winsdkdir)):?(.*)"),
-}
-# The word after one of these is meant for another tool, though it may look like a flag of ours.
-_HANDS_ON = re.compile(r"-X(?!$)\S*|-mllvm")
-_STANDARD = re.compile(r"--?std=|[/-]std:")
+)
+
+
+class InertFlags(NamedTuple):
+    words: tuple[str, ...]
+    left_out: tuple[str, ...]  # options that may change the answers, and are not passed
 
 
 @once_for_shared_flags
-def safe_flags(command: CompileCommand, language: Language) -> tuple[str, ...]:
-    flags: list[str] = []
-    words = iter(command.arguments)
-    for word in words:
-        if _ALLOWED[command.dialect].fullmatch(word):
-            flags += [word] if _suits(word, language) else []
-        elif word in _TAKES_A_NAME:
-            name = next(words, "")
-            flags += [word, name] if _NAME.fullmatch(name) else []
-        elif flag := _TAKES_A_FOLDER[command.dialect].fullmatch(word):
-            folder = located(command, flag[2] or next(words, ""))
-            flags.append(f"{flag[1]}={folder}" if word.startswith("--") else flag[1] + folder)
-        elif _HANDS_ON.fullmatch(word):
-            next(words, "")
-    return tuple(flags)
+def inert_flags(command: CompileCommand, language: Language) -> tuple[InertFlags, Sequence[Option]]:
+    """The flags that name no folder, and the options that do. `folder_flags` decides on those."""
+    asked = (Effect.ASK, Effect.ASK_FOLDER)
+    options = effective([one for one in options_of(command) if one.effect in asked])
+    is_gpu = any(one.kind is Kind.TARGET and _GPU_TARGET.match(one.value) for one in options)
+    words: list[str] = []
+    left_out, folders = [], []
+    for option in options:
+        if option.effect is Effect.ASK_FOLDER:
+            folders.append(option)
+        elif not _is_inert(option, is_gpu) or option.text in command.unknown_flags:
+            left_out.append(option.text)
+        # Clang refuses the standard of another language, which a borrowed command may have.
+        elif option.kind is not Kind.STANDARD or ("++" in option.value) == language.is_cxx:
+            words += option.words
+    return InertFlags(tuple(words), tuple(left_out)), folders
 
 
-def _suits(flag: str, language: Language) -> bool:
-    """Clang refuses the standard of another language, which a borrowed command may have."""
-    return not _STANDARD.match(flag) or ("++" in flag) == language.is_cxx
+def _is_inert(option: Option, is_gpu: bool) -> bool:
+    if not _PLAIN_VALUE.fullmatch(option.value) or (is_gpu and option.value == "native"):
+        return False
+    # The tool behind the driver has other flags, and may read the same words differently.
+    return not option.via or option.kind is Kind.STANDARD or option.name.startswith(("-f", "-m", "-O"))
+
+
+def folder_flags(
+    command: CompileCommand, options: Sequence[Option], plain: Toolchain, trust: Trust
+) -> InertFlags:
+    """`plain` is what the compiler answered without them, which tells what it would do with a folder."""
+    words, left_out = [], []
+    # GCC takes the last sysroot, so the one for headers goes last.
+    for option in sorted(options, key=lambda option: option.kind is Kind.HEADER_SYSROOT):
+        if option.kind is Kind.GPU_INSTALLATION and plain.language is not Language.CUDA:
+            continue
+        folder = option.value and located(command, option.value)
+        flag = _folder_flag(option, plain)
+        holds_programs = option.kind is Kind.GCC_INSTALLATION and not trust.allows_folder(folder)
+        if flag and folder and not holds_programs:
+            words.append(flag + folder)
+        elif folder:
+            left_out.append(option.text)
+    return InertFlags(tuple(words), tuple(left_out))
+
+
+def _folder_flag(option: Option, plain: Toolchain) -> str:
+    """The flag that makes this compiler read only headers from the option's folder. Empty if there is none."""
+    if option.via or option.kind is Kind.GPU_INSTALLATION:
+        return ""
+    if plain.family is Family.GCC:
+        # With --sysroot, the driver would also seek specs files there.
+        return "-isysroot" if option.kind in (Kind.SYSROOT, Kind.HEADER_SYSROOT) else ""
+    # To preprocess for a CPU, Clang starts no program but itself.
+    is_cpu = plain.language is not Language.CUDA and any(name in plain.macros for name in _CPU_MACROS)
+    if plain.family is not Family.CLANG or not is_cpu:
+        return ""
+    return (
+        option.name
+        if option.kind in (Kind.HEADER_SYSROOT, Kind.WINDOWS_SDK)
+        else f"--{option.name.lstrip('-')}="
+    )

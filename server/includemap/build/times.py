@@ -10,7 +10,8 @@ from includemap.base.file_source import Contents, FileSource, Kind, UnreadableEr
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import ancestors, folder_of, join
 from includemap.build.command import CompileCommand, Dialect
-from includemap.build.flag_values import Use, flag_values, located
+from includemap.build.flag_table import Kind as FlagKind
+from includemap.build.flag_values import flag_values, located
 from includemap.build.ninja_log import LOG_NAME, LogEntry, log_entries
 from includemap.build.time_trace import inclusive_seconds, spans_of
 
@@ -56,7 +57,7 @@ def header_times(source: FileSource, command: CompileCommand) -> dict[str, Timin
 
 
 def _output(command: CompileCommand) -> str:
-    output = flag_values(command).get(Use.OUTPUT, ["./"])[-1]
+    output = flag_values(command).get(FlagKind.OUTPUT, ["./"])[-1]
     if output.endswith("/"):
         output += stem(command.unit) + (".obj" if command.dialect is Dialect.MSVC else ".o")
     return join(command.directory, output)
@@ -64,7 +65,8 @@ def _output(command: CompileCommand) -> str:
 
 def _trace(source: FileSource, command: CompileCommand) -> str:
     output = _output(command)
-    place = located(command, flag_values(command).get(Use.TRACE, [folder_of(output)])[-1])
+    named = filter(None, reversed(flag_values(command).get(FlagKind.TRACE, ())))
+    place = located(command, next(named, folder_of(output)))
     return place if place.endswith(".json") or source.is_file(place) else f"{place}/{stem(output)}.json"
 
 

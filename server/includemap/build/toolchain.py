@@ -26,6 +26,7 @@ class Invocation(NamedTuple):
     language: Language
     flags: tuple[str, ...]
     environment: tuple[tuple[str, str], ...]  # the variables that move its folders
+    left_out: tuple[str, ...] = ()  # options of the command that are not safe to pass
 
 
 class Feature(NamedTuple):
@@ -52,9 +53,18 @@ class Toolchain:
     folders: tuple[str, ...] = ()  # its system folders, in order
     frameworks: tuple[str, ...] = ()
     implicit: tuple[str, ...] = ()  # headers that it reads ahead of every unit
+    # The answers also depend on these: the program behind the driver, its configuration and specs files,
+    # and the folders that it would search if they were there.
+    files: tuple[tuple[str, Stamp | None], ...] = field(default=(), compare=False, repr=False)
+    absent_folders: tuple[str, ...] = field(default=(), compare=False, repr=False)
     # What had been learnt when this record was made. Learning more does not make it another toolchain.
     features: Features = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def path(self) -> str | None:
         return self.invocation.path if self.invocation else None
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The options that the compiler was not asked with, though they may change its answers."""
+        return self.invocation.left_out if self.invocation else ()

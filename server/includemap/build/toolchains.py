@@ -1,6 +1,5 @@
 """Gives the toolchain of a command, running each compiler as seldom as it can."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -10,7 +9,10 @@ from includemap.base.paths import folder_of, is_absolute
 from includemap.base.programs import ProgramError, find_program, path_folders
 from includemap.build.assumptions import assumed_toolchain, under_nvcc
 from includemap.build.command import CompileCommand, Dialect, SearchPath
-from includemap.build.flag_values import Use, flag_values, located
+from includemap.build.drivers import NVCC, driver_named
+from includemap.build.flag_table import Effect, Kind, Option
+from includemap.build.flag_values import flag_values, located
+from includemap.build.flags import options_of
 from includemap.build.language import Language, driver_name, language_of
 from includemap.build.probes import (
     FEATURE_ARGUMENT,
@@ -18,15 +20,15 @@ from includemap.build.probes import (
     NoAnswerError,
     Prober,
     folder_variables,
+    stamp_of,
 )
-from includemap.build.safe_flags import safe_flags
+from includemap.build.safe_flags import InertFlags, folder_flags, inert_flags
 from includemap.build.toolchain import Feature, Features, Invocation, Toolchain
 from includemap.build.trust import Refusal, Trust
 
 _SECONDS = 10.0
 _C_DRIVERS = ("cc", "gcc", "clang")
 _CXX_DRIVERS = ("c++", "g++", "clang++")
-_NVCC = re.compile(r"(?i)nvcc(?:\.exe)?")
 _HOW_TO_MEND = "Check that it runs with the build's flags on this machine"
 
 Learnt = Mapping[Invocation, Toolchain | Refusal]
@@ -40,6 +42,8 @@ class Toolchains:
         self._prober = Prober(policy.search_path(), seconds)
         self._environment = folder_variables()
         self._learnt: dict[Invocation, Toolchain | Refusal] = {}
+        self._checked: set[Invocation] = set()  # those in `_learnt` that were made or validated here
+        self._folders: dict[object, InertFlags] = {}
         self._programs: dict[tuple[str, str], str | Refusal] = {}
         self._stamps: dict[str, Stamp | None] = {}
         self._stopped: dict[str, Refusal] = {}  # compilers that hung or would not start are not tried again
@@ -48,7 +52,7 @@ class Toolchains:
 
     def of(self, command: CompileCommand) -> Toolchain:
         language = language_of(command)
-        if _NVCC.fullmatch(driver_name(command)):
+        if driver_named(command.driver) is NVCC:
             return self._of_nvcc(command, language)
         if not command.driver:
             command = command._replace(driver=self._default_driver(language))
@@ -56,13 +60,16 @@ class Toolchains:
         if isinstance(program, Refusal):
             self._refusals.setdefault(program.reason, program)
             return assumed_toolchain(command, language, program)
-        flags = safe_flags(command, language)
+        (flags, left_out), folders = inert_flags(command, language)
         invocation = Invocation(
-            program, self._stamp(program), command.dialect, language, flags, self._environment
+            program, self._stamp(program), command.dialect, language, flags, self._environment, left_out
         )
-        if invocation not in self._learnt:
-            self._learnt[invocation] = self._stopped.get(program) or self._probe(invocation)
-        answer = self._learnt[invocation]
+        answer = self._answer(invocation)
+        if folders and isinstance(answer, Toolchain):
+            more = self._folder_flags(command, tuple(folders), answer)
+            answer = self._answer(
+                invocation._replace(flags=flags + more.words, left_out=left_out + more.left_out)
+            )
         if isinstance(answer, Refusal):
             return assumed_toolchain(command, language, self._refusals.setdefault(program, answer))
         return answer
@@ -108,7 +115,8 @@ class Toolchains:
 
     def is_current(self) -> bool:
         """Whether each compiler that was used is still the program that it was."""
-        return all(DISK.stamp(DISK.real_path(path)) == stamp for path, stamp in self._stamps.items())
+        is_same = all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return is_same and not any(_is_stale(self._learnt[one]) for one in self._checked)
 
     def refusals(self) -> list[Refusal]:
         """One message for each compiler that gave no answers."""
@@ -127,6 +135,21 @@ class Toolchains:
             elif not isinstance(known, Toolchain):
                 self._learnt[invocation] = answer
 
+    def _answer(self, invocation: Invocation) -> Toolchain | Refusal:
+        if invocation not in self._checked:
+            self._checked.add(invocation)
+            if invocation not in self._learnt or _is_stale(self._learnt[invocation]):
+                self._learnt[invocation] = self._stopped.get(invocation.path) or self._probe(invocation)
+        return self._learnt[invocation]
+
+    def _folder_flags(
+        self, command: CompileCommand, options: tuple[Option, ...], plain: Toolchain
+    ) -> InertFlags:
+        key = (command.directory, options, plain.invocation)
+        if key not in self._folders:
+            self._folders[key] = folder_flags(command, options, plain, self.policy)
+        return self._folders[key]
+
     def _answered(self) -> dict[Invocation, Toolchain]:
         return {key: answer for key, answer in self._learnt.items() if isinstance(answer, Toolchain)}
 
@@ -139,7 +162,7 @@ class Toolchains:
 
     def _stamp(self, program: str) -> Stamp | None:
         if program not in self._stamps:
-            self._stamps[program] = DISK.stamp(DISK.real_path(program))
+            self._stamps[program] = stamp_of(program)
         return self._stamps[program]
 
     def _default_driver(self, language: Language) -> str:
@@ -148,12 +171,14 @@ class Toolchains:
 
     def _of_nvcc(self, command: CompileCommand, language: Language) -> Toolchain:
         host_language = Language.CXX if language is Language.CUDA else language
-        driver = flag_values(command).get(Use.HOST_COMPILER, [""])[-1]
+        driver = flag_values(command).get(Kind.HOST_COMPILER, [""])[-1]
         if driver and DISK.is_folder(located(command, driver)):
             driver += "/g++"
-        # Its other flags, such as -arch, are not the host compiler's.
-        standard = (f"-std={command.standard}",) if command.standard else ()
-        host = self.of(command._replace(driver=driver, arguments=standard, language=host_language.value))
+        if driver_named(driver) is NVCC:
+            driver = ""
+        asked = (one for one in options_of(command) if one.effect in (Effect.ASK, Effect.ASK_FOLDER))
+        words = tuple(word for option in asked for word in option.words if word != "-Xcompiler")
+        host = self.of(command._replace(driver=driver, arguments=words, language=host_language.value))
         is_bare = driver_name(command) == command.driver
         nvcc = find_program(command.driver, path_folders()) if is_bare else located(command, command.driver)
         return under_nvcc(host, nvcc and DISK.real_path(nvcc), language)
@@ -179,6 +204,13 @@ class Toolchains:
 
     def _stop(self, program: str, error: ProgramError) -> Refusal:
         return self._stopped.setdefault(program, Refusal(f"{program} {error}", _HOW_TO_MEND))
+
+
+def _is_stale(answer: Toolchain | Refusal) -> bool:
+    return isinstance(answer, Toolchain) and (
+        any(stamp_of(path) != stamp for path, stamp in answer.files)
+        or any(map(DISK.is_folder, answer.absent_folders))
+    )
 
 
 def _can_answer(toolchain: Toolchain, feature: Feature) -> bool:

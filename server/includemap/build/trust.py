@@ -17,6 +17,8 @@ _COMPILER_NAME = re.compile(
     r"(?:-?(?:mp-)?\d[\d.]*)?(?:-posix|-win32)?(?:\.exe)?"
 )
 _CL = re.compile(r"(?i)cl(?:\.exe)?")
+_CACHE = re.compile(r"(?i)(?:s?ccache|distcc|icecc|buildcache)(?:\.exe)?")
+_HOW_TO_GET = "Install it, or configure the build on this machine"
 _HOW_TO_TRUST = "If you trust it, name it in the setting includemap.trustedCompilers or with --trust-compiler"
 
 
@@ -45,21 +47,45 @@ class Trust:
         folders = [folder_of(join(directory, driver))] if "/" in driver else path_folders()
         path = find_program(name, folders)
         if not path:
-            return Refusal(f"{driver} was not found", "Install it, or configure the build on this machine")
-        if any(fnmatch(one, glob) for one in (path, DISK.real_path(path)) for glob in self.trusted):
+            return Refusal(f"{driver} was not found", _HOW_TO_GET)
+        real = DISK.real_path(path)
+        if _CACHE.fullmatch(name_of(real)) and not _CACHE.fullmatch(name):
+            return self._behind_cache(path)
+        if self._is_trusted(path):
             return path
+        if self._is_trusted(real):
+            # A script looks for its helpers beside the path by which it was started.
+            return real if self._is_in_workspace(folder_of(path)) else path
         return self._ordinary(path)
+
+    def allows_folder(self, folder: str) -> bool:
+        """Whether a compiler may be told of a folder that holds programs."""
+        return self._is_trusted(f"{DISK.real_path(folder)}/") or not self._is_in_workspace(folder)
 
     def search_path(self) -> str:
         """PATH for a compiler, which may itself look for programs."""
         return os.pathsep.join(self._folders())
+
+    def _is_trusted(self, path: str) -> bool:
+        return any(fnmatch(path, glob) for glob in self.trusted)
+
+    def _behind_cache(self, link: str) -> str | Refusal:
+        """A link to ccache runs the next program of its name on PATH, and that is the one that answers."""
+        path = self._on_path(name_of(link), path_folders())
+        return (
+            self.program(path, "") if path else Refusal(f"No compiler was found behind {link}", _HOW_TO_GET)
+        )
+
+    def _on_path(self, name: str, folders: list[str]) -> str | None:
+        found = filter(None, (find_program(name, [folder]) for folder in folders))
+        return next((path for path in found if not _CACHE.fullmatch(name_of(DISK.real_path(path)))), None)
 
     def _ordinary(self, path: str) -> str | Refusal:
         if self._is_in_workspace(path):
             return Refusal(f"{path} was not run, as it is inside the workspace", _HOW_TO_TRUST)
         if not _COMPILER_NAME.fullmatch(name_of(path)):
             return Refusal(f"{path} was not run, as its name is not a compiler's", _HOW_TO_TRUST)
-        usual = find_program(name_of(path), self._folders())
+        usual = self._on_path(name_of(path), self._folders())
         if not usual or DISK.real_path(usual) != DISK.real_path(path) or self._is_in_workspace(usual):
             return Refusal(f"{path} was not run, as it is not the one on PATH", _HOW_TO_TRUST)
         return usual

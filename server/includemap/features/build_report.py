@@ -1,5 +1,6 @@
-"""The doctor's word on the `build` view: which compiler was asked, what stayed unknown, and how to mend it."""
+"""The part of `doctor` about costs: which compiler was asked, why figures are estimates, and what would help."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,13 +20,15 @@ _REMEDIES = {
 
 def build_report(index: Index) -> dict[str, Any]:
     view, ledger = index.build, index.build.ledger
-    doubts = (
-        [one for one in ledger.doubts.most_common() if one[0].kind is not DoubtKind.COMPILER]
-        if ledger
-        else []
-    )
+    reasons: Counter[tuple[DoubtKind, str]] = Counter()
+    for doubt, units in ledger.doubts.items() if ledger else ():
+        if doubt.kind is DoubtKind.UNKNOWN_FLAG:  # one line for all the units that have the flag
+            reasons[doubt.kind, doubt.message()] += units
+        elif doubt.kind is not DoubtKind.COMPILER:
+            reasons[doubt.kind, where_and_what(index, doubt)] += units
+    commonest = reasons.most_common(_MOST_UNKNOWN)
     remedies = [_GET_A_DATABASE] if ledger and ledger.is_rough else []
-    remedies += (_REMEDIES[doubt.kind] for doubt, _ in doubts[:_MOST_UNKNOWN] if doubt.kind in _REMEDIES)
+    remedies += (_REMEDIES[kind] for (kind, _), _ in commonest if kind in _REMEDIES)
     return {
         "compilers": list(map(printable, view.compilers)),
         "not_asked": [{"reason": printable(one.reason), "remedy": one.remedy} for one in view.refusals],
@@ -33,9 +36,7 @@ def build_report(index: Index) -> dict[str, Any]:
         "units": ledger.units if ledger else 0,
         "weighed": ledger.weighed if ledger else 0,
         "estimates": (ledger.weighed if ledger.is_rough else ledger.estimates) if ledger else 0,
-        "unknown": [
-            {"what": where_and_what(index, doubt), "units": units} for doubt, units in doubts[:_MOST_UNKNOWN]
-        ],
+        "unknown": [{"what": what, "units": units} for (_, what), units in commonest],
         "remedies": list(dict.fromkeys(remedies)),
         "measured": {"units": len(view.times.units), "headers": len(view.times.headers)},
     }

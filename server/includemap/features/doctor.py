@@ -47,6 +47,8 @@ def examine(index: Index) -> dict[str, Any]:
                 "path": index.label(one.path),
                 "units": len(one.units()),
                 "not_understood": list(map(printable, one.not_understood())),
+                "unknown_flags": list(map(printable, one.unknown_flags())),
+                "configuration": printable(one.configuration),
             }
             for one in index.survey.databases
         ],

@@ -32,6 +32,10 @@ def _databases(report: _Report) -> Iterator[str]:
         yield f"{one['path']}: {count(one['units'], 'unit')}" if one["units"] else one["path"]
         if one["not_understood"]:
             yield f"  not understood, so inference fills the gap: {some(one['not_understood'], 8)}"
+        if one["unknown_flags"]:
+            yield f"  flags whose effect is not known, so costs are estimates: {some(one['unknown_flags'], 8)}"
+        if one["configuration"]:
+            yield f"  has several configurations; costs are those of {one['configuration']}"
 
 
 def _includes(report: _Report) -> Iterator[str]:

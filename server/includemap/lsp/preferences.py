@@ -1,6 +1,6 @@
 """What the client asks for, in `initializationOptions` and `workspace/didChangeConfiguration`."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from includemap.lsp.uris import Uris
@@ -19,20 +19,24 @@ class Preferences:
     doc_set: str = ""  # the URI of the chosen release
     database: str = ""  # the URI of the chosen build's compilation database
     trusted_compilers: tuple[str, ...] = ()
-    no_compiler: bool = False
+    compiler_is_off: bool = field(default=False, metadata={"key": "noCompiler"})
     trusted: bool = True  # the workspace is, so its build's commands may be run when the user asks
+
+    @property
+    def no_compiler(self) -> bool:
+        return self.compiler_is_off or not self.trusted
 
     def updated(self, values: Any) -> "Preferences":
         """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""
         values = values.get("includemap", values) if isinstance(values, dict) else None
         changes: dict[str, Any] = {}
-        for field in fields(self) if isinstance(values, dict) else ():
-            first, *rest = field.name.split("_")
-            value = values.get(first + "".join(map(str.title, rest)))
+        for one in fields(self) if isinstance(values, dict) else ():
+            first, *rest = one.name.split("_")
+            value = values.get(one.metadata.get("key") or first + "".join(map(str.title, rest)))
             if isinstance(value, list):
-                value = tuple(one for one in value if isinstance(one, str))
-            if type(value) is type(field.default):
-                changes[field.name] = value
+                value = tuple(item for item in value if isinstance(item, str))
+            if type(value) is type(one.default):
+                changes[one.name] = value
         return replace(self, **changes)
 
     def options(self, uris: Uris) -> Options:

@@ -12,6 +12,7 @@ class DoubtKind(Enum):
     """Each value words its doubt."""
 
     COMPILER = "{}"
+    UNKNOWN_FLAG = "the effect of {} is not known"
     MISSING_HEADER = "{} was not found"
     UNREADABLE = "not read: {}"
     UNKNOWN_TEST = "cannot decide `{}`, so both branches count"
@@ -31,7 +32,12 @@ class Doubt(NamedTuple):
         return self.kind.value.format(printable(self.text))
 
 
-_MOST = {DoubtKind.MISSING_HEADER: 20, DoubtKind.UNKNOWN_TEST: 10, DoubtKind.UNKNOWN_INCLUDE: 10}  # else one
+_MOST = {  # else one
+    DoubtKind.MISSING_HEADER: 20,
+    DoubtKind.UNKNOWN_TEST: 10,
+    DoubtKind.UNKNOWN_INCLUDE: 10,
+    DoubtKind.UNKNOWN_FLAG: 10,
+}
 _LOSE_A_HEADER = (DoubtKind.MISSING_HEADER, DoubtKind.UNKNOWN_INCLUDE)
 _LONGEST_TEXT = 500
 

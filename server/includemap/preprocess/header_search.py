@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from includemap.base.file_source import FileSource, Kind
 from includemap.base.paths import is_absolute, is_under
 from includemap.build.command import CompileCommand, HeaderMap
-from includemap.build.flag_values import Use, flag_values, located
 from includemap.build.shared_flags import once_for_shared_flags
 from includemap.build.toolchain import Toolchain
 
@@ -125,20 +124,18 @@ class Folders:
         return self._found.setdefault(found, found)
 
     def _search(self, command: CompileCommand, toolchain: Toolchain) -> Search:
-        values = flag_values(command)
-        system, last, frameworks = (
-            tuple(self.real[located(command, value)] for value in values.get(use, ()))
-            for use in (Use.SYSTEM_FOLDER, Use.LAST_FOLDER, Use.FRAMEWORK_FOLDER)
-        )
         path = command.search_path
-        key = (path._replace(forced=()), system, last, frameworks, toolchain.folders, toolchain.frameworks)
+        guessed = path.guessed if toolchain.refusal or toolchain.left_out else ()
+        key = (path._replace(forced=()), toolchain.folders, toolchain.frameworks, guessed)
         if key not in self._searches:
             # A folder that is given both ways keeps only its place among the system folders.
-            known = dict.fromkeys((*system, *(self.real[one] for one in toolchain.folders), *last))
+            own = (self.real[one] for one in toolchain.folders)
+            known = dict.fromkeys((*path.system, *guessed, *own, *path.after))
+            user = [folder for folder in path.angled if folder not in known and folder not in path.guessed]
             maps = {one.path: one for one in path.maps}
             angled = [
-                *(Stop(folder, header_map=maps.get(folder)) for folder in path.angled if folder not in known),
-                *(Stop(folder, holds_frameworks=True) for folder in frameworks),
+                *(Stop(folder, header_map=maps.get(folder)) for folder in user),
+                *(Stop(folder, holds_frameworks=True) for folder in path.frameworks),
                 *(Stop(folder, system=True) for folder in known),
                 *(Stop(folder, system=True, holds_frameworks=True) for folder in toolchain.frameworks),
             ]

@@ -78,6 +78,8 @@ class Preprocessor:
             walk.doubts.add(
                 DoubtKind.COMPILER, path, 0, f"{toolchain.refusal.reason}. {toolchain.refusal.remedy}"
             )
+        for flag in (*command.unknown_flags, *toolchain.left_out):
+            walk.doubts.add(DoubtKind.UNKNOWN_FLAG, path, 0, flag)
         # A unit's own outline is not kept, since other units seldom read it.
         outline = (self._outlines.get(path) or self._outline(path)) if text is None else outline_of(text)
         search = self._folders.search(command, toolchain)
