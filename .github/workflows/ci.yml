@@ -17,17 +17,17 @@ jobs:
   lint:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: 24
       - run: make lint vsix
         env:
           INCLUDEMAP_IMAGES_URL: ${{ github.server_url }}/${{ github.repository }}/raw/${{ github.sha }}/docs/images
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: includemap-universal
           path: build/includemap.vsix
@@ -44,19 +44,19 @@ jobs:
         include:
           - { platform: linux-x64, runner: ubuntu-22.04 }
           - { platform: linux-arm64, runner: ubuntu-22.04-arm }
-          - { platform: darwin-arm64, runner: macos-14 }
+          - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64, runner: windows-2022 }
     env:
       PLATFORM: ${{ matrix.platform }}
       INCLUDEMAP_IMAGES_URL: ${{ github.server_url }}/${{ github.repository }}/raw/${{ github.sha }}/docs/images
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: 24
       - run: python -m pip install --editable '.[dev]'
 
       - name: Test everything
@@ -80,7 +80,7 @@ jobs:
           npm ci
           npm run build
           node package.mjs "$PLATFORM"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: includemap-${{ matrix.platform }}
           path: build/includemap-${{ matrix.platform }}.*

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import shutil
@@ -6,6 +7,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
+from includemap.base.repository import Repository
 from support.histories import commit, git
 from support.projects import cli, cli_json, database, needs_gxx, write, write_files
 
@@ -227,3 +229,67 @@ def test_a_change_that_the_database_does_not_build_is_said_to_be_uncounted(proje
     append(project, "core/big.h", "int more;\n")
     assert cli_json(project, "review", "HEAD")["unread"] == ["core/big.h"]
     assert "Not counted: 1 changed file" in cli(project, "review", "HEAD")[1]
+
+
+@pytest.mark.parametrize("revisions", [("HEAD~", "HEAD"), ("HEAD", "HEAD~")])
+def test_a_unit_that_the_database_has_no_command_for_makes_an_estimate(project, revisions):
+    (project / "app/a.cpp").unlink()
+    commit(project)
+    database(project, "", "app/b.cpp")
+    review = cli_json(project, "review", *revisions)
+    assert (review["unread"], review["estimate"]) == (["app/a.cpp"], True)
+    database(project, "", "app/a.cpp", "app/b.cpp")
+    review = cli_json(project, "review", *revisions)
+    assert (review["unread"], review["estimate"]) == ([], False)
+    assert abs(review["lines_after"] - review["lines_before"]) == 2
+
+
+def test_a_workspace_with_a_folder_named_objects_is_not_taken_for_gits_store(project):
+    commit(project, {"app/objects/player.h": "#include <stddef.h>\n"})
+    assert changes(cli_json(project / "app", "review", "HEAD")) == {}
+
+
+@pytest.mark.parametrize("is_in_the_store", [True, False])
+def test_a_pointer_of_git_lfs_is_not_the_old_text(project, is_in_the_store):
+    id = hashlib.sha256(BIG.encode()).hexdigest()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{id}\nsize {len(BIG)}\n"
+    commit(project, {"core/big.h": pointer})
+    database(project, "", "app/b.cpp")
+    write_files(project, {"core/big.h": BIG + "int more;\n"})
+    write_files(project, {f".git/lfs/objects/{id[:2]}/{id[2:4]}/{id}": BIG} if is_in_the_store else {})
+    review = cli_json(project, "review", "HEAD")
+    found = review["lines_after"] - review["lines_before"], review["estimate"], review["unknown"]
+    assert found == ((1, False, []) if is_in_the_store else (0, True, ["core/big.h"]))
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_file_that_git_is_told_not_to_look_at_is_still_compared(project, mark, is_committed):
+    base = git(project, "rev-parse", "HEAD")
+    append(project, "core/big.h", "#include <stddef.h>\n")
+    if is_committed:
+        commit(project)
+    git(project, "update-index", mark, "core/big.h", "core/small.h")
+    assert [one["from"] for one in cli_json(project, "review", base)["added"]] == ["core/big.h"]
+    assert cli_json(project, "impact", "--since", base)["translation_units"] == ["app/b.cpp"]
+
+
+def test_a_change_outside_a_sparse_checkout_is_named(project):
+    commit(project, {"app/a.cpp": ""})
+    git(project, "sparse-checkout", "set", "core")
+    assert cli_json(project, "review", "HEAD~")["unknown"] == ["app/a.cpp"]
+    assert "**Not compared**" in cli(project, "review", "HEAD~", "--format", "markdown")[1]
+
+
+@pytest.mark.parametrize("has_main", [False, True])
+def test_the_default_base_is_the_usual_branch_that_the_topic_left_last(project, tmp_path, has_main):
+    git(project, "switch", "-c", "develop")
+    commit(project)
+    if not has_main:
+        git(project, "branch", "-D", "main")
+    git(tmp_path, "clone", project, "clone")
+    git(tmp_path / "clone", "remote", "set-head", "origin", "main" if has_main else "--delete")
+    for clone, expected in ((project, "develop"), (tmp_path / "clone", "origin/develop")):
+        git(clone, "switch", "-c", "topic")
+        commit(clone)
+        assert Repository(str(clone)).main_branch() == expected

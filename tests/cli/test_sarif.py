@@ -48,3 +48,11 @@ def test_fingerprints_differ_and_survive_shifted_lines(root):
     first, second = fingerprints(THRICE)
     assert first != second
     assert fingerprints(f"\n\n{THRICE}") == [first, second]
+
+
+def test_past_githubs_limit_the_least_severe_results_are_left_out(root, monkeypatch):
+    for module in ("sarif", "check"):
+        monkeypatch.setattr(f"includemap.cli.{module}.MOST_RESULTS", 2)
+    write_files(root, {"a.cpp": '#include "d\\h.h"\n', "d/h.h": "", "b.cpp": THRICE})
+    assert [result["level"] for result in run_of(root)["results"]] == ["warning", "warning"]
+    assert "left out the 1 least severe" in cli(root, "check", "--format", "sarif")[2]

@@ -1,6 +1,6 @@
 from support.client import Client, uri
 from support.histories import commit
-from support.projects import write, write_files
+from support.projects import cli_json, write, write_files
 
 PROJECT = """
     -- app/a.cpp --
@@ -43,3 +43,10 @@ def test_a_review_gives_places_that_exist_today(root):
     ]
     assert [(one["path"], one["site"]) for one in review["removed"]] == [("app/b.cpp", None)]
     assert [one["cycle"] for one in review["dependencies"]] == [["core", "app", "core"]]
+    printed = cli_json(root, "review", "main")
+    assert review["estimate"] is True
+    for key in ("lines_before", "lines_after", "estimate", "summary", "edited"):
+        assert review[key] == printed[key]
+    for ours, theirs in zip(printed["new_findings"], review["newFindings"], strict=True):
+        assert ours.items() <= theirs.items()
+    assert printed["added"][0].items() <= review["added"][0].items()

@@ -95,3 +95,17 @@ def arrows(index: Index, chain: Sequence[str], omitted: int = 0) -> str:
     if len(shown) < len(chain):
         names.insert(-1, f"({len(chain) + omitted - len(shown):,} more)")
     return " → ".join(names)
+
+
+def finding_as_json(index: Index, finding: Finding) -> dict[str, object]:
+    return {
+        "path": index.label(finding.place.file),
+        "line": finding.place.line,
+        "column": finding.place.line and finding.place.start + 1,
+        "code": finding.code,
+        "severity": finding.severity,
+        "message": finding.message,
+        "related": [
+            {"path": index.label(at.file), "line": at.line, "message": text} for at, text in finding.related
+        ],
+    }

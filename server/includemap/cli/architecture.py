@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from includemap.base.disk import DISK
+from includemap.base.file_kinds import is_test_folder
 from includemap.base.paths import folder_of
 from includemap.base.wording import count, printable, some
 from includemap.build.installs import installed_paths
@@ -16,7 +17,6 @@ from includemap.features.orphans import orphans_in
 from includemap.graph.tangles import Tangle
 from includemap.index.snapshot import Index
 from includemap.queries.components import Architecture, architecture_of, descend
-from includemap.queries.grouping import is_of_tests
 from includemap.workspace.mentions import mentioned_headers
 
 _MOST_LINES = 20  # of one cut, as text
@@ -39,7 +39,7 @@ def components(arguments: Namespace) -> int:
     else:
         print_lines(_as_text(index, architecture))
     cuts = architecture.includes_behind(architecture.cuts)
-    if in_tests := sum(is_of_tests(folder_of(index.relative(one.includer))) for one, _ in cuts):
+    if in_tests := sum(is_test_folder(folder_of(index.relative(one.includer))) for one, _ in cuts):
         note(
             f"tests have {in_tests:,} of the {count(len(cuts), 'include')} to remove; --without-tests leaves them out"
         )
@@ -74,25 +74,8 @@ def _patterns(patterns: list[str]) -> Globs:
         raise UsageError(f"--public: not a valid pattern: {printable(str(error))}") from error
 
 
-def _top_down(architecture: Architecture) -> list[str]:
-    return sorted(architecture.components, key=lambda path: -architecture.layers[path])
-
-
 def _as_json(index: Index, architecture: Architecture) -> dict[str, object]:
-    return {
-        "components": [
-            {
-                "path": path,
-                "files": architecture.sizes[path],
-                "layer": architecture.layers[path],
-                "folders": [folder or "." for folder in architecture.components[path].folders],
-            }
-            for path in _top_down(architecture)
-        ],
-        "dependencies": [
-            {"from": tail, "to": head, "includes": weight}
-            for (tail, head), weight in sorted(architecture.weights.items())
-        ],
+    return architecture.as_json() | {
         "tangles": [
             {
                 "components": tangle.nodes,
@@ -113,7 +96,7 @@ def _as_text(index: Index, architecture: Architecture) -> Iterator[str]:
     tangled = {path: number for number, one in enumerate(architecture.tangles, 1) for path in one.nodes}
     width = max(map(len, architecture.components))
     yield f"Layer  {'Component':{width}}   Files"
-    for path in _top_down(architecture):
+    for path in architecture.top_down():
         others = [
             folder or "." for folder in architecture.components[path].folders if (folder or ".") != path
         ]

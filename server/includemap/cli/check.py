@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from includemap.base.checkout import Checkout
@@ -13,7 +13,7 @@ from includemap.base.paths import is_under
 from includemap.base.wording import count
 from includemap.checks import heavy_include
 from includemap.checks.baseline import Baseline, baseline_of, entries_of
-from includemap.checks.finding import Finding
+from includemap.checks.finding import Finding, Place, finding_as_json
 from includemap.checks.runner import check_workspace
 from includemap.cli.arguments import (
     appraising,
@@ -30,8 +30,7 @@ from includemap.cli.baseline_file import (
     require_writable,
     write_baseline,
 )
-from includemap.cli.finding_formats import finding_as_json, finding_as_text
-from includemap.cli.sarif import as_sarif
+from includemap.cli.sarif import MOST_RESULTS, as_sarif
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.cli.usage import UsageError
 from includemap.config.codes import Severity
@@ -115,9 +114,25 @@ def _print_findings(
         print_json({"diagnostics": [finding_as_json(index, finding) for finding in new], **of_baseline})
     elif format == "sarif":
         print_json(as_sarif(index, new))
+        if len(new) > MOST_RESULTS:
+            note(
+                f"left out the {len(new) - MOST_RESULTS:,} least severe findings: GitHub takes {MOST_RESULTS:,}"
+            )
     else:
-        print_lines(line for finding in new for line in finding_as_text(index, finding))
+        print_lines(line for finding in new for line in _as_text(index, finding))
         note(_summary(new, excused))
+
+
+def _as_text(index: Index, finding: Finding) -> Iterator[str]:
+    def where(place: Place) -> str:
+        path = index.label(place.file)
+        return f"{path}:{place.line}:{place.start + 1}" if place.line else path
+
+    yield f"{where(finding.place)}: {finding.severity}: {finding.message} [{finding.code}]"
+    if finding.severity.rank <= Severity.WARNING.rank:
+        yield from (
+            f"{where(place)}: note: {message}" for place, message in finding.related if place != finding.place
+        )
 
 
 def _tell_of_baseline(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:

@@ -8,11 +8,12 @@ from includemap.base.git import GitError
 from includemap.base.repository import Repository
 from includemap.base.wording import percent, some
 from includemap.cli.arguments import indexer_for, trust_of, vetted
-from includemap.cli.review_formats import as_json, as_markdown, as_text
+from includemap.cli.review_formats import as_markdown, as_text
 from includemap.cli.terminal import note, print_json, print_lines, progress_bar
 from includemap.cli.usage import UsageError
 from includemap.config.codes import Severity
 from includemap.workspace.revisions.comparison import Review, Span, compare
+from includemap.workspace.revisions.review_json import review_as_json
 
 
 def review(arguments: Namespace) -> int:
@@ -29,7 +30,7 @@ def review(arguments: Namespace) -> int:
         else ""
     )
     if arguments.format == "json":
-        print_json(as_json(result))
+        print_json(review_as_json(result))
         if excess:
             note(excess)
     else:

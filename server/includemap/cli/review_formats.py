@@ -1,10 +1,9 @@
 """A review as JSON, as text, and as a short comment for a pull request."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
-from includemap.base.wording import amount, count, printable
+from includemap.base.wording import amount, count
 from includemap.checks.finding import Finding
-from includemap.cli.finding_formats import finding_as_json
 from includemap.cli.terminal import located
 from includemap.config.codes import Severity
 from includemap.features.growth import Cost, summary_of
@@ -17,51 +16,6 @@ _Quote = Callable[[str], str]  # keeps the workspace's text from being markup
 _MOST_IN_A_COMMENT = 5  # rows of one list
 _MOST_FILES = 5
 _MOST_ALIKE, _MOST_ALIKE_IN_A_COMMENT = 10, 2  # findings of one code
-
-
-def as_json(review: Review) -> dict[str, object]:
-    before, after, growth = review.pair.before, review.pair.after, review.growth
-
-    def place(index: Index, line: Line) -> dict[str, object]:
-        inclusion = line.inclusion
-        return {
-            "from": index.label(inclusion.includer),
-            "to": printable(line.label(index)),
-            "line": inclusion.line,
-        }
-
-    def priced(index: Index, lines: list[Line], costs: Mapping[Line, Cost]) -> list[dict[str, object]]:
-        return [place(index, one) | {"cost": costs[one].lines, "units": costs[one].units} for one in lines]
-
-    return {
-        "added": priced(after, review.added, growth.added),
-        "removed": priced(before, review.removed, growth.removed),
-        "new_findings": [finding_as_json(after, one) for one in review.new_findings],
-        "fixed_findings": [finding_as_json(before, one) for one in review.fixed_findings],
-        "lost": [finding_as_json(after, one) for one in review.lost],
-        "new_dependencies": [
-            {
-                "from": one.includer,
-                "to": one.target,
-                "cycle": one.cycle,
-                "includes": [place(after, line) for line in one.lines],
-            }
-            for one in review.dependencies
-        ],
-        "edited": [
-            {"path": after.label(file), "cost": cost.lines, "units": cost.units}
-            for file, cost in growth.files.items()
-        ],
-        "renamed": [
-            {"from": before.label(old), "to": after.label(new)}
-            for old, new in sorted(review.pair.renames.items())
-        ],
-        "unknown": list(map(after.label, review.unknown)),
-        "unread": list(map(after.label, growth.unread)),
-        "lines_before": growth.before,
-        "lines_after": growth.after,
-        "estimate": growth.is_estimate,
-    }
 
 
 def as_text(review: Review, excess: str) -> Iterator[str]:

@@ -16,25 +16,101 @@ from includemap.base.paths import ancestors, is_under
 from includemap.base.wording import printable
 from includemap.checks.finding import Finding, Place
 from includemap.checks.matching import Key, key_of
-from includemap.cli.sarif_rules import description_of
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.index.origins import is_documented, path_of
 from includemap.index.snapshot import Index
 
+MOST_RESULTS = 25_000  # GitHub rejects a run that has more
 _LEVELS = {
     Severity.ERROR: "error",
     Severity.WARNING: "warning",
     Severity.INFORMATION: "note",
     Severity.HINT: "note",
 }
+# For each code: a title, what the finding means, and what to do.
+_DESCRIPTIONS = {
+    "include-cycle": (
+        "Headers include each other",
+        "The include lies on a cycle, so what compiles depends on which header is read first.",
+        "Break the cycle with a forward declaration, or move the shared part to a header of its own.",
+    ),
+    "duplicate-include": (
+        "A header is included twice",
+        "The file has already included this header, and including it again does nothing.",
+        "Remove the second include.",
+    ),
+    "missing-include": (
+        "An included header is gone",
+        "The include names a header of the project that the compiler will not find.",
+        "Restore the header, or correct the include.",
+    ),
+    "include-case": (
+        "An include has the wrong letter case",
+        "The spelling matches a file only if case is ignored, so it fails on a case-sensitive disk.",
+        "Spell the path as it is on disk.",
+    ),
+    "include-backslash": (
+        "An include has a backslash",
+        "A backslash separates folders only on Windows, so other systems do not find the header.",
+        "Write / instead.",
+    ),
+    "guard-mismatch": (
+        "An include guard defines another macro than it tests",
+        "The #define does not match its #ifndef, so the guard does not keep the header from being read twice.",
+        "Use one name in both lines.",
+    ),
+    "ambiguous-include": (
+        "An include could mean several files",
+        "Several files fit the spelling, and no search path says which is meant.",
+        "Spell more of the path, set include_paths, or add a compile_commands.json.",
+    ),
+    "duplicate-guard": (
+        "Two headers share an include guard",
+        "One translation unit reaches both headers, so whichever comes second is skipped.",
+        "Rename one guard.",
+    ),
+    "missing-guard": (
+        "A header has no include guard",
+        "The header has declarations outside any guard, and one file reaches it twice.",
+        "Add #pragma once, or a guard.",
+    ),
+    "heavy-include": (
+        "An include costs the build much",
+        "This line of a header alone brings much code into many translation units.",
+        "If forward declarations will do, move the include to the files that need it.",
+    ),
+    "forbidden-include": (
+        "An include breaks an architecture rule",
+        "A rule of includemap.toml does not allow this dependency.",
+        "Remove the include, or add an exception to the rule.",
+    ),
+    "stale-docs": (
+        "The Doxygen output is out of date",
+        "The docs show other includes than the source has.",
+        "Run Doxygen again.",
+    ),
+    "unused-exception": (
+        "An exception of a rule excuses nothing",
+        "The include that the exception names is gone, or no longer breaks the rule.",
+        "Remove the exception from includemap.toml.",
+    ),
+    "unmatched-pattern": (
+        "A pattern of a rule matches nothing",
+        "No file matches the pattern, so that part of the rule guards nothing.",
+        "Correct the pattern in includemap.toml, or remove it.",
+    ),
+}
 
 
 def as_sarif(index: Index, findings: list[Finding]) -> dict[str, Any]:
     rules = [
-        {"id": code, **description_of(code), "defaultConfiguration": {"level": _LEVELS[level]}}
+        {"id": code, **_description(code), "defaultConfiguration": {"level": _LEVELS[level]}}
         for code, level in DEFAULT_SEVERITIES.items()
     ]
     top = _top(index)
+    results = list(zip(findings, _fingerprints(index, findings), strict=True))
+    if len(results) > MOST_RESULTS:
+        results = sorted(results, key=lambda result: result[0].severity.rank)[:MOST_RESULTS]
     return {
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -43,11 +119,20 @@ def as_sarif(index: Index, findings: list[Finding]) -> dict[str, Any]:
                 "tool": {"driver": {"name": "includemap", "version": __version__, "rules": rules}},
                 "originalUriBaseIds": {"SRCROOT": {"uri": Path(top).as_uri() + "/"}},
                 "columnKind": "utf16CodeUnits",
-                "results": [
-                    _result(top, *one) for one in zip(findings, _fingerprints(index, findings), strict=True)
-                ],
+                "results": [_result(top, *one) for one in results],
             }
         ],
+    }
+
+
+def _description(code: str) -> dict[str, Any]:
+    title, meaning, advice = _DESCRIPTIONS[code]
+    setting = f'To turn it off, set {code} = "off" under the severity table of includemap.toml.'
+    return {
+        "name": code.title().replace("-", ""),
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": meaning},
+        "help": {"text": f"{meaning} {advice} {setting}"},
     }
 
 

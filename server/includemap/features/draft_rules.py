@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from includemap.base.file_kinds import is_test_folder
 from includemap.index.snapshot import Index
 from includemap.queries.components import Architecture, own_folders
-from includemap.queries.grouping import Component, is_of_tests
+from includemap.queries.grouping import Component
 
 _HEADING = "# Drafted by `includemap components --draft-rules`. These rules pass today."
 _WIDTH = 110
@@ -22,7 +23,7 @@ def draft_rules(index: Index, architecture: Architecture, with_tests: bool = Tru
     for path, layer in sorted(architecture.layers.items(), key=lambda pair: (-pair[1], pair[0])):
         layers.setdefault(layer, []).append(architecture.components[path])
     names = {name for folder in set(index.memo(own_folders).values()) for name in folder.split("/")}
-    free = [] if with_tests else [f"!{name}/" for name in sorted(filter(is_of_tests, names))]
+    free = [] if with_tests else [f"!{name}/" for name in sorted(filter(is_test_folder, names))]
     rules = []
     if len(layers) > 1:
         groups = [_patterns(own) + free for own in layers.values()]

@@ -1,6 +1,5 @@
 """The requests behind Show Architecture and Review Include Changes. `docs/protocol.md` describes them."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,9 +9,7 @@ from includemap.base.git import GitError
 from includemap.base.wording import printable
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
-from includemap.features.growth import Cost, summary_of
 from includemap.features.include_changes import Line
-from includemap.graph.tangles import essential
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App
 from includemap.lsp.extensions import option, query
@@ -22,6 +19,7 @@ from includemap.lsp.status import ProgressReport
 from includemap.lsp.uris import Uris
 from includemap.queries.components import Architecture, architecture_of, descend
 from includemap.workspace.revisions.comparison import Review, review_saved_files
+from includemap.workspace.revisions.review_json import Json, review_as_json
 
 _REQUEST_FAILED = -32803
 
@@ -43,24 +41,9 @@ def _asked_for(index: Index, params: Any) -> tuple[Architecture, list[str]]:
 
 def _architecture(uris: Uris, index: Index, params: Any) -> Any:
     architecture, trail = _asked_for(index, params)
-    needed = essential(architecture.weights.keys() - architecture.cuts)
     is_single = len(architecture.components) == 1
-    return {
+    return architecture.as_json() | {
         "inside": trail,
-        "components": [
-            {
-                "path": path,
-                "folders": one.folders,
-                "files": architecture.sizes[path],
-                "layer": architecture.layers[path],
-            }
-            for path, one in architecture.components.items()
-        ],
-        "dependencies": [
-            {"from": edge[0], "to": edge[1], "includes": weight}
-            | {"cut": edge in architecture.cuts, "essential": edge in needed}
-            for edge, weight in sorted(architecture.weights.items())
-        ],
         "tangles": [one.nodes for one in architecture.tangles],
         "files": [file_json(uris, index, file) for file in sorted(architecture.owners)] if is_single else [],
     }
@@ -98,42 +81,38 @@ async def _review(app: App, params: Any) -> Any:
     return {"base": printable(base)} | _review_json(app.uris, review)
 
 
-def _review_json(uris: Uris, review: Review) -> dict[str, Any]:
-    before, after, growth = review.pair.before, review.pair.after, review.growth
+def _review_json(uris: Uris, review: Review) -> Json:
+    """The command line's form, with a site for each row, and the lists again as the editor's view shows them."""
+    pair = review.pair
 
-    def now(file: str) -> dict[str, Any]:
-        """What is gone has no line any more, and may have no file."""
-        file = review.pair.new_name(file)
-        return {"site": site_json(uris, after, file, None) if file in after.graph.includes else None}
-
-    def row(index: Index, line: Line, costs: Mapping[Line, Cost]) -> dict[str, Any]:
-        inclusion, cost = line.inclusion, costs.get(line, Cost())
-        site = site_json(uris, index, inclusion.includer, inclusion)
-        text = site["written"] or line.label(index)
-        return {
-            "site": site,
-            "path": site["file"]["path"],
-            "text": text,
-            "lines": cost.lines,
-            "units": cost.units,
+    def located(index: Index, row: Line | Finding) -> Json:
+        if isinstance(row, Line):
+            file = row.inclusion.includer
+            site = site_json(uris, index, file, row.inclusion)
+            text = site["written"] or row.label(index)
+        else:
+            file, line, start, end = row.place
+            site = site_json(uris, index, file, None) | {"line": line, "start": start, "end": end or start}
+            text = row.message
+        keys = {"path": index.label(file), "text": text}
+        if index is pair.after:
+            return keys | {"site": site}
+        # What is gone has no line any more, and may have no file.
+        now = pair.new_name(file)
+        return keys | {
+            "site": site_json(uris, pair.after, now, None) if now in pair.after.graph.includes else None
         }
 
-    def finding(index: Index, one: Finding) -> dict[str, Any]:
-        file, line, start, end = one.place
-        site = site_json(uris, index, file, None) | {"line": line, "start": start, "end": end or start}
-        return {"site": site, "path": index.label(file), "text": one.message, "severity": one.severity}
-
-    return {
-        "summary": summary_of(growth),
-        "unknown": list(map(after.label, review.unknown)),
-        "added": [row(after, one, growth.added) for one in review.added],
-        "removed": [row(before, one, growth.removed) | now(one.inclusion.includer) for one in review.removed],
-        "newFindings": [finding(after, one) for one in review.new_findings + review.lost],
-        "fixedFindings": [finding(before, one) | now(one.place.file) for one in review.fixed_findings],
+    answer = review_as_json(review, located)
+    for row in answer["added"] + answer["removed"]:
+        row["lines"] = row["cost"]
+    return answer | {
+        "newFindings": answer["new_findings"] + answer["lost"],
+        "fixedFindings": answer["fixed_findings"],
         "dependencies": [
-            row(after, one.lines[0], {})
-            | {"text": printable(f"{one.includer} → {one.target}"), "cycle": one.cycle}
-            for one in review.dependencies
+            one["includes"][0]
+            | {"text": f"{one['from']} → {one['to']}", "cycle": one["cycle"], "lines": 0, "units": 0}
+            for one in answer["new_dependencies"]
         ],
     }
 

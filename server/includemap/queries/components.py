@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
+from includemap.base.file_kinds import is_test_folder
 from includemap.base.paths import folder_of
-from includemap.graph.tangles import Edge, Tangle, layers_of, tangles_in
+from includemap.graph.tangles import Edge, Tangle, essential, layers_of, tangles_in
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.grouping import Component, Layout, at_depth, by_size, is_of_tests
+from includemap.queries.grouping import Component, Layout, at_depth, by_size
 
 
 class Architecture:
@@ -43,6 +45,29 @@ class Architecture:
         """From 0 at the bottom. But for the cuts, a component includes only those of lower layers."""
         return layers_of(self.components, self.weights.keys() - self.cuts)
 
+    def top_down(self) -> list[str]:
+        return sorted(self.components, key=lambda path: -self.layers[path])
+
+    def as_json(self) -> dict[str, Any]:
+        """For the command line and the editor alike. Each adds the tangles in its own documented shape."""
+        needed = essential(self.weights.keys() - self.cuts)
+        return {
+            "components": [
+                {
+                    "path": path,
+                    "files": self.sizes[path],
+                    "layer": self.layers[path],
+                    "folders": [folder or "." for folder in self.components[path].folders],
+                }
+                for path in self.top_down()
+            ],
+            "dependencies": [
+                {"from": edge[0], "to": edge[1], "includes": weight}
+                | {"cut": edge in self.cuts, "essential": edge in needed}
+                for edge, weight in sorted(self.weights.items())
+            ],
+        }
+
     def files_of(self, component: str) -> list[str]:
         return sorted(file for file, one in self.owners.items() if one.path == component)
 
@@ -71,7 +96,7 @@ class Architecture:
 def architecture_of(index: Index, depth: int | None = None, with_tests: bool = True) -> Architecture:
     folders = index.memo(own_folders)
     if not with_tests:
-        folders = {file: folder for file, folder in folders.items() if not is_of_tests(folder)}
+        folders = {file: folder for file, folder in folders.items() if not is_test_folder(folder)}
     return Architecture(index, owners_of(index.memo(layout_of), folders, depth))
 
 

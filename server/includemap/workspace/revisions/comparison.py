@@ -95,8 +95,12 @@ def compare(
     added, removed = changed_lines(pair)
     if old_readings and new_readings:
         growth = growth_of(pair, added, removed, *by_readings(pair, old_readings, new_readings))
-        growth.unread = unread_by(new_readings, paths & after.scans.keys())
+        deleted = paths & before.scans.keys() - after.scans.keys() - renames.keys()
+        unread = {*unread_by(new_readings, paths & after.scans.keys()), *unread_by(old_readings, deleted)}
+        growth.unread = sorted(unread)
         growth.is_estimate = any(one.estimate for one in (*old_readings.values(), *new_readings.values()))
+        # A database that was made on one side of the change has no command for a unit of the other side alone.
+        growth.is_estimate |= not unread.isdisjoint(before.graph.units ^ after.graph.units)
     else:
         scales = RoughScales(pair)
         old_graphs = scales.graphs_in(appraiser)

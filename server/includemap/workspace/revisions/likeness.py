@@ -3,7 +3,6 @@
 git would say, but not across submodules, nor for a file that was moved and not yet added.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,11 +10,11 @@ from contextlib import suppress
 from includemap.base import limits
 from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.paths import name_of, shared_depth
+from includemap.scan.lexer import find_includes
 
 _ALIKE = 0.5  # of the longer text, as in git
 _ALIKE_WITH_ONE_NAME = 0.2
 _COMMON = 20  # a line that more files have, such as a licence's, leads to no candidate
-_INCLUDED_FOLDER = re.compile(r'(include\s*["<])[^">\n]*/')  # a move changes these
 
 Lines = Counter[str]
 
@@ -24,9 +23,19 @@ def lines_of(source: FileSource, files: Iterable[str]) -> dict[str, Lines]:
     found = {}
     for file in files:
         with suppress(UnreadableError):
-            text = _INCLUDED_FOLDER.sub(r"\1", source.read(file, limits.SOURCE_BYTES))
+            text = _without_included_folders(source.read(file, limits.SOURCE_BYTES))
             found[file] = Counter(filter(None, map(str.strip, text.splitlines())))
     return found
+
+
+def _without_included_folders(text: str) -> str:
+    """A move changes the folders in a file's includes, and it is still the same file."""
+    parts: list[str] = []
+    start = 0
+    for include in find_includes(text):
+        parts += text[start : include.start], name_of(include.spelling)
+        start = include.end
+    return "".join((*parts, text[start:]))
 
 
 def renames_among(went: Mapping[str, Lines], came: Mapping[str, Lines]) -> dict[str, str]:
