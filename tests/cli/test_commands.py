@@ -83,8 +83,10 @@ def test_includers(project):
 def test_includes(project):
     first, second, _ = cli_json(project, "includes", "src/main.cpp")["includes"]
     assert (first["path"], first["line"]) == ("lib/a.h", 1)
-    assert (first["pulls_in"], first["only_here"]) == ({"files": 3, "lines": 6}, {"files": 2, "lines": 5})
-    assert second["only_here"] == {"files": 0, "lines": 0}
+    assert first.keys().isdisjoint({"pulls_in", "only_here"})
+    sizes = (first["build"]["pulls_in"], first["build"]["only_here"])
+    assert sizes == ({"files": 3, "lines": 1}, {"files": 2, "lines": 1})
+    assert second["build"]["only_here"] == {"files": 0, "lines": 0}
 
 
 def test_why(project):
@@ -105,16 +107,18 @@ def test_impact_reads_what_git_prints(project):
 
 
 def test_top(project):
-    top = cli_json(project, "top", "--view", "all", "--limit", "1")
-    assert top["headers"] == [{"path": "lib/a.h", "saved": 5, "units": 1}]
-    assert top["includes"] == [{"path": "src/main.cpp", "line": 1, "to": "lib/a.h", "saved": 5, "units": 1}]
+    top = cli_json(project, "top", "--view", "all", "--limit", "1", "--no-compiler")
+    figures = {"saved": 1, "units": 1, "share": 1}
+    assert top["headers"] == [{"path": "lib/a.h", **figures}]
+    assert top["includes"] == [{"path": "lib/a.h", "line": 2, "to": "lib/b.h", **figures}]
 
 
 def test_docs_alone_give_no_lines():
     includes = cli_json(EXAMPLE, "includes", "app/main.cpp", "--evidence", "docs")["includes"]
     first = next(one for one in includes if one["outcome"] == "found")
-    assert first["line"] is first["pulls_in"]["lines"] is None
-    assert first["pulls_in"]["files"] > 0
+    assert first["line"] is first["build"] is None
+    text = cli(EXAMPLE, "includes", "app/main.cpp", "--evidence", "docs")[1]
+    assert " files; " in text and " lines" not in text
 
 
 @pytest.mark.parametrize(

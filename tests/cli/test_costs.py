@@ -71,7 +71,7 @@ def test_a_unity_build_and_a_file_compiled_twice(root):
     database(root, "", "all.cpp", "all.cpp")
     assert [one["path"] for one in cli_json(root, "units")["units"]] == ["all.cpp", "all.cpp"]
     assert cli_json(root, "top")["includes"] == [
-        {"path": "a.cpp", "line": 1, "to": "b.h", "saved": 2, "units": 2}
+        {"path": "a.cpp", "line": 1, "to": "b.h", "saved": 2, "units": 2, "share": 1}
     ]
 
 

@@ -9,8 +9,8 @@ from includemap.graph.graph_edit import GraphEdit
 from includemap.graph.include_graph import IncludeGraph, Includes
 from includemap.graph.meetings import Meetings
 from includemap.graph.round_trips import LONGEST_EXACT, RoundTrips
-from includemap.graph.savings import by_bounds, by_each_unit
-from includemap.graph.weights import most_pulled_in
+from includemap.index.build_costs import BuildCosts
+from includemap.index.unit_graph import UnitGraph, UnitSavings
 
 SEEDS = range(40)
 
@@ -26,14 +26,13 @@ def random_graph(seed):
         for file in files
     }
     includes = {file: Includes(own + own[: rng.random() < 0.2], ()) for file, own in lines.items()}
-    sizes = {file: rng.randint(1, 99) for file in files}
-    return edited(IncludeGraph(), includes, sizes, rng.sample(files, len(files) // 3 + 1))
+    return edited(IncludeGraph(), includes, rng.sample(files, len(files) // 3 + 1))
 
 
-def edited(graph, includes, sizes, units):
+def edited(graph, includes, units):
     edit = GraphEdit(graph)
     for file, own in includes.items():
-        edit.put(file, own, sizes.get(file), file in units)
+        edit.put(file, own, unit=file in units)
     return edit.done()
 
 
@@ -56,35 +55,37 @@ def test_only_through_a_line_equals_deleting_it(seed):
         assert list(map(graph.only_through_each(file).get, includes.lines)) == expected
 
 
-@pytest.mark.parametrize("method", [by_each_unit, by_bounds])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_savings_equal_deleting_each_header_and_each_line(seed, method):
-    graph = random_graph(seed)
+def test_savings_equal_deleting_each_header_and_each_line(seed):
+    rng, graph = random.Random(seed), random_graph(seed)
+    # A compiler finds one file for a line.
+    includes = {
+        file: Includes(tuple(one[:1] for one in own.lines), ()) for file, own in graph.includes.items()
+    }
+    graph, sizes = (
+        edited(IncludeGraph(), includes, graph.units),
+        {file: rng.randint(1, 99) for file in includes},
+    )
+    targets = {file: list(chain(*own.lines)) for file, own in includes.items()}
+    numbers = {file: [at for at, one in enumerate(own.lines) if one] for file, own in includes.items()}
+    totals = BuildCosts(len(graph.units), False, {})
+    for unit in graph.units:
+        totals.add(UnitSavings.of(UnitGraph(unit, targets, numbers, sizes)))
 
     def lost(**without):
         freed = [reached(graph, unit) - reached(graph, unit, **without) for unit in graph.units]
-        return graph.size_of(list(chain(*freed))).lines, sum(map(bool, freed))
+        return sum(map(sizes.get, chain(*freed))), sum(map(bool, freed))
 
-    def largest(savings):
-        return sorted((one for one in savings if one[1][0]), key=lambda one: -one[1][0])
-
-    files = sorted(graph.includes)
-    headers = largest((file, lost(without_file=file)) for file in files)
-    lines = largest(
-        ((file, targets), lost(without_line=(file, at)))
-        for file in files
-        for at, targets in enumerate(graph.includes[file].lines)
-    )
-    for limit in (3, 999):
-        assert method(graph, limit) == (headers[:limit], lines[:limit])
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_no_header_pulls_in_more_than_its_bound(seed):
-    graph = random_graph(seed)
-    bounds = most_pulled_in(graph.edges, graph.sizes.get)
-    assert bounds.keys() == graph.edges.backward.keys()
-    assert all(graph.size_of(reached(graph, file)).lines <= bound for file, bound in bounds.items())
+    headers = {file: lost(without_file=file)[0] for file in includes}
+    assert {file: one.lines for file, one in totals.headers().items()} == {
+        file: saved for file, saved in headers.items() if saved
+    }
+    lines = {
+        (file, at, target): lost(without_line=(file, at))
+        for file in includes
+        for at, target in zip(numbers[file], targets[file], strict=True)
+    }
+    assert dict(totals.ranked) == {edge: saving for edge, saving in lines.items() if saving[0]}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -136,7 +137,7 @@ def test_counts_stay_right_through_edits(seed):
             file: Includes((tuple(rng.sample(files, 1)),), ())
             for file in rng.choices(files, k=rng.randint(1, 2))
         }
-        graph = edited(graph, changes, {}, ())
+        graph = edited(graph, changes, ())
         for file in files:
             assert graph.counts.rebuilds(file) == len(graph.dependents([file]) & graph.units)
 
@@ -151,7 +152,7 @@ def test_counts_stay_right_when_edits_are_undone_and_counting_is_cut_short(seed)
         graph.counts.count_rebuilds(is_wanted=lambda: rng.random() < 0.9)
         file = rng.choice(some)
         includes = rng.choice([first.includes[file], Includes((tuple(rng.sample(files, 1)),), ())])
-        graph = edited(graph, {file: includes}, {}, ())
+        graph = edited(graph, {file: includes}, ())
         for file in rng.sample(files, len(files) // 2):
             assert graph.counts.rebuilds(file) == len(graph.dependents([file]) & graph.units)
 
@@ -160,7 +161,7 @@ def counted_fan():
     """Ten units include b.h, which includes c.h."""
     units = {f"{number}.c": Includes((("b.h",),), ()) for number in range(10)}
     headers = {"b.h": Includes((("c.h",),), ()), "c.h": Includes((), ())}
-    graph = edited(IncludeGraph(), units | headers, {}, units)
+    graph = edited(IncludeGraph(), units | headers, units)
     graph.counts.count_rebuilds()
     return graph
 
@@ -172,20 +173,20 @@ def steps_of_counting(graph, wanted=99):
 
 
 def test_counting_ends_when_it_is_no_longer_wanted_and_can_be_taken_up_again():
-    graph = edited(counted_fan(), {"b.h": Includes((), ())}, {}, ())
+    graph = edited(counted_fan(), {"b.h": Includes((), ())}, ())
     assert [steps_of_counting(graph, wanted) for wanted in (1, 99, 99)] == [2, 11, 0]
 
 
 def test_an_edit_that_is_undone_needs_no_new_count():
     graph = counted_fan()
-    without = edited(graph, {"b.h": Includes((), ())}, {}, ())
-    again = edited(without, {"b.h": graph.includes["b.h"]}, {}, ())
+    without = edited(graph, {"b.h": Includes((), ())}, ())
+    again = edited(without, {"b.h": graph.includes["b.h"]}, ())
     assert steps_of_counting(again) == 0
     assert (without.counts.rebuilds("c.h"), again.counts.rebuilds("c.h")) == (0, 10)
 
 
 def test_an_edit_of_a_unit_needs_no_new_count():
-    graph = edited(counted_fan(), {"0.c": Includes((), ())}, {}, ())
+    graph = edited(counted_fan(), {"0.c": Includes((), ())}, ())
     assert (steps_of_counting(graph), graph.counts.rebuilds("c.h")) == (0, 9)
 
 

@@ -9,15 +9,13 @@ from includemap.build.precompiled import precompiled_headers
 from includemap.build.toolchains import Toolchains
 from includemap.build.trust import Trust
 from includemap.features.hover import hover
-from includemap.graph.include_graph import IncludeGraph, Size
 from includemap.index.unit_graph import UnitGraph, UnitSavings
 from includemap.preprocess.preprocessor import Preprocessor
-from includemap.queries.cost import costs
 from includemap.scan.scanner import scan
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.pricing.appraisal import Appraisal
 from support.compilers import command
-from support.projects import cli, load, write_files
+from support.projects import cli, write_files
 from support.shapes import outside_folders, ring, shared_guard, umbrella
 
 
@@ -61,17 +59,6 @@ def test_more_files_add_no_more_steps_than_the_last_did(tmp_path, shape, size, w
     steps("0", size)  # for what a process does only once
     few, more, most = (steps(str(times), times * size) for times in (1, 2, 3))
     assert most - more <= 1.02 * (more - few)
-
-
-def test_the_parts_of_an_umbrella_header_share_one_walk(root, monkeypatch):
-    write_files(root, umbrella(5) | {"lib/apart.h": "int y;\n"})
-    with (root / "lib/all.h").open("a") as header:
-        header.write('#include "apart.h"\n')
-    index, walks, walk = load(root), [], IncludeGraph.pulls_in
-    monkeypatch.setattr(IncludeGraph, "pulls_in", lambda *arguments: walks.append(1) or walk(*arguments))
-    rows = [(one.pulls_in, one.only_here) for one in costs(index, f"{root}/lib/all.h")]
-    assert rows == [(Size(7, 23), Size(1, 3))] * 5 + [(Size(1, 1), Size(1, 1))]
-    assert len(walks) == 2
 
 
 def test_a_hover_after_an_edit_copies_no_table_of_all_files(root, monkeypatch):

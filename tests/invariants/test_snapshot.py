@@ -25,7 +25,7 @@ from includemap.features.orphans import orphans_in
 from includemap.features.rename import plan_rename
 from includemap.features.why import reached_headers, why, why_in_build
 from includemap.index.snapshot import Index
-from includemap.queries import caveats
+from includemap.queries.caveats import build_caveats
 from includemap.queries.components import architecture_of
 from includemap.scan.scanner import scan
 from includemap.workspace.changes import Changes
@@ -71,10 +71,16 @@ def disk_accesses(monkeypatch):
 def every_answer(index):
     files = sorted(index.graph.includes)
     found = check_workspace(index, bool)
-    whole = [found, examine(index), list_graph(index), costliest(index, 10), diff_with_sources(index)]
+    whole = [
+        found,
+        examine(index),
+        list_graph(index),
+        costliest(index, "build", 10),
+        diff_with_sources(index),
+    ]
     architecture = architecture_of(index)
     whole += [architecture.layers, architecture.tangles, draft_rules(index, architecture)]
-    whole += [orphans_in(index, Globs()), caveats.of_the_ledger(index)]
+    whole += [orphans_in(index, Globs()), build_caveats(index)]
     whole += [fixes_for(index, finding, '#include "x.h"\n' * 50) for finding in found]
     return whole + [
         [

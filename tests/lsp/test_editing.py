@@ -160,7 +160,7 @@ def test_our_own_requests(shared):
         ("lib/a.h", 2),
         ("lib/b.h", None),
     ]
-    assert client.request("includemap/costliest", {"view": "all"})["headers"][0]["saved"] == 11
+    assert client.request("includemap/costliest", {"view": "all"})["headers"][0]["saved"] == 2
     graph = client.request("includemap/graph", {"file": header, "direction": "includers", "depth": 2})
     assert (len(graph["nodes"]), len(graph["links"])) == (4, 3)
 

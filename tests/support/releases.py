@@ -14,24 +14,28 @@ from support.client import Client, uri
 from support.corpora import EXAMPLE
 from support.projects import cli, write
 
+# No compiler is asked, so that the answers are the same on every machine.
 COMMANDS = {
     "project": [
-        "check",
-        "check --baseline baseline.json",
-        "includers core/types.h --transitive",
-        "includers vector",
-        "includes app/main.cpp",
+        "check --no-compiler",
+        "check --baseline baseline.json --no-compiler",
+        "includers core/bare.h --transitive",
+        "includes app/main.cpp --no-compiler",
         "why app/main.cpp page.h",
         "impact core/bare.h",
-        "top",
+        "top --no-compiler",
+        "top --view all --no-compiler",
+        "units --no-compiler",
+        "components",
+        "orphans",
         "graph",
         "graph --by-folder",
         "graph net/link.h --direction includes --depth 1",
-        "doctor",
+        "graph --view build --no-compiler",
     ],
-    "example": ["graph --evidence docs", "top --evidence docs", "diff docs/html", "doctor"],
+    "example": ["graph --evidence docs", "top --evidence docs", "diff docs/html"],
 }
-REQUESTS = ("file", "includers", "dependents", "reached", "why", "hierarchy", "graph", "status")
+REQUESTS = ("file", "includers", "dependents", "reached", "why", "hierarchy", "graph", "costliest")
 
 
 def lay_out(release, folder):
@@ -47,17 +51,17 @@ def answer(folder, name, command):
     return {"exit": code, "json": json.loads(out)}
 
 
-def replies(folder):
+def replies(folder, requests=REQUESTS):
     root = folder / "project"
-    params = {"file": uri(root / "net/link.h"), "header": uri(root / "store/internal/page.h")}
-    with Client(root) as client:
-        found = {name: client.request(f"includemap/{name}", params) for name in REQUESTS}
+    params = {"file": uri(root / "net/link.h"), "header": uri(next(root.rglob("page.h")))}
+    with Client(root, options={"noCompiler": True}) as client:
+        found = {name: client.request(f"includemap/{name}", params) for name in requests}
     return json.loads(json.dumps(found).replace(uri(root), "ROOT"))
 
 
 def record(release, folder):
     lay_out(release, folder)
-    cli(folder / "project", "check", "--write-baseline", "baseline.json")
+    cli(folder / "project", "check", "--write-baseline", "baseline.json", "--no-compiler")
     shutil.copy(folder / "project/baseline.json", release)
     answers = {name: {one: answer(folder, name, one) for one in own} for name, own in COMMANDS.items()}
     (release / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")

@@ -24,7 +24,7 @@ def facts(index):
         "includes": dict(graph.includes),
         "edges": (graph.edges.forward, graph.edges.backward, graph.sure.forward, graph.sure.backward),
         "units": graph.units,
-        "sizes": graph.sizes,
+        "scans": dict(index.scans),
         "rebuilds": {file: graph.counts.rebuilds(file) for file in graph.includes},
         "resolutions": dict(derived.resolutions),
         "files": (derived.on_demand, derived.outside, derived.guards, index.survey.kept),

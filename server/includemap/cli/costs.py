@@ -6,18 +6,22 @@ from collections.abc import Iterator
 from functools import cache
 
 from includemap.base.wording import amount, count, duration, percent
-from includemap.cli.arguments import appraise, appraising, indexer_for, load, loaded, required_file, vetted
+from includemap.cli.arguments import appraise, appraising, indexer_for, loaded, required_file, vetted
 from includemap.cli.inclusion_text import target_of, when
-from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines, progress_bar
-from includemap.features.costliest import Costliest, costliest
-from includemap.graph.include_graph import Size
+from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines
+from includemap.features.costliest import Costliest, as_json, costliest
 from includemap.index.build_view import Basis
 from includemap.index.inclusion import Inclusion
-from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
-from includemap.queries import caveats
-from includemap.queries.build_cost import line_cost, share_of
-from includemap.queries.cost import Cost, costs, describe
+from includemap.queries.build_cost import include_size, is_lower_bound, line_cost, share_of
+from includemap.queries.caveats import (
+    NO_DATABASE,
+    build_caveats,
+    doubts_by_kind,
+    not_found_caveat,
+    refusals,
+    size_text,
+)
 from includemap.workspace.pricing.appraisal import UnitFiles
 
 
@@ -25,39 +29,31 @@ def includes(arguments: Namespace) -> int:
     with appraise(arguments) as appraisal:
         file = required_file(appraisal.index(), arguments, arguments.file)
         index = appraisal.priced([file])
-    rows = costs(index, file)
+    rows = index.inclusions(file) if file in index.graph.includes else []
     if arguments.format == "json":
         print_json({"includes": [_row_as_json(index, row) for row in rows]})
     else:
-        print_lines(
-            f"{row.inclusion.line or '':>5}  {_row_as_text(index, row)}{when(row.inclusion)}" for row in rows
-        )
+        print_lines(f"{row.line or '':>5}  {_row_as_text(index, row)}{when(row)}" for row in rows)
     if view := index.build.files.get(file):
         if view.basis is Basis.BORROWED:
             note(f"no unit reads {index.label(file)}, so it has the flags of {index.label(view.unit)}")
-        _tell(caveats.of_the_ledger(index))
+        _tell(build_caveats(index))
     return 0
 
 
-def _row_as_json(index: Index, row: Cost) -> dict[str, object]:
-    def size(one: Size) -> dict[str, int | None]:
-        return {"files": one.files, "lines": one.lines if index.graph.sizes else None}
-
-    inclusion = row.inclusion
+def _row_as_json(index: Index, inclusion: Inclusion) -> dict[str, object]:
     return {
         "path": target_of(index, inclusion),
         "line": inclusion.line,
         "outcome": inclusion.resolution.outcome,
         "condition": str(inclusion.condition) if inclusion.condition else None,
-        "pulls_in": size(row.pulls_in),
-        "only_here": size(row.only_here),
-        "at_least": row.at_least,
+        "at_least": is_lower_bound(index, inclusion.targets),
         "build": _build_as_json(index, inclusion),
     }
 
 
 def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | None:
-    cost, share, ledger = line_cost(index, inclusion), share_of(index, inclusion), index.build.ledger
+    cost, share, totals = line_cost(index, inclusion), share_of(index, inclusion), index.build.ledger
     if not cost:
         return None
     return {
@@ -67,65 +63,37 @@ def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | No
         "only_here": cost.only_here._asdict(),
         "saved": share.lines if share else None,
         "units": share.units if share else None,
-        "estimate": cost.view.is_estimate or bool(ledger and ledger.is_estimate),
+        "estimate": cost.view.is_estimate or bool(totals and totals.is_estimate),
     }
 
 
-def _row_as_text(index: Index, row: Cost) -> str:
-    inclusion = row.inclusion
+def _row_as_text(index: Index, inclusion: Inclusion) -> str:
     name, cost = target_of(index, inclusion), line_cost(index, inclusion)
     if cost and cost.active is False:
         return f"{name}: not taken in this build"
-    if not (cost.targets if cost else inclusion.targets):
+    share, size = share_of(index, inclusion), include_size(index, inclusion, cost)
+    if not size:
         return f"{name}: {'not found' if cost and cost.view.compiler else inclusion.resolution.outcome}"
-    share, sizes = share_of(index, inclusion), cost or row
     return (
         f"{name}: {f'costs the build {share}; ' if share and share.lines else ''}"
-        f"pulls in {'at least ' if row.at_least else ''}{describe(sizes.pulls_in)}; "
-        f"{describe(sizes.only_here)} only through this line"
+        f"pulls in {size_text(size.pulls_in, size.at_least)}; {size_text(size.only_here)} only through this line"
     )
 
 
 def top(arguments: Namespace) -> int:
-    if arguments.view == "all" or arguments.evidence == Scope.DOCS:
-        index = load(arguments)
-    else:
-        with appraise(arguments) as appraisal:
-            index = appraisal.priced(times=True)
-    with progress_bar() as progress:
-        result = costliest(index, arguments.limit, progress)
+    with appraise(arguments) as appraisal:
+        index = appraisal.for_ranking(arguments.view)
+    result, notes = costliest(index, arguments.view, arguments.limit), build_caveats(index)
     if arguments.format == "json":
-        print_json(_top_as_json(index, result))
+        print_json(as_json(index, result))
     else:
+        # The ranking can be far off without these headers, so this is said ahead of it.
+        if not_found := not_found_caveat(index):
+            print_lines([not_found, ""])
+            notes.remove(not_found)
         print_lines(_top_as_text(index, result))
-    _tell(caveats.of_the_ledger(index))
+    _tell(notes)
     return 0
-
-
-def _top_as_json(index: Index, result: Costliest) -> dict[str, object]:
-    ledger, times = index.build.ledger, index.build.times.headers
-    return {
-        "view": "build" if ledger else "all",
-        "measure": f"{result.measure}s",
-        "translation_units": result.units,
-        "lines": result.total,
-        "estimate": ledger.is_estimate if ledger else None,
-        "headers": [
-            {"path": index.label(file), "saved": saved, "units": units}
-            | ({"seconds": times[file].seconds, "seconds_old": times[file].is_old} if file in times else {})
-            for file, saved, units in result.headers
-        ],
-        "includes": [
-            {
-                "path": index.label(inclusion.includer),
-                "line": inclusion.line,
-                "to": index.label(target),
-                "saved": saved,
-                "units": units,
-            }
-            for inclusion, target, saved, units in result.lines
-        ],
-    }
 
 
 def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
@@ -173,9 +141,9 @@ def units(arguments: Namespace) -> int:
     if not found:
         note("no unit reads that" if files else "there is no translation unit")
     elif not appraisal.has_build:
-        note(caveats.NO_DATABASE)
+        note(NO_DATABASE)
     doubts = Counter(doubt for one in found for doubt in one.doubts)
-    _tell([*caveats.refusals(index), *caveats.doubts_by_kind(index, doubts)])
+    _tell([*refusals(index), *doubts_by_kind(index, doubts)])
     return 0
 
 

@@ -1,17 +1,18 @@
-"""The headers and include lines that cost the whole build most."""
+"""The headers and include lines that cost the whole build most, for `top` and for Costliest Includes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from includemap.base.file_kinds import is_unit
 from includemap.base.paths import ends_with, name_of
-from includemap.base.progress import Progress, no_progress
-from includemap.graph.savings import Line, largest_savings
+from includemap.index.build_costs import BuildCosts
 from includemap.index.inclusion import Inclusion
-from includemap.index.ledger import Ledger
 from includemap.index.snapshot import Index
 from includemap.queries.build_cost import changeable_lines
+from includemap.queries.caveats import build_caveats, headers_not_found
+
+Json = dict[str, Any]
 
 
 class CostlyHeader(NamedTuple):
@@ -28,41 +29,77 @@ class CostlyLine(NamedTuple):
 
 
 class Costliest(NamedTuple):
+    view: str
     measure: str  # "line", or "file" where there are only docs
     units: int
     headers: list[CostlyHeader]
     lines: list[CostlyLine]
-    total: int | None = None  # the code lines of the whole build; None in the `all` view
+    total: int | None = None  # the code lines of the whole build
 
 
-def costliest(index: Index, limit: int, progress: Progress = no_progress) -> Costliest:
-    """In the `build` view if that has been weighed, and otherwise in the `all` view."""
-    if ledger := index.build.ledger:
-        lines = [
-            CostlyLine(inclusion, target, share.lines, share.units)
-            for inclusion, target, share in islice(changeable_lines(index), limit)
-        ]
+def costliest(index: Index, view: str, limit: int) -> Costliest:
+    """The index must hold the totals of that view."""
+    totals = index.build.ledger
+    if not totals:
+        return Costliest("all", "line" if index.scans else "file", len(index.graph.units), [], [])
+    headers = list(islice(_headers(index, totals), limit))
+    if totals.counts_files:
         return Costliest(
-            "line", ledger.units, list(islice(_headers(index, ledger), limit)), lines, ledger.lines
+            "all", "file", totals.units, headers, list(islice(_documented(index, totals), limit))
         )
-    headers, ranked = largest_savings(index.graph, limit, progress)
-    return Costliest(
-        "line" if index.graph.sizes else "file",
-        len(index.graph.units),
-        [CostlyHeader(file, *saving) for file, saving in headers],
-        [CostlyLine(_inclusion(index, line), line.targets[0], *saving) for line, saving in ranked],
-    )
+    lines = [
+        CostlyLine(inclusion, target, share.lines, share.units)
+        for inclusion, target, share in islice(changeable_lines(index), limit)
+    ]
+    return Costliest(view, "line", totals.units, headers, lines, totals.lines)
 
 
-def _inclusion(index: Index, line: Line) -> Inclusion:
-    return next(
-        one for one in index.inclusions_of(line.includer, line.targets[0]) if one.targets == line.targets
-    )
+def as_json(
+    index: Index,
+    result: Costliest,
+    of_header: Callable[[str], Json] = lambda file: {},
+    of_line: Callable[[Inclusion], Json] = lambda inclusion: {},
+) -> Json:
+    """For the command line and the protocol alike. The two functions add what an editor needs to open a row."""
+    totals, times = index.build.ledger, index.build.times.headers
+
+    def figures(saved: int, units: int) -> Json:
+        return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}
+
+    return {
+        "view": result.view,
+        "measure": f"{result.measure}s",
+        "translation_units": result.units,
+        "lines": result.total,
+        "estimate": totals.is_estimate if totals and (result.total or totals.is_sample) else None,
+        "not_found": headers_not_found(index),
+        "caveats": build_caveats(index),
+        "headers": [
+            {"path": index.label(file)}
+            | figures(saved, units)
+            | ({"seconds": times[file].seconds, "seconds_old": times[file].is_old} if file in times else {})
+            | of_header(file)
+            for file, saved, units in result.headers
+        ],
+        "includes": [
+            {"path": index.label(inclusion.includer), "line": inclusion.line, "to": index.label(target)}
+            | figures(saved, units)
+            | of_line(inclusion)
+            for inclusion, target, saved, units in result.lines
+        ],
+    }
 
 
-def _headers(index: Index, ledger: Ledger) -> Iterator[CostlyHeader]:
-    for file, saving in sorted(ledger.headers().items(), key=lambda pair: (-pair[1].weight, pair[0])):
-        if not is_unit(file) and _is_named_by_the_project(index, file):
+def _documented(index: Index, totals: BuildCosts) -> Iterator[CostlyLine]:
+    """An edge that the docs show by an unknown route is no line."""
+    for edge, saving in totals.ranked:
+        if inclusion := index.hop(edge.includer, edge.target):
+            yield CostlyLine(inclusion, edge.target, *saving)
+
+
+def _headers(index: Index, totals: BuildCosts) -> Iterator[CostlyHeader]:
+    for file, saving in sorted(totals.headers().items(), key=lambda pair: (-pair[1].lines, pair[0])):
+        if totals.counts_files or (not is_unit(file) and _is_named_by_the_project(index, file)):
             yield CostlyHeader(file, *saving)
 
 

@@ -5,11 +5,18 @@ from typing import NamedTuple
 from includemap.base.wording import count, percent, printable
 from includemap.features.includers import includer_count, includers
 from includemap.index.inclusion import Inclusion
+from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import LineCost, line_cost, share_of
-from includemap.queries.cost import Cost, costs, partly_known
-from includemap.queries.cost_wording import of_the_share, of_the_sizes
-from includemap.queries.rebuild_cost import rebuild
+from includemap.queries.build_cost import (
+    LineCost,
+    ambiguous_readers,
+    include_size,
+    line_cost,
+    partly_known,
+    rebuild,
+    share_of,
+)
+from includemap.queries.caveats import rebuild_sentence, share_sentence, size_sentence
 
 _WORTH_ONE_PASS = 2000
 
@@ -28,9 +35,9 @@ class Row(NamedTuple):
 def included_rows(index: Index, file: str) -> list[Row]:
     graph, rows = index.graph, []
     component = graph.edges.component(file)
-    for one in costs(index, file):
-        inclusion, in_build = one.inclusion, line_cost(index, one.inclusion)
-        cost, detail = _cost_and_detail(index, one, in_build)
+    for inclusion in index.inclusions(file) if file in graph.includes else ():
+        in_build = line_cost(index, inclusion)
+        cost, detail = _cost_and_detail(index, inclusion, in_build)
         if not inclusion.targets:
             header = in_build.targets[0] if in_build and in_build.targets else ""
             rows.append(Row("", printable(inclusion.spelling), inclusion, cost, detail, False, False, header))
@@ -50,25 +57,23 @@ def included_rows(index: Index, file: str) -> list[Row]:
     return rows + [_indirect(index, other, other in graph.edges.forward) for other in reached]
 
 
-def _cost_and_detail(index: Index, in_all: Cost, in_build: LineCost | None) -> tuple[str, str]:
-    inclusion, pulls_in, only_here, at_least = in_all
+def _cost_and_detail(index: Index, inclusion: Inclusion, cost: LineCost | None) -> tuple[str, str]:
     if inclusion.targets == (inclusion.includer,):
         return "", "It is this file"
-    if in_build and in_build.active is False:
+    if cost and cost.active is False:
         return "not in this build", "This build does not take the line"
+    size = include_size(index, inclusion, cost)
+    if not size:
+        return ("", "Its cost is not known") if inclusion.targets else (str(inclusion.resolution.outcome), "")
     lead = sentence = ""
-    if in_build and in_build.targets:
-        pulls_in, only_here = in_build.pulls_in, in_build.only_here
-        share, sentence = share_of(index, inclusion), of_the_share(index, inclusion, in_build)
+    if cost and cost.targets and not is_documented(cost.targets[0]):
+        share, sentence = share_of(index, inclusion), share_sentence(index, inclusion, cost)
         lead = percent(share.fraction) if share and share.is_notable else ""
-    elif not inclusion.targets:
-        return str(inclusion.resolution.outcome), ""
-    lines = f", {count(pulls_in.lines, 'line')}" if pulls_in.lines else ""
-    size = f"{'≥ ' if at_least else ''}{count(pulls_in.files, 'file')}{lines}"
-    return (
-        " · ".join(filter(None, (lead, size))),
-        ". ".join(filter(None, (sentence, of_the_sizes(pulls_in, only_here, at_least)))),
+    files, lines = size.pulls_in
+    text = f"{'≥ ' if size.at_least else ''}{count(files, 'file')}" + (
+        f", {count(lines, 'line')}" if lines else ""
     )
+    return " · ".join(filter(None, (lead, text))), ". ".join(filter(None, (sentence, size_sentence(size))))
 
 
 def includer_rows(index: Index, file: str) -> list[Row]:
@@ -81,13 +86,13 @@ def includer_rows(index: Index, file: str) -> list[Row]:
     for inclusion in inclusions:
         includer = inclusion.includer
         included = includer in graph.edges.backward
-        if included:
-            units = rebuild(index, includer).units
+        units = rebuild(index, includer).units if included else 0
+        if not units and includer not in graph.units and (maybe := ambiguous_readers(index, includer).units):
+            cost, detail = f"may rebuild {maybe:,}", rebuild_sentence(index, includer).capitalize()
+        elif included:
             cost = f"rebuilds {sign}{units:,}"
-            detail = (
-                f"Included by {at_least}{count(includer_count(index, includer), 'file')}; "
-                f"an edit rebuilds {at_least}{count(units, 'translation unit')}"
-            )
+            included_by = f"Included by {at_least}{count(includer_count(index, includer), 'file')}"
+            detail = f"{included_by}; an edit rebuilds {at_least}{count(units, 'translation unit')}"
         else:
             cost, detail = "", "A translation unit" if includer in graph.units else "Nothing includes it"
         rows.append(

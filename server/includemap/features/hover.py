@@ -6,19 +6,33 @@ from includemap.base.wording import count, printable
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.includers import includer_count
 from includemap.graph.adjacency import reach
-from includemap.index.build_view import Basis, size_in
+from includemap.index.build_view import Basis, Size, size_in
 from includemap.index.inclusion import Inclusion
 from includemap.index.origins import is_documented
 from includemap.index.snapshot import Index
-from includemap.queries import caveats, cost_wording
-from includemap.queries.build_cost import LineCost, line_cost
-from includemap.queries.cost import describe, may_be_cut, only_through, partly_known, sourceless
-from includemap.queries.rebuild_cost import rebuild
+from includemap.queries.build_cost import (
+    LineCost,
+    ambiguous_readers,
+    include_size,
+    is_lower_bound,
+    line_cost,
+    partly_known,
+    rebuild,
+)
+from includemap.queries.caveats import (
+    file_caveats,
+    parse_time_sentence,
+    rebuild_sentence,
+    refusals,
+    share_sentence,
+    size_sentence,
+    size_text,
+)
 from includemap.resolve.resolution import Outcome, Via
 
 _MOST_CANDIDATES = 10
 _PARTIAL = "Still indexing: this answer is partial"
-_UNPRICED = "System headers are not counted yet: this answer is partial"
+_PENDING = "Its cost is still being worked out: this answer is partial"
 
 
 class Hover(NamedTuple):
@@ -44,27 +58,33 @@ def hover(index: Index, file: str, line: int) -> Hover | None:
 
 
 def _on_guard(index: Index, file: str) -> Hover:
-    view = index.build.files.get(file)
-    if view and not _rests_on_docs(index, (file,)):
-        size = describe(size_in(view.graphs[0], reach(view.graphs[0].targets, [file])))
-        facts, notes = [f"Pulls in {size}"], caveats.of_a_file(index, view)
-    else:
-        pulled = index.graph.pulls_in([file])
-        at_least = "at least " if _is_lower_bound(index, pulled) else ""
-        facts, notes = [f"Pulls in {at_least}{describe(index.graph.size_of(pulled))}"], []
-    facts += [_depended_on(index, file), cost_wording.of_the_parsing(index, file)]
-    return Hover(index.label(file), index.brief(file), facts, file, caveats=tuple(notes))
+    view, at_least = index.build.files.get(file), is_lower_bound(index, (file,))
+    size, notes = None, _pending(index, file)
+    if view:
+        size = size_in(view.graphs[0], reach(view.graphs[0].targets, [file]))
+        notes = tuple(file_caveats(index, view))
+    elif at_least:
+        size = Size(len(index.graph.pulls_in([file])), 0)
+    facts = [
+        f"Pulls in {size_text(size, at_least)}" if size else "",
+        _depended_on(index, file),
+        parse_time_sentence(index, file),
+    ]
+    return Hover(index.label(file), index.brief(file), facts, file, caveats=notes)
+
+
+def _pending(index: Index, file: str) -> tuple[str, ...]:
+    return (_PENDING,) if index.whole and file in index.scans and index.build.is_weighing else ()
 
 
 def _on_include(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hover:
-    if cost and cost.targets and not any(map(is_documented, cost.targets)):
-        return _on_taken(index, inclusion, cost)
-    result = _on_target(index, inclusion) if inclusion.targets else _on_unresolved(index, inclusion)
+    if cost and cost.targets:
+        return _on_target(index, inclusion, cost)._replace(caveats=tuple(file_caveats(index, cost.view)))
+    result = _on_target(index, inclusion, None) if inclusion.targets else _on_unresolved(index, inclusion)
     if not cost:
-        is_pending = index.whole and inclusion.includer in index.scans and index.build.is_weighing
-        return result._replace(caveats=(_UNPRICED,) if is_pending else ())
-    if cost.view.basis is Basis.ROUGH:
-        return result._replace(caveats=() if inclusion.targets else tuple(caveats.refusals(index)[:1]))
+        return result._replace(caveats=_pending(index, inclusion.includer))
+    if cost.view.basis is Basis.ALL_VIEW:
+        return result._replace(caveats=() if inclusion.targets else tuple(refusals(index)[:1]))
     states = {
         True: "This build does not find it",
         False: "Not taken in this build, so it costs nothing",
@@ -73,76 +93,47 @@ def _on_include(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Ho
     return result._replace(
         facts=[states[cost.active], *(result.facts if inclusion.targets or cost.active else ())],
         choices=result.choices if inclusion.targets or cost.active else (),
-        caveats=tuple(caveats.of_a_file(index, cost.view)),
+        caveats=tuple(file_caveats(index, cost.view)),
     )
 
 
-def _on_taken(index: Index, inclusion: Inclusion, cost: LineCost) -> Hover:
-    target = cost.targets[0]
-    others = tuple(one for one in dict.fromkeys((*cost.targets, *inclusion.targets)) if one != target)
-    at_least = _rests_on_docs(index, inclusion.targets)
+def _on_target(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hover:
+    """`cost` is given if the build takes the line and finds its header."""
+    target, *others = dict.fromkeys((*(cost.targets if cost else ()), *inclusion.targets))
+    size = include_size(index, inclusion, cost)
     facts = [
-        cost_wording.of_the_share(index, inclusion, cost),
-        cost_wording.of_the_sizes(cost.pulls_in, cost.only_here, at_least)
-        if cost.pulls_in.files
-        else "It is this file",
+        share_sentence(index, inclusion, cost) if cost and not is_documented(target) else "",
+        "It is this file" if target == inclusion.includer else size_sentence(size) if size else "",
         _depended_on(index, target),
-        cost_wording.of_the_parsing(index, target),
-        "Found only if letter case is ignored" if inclusion.resolution.respelled else "",
-        "Other builds resolve it to:" if others else "",
-    ]
-    notes = tuple(caveats.of_a_file(index, cost.view))
-    if target in index.graph.includes:
-        return Hover(index.label(target), index.brief(target), facts, target, choices=others, caveats=notes)
-    return Hover(_written(inclusion), index.label(target), facts, choices=others, caveats=notes)
-
-
-def _on_target(index: Index, inclusion: Inclusion) -> Hover:
-    """In the `all` view."""
-    graph = index.graph
-    target, *others = inclusion.targets
-    pulled, alone = graph.pulls_in(inclusion.targets), only_through(index, inclusion)
-    sizes = cost_wording.of_the_sizes(
-        graph.size_of(pulled),
-        graph.size_of(alone),
-        _is_lower_bound(index, pulled),
-        graph.sizes.keys() >= alone,
-    )
-    facts = [
-        "It is this file" if target == inclusion.includer else sizes,
-        _depended_on(index, target),
+        parse_time_sentence(index, target),
         "Known only from the docs" if is_documented(target) else "",
         "Found only if letter case is ignored" if inclusion.resolution.respelled else "",
         "Other builds resolve it to:" if others else "",
     ]
-    return Hover(index.label(target), index.brief(target), facts, target, choices=tuple(others))
-
-
-def _rests_on_docs(index: Index, targets: tuple[str, ...]) -> bool:
-    """Whether they lead to a file that has no source here."""
-    unread = index.memo(sourceless)
-    return bool(unread) and not unread.isdisjoint(index.graph.pulls_in(targets))
-
-
-def _is_lower_bound(index: Index, pulled: set[str]) -> bool:
-    some_lines_unknown = (
-        not index.memo(sourceless).isdisjoint(pulled) and index.graph.size_of(pulled).lines > 0
-    )
-    return some_lines_unknown or may_be_cut(index, pulled)
+    if target in index.graph.includes:
+        return Hover(index.label(target), index.brief(target), facts, target, choices=tuple(others))
+    return Hover(_written(inclusion), index.label(target), facts, choices=tuple(others))
 
 
 def _depended_on(index: Index, file: str) -> str:
     if not index.whole:
         return _PARTIAL
     if not index.root_of(file) and file not in index.graph.edges.backward:
-        ledger, (units, all_units) = index.build.ledger, rebuild(index, file)
-        about = "" if ledger and ledger.knows_readers else "about "
+        totals, (units, all_units, _) = index.build.ledger, rebuild(index, file)
+        about = "" if totals and totals.knows_readers else "about "
         return (
-            f"Read by {about}{units:,} of {count(all_units, 'translation unit')}" if ledger and units else ""
+            f"Read by {about}{units:,} of {count(all_units, 'translation unit')}" if totals and units else ""
         )
     at_least = bool(index.memo(partly_known)) or is_documented(file)
-    included = f"Included by {'at least ' if at_least else ''}{count(includer_count(index, file), 'file')}"
-    return " · ".join(filter(None, (included, cost_wording.of_the_rebuild(index, file, at_least))))
+    includers = includer_count(index, file)
+    included = f"Included by {'at least ' if at_least else ''}{count(includers, 'file')}"
+    if maybe := index.memo(ambiguous_readers, file).includers:
+        included = (
+            f"{included}, and maybe by {maybe:,} more"
+            if includers
+            else f"Maybe included by {count(maybe, 'file')}"
+        )
+    return " · ".join(filter(None, (included, rebuild_sentence(index, file, at_least))))
 
 
 def _written(inclusion: Inclusion) -> str:

@@ -6,9 +6,8 @@ from includemap.base.wording import count, percent
 from includemap.features.includers import includer_count
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import line_cost, share_of
-from includemap.queries.cost import describe, only_through
-from includemap.queries.cost_wording import of_the_share
+from includemap.queries.build_cost import line_cost, only_through, share_of, sourceless
+from includemap.queries.caveats import share_sentence, size_text
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10
@@ -49,14 +48,14 @@ def _hint(index: Index, inclusion: Inclusion, fewest_lines: int) -> CostHint | N
         if share and share.is_notable:
             label = f"{percent(share.fraction)} of the build · {label}"
         sentences = (
-            of_the_share(index, inclusion, cost),
-            f"{describe(cost.only_here)} only through this line",
+            share_sentence(index, inclusion, cost),
+            f"{size_text(cost.only_here)} only through this line",
         )
         is_old = inclusion.includer in index.build.outdated_files
         return CostHint(inclusion, f"{label} …" if is_old else label, ". ".join(filter(None, sentences)))
     # The docs give no line counts.
     files = only_through(index, inclusion) if index.docs.files else set()
-    if len(files) >= _FEWEST_FILES and not index.graph.sizes.keys() >= files:
+    if len(files) >= _FEWEST_FILES and not index.memo(sourceless).isdisjoint(files):
         many = count(len(files), "file")
         return CostHint(inclusion, f"+{many}", f"{many} only through this line")
     return None

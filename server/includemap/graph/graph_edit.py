@@ -6,7 +6,7 @@ the end, when only one core is busy.
 
 from itertools import chain
 
-from includemap.base.overlay import overlaid, patched
+from includemap.base.overlay import overlaid
 from includemap.graph.adjacency import AdjacencyEdit
 from includemap.graph.include_graph import IncludeGraph, Includes, Targets
 
@@ -17,20 +17,13 @@ class GraphEdit:
     def __init__(self, graph: IncludeGraph) -> None:
         self._old = graph
         self._includes: dict[str, Includes] = {}
-        self._sizes: dict[str, int] = {}
-        self._unsized: set[str] = set()
         self._units: list[str] = []
         self._dropped: set[str] = set()
         self._edges = AdjacencyEdit(graph.edges)
         self._sure: dict[str, Targets] = {}
 
-    def put(self, file: str, includes: Includes, size: int | None, unit: bool) -> None:
-        """`size` is None if the file's source was not read."""
+    def put(self, file: str, includes: Includes, _lines: object = None, unit: bool = False) -> None:
         old = self._old
-        if size is None and file in old.sizes:
-            self._unsized.add(file)
-        elif size is not None and old.sizes.get(file) != size:
-            self._sizes[file] = size
         if unit and file not in old.units:
             self._units.append(file)
         if old.includes.get(file) == includes:
@@ -54,7 +47,6 @@ class GraphEdit:
         units = old.units if same_units else (old.units - dropped).union(self._units)
         return IncludeGraph(
             overlaid(old.includes, self._includes, dropped),
-            patched(old.sizes, self._sizes, dropped | self._unsized),
             # Nearly every edge is sure, so a first graph is quicker to thin out than to build again.
             (old.sure if old.includes else edges).updated(self._sure),
             old.counts.after(edges, units, changed),

@@ -1,8 +1,7 @@
-"""Files, their sizes, and which include which."""
+"""Which files include which."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import NamedTuple
 
 from includemap.graph.adjacency import Adjacency, only_through_each, reach
@@ -20,15 +19,9 @@ class Includes(NamedTuple):
     reached: Targets = ()  # known to be reached, by a route that is not known
 
 
-class Size(NamedTuple):
-    files: int
-    lines: int
-
-
 @dataclass(frozen=True)
 class IncludeGraph:
     includes: Mapping[str, Includes] = field(default_factory=dict)  # has every file
-    sizes: Mapping[str, int] = field(default_factory=dict)  # in lines; only files whose source was read
     sure: Adjacency = field(default_factory=Adjacency)
     counts: UnitCounts = field(default_factory=lambda: UnitCounts(Adjacency(), frozenset()))
 
@@ -40,9 +33,6 @@ class IncludeGraph:
     @property
     def units(self) -> frozenset[str]:
         return self.counts.units
-
-    def size_of(self, files: Set[str]) -> Size:
-        return Size(len(files), sum(map(self.sizes.get, files, repeat(0))))
 
     def pulls_in(self, targets: Iterable[str]) -> set[str]:
         return reach(self.edges.forward, targets)

@@ -1,6 +1,6 @@
 """How many translation units reach a file. One count is a walk; all of them are one pass."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from includemap.graph.adjacency import Adjacency, reach
@@ -29,11 +29,7 @@ class UnitCounts:
             self._rebuilds[file] = len(reach(self.edges.backward, [file]) & self.units)
         return self._rebuilds[file]
 
-    def reaching(self) -> Iterator[tuple[Collection[str], int]]:
-        """From the top down, the files with an edge, and one bit for each unit that reaches them."""
-        return spread_down(self.edges, self.bit_of)
-
-    def bit_of(self, file: str) -> int:
+    def _bit_of(self, file: str) -> int:
         return 1 << self._numbers[file] if file in self.units else 0
 
     @cached_property
@@ -44,7 +40,7 @@ class UnitCounts:
         """Answers `rebuilds` for every file ahead of the question."""
         if self._is_complete:
             return
-        for files, bits in self.reaching():
+        for files, bits in spread_down(self.edges, self._bit_of):
             if not is_wanted():
                 return
             self._rebuilds.update(dict.fromkeys(files, bits.bit_count()))

@@ -8,11 +8,15 @@ from typing import NamedTuple
 
 from includemap.build.trust import Refusal
 from includemap.graph.adjacency import only_through_each, reach
-from includemap.graph.include_graph import Size
-from includemap.index.ledger import Ledger
+from includemap.index.build_costs import BuildCosts
 from includemap.index.unit_graph import UnitGraph
 from includemap.preprocess.doubts import Doubt
 from includemap.scan.file_scan import Scan
+
+
+class Size(NamedTuple):
+    files: int
+    lines: int  # of code
 
 
 class Basis(Enum):
@@ -20,7 +24,7 @@ class Basis(Enum):
 
     BUILD = auto()  # units that read it
     BORROWED = auto()  # none was found, so it was read with the flags of the nearest
-    ROUGH = auto()  # there is no database: the `all` graph, with the default compiler's headers beneath it
+    ALL_VIEW = auto()  # there is no database: the `all` graph, with the default compiler's headers beneath it
 
 
 class Taken(NamedTuple):
@@ -108,7 +112,7 @@ class Times(NamedTuple):
 @dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
-    ledger: Ledger | None = None  # None until the whole build has been weighed, or if it has no unit
+    ledger: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()

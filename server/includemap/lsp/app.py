@@ -87,7 +87,7 @@ class App(LanguageServer):
             self._refresh_views()
 
     def _pass_on_trust(self) -> None:
-        self.session.pricer.set_trust(self.preferences.trusted_compilers, self.preferences.no_compiler)
+        self.session.set_trust(self.preferences.trusted_compilers, self.preferences.no_compiler)
 
     def _costs_changed(self) -> None:
         index, shown = self.session.index, self._shown

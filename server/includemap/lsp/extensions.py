@@ -7,21 +7,19 @@ from typing import Any, TypeVar
 from pygls.exceptions import JsonRpcInvalidParams
 
 from includemap.features import includers as who
-from includemap.features.costliest import costliest
+from includemap.features.costliest import as_json, costliest
 from includemap.features.cursor import file_at
 from includemap.features.doctor import examine
 from includemap.features.doctor_text import as_text
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import reached_headers, why, why_in_build
-from includemap.index.build_view import BuildView
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App
 from includemap.lsp.file_ids import file_json, line_json, reference, referenced, site_json
 from includemap.lsp.handlers import Handler
 from includemap.lsp.status import STATUS, ProgressReport
 from includemap.lsp.uris import Uris
-from includemap.queries import caveats
 
 _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
@@ -130,43 +128,29 @@ def _graph(uris: Uris, index: Index, params: Any) -> Any:
 
 
 async def _doctor(app: App, params: Any) -> Any:
-    report = await app.session.compute(partial(examine, await app.session.weighed()))
+    report = await app.session.compute(partial(examine, await app.session.with_totals()))
     return {**report, "text": as_text(report)}
 
 
 async def _costliest(app: App, params: Any) -> Any:
-    index, limit = await app.session.whole(), option(params, "limit", 100)
-    progress = ProgressReport(app, "Weighing includes", getattr(params, "workDoneToken", None))
+    view, limit = "build" if _is_in_build(params, "build") else "all", option(params, "limit", 100)
+    progress = ProgressReport(app, "Computing include costs", getattr(params, "workDoneToken", None))
     try:
-        if _is_in_build(params, "build"):
-            index = await app.session.weighed(progress.report)
-        else:
-            index = index.with_build(BuildView())
-        result = await app.session.compute_long(partial(costliest, index, limit), progress.report)
+        index = await app.session.for_ranking(view, progress.report)
+        result = await app.session.compute(partial(costliest, index, view, limit))
     finally:
         progress.end()
-
-    def figures(saved: int, units: int) -> dict[str, Any]:
-        return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}
-
-    return {
-        "measure": f"{result.measure}s",
-        "lines": result.total,
-        "estimate": bool(index.build.ledger and index.build.ledger.is_estimate),
-        "caveats": caveats.of_the_ledger(index),
-        "headers": [
-            {"file": file_json(app.uris, index, file)} | figures(saved, units)
-            for file, saved, units in result.headers
-        ],
-        "includes": [
-            site_json(app.uris, index, one.includer, one) | figures(saved, units)
-            for one, _, saved, units in result.lines
-        ],
-    }
+    answer = as_json(
+        index,
+        result,
+        lambda file: {"file": file_json(app.uris, index, file)},
+        lambda inclusion: site_json(app.uris, index, inclusion.includer, inclusion),
+    )
+    return answer | {"estimate": bool(answer["estimate"])}  # never null in the protocol
 
 
 async def _check_workspace(app: App, params: Any) -> Any:
-    await app.session.weighed()
+    await app.session.with_totals()
     app.publisher.whole_workspace = True
     return {"findings": await app.publisher.check_workspace()}
 

@@ -14,7 +14,7 @@ from includemap.features.doctor import doc_set_report
 from includemap.index.snapshot import Index
 from includemap.lsp.markdown import without_links
 from includemap.lsp.uris import Uris
-from includemap.queries import caveats
+from includemap.queries.caveats import refusals
 from includemap.workspace.session import Session
 
 STATUS = "includemap/status"
@@ -114,7 +114,7 @@ class Status:
             "databases": [place(one.path) | {"units": len(one.commands)} for one in index.survey.databases],
             "alternatives": list(map(place, index.survey.other_databases)),
             "compilers": list(map(printable, index.build.compilers)),
-            "problems": caveats.refusals(index),
+            "problems": refusals(index),
         }
 
     def describe(self, session: Session) -> dict[str, Any]:

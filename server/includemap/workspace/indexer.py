@@ -143,7 +143,13 @@ class Indexer:
         return folders_to_watch(self.disk, self._record, [root.path for root in index.roots])
 
     def _renewed(self, index: Index, changes: Changes) -> Difference | None:
-        difference = self._renewal.renew(changes, index.survey.table.roots, partial(_matters, index))
+        try:
+            difference = self._renewal.renew(changes, index.survey.table.roots, partial(_matters, index))
+        except BaseException:
+            # Some answers may have been renewed, and which is not known. So nothing on record can be trusted.
+            self._start_from({}, {}, Surveyed())
+            self._resolver, self._interrupted = None, True
+            raise
         if changes.anywhere and (unread := self._scans.unread()):
             rewritten, paths = difference or Difference()
             difference = Difference(unread | rewritten, paths)
@@ -160,7 +166,7 @@ class Indexer:
         early: Early | None,
     ) -> Index:
         if self._interrupted:
-            index = self.empty()
+            index, self._resolver = self.empty(), None
         self._interrupted = True
         with Workers() as workers:
             survey, on_disk = self._survey(workers, progress, early)
@@ -170,8 +176,9 @@ class Indexer:
             self._worth_saving |= not can_follow(index.survey, survey)
             index = next_index(index, survey, buffers, named, difference, resolver, on_disk)
         self._good_settings.update((root.path, root.settings) for root in survey.roots)
+        index = self._sealed(index)
         self._interrupted = False
-        return self._sealed(index)
+        return index
 
     def _survey(self, workers: Workers, progress: Progress, early: Early | None) -> tuple[Survey, ScanOnDisk]:
         on_disk: ScanOnDisk = self._scans.get

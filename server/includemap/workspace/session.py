@@ -1,58 +1,74 @@
-"""The live index: open buffers over the disk, kept current without ever blocking the event loop.
+"""The scheduler of the live index: open buffers over the disk, with their costs.
 
-Two threads feed it. One applies edits, which take milliseconds. The other reads the disk, which
-may take seconds; edits made meanwhile are laid over its result before that is used.
+All state belongs to the event loop. An event from the editor, a message from a worker or a timer changes that state
+and then calls `_advance`, which starts each job that is due and wakes each request whose condition now holds.
+A job that fails is tried once more at once. If it fails again, requests are answered with what is known, the
+status says why, and the job's input is kept for the next event.
 """
 
 import asyncio
-import concurrent.futures
 import contextlib
 import logging
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
-from includemap.base.file_kinds import is_unit
 from includemap.base.progress import Progress, no_progress
+from includemap.build.trust import Trust
 from includemap.index.build_view import BuildView
 from includemap.index.inputs import Named
 from includemap.index.snapshot import Index
-from includemap.scan.file_scan import Scan
-from includemap.scan.scanner import scan
+from includemap.workspace import jobs
 from includemap.workspace.changes import Changes
 from includemap.workspace.head_start import HeadStart
 from includemap.workspace.indexer import Indexer
+from includemap.workspace.jobs import CostJob, DiskJob, Job, LinkJob, Message
 from includemap.workspace.options import Options
-from includemap.workspace.pricing.pricer import Pricer
+from includemap.workspace.pricing.appraiser import needs_all_view
 
 _Result = TypeVar("_Result")
+_Job = TypeVar("_Job", bound=Job)
+
 _QUIET_SECONDS = 0.1  # a batch of file events ends after a pause this long, or when a request waits for it
 _LONGEST_BATCH_SECONDS = 3.0
 _CRAWL_WAIT_SECONDS = 1.0
-_PAUSE_SECONDS = 0.3
-_SAVE_WAIT_SECONDS = 20.0
+_COUNT_PAUSE_SECONDS = 0.3  # after an edit, until rebuilds are counted for every file
+_TOTALS_PAUSE_SECONDS = 0.5  # after an edit, until the whole build's costs are computed
+_TIMES_PAUSE_SECONDS = 3.0  # a running build changes its measured times all the while
+_COSTS_WAIT_SECONDS = 3.0  # for the costs of one file
+_URGENT_WAIT_SECONDS = 0.2  # the same where old ones will do
+_SMALL_BUILD = 30  # units; a request for one file's costs waits for the totals of so few
+_SLICE_SECONDS = 0.01  # of work on the totals, after which more urgent work may go first
+_AWAITED_SLICE_SECONDS = 0.05
+_YIELD_SECONDS = 0.05  # between slices while requests are coming, as they share the interpreter
+_SAVE_COSTS_SECONDS = 1.0
+_SAVE_INDEX_SECONDS = 20.0
+_FAILURES = {LinkJob: "Applying an edit", DiskJob: "Indexing", CostJob: "Computing costs"}
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Batch:
-    changes: Changes = field(default_factory=Changes)
-    last_event: float = 0.0
-    awaited: asyncio.Event = field(default_factory=asyncio.Event)
-    taken_in: asyncio.Event = field(default_factory=asyncio.Event)
+    """File events that have not been read yet."""
 
-    async def gathered(self) -> None:
-        deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
-        while not self.awaited.is_set():
-            wait = min(self.last_event + _QUIET_SECONDS, deadline) - time.monotonic()
-            if wait <= 0:
-                return
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.awaited.wait(), wait)
+    changes: Changes
+    due: float
+    deadline: float  # further events do not put it off past this
+
+
+@dataclass(eq=False)
+class _Request:
+    """One that waits."""
+
+    is_ready: Callable[[], bool]
+    ready: "asyncio.Future[None]"
+    file: str | None  # whose costs it needs
+    progress: Progress | None  # if it needs the totals
 
 
 class Session:
@@ -64,51 +80,157 @@ class Session:
         on_view: Callable[[], None] = lambda: None,
         head_start: HeadStart | None = None,
     ) -> None:
-        """`on_index` is called after each change, with whether the disk was read for it, and `on_view` for new costs."""
+        """`on_index` is called after each change, with whether the status may be new, and `on_view` for new costs."""
         self.indexer = indexer
-        self.index = self._linked = indexer.empty()  # with and without the build view
-        self.pricer = Pricer(self._priced, self._macros_named)
-        self._named: Named = {}
+        self.index = self._linked = indexer.empty()  # with and without costs
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
-        self.failure = ""  # why the last reading of the disk failed
-        self.is_reading = True  # since a reading began that reports its progress
-        self._head_start = head_start  # of this indexer, until it is taken
+        self.is_reading = True  # since a reading of the disk began that reports its progress
         self._progress = progress
         self._on_index = on_index
         self._on_view = on_view
+
         self._loop = asyncio.get_running_loop()
-        self._editing = ThreadPoolExecutor(1, "edits")
-        self._reading = ThreadPoolExecutor(1, "disk")
-        self._querying = ThreadPoolExecutor(4, "queries")
-        self._idling = ThreadPoolExecutor(1, "idle")  # for work that nobody waits for
+        self._job_threads = ThreadPoolExecutor(8, "job")
+        self._query_threads = ThreadPoolExecutor(4, "query")  # apart, so that slow queries hold up no job
+        self._link_worker = jobs.LinkWorker(indexer)
+        self._disk_worker = jobs.DiskWorker(indexer, head_start, self._send)
+        self._cost_worker = jobs.CostWorker(self._send)
+        self._running: dict[type, Job] = {}
+        self._retried: set[type] = set()
+        self._failures: dict[type, str] = {}
+        self._requests: list[_Request] = []
+        self._timer: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._scanned: dict[str, tuple[str, Scan]] = {}
-        self._from_disk: Index | None = None
-        self._unapplied = False
-        self._applied = asyncio.Event()
-        self._applied.set()
-        self._crawled = asyncio.Event()
-        self._gathering: _Batch | None = None
-        self._last_batch: _Batch | None = None  # the newest that has not been taken in
-        self._pause: asyncio.Task[None] | None = None
-        self._saving: list[concurrent.futures.Future[None]] = []
+        self._saving: list[Future[None]] = []
+
+        self._is_link_due = False
+        self._from_disk: Index | None = None  # a newer base than `_linked`, still without the latest edits
+        self._linked_texts: dict[str, str] = {}
+        self._named: Named = {}
+        self._count_due: float | None = None
+
+        self._is_crawled = False
+        self._must_look_again = head_start is not None  # nothing watched the disk during a head start
+        self._batch: _Batch | None = None
+        self._unread = Changes()  # of a batch whose reading failed
+        self._last_read: tuple[DiskJob, bool] | None = None  # and whether it had news, until that is linked
+        self._batches_opened = self._batches_done = 0
+
+        self._view = BuildView(is_weighing=True)
+        self._trust = Trust()
+        self._cost_changes: Changes | None = None  # None if the cost worker has been told of everything
+        self._totals_due: float | None = None  # None if no work on the whole build is left
+        self._last_asked: tuple[str, float] = ("", 0.0)  # the file of the last request for costs, and when
+
         self.disk_changed(Changes(anywhere=not head_start), at_once=True)
-        self.start(self.pricer.run())
 
-    def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
-        task = self._loop.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        return task
+    @property
+    def failure(self) -> str:
+        """Why the index or its costs are not current. Empty if all is well."""
+        return "; ".join(self._failures.values())
 
-    def _finished(self, task: "asyncio.Task[None]") -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("Background work failed", exc_info=error)
+    # Events from the editor
+
+    def edited(self, file: str, text: str | None) -> None:
+        """None closes the buffer."""
+        self.texts.pop(file, None)
+        if text is not None:
+            self.texts[file] = text
+        self._is_link_due = True
+        self._advance()
+
+    def opened(self, file: str) -> None:
+        """A file that the index does not know may be one that no event has told of."""
+        table = self.index.survey.table
+        if table.covers(file) and file not in table.files:
+            self.disk_changed(Changes({file}))
+
+    def disk_changed(self, changes: Changes, at_once: bool = False) -> None:
+        self._add_to_batch(changes, at_once)
+        self._advance()
+
+    def set_roots(self, roots: Iterable[str]) -> None:
+        self.indexer.roots = tuple(roots)
+        self.disk_changed(Changes(outside=True))
+
+    def set_options(self, options: Options) -> None:
+        self.indexer.options = options
+        self.disk_changed(Changes(outside=True))
+
+    def set_trust(self, trusted: tuple[str, ...], no_compiler: bool) -> None:
+        self._trust = Trust((), trusted, no_compiler)
+        self._tell_cost_worker(Changes())
+        self._advance()
+
+    def finish_saving(self) -> None:
+        """For any thread, before the process ends."""
+        wait([self._job_threads.submit(self._cost_worker.save)], _SAVE_COSTS_SECONDS)
+        wait(self._saving, _SAVE_INDEX_SECONDS)
+
+    # Requests
+
+    async def current(self) -> Index:
+        """The index with every edit so far. It may be partial."""
+        await self._until(lambda: self._is_crawled, _CRAWL_WAIT_SECONDS)
+        await self._until(self._is_linked)
+        return self.index
+
+    async def knowing(self, file: str) -> Index:
+        """The current index, or the whole one if the file is not open and so not in a partial one."""
+        index = await self.current()
+        return index if index.whole or not file or file in index.scans else await self.whole()
+
+    async def whole(self) -> Index:
+        """The index with every edit and every file event so far. Later events are not waited for."""
+        await self._until(self._is_linked)  # which may open a batch
+        wanted = self._batches_opened
+        if self._batch:
+            self._add_to_batch(Changes(), at_once=True)
+        await self._until(lambda: self._batches_done >= wanted and self._is_linked())
+        return self.index
+
+    async def priced(self, file: str, is_urgent: bool = False) -> Index:
+        """The index as it is now, with the costs of the file's includes if those come soon enough."""
+        self._last_asked = (file, time.monotonic())
+        is_small = self._linked.whole and len(self._linked.graph.units) <= _SMALL_BUILD
+
+        def is_ready() -> bool:
+            if file not in self._linked.scans or self._has_no_costs():
+                return True
+            has_totals = not (is_small and self._view.is_weighing)
+            return self._are_costs_current() and not self._needs_costs(file) and has_totals
+
+        has_enough = is_urgent and file in self._view.files and not is_small
+        seconds = _URGENT_WAIT_SECONDS if has_enough else _COSTS_WAIT_SECONDS
+        await self._until(is_ready, seconds, file, no_progress if is_small else None)
+        return self.index
+
+    async def with_totals(self, progress: Progress = no_progress) -> Index:
+        """The whole index with the whole build's costs and measured times."""
+
+        def is_ready() -> bool:
+            is_done = self._are_costs_current() and self._totals_due is None
+            return self._is_linked() and (is_done or self._has_no_costs() or not self._linked.whole)
+
+        await self.whole()
+        await self._until(is_ready, progress=progress)
+        return self.index
+
+    async def for_ranking(self, view: str, progress: Progress) -> Index:
+        """With the totals of a view. Raises RuntimeError if there are none, as an empty ranking would mislead."""
+        index = await self.whole()
+        if await self.compute(partial(needs_all_view, index, view)):
+            work = partial(jobs.all_view_totals, self._linked, self._linked_texts, self._trust_now())
+            index = await self.compute_long(work, progress)
+        else:
+            index = await self.with_totals(progress)
+        if self.failure and not index.build.ledger:
+            raise RuntimeError(self.failure)
+        return index
 
     async def compute(self, work: Callable[[], _Result]) -> _Result:
         """Runs a query that may be slow away from the event loop."""
-        return await self._loop.run_in_executor(self._querying, work)
+        return await self._loop.run_in_executor(self._query_threads, work)
 
     async def compute_long(
         self, work: Callable[[Progress], _Result], progress: Progress = no_progress
@@ -129,195 +251,277 @@ class Session:
         finally:
             cancelled.set()
 
-    async def current(self) -> Index:
-        """The index with every edit so far. It may be partial."""
-        if not self._crawled.is_set():
+    def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """Keeps an adapter's task alive, and logs its failure."""
+        task = self._loop.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(_log_failure)
+        return task
+
+    async def _until(
+        self,
+        is_ready: Callable[[], bool],
+        seconds: float | None = None,
+        file: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if is_ready():
+            return
+        self._requests.append(request := _Request(is_ready, self._loop.create_future(), file, progress))
+        try:
+            self._advance()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._crawled.wait(), _CRAWL_WAIT_SECONDS)
-        await self._applied.wait()
-        return self.index
+                async with asyncio.timeout(seconds):
+                    await request.ready
+        finally:
+            self._requests.remove(request)
 
-    async def knowing(self, file: str) -> Index:
-        """The current index, or the whole one if the file is not open and so not in a partial one."""
-        index = await self.current()
-        return index if index.whole or not file or file in index.scans else await self.whole()
+    def _is_linked(self) -> bool:
+        return not self._is_link_due and LinkJob not in self._running
 
-    async def whole(self) -> Index:
-        """The index with every edit and every file event so far. Later events are not waited for."""
-        await self._applied.wait()
-        if batch := self._last_batch:
-            batch.awaited.set()
-            await batch.taken_in.wait()
-            await self._applied.wait()
-        return self.index
+    def _has_no_costs(self) -> bool:
+        """Whether none will come until the next event."""
+        has_failed = CostJob in self._failures and self._are_costs_current()
+        return has_failed or not (self._linked.whole or self._linked.survey.table.roots)
 
-    async def priced(self, file: str, is_urgent: bool = False) -> Index:
-        """The index as it is now, with the costs of the file's includes if those come soon enough."""
-        await self.pricer.priced(file, is_urgent)
-        return self.index
+    def _are_costs_current(self) -> bool:
+        job = self._running.get(CostJob)
+        return self._cost_changes is None and not (isinstance(job, CostJob) and job.changes is not None)
 
-    async def weighed(self, progress: Progress = no_progress) -> Index:
-        """The whole index with the whole build's figures."""
-        await self.whole()
-        await self.pricer.weighed(progress)
-        await self._applied.wait()
-        return self.index
+    def _needs_costs(self, file: str) -> bool:
+        return file in self._linked.scans and (
+            file not in self._view.files or file in self._view.outdated_files
+        )
 
-    def _priced(self, view: BuildView) -> None:
-        self.index = self._linked.with_build(view)
-        self._on_view()
+    # Starting jobs
 
-    def _macros_named(self, named: Named) -> None:
-        if named != self._named:
-            self._named = named
-            self._apply_soon()
+    def _advance(self) -> None:
+        if self._last_read and self._is_linked():
+            self._finish_batch(*self._last_read)
+        for request in self._requests:
+            if not request.ready.done() and request.is_ready():
+                request.ready.set_result(None)
+        now = time.monotonic()
+        self._start_disk_job(now)  # first, so that steady typing cannot put it off for ever
+        self._start_link_job()
+        self._start_cost_job(now)
+        self._start_counting(now)
+        if self._timer:
+            self._timer.cancel()
+        times = (self._batch.due if self._batch else None, self._totals_due, self._count_due)
+        later = [due - now for due in times if due is not None and due > now]
+        self._timer = self._loop.call_later(min(later), self._advance) if later else None
 
-    def edited(self, file: str, text: str | None) -> None:
-        """None closes the buffer."""
-        self.texts.pop(file, None)
-        if text is not None:
-            self.texts[file] = text
-        self._apply_soon()
+    def _submit(self, run: Callable[[_Job], Message], job: _Job) -> None:
+        def work() -> None:
+            try:
+                message = run(job)
+            except BaseException as error:
+                message = jobs.Failed(job, error)
+            self._send(message)
 
-    def disk_changed(self, changes: Changes, at_once: bool = False) -> None:
-        if not self._gathering:
-            self._gathering = _Batch()
-            self.start(self._take_in(self._gathering, after=self._last_batch))
-            self._last_batch = self._gathering
-        self._gathering.changes.add(changes)
-        self._gathering.last_event = time.monotonic()
+        self._running[type(job)] = job
+        self._job_threads.submit(work)
+
+    def _in_background(self, work: Callable[[], None]) -> "Future[None]":
+        """For work that changes no answer."""
+        future = self._job_threads.submit(work)
+        future.add_done_callback(_log_failure)
+        return future
+
+    def _add_to_batch(self, changes: Changes, at_once: bool) -> None:
+        now = time.monotonic()
+        if not self._batch:
+            self._batch, self._unread = _Batch(self._unread, now, now + _LONGEST_BATCH_SECONDS), Changes()
+            self._batches_opened += 1
+        self._batch.changes.add(changes)
         if at_once:
-            self._gathering.awaited.set()
+            self._batch.deadline = now
+        self._batch.due = min(now + _QUIET_SECONDS, self._batch.deadline)
 
-    def opened(self, file: str) -> None:
-        """A file that the index does not know may be one that no event has told of."""
-        table = self.index.survey.table
-        if table.covers(file) and file not in table.files:
-            self.disk_changed(Changes({file}))
+    def _start_disk_job(self, now: float) -> None:
+        # A link under way may have read a file before these events, and not yet have recorded that.
+        is_busy = DiskJob in self._running or LinkJob in self._running or self._last_read
+        if self._batch and self._batch.due <= now and not is_busy:
+            base, batch, self._batch = self._from_disk or self._linked, self._batch, None
+            self._submit(self._disk_worker.run, DiskJob(base, batch.changes, self._batches_opened))
 
-    def set_roots(self, roots: Iterable[str]) -> None:
-        self.indexer.roots = tuple(roots)
-        self.disk_changed(Changes(outside=True))
+    def _start_link_job(self) -> None:
+        if self._is_link_due and LinkJob not in self._running:
+            base, self._from_disk, self._is_link_due = self._from_disk or self._linked, None, False
+            self._submit(self._link_worker.run, LinkJob(base, dict(self.texts), self._named))
 
-    def set_options(self, options: Options) -> None:
-        self.indexer.options = options
-        self.disk_changed(Changes(outside=True))
-
-    def finish_saving(self) -> None:
-        """For any thread, before the process ends."""
-        self.pricer.save()
-        concurrent.futures.wait(self._saving, _SAVE_WAIT_SECONDS)
-
-    def _apply_soon(self, from_disk: Index | None = None) -> None:
-        self._from_disk = from_disk or self._from_disk
-        self._unapplied = True
-        if self._applied.is_set():
-            self._applied.clear()
-            self.start(self._apply())
-
-    async def _apply(self) -> None:
-        try:
-            while self._unapplied:
-                base, self._from_disk, self._unapplied = self._from_disk or self._linked, None, False
-                texts = dict(self.texts)
-                linked = await self._loop.run_in_executor(self._editing, self._overlaid, base, texts)
-                if linked is not self._linked:
-                    self._linked, self.index = linked, linked.with_build(self.pricer.view)
-                self.pricer.follow(linked, texts)
-            self._catch_up()
-        finally:
-            self._applied.set()
-        self._on_index(False)
-        if self._pause:
-            self._pause.cancel()
-        self._pause = self.start(self._count_rebuilds())
-
-    def _catch_up(self) -> None:
-        if self.indexer.may_have_overlooked(self.index):
-            self.disk_changed(Changes(), at_once=True)
-
-    async def _count_rebuilds(self) -> None:
-        """In a pause of the typing, so that a hover need not walk the graph."""
-        await asyncio.sleep(_PAUSE_SECONDS)
-        if self.index.whole:
-            counts = self.index.graph.counts
-            # Counting for a graph that is gone would only slow the edits that replaced it.
-            await self._loop.run_in_executor(
-                self._idling, counts.count_rebuilds, lambda: self.index.graph.counts is counts
+    def _start_cost_job(self, now: float) -> None:
+        """A file that is asked about goes first, and the whole build fills the pauses."""
+        if CostJob in self._running or self._has_no_costs():
+            return
+        waiting = [request for request in self._requests if not request.ready.done()]
+        files = [
+            self._last_asked[0],
+            *list(self._linked_texts)[-2:],
+            *(one.file for one in waiting if one.file),
+        ]
+        if self._totals_due is None:
+            files = [*filter(self._view.outdated_files.__contains__, self._linked_texts), *files]
+        changes, self._cost_changes = self._cost_changes, None
+        # Until the worker has seen the changes, it is not known which files they touch.
+        is_wanted = self._needs_costs if changes is None else self._linked.scans.__contains__
+        file = next(filter(is_wanted, reversed(files)), None)
+        if changes not in (None, Changes()) and self._totals_due is None:
+            self._totals_due = now + _TIMES_PAUSE_SECONDS
+        due, seconds = self._totals_due, 0.0
+        if self._linked.whole and any(request.progress for request in waiting):
+            seconds = _AWAITED_SLICE_SECONDS
+        elif self._linked.whole and changes is None and not file and due is not None and due <= now:
+            seconds = _SLICE_SECONDS
+        if changes is not None or file or (seconds and due is not None):
+            job = CostJob(
+                self._linked, self._linked_texts, self._trust_now(), changes, file, seconds, due is not None
             )
+            self._submit(self._cost_worker.run, job)
 
-    def _overlaid(self, index: Index, texts: dict[str, str]) -> Index:
-        known, self._scanned = self._scanned, {}
-        for file, text in texts.items():
-            unchanged = file in known and known[file][0] is text
-            self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
-        index = self.indexer.with_buffers(index, {file: one for file, (_, one) in self._scanned.items()})
-        return self.indexer.with_named(index, self._named) if index.whole else index
+    def _trust_now(self) -> Trust:
+        return replace(self._trust, roots=tuple(root.path for root in self._linked.roots))
 
-    async def _take_in(self, batch: _Batch, after: _Batch | None) -> None:
-        if after:
-            await after.taken_in.wait()
-        await batch.gathered()
-        self._gathering = None
-        # An edit under way may have read the disk before these events, and not yet put that on record.
-        await self._loop.run_in_executor(self._editing, lambda: None)
-        self.pricer.disk_changed(batch.changes)
-        had_head_start = self._head_start is not None
-        news = await self._read_disk(batch.changes)
-        await self._applied.wait()
-        news, self.is_reading = news or self.is_reading, False
-        if self._last_batch is batch:
-            self._last_batch = None
-        if not self.failure:
-            self._catch_up()
-        if had_head_start:
-            self.disk_changed(Changes(anywhere=True))  # for what changed before anything watched
-        batch.taken_in.set()
-        if news:
-            self._on_index(True)
+    def _start_counting(self, now: float) -> None:
+        """In a pause of the typing, so that a hover need not walk the graph."""
+        if self._count_due is not None and self._count_due <= now:
+            self._count_due, counts = None, self._linked.graph.counts
+            # Counting for a graph that is gone would only slow the edits that replaced it.
+            self._in_background(partial(counts.count_rebuilds, lambda: self._linked.graph.counts is counts))
 
-    async def _read_disk(self, changes: Changes) -> bool:
-        """Whether there is a new index, or a failure."""
-        base = self._linked
-        try:
-            reading = self._loop.run_in_executor(self._reading, self._read, base, changes)
-            # Its early index and progress must come first, even if it is done before we wait.
-            await asyncio.sleep(0)
-            index = await reading
-        except Exception as error:
-            log.exception("Indexing failed")
-            self.failure = f"Indexing failed: {error!r}"
-            return True
-        finally:
-            self._crawled.set()
-        if index is not base:
-            self.failure = ""
-            self._apply_soon(index)
-        return index is not base
+    # Messages from the workers
 
-    def _read(self, base: Index, changes: Changes) -> Index:
-        head_start, self._head_start = self._head_start, None
-        if head_start:
-            first = head_start.finish(self._report, self._offer_early)
-            index = self.indexer.apply(first, changes, self._report)
-        elif base.whole:
-            index = self.indexer.apply(base, changes, self._report)
-        else:
-            index = self.indexer.load(self._report, self._offer_early)
-        if index is not base and (save := self.indexer.checkpoint(index)):
-            self._saving = [self._idling.submit(_after_a_pause, save)]
-        return index
+    def _send(self, message: Message) -> None:
+        """The one method that a worker's thread calls."""
+        self._loop.call_soon_threadsafe(self._receive, message)
 
-    def _report(self, what: str, done: int, total: int) -> None:
-        self._loop.call_soon_threadsafe(self._reported, what, done, total)
+    def _receive(self, message: Message) -> None:
+        match message:
+            case jobs.Linked(job, linked):
+                self._succeeded(job)
+                self._linked_texts = dict(job.texts)
+                self._take_linked(linked)
+            case jobs.DiskProgress(what, done, total):
+                self.is_reading = True
+                self._notify(self._progress, what, done, total)
+            case jobs.Crawled(index):
+                self._is_crawled, self._from_disk, self._is_link_due = True, index, True
+            case jobs.DiskRead(job, index, write_cache):
+                self._succeeded(job)
+                self._is_crawled, self._last_read = True, (job, index is not job.base)
+                if index is not job.base:
+                    self._from_disk, self._is_link_due = index, True
+                if write_cache:
+                    self._saving = [self._in_background(partial(_after_a_pause, write_cache))]
+            case jobs.CostsOutdated(view):
+                self._totals_due = time.monotonic() + _TOTALS_PAUSE_SECONDS
+                self._take_view(view)
+            case jobs.CostsComputed():
+                self._succeeded(message.job)
+                self._take_costs(message)
+            case jobs.Failed(job, error):
+                self._failed(job, error)
+        self._advance()
 
-    def _reported(self, what: str, done: int, total: int) -> None:
-        self.is_reading = True
-        self._progress(what, done, total)
+    def _notify(self, callback: Callable[..., None], *arguments: object) -> None:
+        """In a turn of its own, where an exception cannot leave the state half changed."""
+        self._loop.call_soon(callback, *arguments)
 
-    def _offer_early(self, index: Index) -> None:
-        self._loop.call_soon_threadsafe(self._apply_soon, index)
-        self._loop.call_soon_threadsafe(self._crawled.set)
+    def _succeeded(self, job: Job) -> None:
+        del self._running[type(job)]
+        self._retried.discard(type(job))
+        if self._failures.pop(type(job), None):
+            self._notify(self._on_index, True)
+
+    def _take_linked(self, linked: Index) -> None:
+        if linked is not self._linked:
+            self._linked, self.index = linked, linked.with_build(self._view)
+        self._tell_cost_worker(Changes())
+        self._count_due = time.monotonic() + _COUNT_PAUSE_SECONDS if linked.whole else None
+        if not self._is_link_due:
+            self._look_for_overlooked_files()
+            self._notify(self._on_index, False)
+
+    def _look_for_overlooked_files(self) -> None:
+        if DiskJob not in self._failures and self.indexer.may_have_overlooked(self._linked):
+            self._add_to_batch(Changes(), at_once=True)
+
+    def _finish_batch(self, job: DiskJob, has_news: bool) -> None:
+        self._last_read, self._batches_done = None, job.batch
+        self._tell_cost_worker(job.changes)
+        self._look_for_overlooked_files()
+        if self._must_look_again:
+            self._must_look_again = False
+            self._add_to_batch(Changes(anywhere=True), at_once=False)
+        if has_news or self.is_reading:
+            self.is_reading = False
+            self._notify(self._on_index, True)
+
+    def _tell_cost_worker(self, changes: Changes) -> None:
+        self._cost_changes = self._cost_changes or Changes()
+        self._cost_changes.add(changes)
+
+    def _take_view(self, view: BuildView) -> None:
+        if view != self._view:
+            self._view, self.index = view, self._linked.with_build(view)
+            self._notify(self._on_view)
+
+    def _take_costs(self, costs: jobs.CostsComputed) -> None:
+        now = time.monotonic()
+        if costs.view:
+            self._take_view(costs.view)
+        if costs.progress:
+            self._totals_due = now + (_YIELD_SECONDS if now - self._last_asked[1] < _YIELD_SECONDS else 0)
+            for progress in filter(None, (request.progress for request in self._requests)):
+                self._notify(progress, "Computing costs", *costs.progress)
+        elif costs.named is not None:
+            self._totals_due = None
+            if costs.named != self._named:
+                self._named, self._is_link_due = costs.named, True
+        if self._totals_due is None and costs.view and (view := costs.view.files.get(self._last_asked[0])):
+            self._in_background(view.work_out_sizes)
+
+    def _failed(self, job: Job, error: BaseException) -> None:
+        kind = type(job)
+        log.error("%s failed", _FAILURES[kind], exc_info=error)
+        del self._running[kind]
+        if kind is CostJob:
+            # Its caches may be half updated. A new worker checks all that it takes from the disk cache.
+            self._cost_worker = jobs.CostWorker(self._send)
+        if kind not in self._retried:
+            self._retried.add(kind)
+            self._run_again(job)
+            return
+        if (failure := f"{_FAILURES[kind]} failed: {error!r}") != self._failures.get(kind):
+            self._failures[kind] = failure
+            self._notify(self._on_index, True)
+        match job:
+            case LinkJob():
+                self._take_linked(
+                    job.base
+                )  # it may be new from the disk. The next link has every buffer again
+            case DiskJob():
+                self._is_crawled, self._last_read = True, (job, False)
+                (self._batch.changes if self._batch else self._unread).add(job.changes)
+            case CostJob():
+                self._totals_due = None
+                self._take_view(BuildView())
+
+    def _run_again(self, job: Job) -> None:
+        match job:
+            case LinkJob():
+                self._from_disk, self._is_link_due = self._from_disk or job.base, True
+            case DiskJob():
+                self._submit(self._disk_worker.run, job)
+            case CostJob():
+                self._tell_cost_worker(Changes())
+
+
+def _log_failure(work: "Future[None] | asyncio.Task[None]") -> None:
+    if not work.cancelled() and (error := work.exception()):
+        log.error("Background work failed", exc_info=error)
 
 
 def _after_a_pause(work: Callable[[], None]) -> None:

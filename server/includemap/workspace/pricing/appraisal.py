@@ -13,7 +13,7 @@ from includemap.index.unit_graph import UnitGraph
 from includemap.preprocess.doubts import Doubt
 from includemap.preprocess.reading import UnitReading
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.pricing.appraiser import Appraiser
+from includemap.workspace.pricing.appraiser import Appraiser, needs_all_view
 
 
 class UnitFiles(NamedTuple):
@@ -55,6 +55,13 @@ class Appraisal:
             self._progress("Reading measured times", done, total)
         self.index()
         return self.with_files(files)
+
+    def for_ranking(self, view: str) -> Index:
+        """With the totals that `top` ranks by."""
+        if needs_all_view(self._appraiser.index, view):
+            self.index()
+            return self._appraiser.with_all_view_totals(self._progress)
+        return self.priced(times=True)
 
     def with_files(self, files: Collection[str] = ()) -> Index:
         """With the figures of the files' includes, and all that has been worked out so far."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from includemap.base.disk import DISK
 from includemap.base.file_source import FileSource
@@ -9,9 +10,9 @@ from includemap.base.paths import is_under
 from includemap.base.progress import Progress, no_progress
 from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
+from includemap.index.build_costs import BuildCosts
 from includemap.index.build_view import BuildView, FileView
 from includemap.index.inputs import Named
-from includemap.index.ledger import Ledger
 from includemap.index.snapshot import Index
 from includemap.workspace.changes import Changes
 from includemap.workspace.pricing.build_evaluation import BuildEvaluation, commands_of
@@ -22,6 +23,11 @@ from includemap.workspace.pricing.unit_store import UnitStore
 
 _MOST_FILES = 30  # whose views are kept
 _SAVE_SECONDS = 300  # between writes of the cache, while the editor runs
+
+
+def needs_all_view(index: Index, view: str) -> bool:
+    """With docs alone there is no build to read."""
+    return view == "all" or not index.survey.sources()
 
 
 class Appraiser:
@@ -36,7 +42,7 @@ class Appraiser:
         self._times = TimeStore(disk)
         self._files: dict[str, FileView] = {}
         self._outdated: set[str] = set()
-        self._ledger: Ledger | None = None
+        self._ledger: BuildCosts | None = None
         self._next_save = 0.0
         self.needs_weighing = True
         self.build = self._build_of(commands_of(index))
@@ -78,12 +84,22 @@ class Appraiser:
     def weigh(self) -> Steps:
         """Works out the whole build's figures. Abandon it once `follow` has found a change."""
         index, evaluation = self.index, self.build or self.rough
-        ledger = evaluation.new_ledger(index)
+        ledger = evaluation.new_totals(index)
         if index.scans:
             yield from evaluation.weigh(index, ledger)
         self._ledger, self.needs_weighing = ledger if ledger.lines else None, False
         # More units are known now, and they may take other includes.
         self._outdated.update(file for file, view in self._files.items() if not view.is_complete)
+
+    def with_all_view_totals(self, progress: Progress) -> Index:
+        """The index with totals of every source and every branch, whether or not there is a database."""
+        index, evaluation = self.index, RoughEvaluation(self.store, self.build.commands if self.build else ())
+        totals = BuildCosts(len(index.graph.units), True, index.scans, not index.survey.sources())
+        for done, total in evaluation.weigh(index, totals):
+            progress("Computing costs", done, total)
+        return index.with_build(
+            replace(self.view(), ledger=totals if totals.lines else None, is_weighing=False)
+        )
 
     def read_times(self) -> Steps:
         def last_change(command: CompileCommand) -> int:

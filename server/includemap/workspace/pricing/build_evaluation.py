@@ -8,9 +8,9 @@ from includemap.base.paths import ancestors, folder_of, shared_depth
 from includemap.base.progress import Progress
 from includemap.build.command import CompileCommand
 from includemap.build.language import language_of
+from includemap.index.build_costs import BuildCosts
 from includemap.index.build_view import Basis, FileView
 from includemap.index.inputs import Named
-from includemap.index.ledger import Ledger
 from includemap.index.snapshot import Index
 from includemap.index.unit_graph import UnitGraph
 from includemap.preprocess.reading import UnitReading
@@ -106,10 +106,10 @@ class BuildEvaluation(Evaluation):
         language = "" if is_unit(file) else language_of(lender).value
         return self._store.made_up(lender._replace(unit=file, language=language))
 
-    def new_ledger(self, index: Index) -> Ledger:
-        return Ledger(len(self.commands), False, index.scans)
+    def new_totals(self, index: Index) -> BuildCosts:
+        return BuildCosts(len(self.commands), False, index.scans)
 
-    def weigh(self, index: Index, ledger: Ledger) -> Steps:
+    def weigh(self, index: Index, ledger: BuildCosts) -> Steps:
         commands = self._weighed(index)
         yield from self._ahead(commands, weigh=True)
         for command in commands:

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from includemap.index.build_costs import BuildCosts
 from includemap.index.build_view import FileView
-from includemap.index.ledger import Ledger
 from includemap.index.snapshot import Index
 
 MOST_UNITS = 1000  # past this, a sample is weighed
@@ -21,10 +21,10 @@ class Evaluation(ABC):
         """For a file whose source the index has."""
 
     @abstractmethod
-    def new_ledger(self, index: Index) -> Ledger: ...
+    def new_totals(self, index: Index) -> BuildCosts: ...
 
     @abstractmethod
-    def weigh(self, index: Index, ledger: Ledger) -> Steps: ...
+    def weigh(self, index: Index, ledger: BuildCosts) -> Steps: ...
 
 
 def sample_of(index: Index, units: Sequence[_Unit], path: Callable[[_Unit], str]) -> Sequence[_Unit]:

@@ -5,12 +5,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from includemap.base.file_kinds import extension, is_unit
-from includemap.build.language import Language
+from includemap.build.command import CompileCommand
+from includemap.build.language import Language, language_of
+from includemap.index.build_costs import BuildCosts
 from includemap.index.build_view import Basis, FileView
 from includemap.index.derived import Resolutions
-from includemap.index.ledger import Ledger
 from includemap.index.snapshot import Index
 from includemap.index.unit_graph import FORCED_LINE, UnitGraph, UnitSavings
+from includemap.preprocess.doubts import Doubt, DoubtKind
 from includemap.resolve.resolution import Outcome, Resolution
 from includemap.scan.directives import Request
 from includemap.scan.file_scan import Scan
@@ -30,10 +32,14 @@ class _Includes(NamedTuple):
     targets: Sequence[str]
     lines: Sequence[int]
     outside: Sequence[tuple[int, str]] = ()  # the line, and an operand for the compiler to look for
+    # By line, those that lead to no project file. One under a condition is often for another platform.
+    unresolved: Mapping[int, Request] = {}
 
 
 class RoughEvaluation(Evaluation):
-    def __init__(self, store: UnitStore) -> None:
+    def __init__(self, store: UnitStore, commands: Sequence[CompileCommand] = ()) -> None:
+        """With commands, system headers are read under their flags, and not under the default compiler's."""
+        self._commands = commands
         self._store = store
         self._includes: dict[str, _Includes] = {}
         self._weighed: dict[Language, tuple[UnitGraph, dict[str, UnitSavings]]] = {}
@@ -44,14 +50,15 @@ class RoughEvaluation(Evaluation):
         language = _language_of(index, file)
         graph, compiler = self.graph(index, [file], language), ""
         if _MADE_UP_UNIT in graph.targets:
-            toolchain = self._store.toolchain(self._store.toolchains.default_command(_MADE_UP_UNIT, language))
+            toolchain = self._store.toolchain(self._command(language))
             compiler = "" if toolchain.refusal else toolchain.name
-        return FileView(file, index.scans[file], Basis.ROUGH, (graph,), compiler)
+        doubts = tuple(doubt for own in self._doubts(index, graph).values() for doubt in own)
+        return FileView(file, index.scans[file], Basis.ALL_VIEW, (graph,), compiler, doubts=doubts)
 
-    def new_ledger(self, index: Index) -> Ledger:
-        return Ledger(len(index.graph.units), True, index.scans)
+    def new_totals(self, index: Index) -> BuildCosts:
+        return BuildCosts(len(index.graph.units), True, index.scans)
 
-    def weigh(self, index: Index, ledger: Ledger) -> Steps:
+    def weigh(self, index: Index, ledger: BuildCosts) -> Steps:
         if self._sample[0] is not index.graph.units:
             self._sample = (index.graph.units, sample_of(index, sorted(index.graph.units), str))
         units = self._sample[1]
@@ -59,11 +66,15 @@ class RoughEvaluation(Evaluation):
             self._store.size(file)
             yield 0, len(units)
         for graph, own in self.by_language(index, units):
+            if ledger.counts_files:
+                graph = graph._replace(sizes=dict.fromkeys(graph.sizes, 1))
             savings = self._still_valid(_language_of(index, graph.unit), graph)
+            doubts = self._doubts(index, graph)
             for unit in own:
                 if unit not in savings:
                     savings[unit] = UnitSavings.of(graph._replace(unit=unit))
-                ledger.add(savings[unit])
+                doubtful = filter(doubts.__contains__, savings[unit].files)
+                ledger.add(savings[unit], tuple(doubt for file in doubtful for doubt in doubts[file]))
                 yield ledger.weighed, len(units)
 
     def by_language(self, index: Index, units: Sequence[str]) -> Iterator[tuple[UnitGraph, list[str]]]:
@@ -93,23 +104,42 @@ class RoughEvaluation(Evaluation):
             operands[line - 1]: file for line, file in system.includes_of(system.unit) if line != FORCED_LINE
         }
         targets, lines, sizes = dict(system.targets), dict(system.lines), dict(system.sizes)
+        unfound: set[tuple[str, int]] = set()
         for file, includes in own.items():
             targets[file], lines[file] = includes.targets, includes.lines
             if beneath := [(line, found[operand]) for line, operand in includes.outside if operand in found]:
                 targets[file] = [*includes.targets, *(header for _, header in beneath)]
                 lines[file] = [*includes.lines, *(line for line, _ in beneath)]
             sizes[file] = self._store.size(file) if includes.scan else 0
-        return UnitGraph(starts[0], targets, lines, sizes)
+            if includes.unresolved:
+                unfound.update((file, line) for line in includes.unresolved.keys() - lines[file])
+        return UnitGraph(starts[0], targets, lines, sizes, frozenset(unfound))
 
     def _system_headers(self, operands: list[str], language: Language) -> UnitGraph:
         """What a unit reads that includes them all, one to a line."""
         if not operands:
             return UnitGraph(_MADE_UP_UNIT, {}, {}, {})
-        command = self._store.toolchains.default_command(_MADE_UP_UNIT, language)
+        command = self._command(language)
         reading = self._store.made_up(command, "".join(f"#include {operand}\n" for operand in operands))
         if not self._system or self._system[0] is not reading:
             self._system = (reading, UnitGraph.of(reading))
         return self._system[1]
+
+    def _command(self, language: Language) -> CompileCommand:
+        for command in self._commands:
+            if language_of(command) is language:
+                return command._replace(unit=_MADE_UP_UNIT, language=language.value)
+        return self._store.toolchains.default_command(_MADE_UP_UNIT, language)
+
+    def _doubts(self, index: Index, graph: UnitGraph) -> dict[str, list[Doubt]]:
+        """By file, the includes that count as empty for want of a header."""
+        doubts: dict[str, list[Doubt]] = {}
+        for file, line in sorted(graph.unfound):
+            request = self._includes[file].unresolved[line]
+            is_ambiguous = index.derived.resolutions[file][request].outcome is Outcome.AMBIGUOUS
+            kind = DoubtKind.UNKNOWN_INCLUDE if is_ambiguous else DoubtKind.MISSING_HEADER
+            doubts.setdefault(file, []).append(Doubt(kind, file, line, request.written))
+        return doubts
 
     def _includes_of(self, index: Index, file: str) -> _Includes:
         scan, resolutions = index.scans.get(file), index.derived.resolutions.get(file)
@@ -123,7 +153,7 @@ class RoughEvaluation(Evaluation):
 
 
 def _includes(scan: Scan, resolutions: Mapping[Request, Resolution]) -> _Includes:
-    targets, lines, outside = [], [], []
+    targets, lines, outside, unresolved = [], [], [], {}
     for line, request in zip(scan.request_lines(), scan.requests(), strict=True):
         resolution = resolutions[request]
         for target in resolution.targets:
@@ -131,7 +161,9 @@ def _includes(scan: Scan, resolutions: Mapping[Request, Resolution]) -> _Include
             lines.append(line)
         if not resolution.targets and resolution.outcome in (Outcome.EXTERNAL, Outcome.MISSING):
             outside.append((line, f"<{(*resolution.outside, request.spelling)[0]}>"))
-    return _Includes(scan, resolutions, targets, lines, outside)
+        if not (resolution.targets or request.conditional or resolution.outcome is Outcome.COMPUTED):
+            unresolved[line] = request
+    return _Includes(scan, resolutions, targets, lines, outside, unresolved)
 
 
 def _language_of(index: Index, file: str) -> Language:

@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from includemap.graph.losses import Saving
 from includemap.index.unit_graph import UnitSavings
 from includemap.preprocess.doubts import Doubt
 from includemap.scan.file_scan import Scan
+
+
+class Saving(NamedTuple):
+    lines: int  # summed over the units
+    units: int
 
 
 class Edge(NamedTuple):
@@ -17,12 +21,15 @@ class Edge(NamedTuple):
     target: str
 
 
-class Ledger:
+class BuildCosts:
     """It is filled with `add`, and never changes once it is in a view. Figures from a sample are scaled up."""
 
-    def __init__(self, units: int, is_rough: bool, scans: Mapping[str, Scan]) -> None:
+    def __init__(
+        self, units: int, is_rough: bool, scans: Mapping[str, Scan], counts_files: bool = False
+    ) -> None:
         self.units = units
         self.is_rough = is_rough  # no unit was evaluated: every configuration counts
+        self.counts_files = counts_files  # there are only docs, so each file counts as one line
         self.scans = scans  # the texts that its line numbers belong to
         self.weighed = 0
         self.estimates = 0  # how many of those weighed had a doubt
@@ -65,7 +72,7 @@ class Ledger:
     def knows_readers(self) -> bool:
         return not self.is_rough and not self.is_sample
 
-    def weighed_readers(self, file: str) -> int:
+    def sampled_readers(self, file: str) -> int:
         """How many of the units that were weighed are the file, or read it."""
         return self._readers[file]
 
@@ -89,7 +96,7 @@ class Ledger:
     def ranked(self) -> list[tuple[Edge, Saving]]:
         """The largest first."""
         edges = [pair for own in self._by_line.values() for pair in own.items()]
-        return sorted(edges, key=lambda pair: (-pair[1].weight, pair[0]))
+        return sorted(edges, key=lambda pair: (-pair[1].lines, pair[0]))
 
     @cached_property
     def _by_line(self) -> dict[tuple[str, int], dict[Edge, Saving]]:

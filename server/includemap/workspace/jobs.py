@@ -1,0 +1,189 @@
+"""What the session's three workers do: link open buffers, read the disk, and compute costs.
+
+Each gets a snapshot and answers with messages. None reads or changes the session's state, and the session gives
+each one job at a time, so they need no locks for their own caches.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from includemap.base.file_kinds import is_unit
+from includemap.base.progress import Progress
+from includemap.build.trust import Trust
+from includemap.index.build_view import BuildView
+from includemap.index.inputs import Named
+from includemap.index.snapshot import Index
+from includemap.scan.file_scan import Scan
+from includemap.scan.scanner import scan
+from includemap.workspace.changes import Changes
+from includemap.workspace.head_start import HeadStart
+from includemap.workspace.indexer import Indexer
+from includemap.workspace.pricing.appraiser import Appraiser
+from includemap.workspace.pricing.evaluation import Steps
+
+log = logging.getLogger(__name__)
+
+
+class LinkJob(NamedTuple):
+    base: Index
+    texts: Mapping[str, str]  # of the open files
+    named: Named
+
+
+class DiskJob(NamedTuple):
+    base: Index
+    changes: Changes
+    batch: int  # its number among the session's batches of file events
+
+
+class CostJob(NamedTuple):
+    linked: Index
+    texts: Mapping[str, str]
+    trust: Trust
+    changes: Changes | None  # None if nothing at all has changed since the last job
+    file: str | None  # whose includes are wanted
+    seconds: float  # that may be spent on the whole build
+    has_work_left: bool  # on the whole build, even if nothing has changed
+
+
+Job = LinkJob | DiskJob | CostJob
+
+
+class Linked(NamedTuple):
+    job: LinkJob
+    linked: Index
+
+
+class DiskProgress(NamedTuple):
+    what: str
+    done: int
+    total: int
+
+
+class Crawled(NamedTuple):
+    """The names of the files are known, so open files can be linked while the rest is scanned."""
+
+    partial: Index
+
+
+class DiskRead(NamedTuple):
+    job: DiskJob
+    result: Index  # the job's base if nothing has changed
+    write_cache: Callable[[], None] | None
+
+
+class CostsOutdated(NamedTuple):
+    """An input has changed. The view has the old figures, marked as such."""
+
+    view: BuildView
+
+
+class CostsComputed(NamedTuple):
+    job: CostJob
+    view: BuildView | None  # None if it is as before
+    progress: tuple[int, int] | None = None  # if work on the whole build was done, and more is left
+    named: Named | None = None  # if that work has ended
+
+
+class Failed(NamedTuple):
+    job: Job
+    error: BaseException
+
+
+Message = Linked | DiskProgress | Crawled | DiskRead | CostsOutdated | CostsComputed | Failed
+Send = Callable[[Message], object]
+
+
+class LinkWorker:
+    def __init__(self, indexer: Indexer) -> None:
+        self._indexer = indexer
+        self._scanned: dict[str, tuple[str, Scan]] = {}
+
+    def run(self, job: LinkJob) -> Linked:
+        known, self._scanned = self._scanned, {}
+        for file, text in job.texts.items():
+            unchanged = file in known and known[file][0] is text
+            self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
+        index = self._indexer.with_buffers(job.base, {file: one for file, (_, one) in self._scanned.items()})
+        return Linked(job, self._indexer.with_named(index, job.named) if index.whole else index)
+
+
+class DiskWorker:
+    def __init__(self, indexer: Indexer, head_start: HeadStart | None, send: Send) -> None:
+        self._indexer = indexer
+        self._head_start = head_start
+        self._send = send
+
+    def run(self, job: DiskJob) -> DiskRead:
+        head_start, self._head_start = self._head_start, None
+        if head_start:
+            first = head_start.finish(self._report, self._crawled)
+            index = self._indexer.apply(first, job.changes, self._report)
+        elif job.base.whole:
+            index = self._indexer.apply(job.base, job.changes, self._report)
+        else:
+            index = self._indexer.load(self._report, self._crawled)
+        try:
+            return DiskRead(job, index, None if index is job.base else self._indexer.checkpoint(index))
+        except Exception:
+            # The indexer has taken the events as seen, so this index must reach the session.
+            log.exception("The cache could not be prepared")
+            return DiskRead(job, index, None)
+
+    def _report(self, what: str, done: int, total: int) -> None:
+        self._send(DiskProgress(what, done, total))
+
+    def _crawled(self, partial: Index) -> None:
+        self._send(Crawled(partial))
+
+
+class CostWorker:
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._engine: Appraiser | None = None
+        self._steps: Steps | None = None  # the rest of the work on the whole build
+        self._running = threading.Lock()  # against `save` alone
+
+    def run(self, job: CostJob) -> CostsComputed:
+        with self._running:
+            return self._run(job)
+
+    def _run(self, job: CostJob) -> CostsComputed:
+        engine, has_changed = self._engine, False
+        if not engine or engine.trust != job.trust:
+            engine = self._engine = Appraiser(job.linked, job.trust, is_live=True)
+            has_changed = True
+        if has_changed or job.changes is not None:
+            has_changed |= engine.follow(job.linked, job.texts, job.changes or Changes())
+        if has_changed:
+            self._steps = None
+            self._send(CostsOutdated(engine.view()))
+        files, needed_totals = [job.file] if job.file else [], engine.needs_weighing
+        engine.price(files)
+        if not (job.seconds and (has_changed or job.has_work_left)):
+            return CostsComputed(job, engine.view() if files else None)
+        steps = self._steps = self._steps or engine.whole_build()
+        end = time.monotonic() + job.seconds
+        if progress := next((reached for reached in steps if time.monotonic() >= end), None):
+            has_news = files or needed_totals != engine.needs_weighing
+            return CostsComputed(job, engine.view() if has_news else None, progress)
+        self._steps = None
+        engine.price(files)  # the units that have now been read may take more of its includes
+        named = engine.named()
+        return CostsComputed(job, engine.view(), named=named)
+
+    def save(self) -> None:
+        """Even a part of the build shortens the next start."""
+        with self._running:
+            if self._engine:
+                self._engine.store.save()
+
+
+def all_view_totals(index: Index, texts: Mapping[str, str], trust: Trust, progress: Progress) -> Index:
+    """With an engine of its own, so any thread may run it."""
+    engine = Appraiser(index, trust, is_live=True)
+    engine.follow(index, texts, Changes())
+    return engine.with_all_view_totals(progress)
