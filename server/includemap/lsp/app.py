@@ -21,6 +21,7 @@ from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
 from includemap.workspace.head_start import HeadStart
 from includemap.workspace.indexer import Indexer
+from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
 
 _TYPING_PAUSE_SECONDS = 0.25
@@ -40,6 +41,7 @@ class App(LanguageServer):
         self.preferences = Preferences()
         self.client_name = ""
         self.trim = BackgroundTrim()
+        self.renames: dict[frozenset[tuple[str, str]], DeferredEdits] = {}  # by the old and new paths
         self._head_start = head_start
         self._has_begun = False
         self._shown: Index | None = None  # the index that the client's views were last told of

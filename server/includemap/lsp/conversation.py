@@ -11,12 +11,12 @@ from includemap.lsp import (
     architecture_requests,
     call_hierarchy,
     document_requests,
+    edit_requests,
     extensions,
     lifecycle,
     trim_requests,
 )
 from includemap.lsp.app import App
-from includemap.lsp.fix_commands import APPLY_FIX, apply_fix
 from includemap.lsp.pipes import Pipes
 from includemap.workspace.head_start import HeadStart
 
@@ -26,6 +26,7 @@ def _assembled(head_start: HeadStart | None) -> App:
     for module in (
         lifecycle,
         document_requests,
+        edit_requests,
         call_hierarchy,
         extensions,
         architecture_requests,
@@ -33,7 +34,7 @@ def _assembled(head_start: HeadStart | None) -> App:
     ):
         for method, function, options in module.HANDLERS:
             app.feature(method, options)(function)
-    app.command(APPLY_FIX)(apply_fix)
+    app.command(edit_requests.APPLY_FIX)(edit_requests.apply_fix)
     app.command(trim_requests.TRIM_LINE)(trim_requests.trim_line)
     return app
 

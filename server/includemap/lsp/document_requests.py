@@ -11,14 +11,13 @@ from includemap.features import includers as who
 from includemap.features import lenses
 from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.hover import hover
-from includemap.features.rename import plan_rename
 from includemap.index.snapshot import Index
-from includemap.lsp import fix_commands, markdown, trim_requests
+from includemap.lsp import edit_requests, markdown, trim_requests
 from includemap.lsp.app import App
 from includemap.lsp.diagnostics import diagnostic
 from includemap.lsp.file_ids import reference
+from includemap.lsp.fix_commands import takes_literals
 from includemap.lsp.handlers import Handler
-from includemap.lsp.lifecycle import ANY_FILE
 from includemap.lsp.locations import location, range_of, span, text_edit, uri_for
 from includemap.queries.build_cost import taken_targets
 
@@ -92,7 +91,9 @@ async def _code_action(
     actions = actions or trim_requests.actions(
         app, app.session.index, _file(app, params.text_document), params
     )
-    return fix_commands.for_client(app.client_capabilities, actions)
+    if takes_literals(app.client_capabilities):
+        return actions
+    return [action.command or edit_requests.fix_command(action) for action in actions]
 
 
 async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -100,7 +101,7 @@ async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.C
     text, only = app.session.texts.get(file), params.context.only
     if not index.whole or text is None or (only and types.CodeActionKind.QuickFix not in only):
         return []
-    return [
+    actions = [
         types.CodeAction(
             fix.title,
             kind=types.CodeActionKind.QuickFix,
@@ -112,6 +113,10 @@ async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.C
         if params.range.start.line < (finding.place.line or 0) <= params.range.end.line + 1
         for fix in fixes_for(index, finding, text)
     ]
+    if actions and edit_requests.must_be_written(file, text):
+        for action in actions:
+            action.command, action.edit = edit_requests.fix_command(action), None
+    return actions
 
 
 async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -149,30 +154,6 @@ async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.Inl
     ]
 
 
-async def _will_rename_files(app: App, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
-    index = await app.session.whole()
-    pairs = (
-        (_renamed_file(app, index, one.old_uri), app.uris.future_file(one.new_uri)) for one in params.files
-    )
-    moves = {old: new for old, new in pairs if old and new}
-    plan = await app.session.compute(lambda: plan_rename(index, moves))
-    changes: dict[str, list[types.TextEdit]] = {}
-    for includer, line, start, end, _, new in plan.rewrites:
-        changes.setdefault(app.uris.uri(includer), []).append(
-            types.TextEdit(span(line, start, end), new.written)
-        )
-    if plan.warnings:
-        message = markdown.without_links(f"includemap: {' '.join(plan.warnings)}")
-        app.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
-    return types.WorkspaceEdit(dict(changes)) if changes else None
-
-
-def _renamed_file(app: App, index: Index, uri: str) -> str | None:
-    """To rename a link leaves its target where it is."""
-    itself = app.uris.future_file(uri)
-    return itself if itself in index.survey.table.links else app.uris.file(uri)
-
-
 HANDLERS = (
     Handler(types.TEXT_DOCUMENT_HOVER, _hover),
     Handler(types.TEXT_DOCUMENT_REFERENCES, _references),
@@ -184,5 +165,4 @@ HANDLERS = (
     ),
     Handler(types.TEXT_DOCUMENT_CODE_LENS, _code_lens),
     Handler(types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hint),
-    Handler(types.WORKSPACE_WILL_RENAME_FILES, _will_rename_files, ANY_FILE),
 )

@@ -17,9 +17,6 @@ from includemap.workspace.changes import Changes
 _EDITOR_CHECK_SECONDS = 2
 # These show a warning for each notification that they do not know. Other clients pass over it.
 _WARNING_OF_NOTIFICATIONS = ("emacs", "eglot")
-ANY_FILE = types.FileOperationRegistrationOptions(
-    [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
-)
 
 
 def _initialize(app: App, params: types.InitializeParams) -> None:
@@ -83,12 +80,6 @@ def _did_change_watched_files(app: App, params: types.DidChangeWatchedFilesParam
     app.session.disk_changed(Changes(paths))
 
 
-def _did_rename_files(app: App, params: types.RenameFilesParams) -> None:
-    app.session.disk_changed(
-        Changes(_paths(uri for one in params.files for uri in (one.old_uri, one.new_uri)))
-    )
-
-
 def _paths(uris: Iterable[str]) -> set[str]:
     return {path.rstrip("/") for uri in uris if (path := path_of(uri))}
 
@@ -113,7 +104,6 @@ HANDLERS = (
     Handler(types.TEXT_DOCUMENT_DID_CLOSE, _did_close),
     Handler(types.TEXT_DOCUMENT_DID_SAVE, _did_save),
     Handler(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, _did_change_watched_files),
-    Handler(types.WORKSPACE_DID_RENAME_FILES, _did_rename_files, ANY_FILE),
     Handler(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, _did_change_workspace_folders),
     Handler(types.WORKSPACE_DID_CHANGE_CONFIGURATION, _did_change_configuration),
 )
