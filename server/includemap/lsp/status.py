@@ -111,7 +111,9 @@ class Status:
             return {"path": index.label(path), "uri": self._uris.uri(path)}
 
         return {
-            "databases": [place(one.path) | {"units": len(one.commands)} for one in index.survey.databases],
+            "databases": [
+                place(one.path) | {"units": len(one.default_commands)} for one in index.survey.databases
+            ],
             "alternatives": list(map(place, index.survey.other_databases)),
             "compilers": list(map(printable, index.build.compilers)),
             "problems": refusals(index),

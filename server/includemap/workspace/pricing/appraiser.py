@@ -45,7 +45,7 @@ class Appraiser:
         self._ledger: BuildCosts | None = None
         self._next_save = 0.0
         self.needs_weighing = True
-        self.build = self._build_of(commands_of(index))
+        self.build = self._build_of(commands_of(index, every_configuration=False))
 
     def _build_of(self, commands: Sequence[CompileCommand]) -> BuildEvaluation | None:
         return BuildEvaluation(self.store, commands, self._is_live) if commands else None
@@ -55,7 +55,7 @@ class Appraiser:
         old, self.index = self.index, index
         changed = self.store.renew(changes) | self.store.set_texts(texts)
         if index.survey is not old.survey:
-            commands = commands_of(index)
+            commands = commands_of(index, every_configuration=False)
             if commands != (self.build.commands if self.build else []):
                 self.build, changed = self._build_of(commands), True
         changed |= index.whole != old.whole or index.survey.rules is not old.survey.rules

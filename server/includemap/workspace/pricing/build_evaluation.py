@@ -21,10 +21,14 @@ from includemap.workspace.pricing.unit_store import UnitStore
 _UNITS_TRIED = 3  # in search of one that reads a header, before flags are borrowed
 
 
-def commands_of(index: Index) -> list[CompileCommand]:
+def commands_of(index: Index, every_configuration: bool = True) -> list[CompileCommand]:
     """One for each unit of the build. A `compile_flags.txt` compiles every source in its folder that no other does."""
     survey = index.survey
-    commands = [command for database in survey.databases for command in database.commands]
+    commands = [
+        command
+        for database in survey.databases
+        for command in (database.commands if every_configuration else database.default_commands)
+    ]
     by_folder = {folder_of(one.path): one.for_folder for one in survey.databases if one.for_folder}
     others = survey.kept - survey.rules.builds.units.keys() if by_folder else ()
     for unit in sorted(filter(is_unit, others)):
