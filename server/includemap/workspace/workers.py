@@ -9,6 +9,7 @@ import pickle
 import queue
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,6 +22,7 @@ _Result = TypeVar("_Result")
 _Process = subprocess.Popen[bytes]
 WORKER_FLAG = "--worker"
 _WORTH_PROCESSES = 500
+_WORTH_HELP_SECONDS = 0.05  # work that is over sooner starts no process
 _MOST_PROCESSES = 8
 _LARGEST_BATCH = 400
 # -P keeps the current folder, which may be the workspace, off the module path. The arguments are our own path.
@@ -40,11 +42,15 @@ class Workers:
         self._processes: list[_Process] = []
         self._idle: queue.SimpleQueue[_Process] = queue.SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None  # one for each process, to wait on its pipe
+        self._ended = threading.Event()
+        self._starting = threading.Lock()  # so that no process starts once the others have been ended
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self._starting:
+            self._ended.set()
         if self._threads:
             self._threads.shutdown(wait=False, cancel_futures=True)
         for process in self._processes:
@@ -72,8 +78,7 @@ class Workers:
             self.prepare()
         if len(jobs) < _WORTH_PROCESSES or not self._threads:
             return map(function, jobs)
-        size = min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1)
-        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        batches = _batches(jobs, min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1))
         replies = self._threads.map(partial(self._ask_a_worker, function), batches)
         # If a worker has died, or a job fails there, the batch is done here.
         return chain.from_iterable(
@@ -81,10 +86,45 @@ class Workers:
             for batch, reply in zip(batches, replies, strict=True)
         )
 
+    def map_slow(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
+        """For jobs so slow that even a few are worth more cores. This process works too, and never waits."""
+        helpers = min(self._size, len(jobs) // 2) - 1
+        if len(jobs) >= _WORTH_PROCESSES or helpers < 1 or self._threads:
+            yield from self.map(function, jobs)
+            return
+        threads = self._threads = ThreadPoolExecutor(helpers, "worker")
+        for _ in range(helpers):
+            threads.submit(self._start_helper, function)
+        batches = _batches(jobs, len(jobs) // (16 * self._size) + 1)
+        replies = [threads.submit(self._ask_a_worker, function, batch) for batch in batches]
+        unvisited, done_here = enumerate(replies), {}
+        for at, reply in enumerate(replies):
+            for other, untaken in () if reply.done() else unvisited:
+                if untaken.cancel():
+                    done_here[other] = list(map(function, batches[other]))
+                if reply.done():
+                    break
+            # With nothing else left, it is quicker to do a batch again than to wait for a worker's cold caches.
+            results = done_here.pop(at) if reply.cancelled() else reply.result() if reply.done() else None
+            yield from map(function, batches[at]) if results is None else results
+
+    def _start_helper(self, function: Callable[[_Job], _Result]) -> None:
+        """Returns once the process has imported the function, so that it takes no job before it can run one."""
+        self._ended.wait(_WORTH_HELP_SECONDS)
+        with self._starting:
+            if self._ended.is_set():
+                return
+            self._processes.append(process := _start())
+            self._idle.put(process)
+        self._ask_a_worker(function, ())
+
     def _ask_a_worker(
         self, function: Callable[[_Job], _Result], batch: Sequence[_Job]
     ) -> list[_Result] | None:
-        process = self._idle.get()
+        try:
+            process = self._idle.get_nowait()
+        except queue.Empty:  # it could not be started
+            return None
         assert process.stdin and process.stdout
         try:
             pickle.dump((function, batch), process.stdin, pickle.HIGHEST_PROTOCOL)
@@ -96,6 +136,10 @@ class Workers:
         finally:
             self._idle.put(process)
         return results
+
+
+def _batches(jobs: Sequence[_Job], size: int) -> list[Sequence[_Job]]:
+    return [jobs[start : start + size] for start in range(0, len(jobs), size)]
 
 
 def _start() -> _Process:

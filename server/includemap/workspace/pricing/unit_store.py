@@ -171,7 +171,7 @@ class UnitStore:
             uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, weigh
         )
         with Workers() as workers:
-            for done, result in enumerate(workers.map(partial(read_unit, errand), unknown)):
+            for done, result in enumerate(workers.map_slow(partial(read_unit, errand), unknown)):
                 self._entries[unknown[done]] = _Entry(toolchains[done], result.reading, result.savings)
                 self._record.add(result.answers)
                 self.toolchains.learn(result.learnt)
