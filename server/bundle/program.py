@@ -11,6 +11,12 @@ def _restore_environment() -> None:
         os.environ.pop("LD_LIBRARY_PATH", None)
         if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
             os.environ["LD_LIBRARY_PATH"] = original
+    elif sys.platform == "win32":
+        import ctypes
+
+        # Children inherit the folder that SetDllDirectory names, but none that is added this way.
+        os.add_dll_directory(sys._MEIPASS)  # noqa: SLF001  (PyInstaller sets it)
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
 
 
 if __name__ == "__main__":

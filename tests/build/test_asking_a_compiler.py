@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 import subprocess
@@ -9,6 +10,7 @@ from includemap.build.language import Language
 from includemap.build.toolchain import Feature
 from includemap.build.toolchains import Toolchains
 from includemap.build.trust import Trust
+from support.client import Client
 from support.compilers import command, installed, read
 from support.projects import write_files
 
@@ -218,3 +220,131 @@ def test_nvcc_is_not_run_but_its_host_compiler_is(root, tools):
     line = f"nvcc -ccbin {installed('g++')} -arch sm_80 -std=c++14 a.cu"
     reading = read(root, line, asking=guarded(root))
     assert (reading.lines, reading.estimate, runs()) == (2, False, [])
+
+
+def asked_with(root, tools, flags, answers=ANSWERS, unit="a.c"):
+    """The flags of the last run, and those that were left out."""
+    fake(tools / "cc", answers)
+    toolchain = guarded(root).of(command(root, f"cc {flags} {unit}"))
+    return " ".join(toolchain.invocation.flags).replace(f"{root}/", ""), " ".join(toolchain.left_out)
+
+
+@pytest.mark.parametrize(
+    ("flags", "passed", "left_out"),
+    [
+        ("-O2 -Wall -DA -fno-rtti -ftree-pre", "-O2 -fno-rtti", ""),
+        ("-std=c++17 -std=c11", "-std=c11", ""),
+        ("-march=../a -target @b -O2", "-O2", "-march=../a -target @b"),
+        ("--target=amdgcn -mcpu=native -mtune=gfx900", "--target=amdgcn -mtune=gfx900", "-mcpu=native"),
+        ("--target=arm -mcpu=native -mtune=r600", "--target=arm -mcpu=native -mtune=r600", ""),
+        ("-Xclang -mthumb -Xclang -undef -O1", "-O1 -Xclang -mthumb", "-Xclang -undef"),
+        ("--specs=nano.specs -specs=other.specs", "--specs=nano.specs", ""),
+        ("--specs=nosys.specs", "", "--specs=nosys.specs"),
+        ("-isysroot a --sysroot b", "-isysrootb -isysroota", ""),
+        ("--sysroot= --cuda-path=c -isysroot a", "-isysroota", ""),
+        ("-Wp,-isysroot,a", "", "-Wp,-isysroot,a"),
+        ("-O../a --gcc-toolchain=/opt", "", "-O../a --gcc-toolchain=/opt"),
+    ],
+)
+def test_what_gcc_is_asked_with(root, tools, flags, passed, left_out):
+    write_files(root, {"nosys.specs": ""})
+    assert asked_with(root, tools, flags) == (passed, left_out)
+
+
+@pytest.mark.parametrize(
+    ("names", "unit", "passed", "left_out"),
+    [
+        ("__clang_major__ __arm__", "a.c", "--sysroot=a -isysrootb", ""),
+        ("__clang_major__ __GNUC__", "a.c", "", "--sysroot a -isysroot b"),
+        ("__clang_major__ __arm__", "a.cu", "", "--sysroot a --cuda-path=c -isysroot b"),
+        ("__arm__", "a.c", "", "--sysroot a -isysroot b"),
+    ],
+)
+def test_the_first_answer_decides_whether_folders_are_named(root, tools, names, unit, passed, left_out):
+    answers = ANSWERS.replace("#define __GNUC__ 9", r"\n".join(f"#define {name} 1" for name in names.split()))
+    assert asked_with(root, tools, "--sysroot a --cuda-path=c -isysroot b", answers, unit) == (
+        passed,
+        left_out,
+    )
+
+
+def test_a_compiler_that_fails_without_the_folders_is_not_given_them(root, tools):
+    runs = fake(tools / "cc", "exit 1")
+    assert guarded(root).of(command(root, "cc --sysroot=a a.c")).refusal and len(runs()) == 1
+
+
+def test_one_relative_sysroot_in_two_directories(root, tools):
+    fake(tools / "cc")
+    asking = guarded(root)
+    for folder in (root / "a", root / "b"):
+        assert asking.of(command(folder, "cc --sysroot=s a.c")).invocation.flags == (f"-isysroot{folder}/s",)
+
+
+@pytest.mark.parametrize("cache", ["ccache", "distcc"])
+def test_the_compiler_behind_a_link_to_a_cache_is_the_one_that_is_asked(root, tools, monkeypatch, cache):
+    cache_runs, links = fake(tools / cache), root.parent / "links"
+    fake(tools / "xyz-gcc")
+    links.mkdir()
+    for name in ("xyz-gcc", "none-gcc"):
+        (links / name).symlink_to(tools / cache)
+    monkeypatch.setenv("PATH", f"{links}:{os.environ['PATH']}")
+    for driver in ("xyz-gcc", tools / "xyz-gcc"):
+        assert guarded(root).of(command(root, f"{driver} a.c")).path == f"{tools}/xyz-gcc"
+    assert "behind" in guarded(root).of(command(root, "none-gcc a.c")).refusal.reason
+    assert not cache_runs()
+
+
+def test_a_trusted_link_keeps_its_name(root, tools):
+    fake(root.parent / "sdk/clang")
+    (tools / "arm-clang").symlink_to(root.parent / "sdk/clang")
+    for glob in (f"{root.parent}/sdk/*", f"{tools}/*"):
+        assert Trust((str(root),), (glob,)).program("arm-clang", "") == f"{tools}/arm-clang"
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        " {} -E -quiet probe",
+        ' "{}" -cc1 -E',
+        "Configuration file: {}",
+        "Reading specs from {}",
+        'ignoring nonexistent directory "{}"',
+    ],
+)
+def test_answers_go_stale_with_what_the_compiler_read(root, tools, printed):
+    place = root.parent / "part"
+    runs = fake(tools / "cc", f"echo '{printed.format(place)}' >&2\n{ANSWERS}")
+    os.utime(tools / "cc", (0, 0))
+    if "nonexistent" not in printed:
+        place.touch()
+        os.utime(place, (0, 0))
+    first, one = guarded(root), command(root, "cc a.c")
+    first.of(one)
+    Toolchains(first.policy, first.learnt()).of(one)
+    assert first.is_current() and len(runs()) == 1
+    os.utime(place, (1, 1)) if place.exists() else place.mkdir()
+    Toolchains(first.policy, first.learnt()).of(one)
+    assert not first.is_current() and len(runs()) == 2
+
+
+def test_a_replaced_compiler_is_noticed(root, tools):
+    fake(tools / "cc")
+    os.utime(tools / "cc", (0, 0))
+    asking = guarded(root)
+    asking.of(command(root, "cc a.c"))
+    os.utime(tools / "cc", (1, 1))
+    assert not asking.is_current()
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_an_editor_that_does_not_trust_the_workspace_has_no_compiler_run(root, tools, tmp_path, trusted):
+    runs = fake(tools / "g++")
+    entries = [{"directory": str(root), "file": "a.cpp", "command": "g++ -c a.cpp"}]
+    files = {"compile_commands.json": json.dumps(entries), "a.cpp": '#include "a.h"\n', "a.h": "int a;\n"}
+    write_files(root, files)
+    with Client(root, options={"trusted": trusted}) as client:
+        client.open(root / "a.cpp")
+        client.ready()
+        assert "a.h" in client.hover(root / "a.cpp", 1)
+        client.request("includemap/top", {})
+    assert bool(runs()) == trusted

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shlex
 
@@ -6,8 +7,9 @@ import pytest
 
 from includemap.base.disk import DISK
 from includemap.build.database import read_database
-from includemap.build.shell_words import split_command
-from support.projects import write_files
+from includemap.build.drivers import split_command
+from support.compilers import installed
+from support.projects import cli, cli_json, write_files
 
 
 def commands(root, *lines):
@@ -61,3 +63,57 @@ def test_words_are_split_as_shlex_splits_them(seed):
     for _ in range(2000):
         line = "".join(rng.choices(["-D", "a", " ", " ", "\n", '"', "'", "\\", "="], k=rng.randint(0, 12)))
         assert outcome(split_command, line) == outcome(shlex.split, line), line
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (r"""gcc '-DA="Options:\n"' '-DB'""", ["gcc", r'-DA="Options:\n"', "-DB"]),
+        (r"gcc -DA=\"c:\\\\a\" -Ia\ b", ["gcc", r'-DA="c:\\a"', "-Ia b"]),
+        ("clang-cl '-DA B'", ["clang-cl", "-DA B"]),
+        ("gcc `a --b` $(c -d) -I$e", ["gcc", "`a --b`", "$(c -d)", "-I$e"]),
+        (r'C:\bin\cc "-Ia b\\" -DA=\"c\"', [r"C:\bin\cc", "-Ia b\\", '-DA="c"']),
+        (r"cl /Ia\b", ["cl", r"/Ia\b"]),
+        (r"gcc.exe -Ia\b", ["gcc.exe", r"-Ia\b"]),
+    ],
+)
+@pytest.mark.skipif(os.name == "nt", reason="Windows has one way to split a command")
+def test_the_driver_tells_which_shell_a_command_was_written_for(line, words):
+    assert split_command(line) == words
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        "/usr/lib/llvm/bin/clang -cc1 -emit-obj a.cpp",
+        "clang -cc1as a.s",
+        "/usr/lib/gcc/cc1plus -quiet a.cpp",
+        "ccache /usr/bin/g++ -c a.cpp",
+    ],
+)
+def test_a_compile_that_was_recorded_twice_counts_once(root, again):
+    assert [one.arguments for one in commands(root, again, "g++ -c a.cpp")] == [("-c", "a.cpp")]
+    assert len(commands(root, again)) == 1
+
+
+def test_two_compilers_with_the_same_flags_are_two_compiles(root):
+    assert len(commands(root, "g++ -c a.cpp", "clang++ -c a.cpp")) == 2
+
+
+@pytest.mark.parametrize(("default", "built"), [("", "Debug"), ("Release", "Release"), ("Gone", "Debug")])
+def test_one_configuration_of_several_is_built(root, default, built):
+    write_files(root, {"CMakeCache.txt": f"CMAKE_DEFAULT_BUILD_TYPE:STRING={default}\n"} if default else {})
+    lines = [f'cc -DCMAKE_INTDIR=\\"{name}\\"' for name in ("Debug", "Release")]
+    both = commands(root, *lines, "cc -DOTHER")
+    database = read_database(DISK, f"{root}/compile_commands.json", str(root))
+    assert [one.macros[0].value for one in database.default_commands] == [f'"{built}"', "1"]
+    assert len(both) == 3 and f"costs are those of {built}" in cli(root, "doctor", "--no-compiler")[1]
+
+
+def test_doctor_names_each_unknown_flag_once(root):
+    commands(root, f"{installed('g++')} -trigraphs -DA", f"{installed('g++')} -trigraphs `a --b`")
+    report = cli_json(root, "doctor")
+    (database,) = report["databases"]
+    assert (database["unknown_flags"], database["not_understood"]) == (["-trigraphs"], ["`a --b`"])
+    assert report["build"]["unknown"][0] == {"what": "the effect of -trigraphs is not known", "units": 2}
+    assert "so costs are estimates: -trigraphs" in cli(root, "doctor")[1]

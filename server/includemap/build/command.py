@@ -1,7 +1,10 @@
 """One entry of a compilation database, after its flags have been read."""
 
+import os
 from enum import StrEnum
 from typing import NamedTuple
+
+from includemap.base.paths import slashed
 
 
 class Dialect(StrEnum):
@@ -61,9 +64,16 @@ class CompileCommand(NamedTuple):
     macros: tuple[MacroFlag, ...]  # in the order in which they take effect
     standard: str  # such as `c++17`; empty for the driver's default
     language: str  # from `-x`, `/TC` or `/TP`; empty if the unit's name decides
+    makes_precompiled: bool = False  # a precompiled header, by its flags; a header as the unit makes one too
+    precompiled_through: str = ""  # the header that /Yu names, up to which the unit is precompiled
     charset: str = ""  # of the sources, as the flag names it; empty for UTF-8
     unknown_flags: tuple[str, ...] = ()  # those whose effect on preprocessing is not known
 
     def __hash__(self) -> int:
         """Not of the flags, which may be thousands. A tuple would hash them anew at each lookup."""
         return hash((self.unit, self.directory))
+
+
+def located(command: CompileCommand, value: str) -> str:
+    """The absolute path, not yet the real one, that a flag's value names."""
+    return slashed(os.path.join(command.directory, value))

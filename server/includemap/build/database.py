@@ -13,12 +13,12 @@ from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.paths import folder_of, is_absolute
 from includemap.base.problems import Problem
 from includemap.build.command import CompileCommand
+from includemap.build.drivers import program_name, split_command
 from includemap.build.flags import FlagReader
-from includemap.build.shell_words import split_command
 
 DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
-_GCC_FRONT_END = re.compile(r"(?:^|[/\\])cc1(?:obj)?(?:plus)?(?:\.exe)?$")
+_GCC_FRONT_ENDS = ("cc1", "cc1plus", "cc1obj", "cc1objplus")
 _DEFAULT_BUILD_TYPE = re.compile(r"(?m)^CMAKE_DEFAULT_BUILD_TYPE:\w+=(\S+)")
 
 
@@ -68,19 +68,25 @@ def read_database(source: FileSource, path: str, root: str) -> Database:
         return _broken(path, "nested too deeply")
     except (UnreadableError, ValueError) as error:
         return _broken(path, str(error))
-    commands = _without_front_end_calls(commands)
+    commands = _each_compile_once(commands)
     configuration = _default_configuration(source, path, commands)
     return Database(path, tuple(commands), problems=(*skipped, *reader.problems), configuration=configuration)
 
 
-def _without_front_end_calls(commands: list[CompileCommand]) -> list[CompileCommand]:
-    """A recorded build may list a compile twice: the driver's call, and the call that the driver makes."""
+def _each_compile_once(commands: list[CompileCommand]) -> list[CompileCommand]:
+    """A recorded build may list a compile again: under its launcher, or as the call that the driver makes."""
     driven = {command.unit for command in commands if not _is_front_end_call(command)}
-    return [one for one in commands if one.unit not in driven or not _is_front_end_call(one)]
+    kept: dict[object, CompileCommand] = {}
+    for one in commands:
+        if one.unit not in driven or not _is_front_end_call(one):
+            kept.setdefault((one.unit, one.directory, program_name(one.driver), one.arguments), one)
+    return list(kept.values())
 
 
 def _is_front_end_call(command: CompileCommand) -> bool:
-    return command.arguments[:1] in (("-cc1",), ("-cc1as",)) or bool(_GCC_FRONT_END.search(command.driver))
+    return (
+        command.arguments[:1] in (("-cc1",), ("-cc1as",)) or program_name(command.driver) in _GCC_FRONT_ENDS
+    )
 
 
 def _configuration(command: CompileCommand) -> str:

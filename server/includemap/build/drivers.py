@@ -1,6 +1,8 @@
-"""Parses a command's arguments into options, as each family of compiler drivers does."""
+"""Splits a command line into words, and parses them into options as each family of compiler drivers does."""
 
+import os
 import re
+import shlex
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +24,36 @@ from includemap.build.flag_table import (
     handed_on,
 )
 
+# A command substitution stays one word, and is not run.
+_POSIX_WORD = re.compile(
+    r"""(?s)(?:[^\s"'\\`$]++|`[^`]*+`|\$\([^()]*+\)|[`$]|\\.?|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++"""
+)
+_WINDOWS_COMMAND = re.compile(r'(?i)"?[a-z]:\\|\S*\.exe\s|"[^"]*\.exe"|(?:clang-)?cl\s')
+_WINDOWS_WORD = re.compile(r'(?:[^\s"\\]+|\\+"?|"(?:[^"\\]+|\\[\\"]?)*+"?)++')
+_WINDOWS_QUOTE = re.compile(r'(\\*)("?)')
+
+
+def split_command(command: str, windows: bool = False) -> list[str]:
+    """Raises ValueError for an unclosed quote."""
+    # A word in single quotes was written for a POSIX shell, as when clang-cl builds on Linux.
+    if windows or os.name == "nt" or (_WINDOWS_COMMAND.match(command) and " '" not in command):
+        return [_WINDOWS_QUOTE.sub(_without_windows_quote, word) for word in _WINDOWS_WORD.findall(command)]
+    # shlex takes 4 s for the commands of Linux, so it gets only the words with quoting.
+    return list(map(_without_posix_quotes, _POSIX_WORD.findall(command)))
+
+
+@lru_cache(maxsize=4096)
+def _without_posix_quotes(word: str) -> str:
+    return "".join(shlex.split(word)) if '"' in word or "'" in word or "\\" in word else word
+
+
+def _without_windows_quote(match: re.Match[str]) -> str:
+    if not match[2]:
+        return match[1]
+    pairs, escaped = divmod(len(match[1]), 2)
+    return "\\" * pairs + ('"' if escaped else "")
+
+
 # Each hands what follows it, in the same word or in the next, to another tool.
 _HANDS_ON = re.compile(
     r"(-Wp,|[/-]clang:)|(-Xclang|-Xpreprocessor|-Xarch_\w+|-Xcompiler|--compiler-options)(?:=|$)"
@@ -31,17 +63,7 @@ _SUSPECT = re.compile(
     r"--?(?:[\w-]*[-_])?(?:inc(?:lude)?[-_]?(?:dir|path)s?|sys_inc)(?![a-z])|--include|--config"
 )
 # clang-cl takes these as Clang does.
-_SHARED_WITH_CLANG = (
-    "-f",
-    "-m",
-    "-g",
-    "--",
-    "-target",
-    "-Qunused",
-    "-resource-dir",
-    "-no-canonical",
-    "-nobuiltin",
-)
+_SHARED_WITH_CLANG = re.compile(r"-[fmg-]|-target|-Qunused|-resource-dir|-no-canonical|-nobuiltin")
 _MOST_REMEMBERED = 20_000
 
 
@@ -94,7 +116,7 @@ class Driver:
         if self.dialect is Dialect.GCC or not word.startswith(("/", "-")):
             return self._table.entry(word)
         own = self._table.entry(f"/{word[1:]}")
-        return own or (GCC._entry(word) if word.startswith(_SHARED_WITH_CLANG) else None)
+        return own or (GCC._entry(word) if _SHARED_WITH_CLANG.match(word) else None)
 
     def _unlisted(self, word: str) -> Option:
         is_msvc_flag = self.dialect is Dialect.MSVC and word.rfind("/") == 0

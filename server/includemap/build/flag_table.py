@@ -163,16 +163,16 @@ class Table:
                 self._joined.setdefault(name[:2], []).append(entry)
 
     def entry(self, word: str) -> Entry | None:
-        found = self._entries.get(word) or self._entries.get(word.partition("=")[0])
-        found = found or next(
-            (one for one in self._joined.get(word[:2], ()) if word.startswith(one.name)), None
-        )
-        if found or not word.startswith(("-fno-", "-mno-")):
+        if (found := self._listed(word)) or not word.startswith(("-fno-", "-mno-")):
             return found
-        positive = self.entry(word[:2] + word[5:])
+        positive = self._listed(word[:2] + word[5:])
         if not positive or positive.form not in (Form.FLAG, Form.JOINED):
             return None
         return positive._replace(name=word[:5] + positive.name[2:])
+
+    def _listed(self, word: str) -> Entry | None:
+        prefixes = (one for one in self._joined.get(word[:2], ()) if word.startswith(one.name))
+        return self._entries.get(word) or self._entries.get(word.partition("=")[0]) or next(prefixes, None)
 
 
 _TARGET_FEATURES = """
@@ -181,7 +181,7 @@ _TARGET_FEATURES = """
     -mmacos-version-min -mmacosx-version-min -mios-version-min -miphoneos-version-min -mtvos-version-min
     -mios-simulator-version-min -mwatchos-version-min -mtargetos -mandroid -mbionic -mglibc -mmusl -muclibc
     -municode -mthreads -mms-bitfields -mwindows -mconsole -mdll -mwin32
-    -mmmx -m3dnow -m3dnowa -m80387 -mssse3 -mfma -mfma4 -mf16c -mxop -maes -mvaes -mpclmul -mvpclmulqdq -msha
+    -mmmx -m3dnow -m3dnowa -m80387 -mx87 -mssse3 -mfma -mfma4 -mf16c -mxop -maes -mvaes -mpclmul -mvpclmulqdq -msha
     -msha512 -msm3 -msm4 -mgfni -mbmi -mbmi2 -mlzcnt -mpopcnt -mabm -madx -mtbm -mcx16 -mcrc32 -mmovbe -mrdrnd
     -mrdseed -mrdpid -mrtm -mhle -mfxsr -mfsgsbase -mprfchw -mprefetchwt1 -mclflushopt -mclwb -mclzero -mcldemote
     -mwaitpkg -mshstk -msahf -mpku -msgx -mlwp -mmwaitx -mmovdiri -mmovdir64b -menqcmd -mserialize -mtsxldtrk
@@ -216,9 +216,10 @@ _LANGUAGE_FEATURES = """
     -fobjc-arc -fobjc-weak -fobjc-exceptions -fobjc-runtime -fconstant-cfstrings -fpascal-strings
     -fapplication-extension -fdefine-target-os-macros -fms-extensions -fms-compatibility -fdeclspec
     -fms-compatibility-version -fmsc-version -fms-runtime-lib -fgnuc-version -fabi-version -fclang-abi-compat
-    -fasynchronous-unwind-tables -fdwarf2-cfi-asm -fleading-underscore -fenable-matrix
+    -fasynchronous-unwind-tables -funwind-tables -fdwarf2-cfi-asm -fleading-underscore -fenable-matrix
 """
-_CODE_GENERATION = """
+# These act after preprocessing, and set no macro.
+_HARMLESS_FLAGS = """
     -pipe -v -H -P -C -CC -no-canonical-prefixes -fcanonical-system-headers -Qunused-arguments -Qn -Qy
     -integrated-as -no-integrated-as -fintegrated-as -fintegrated-cc1 -nocudalib -nogpulib --ccache-skip
     -enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang
@@ -242,20 +243,23 @@ _CODE_GENERATION = """
     -fslp-vectorize -fstack-check -fstack-clash-protection -fstack-reuse -fstack-size-section -fstdarg-opt
     -fstore-merging -fstrength-reduce -fstrong-eval-order -fsync-libcalls -fthread-jumps -ftls-model
     -ftoplevel-reorder -ftracer -ftrampolines -ftrapv -ftrivial-auto-var-init -funit-at-a-time
-    -funsafe-loop-optimizations -funsigned-bitfields -funswitch-loops -funwind-tables -fuse-cxa-atexit
+    -funsafe-loop-optimizations -funsigned-bitfields -funswitch-loops -fuse-cxa-atexit
     -fuse-init-array -fvariable-expansion-in-unroller -fvect-cost-model -fvectorize -fweb -fwrapv -fwrapv-pointer
     -fzero-call-used-regs -fzero-initialized-in-bss -fzero-init-padding-bits -fabi-compat-version -fanalyzer
     -fno-modules -fno-implicit-modules -fno-implicit-module-maps -fno-cxx-modules -fmodule-name -fmodule-map-file
     -fmodule-map-file-home-is-cwd -fmodules-decluse -fmodules-strict-decluse
+    -fautolink -fdiscard-value-names -fembed-bitcode -fembed-bitcode-marker -fparse-all-comments -fpointer-tbaa
+    -fpreserve-as-comments -fstruct-path-tbaa -fforce-dwarf-frame -fc++-static-destructors -fobjc-link-runtime
     -maccumulate-outgoing-args -masm -mcld -mdirect-extern-access -mfancy-math-387 -mfp-ret-in-387
     -mfunction-return -mharden-sls -mieee-fp -mincoming-stack-boundary -minline-all-stringops -mmanual-endbr
     -momit-leaf-frame-pointer -mprefer-avx128 -mprefer-vector-width -mpreferred-stack-boundary -mrecip -mred-zone
     -mregparm -mskip-rax-setup -mstack-alignment -mstack-arg-probe -mstackrealign -mtls-dialect
     -mtls-direct-seg-refs -mvzeroupper -mbranches-within-32B-boundaries -mglobal-merge -mrelax-all
-    -mincremental-linker-compatible -mconstructor-aliases
+    -mincremental-linker-compatible -mconstructor-aliases -fmodule-file -fprebuilt-module-path
+    --system-header-prefix --no-system-header-prefix
 """
-_CODE_GENERATION_FAMILIES = """
-    -falign- -fanalyzer- -fcall-saved- -fcall-used- -fconstexpr- -fcse- -fdevirtualize -ffixed- -fgcse -fgraphite
+_HARMLESS_PREFIXES = """
+    -falign- -fanalyzer- -fcall-saved- -fcall-used- -fconstexpr- -fcse- -fdevirtualize -fgcse -fgraphite
     -fharden- -fif-conversion -finline- -fipa- -fira- -fisolate- -fkeep- -floop- -fmerge- -fmodulo-sched
     -fmove-loop- -foptimize- -freorder- -fsched -fsel-sched -fselective- -fshrink-wrap -fsplit- -fssa- -fstrict-
     -ftemplate- -ftree- -funique- -funroll- -fvisibility
@@ -283,8 +287,9 @@ GCC_ROWS = (
         Effect.NONE,
         """--coverage -coverage -p -pg -ftest-coverage -fbranch-probabilities -fauto-profile -fcondition-coverage
         -mfentry -mrecord-mcount -mnop-mcount""",
-        joined="-fprofile -fcs-profile -fcoverage- -finstrument-function",
+        joined="-fprofile -fcoverage- -finstrument-function",
     ),
+    Row(Kind.PROFILE, Effect.ASK, "-fprofile-generate -fprofile-instr-generate -fcs-profile-generate"),
     Row(
         Kind.DIAGNOSTIC_FORMAT,
         Effect.NONE,
@@ -319,11 +324,12 @@ GCC_ROWS = (
         -fvirtual-function-elimination -funified-lto""",
         joined="-flto",
     ),
-    Row(Kind.SANITIZER, Effect.ASK, "-fsanitize"),
+    Row(Kind.SANITIZER, Effect.ASK, "-fsanitize -fsanitize-coverage"),
     Row(Kind.SANITIZER, Effect.NONE, "-fasan-shadow-offset", joined="-fsanitize-"),
     Row(Kind.OPTIMIZATION, Effect.ASK, joined="-O"),
-    Row(Kind.WARNING, Effect.NONE, "-w -pedantic -pedantic-errors --pedantic", joined="-W"),
-    Row(Kind.WARNING, Effect.ASK, "-Wdeprecated -Wno-deprecated"),  # they set __DEPRECATED
+    Row(Kind.WARNING, Effect.NONE, "-w -pedantic --pedantic", joined="-W"),
+    # These decide __DEPRECATED and Clang's __has_extension.
+    Row(Kind.WARNING, Effect.ASK, "-Wdeprecated -Wno-deprecated -pedantic-errors"),
     Row(Kind.DEFINE, Effect.READ, separate="--define-macro --define", either="-D"),
     Row(Kind.UNDEFINE, Effect.READ, separate="--undefine-macro --undefine", either="-U"),
     Row(Kind.STANDARD, Effect.ASK, separate="-std --std"),
@@ -388,31 +394,32 @@ GCC_ROWS = (
     Row(Kind.OVERLAY, Effect.UNKNOWN_SEARCH, either="-ivfsoverlay -vfsoverlay --vfsoverlay"),
     Row(Kind.FORCED, Effect.READ, separate="--include --pre-include --preinclude", either="-include"),
     Row(Kind.MACROS_ONLY, Effect.READ, separate="--imacros", either="-imacros"),
+    Row(Kind.MADE_PRECOMPILED, Effect.READ, "-emit-pch"),
     Row(Kind.PRECOMPILED_FILE, Effect.READ, separate="-include-pch"),
     Row(
         Kind.PRECOMPILED_SETTING,
         Effect.NONE,
-        "-Winvalid-pch -emit-pch -fno-validate-pch -building-pch-with-obj",
+        "-Winvalid-pch -fno-validate-pch -building-pch-with-obj",
         joined="-fpch-",
     ),
     Row(
         Kind.OTHER,
         Effect.ASK,
         _TARGET_FEATURES + _LANGUAGE_FEATURES,
-        joined="-msse -mavx -mamx- -mxsave -mlong-double- -mpower -mips -fbuiltin-",
+        joined="-msse -mavx -mamx- -mxsave -mlong-double- -mpower -mips -fbuiltin- -ffixed-",
     ),
     Row(
         Kind.OTHER,
         Effect.NONE,
-        _CODE_GENERATION
-        + " -fmodule-file -fprebuilt-module-path --system-header-prefix --no-system-header-prefix",
-        joined=_CODE_GENERATION_FAMILIES,
+        _HARMLESS_FLAGS,
+        joined=_HARMLESS_PREFIXES,
         separate="--param -mllvm -Xanalyzer -ftrapv-handler -meabi",
     ),
-    # Listed for the word that they take, or because a shorter flag above begins them.
+    # Listed for the word that they take, or because a spelling above would match them.
     Row(
         Kind.UNKNOWN,
         Effect.UNKNOWN,
+        "-fno-dollars-in-identifiers",
         joined="-ObjC -objc -object -openmp -gcc- -gen- -gpu",
         separate="""-wrapper -imultilib -imultiarch -mthread-model -load -plugin -add-plugin -triple -Xcuda-ptxas
         -Xcuda-fatbinary -Xopenmp-target -Xoffload-linker""",

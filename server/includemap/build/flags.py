@@ -1,23 +1,23 @@
-"""Reads a compiler's arguments into a CompileCommand."""
+"""Reads a compiler's arguments, and the response files and header maps that they name, into a CompileCommand."""
 
 import os
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from operator import attrgetter
 from sys import intern
 
 from includemap.base import limits
 from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.file_source import Kind as FileKind
-from includemap.base.paths import folder_of, join, name_of
+from includemap.base.paths import folder_of, is_absolute, join, name_of
 from includemap.base.problems import Problem
 from includemap.build.command import CompileCommand, Dialect, HeaderMap, MacroFlag, SearchPath
-from includemap.build.drivers import GCC, MSVC, Driver, driver_named, program_name
+from includemap.build.drivers import GCC, MSVC, Driver, driver_named, program_name, split_command
 from includemap.build.flag_table import FORCED_FILES, SEARCH_FOLDERS, Effect, Kind, Option
-from includemap.build.header_map import read_header_map
 from includemap.build.language import is_known_language
 from includemap.build.shared_flags import once_for_shared_flags
-from includemap.build.shell_words import split_command
 
 _LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc|env)(?:\.exe)?$")
 # As in `env CCACHE_DIR=x ccache g++`. One that may change the search leaves the driver unknown.
@@ -55,9 +55,15 @@ def options_of(command: CompileCommand) -> tuple[Option, ...]:
     return tuple(driver.parse(command.arguments))
 
 
+def last_value(command: CompileCommand, kind: Kind) -> str:
+    """Of the options of one kind, with `/` separators. Empty if none has a value."""
+    values = [option.value for option in options_of(command) if option.kind is kind and option.value]
+    return values[-1].replace("\\", "/") if values else ""
+
+
 def effective(options: Sequence[Option]) -> Sequence[Option]:
     """The options that reach the compiler for the host, in the order in which they do."""
-    if not any(option.via for option in options):
+    if not any(map(attrgetter("via"), options)):
         return options
     own = {"-Xarch_host", *(f"-Xarch_{one.value}" for one in options if one.kind is Kind.ARCHITECTURE)}
     kept = (one for one in options if one.via in own or not one.via.startswith("-Xarch_"))
@@ -153,6 +159,8 @@ class FlagReader:
             macros=(),
             standard=values.get(Kind.STANDARD, [""])[-1],
             language=language,
+            makes_precompiled=Kind.MADE_PRECOMPILED in values or language.endswith("-header"),
+            precompiled_through=values.get(Kind.USED_PRECOMPILED, [""])[-1].replace("\\", "/"),
             charset="" if charset.lower().replace("-", "") == "utf8" else charset,
             unknown_flags=tuple(dict.fromkeys(unknown_flags)),
         )
@@ -301,3 +309,27 @@ def _macro(option: Option, dialect: Dialect) -> MacroFlag:
         return MacroFlag(option.value, None)
     name, *value = _MACRO_SIGNS[Dialect.GCC if option.via else dialect].split(option.value, maxsplit=1)
     return MacroFlag(intern(name), value[0] if value else "1")
+
+
+_BYTE_ORDERS = {b"pamh": "<", b"hmap": ">"}
+_HEADER_SIZE, _BUCKET_SIZE = 24, 12
+
+
+def read_header_map(source: FileSource, path: str, directory: str) -> HeaderMap | None:
+    """None if it cannot be read. `directory` is where the compiler runs."""
+    try:
+        data = source.data(path, limits.SETTINGS_BYTES)
+        order = _BYTE_ORDERS[data[:4]]
+        strings, _, buckets = struct.unpack_from(f"{order}III", data, 8)
+
+        def text(offset: int) -> str:
+            return os.fsdecode(data[strings + offset : data.index(0, strings + offset)])
+
+        table = struct.iter_unpack(f"{order}III", data[_HEADER_SIZE : _HEADER_SIZE + buckets * _BUCKET_SIZE])
+        named = {text(key).lower(): text(folder) + text(name) for key, folder, name in table if key}
+    except (UnreadableError, KeyError, ValueError, struct.error):
+        return None
+    # A relative name is a new spelling, which Clang looks up in the map and then along the search path.
+    files = {key: named.get(name.lower(), name) for key, name in named.items()}
+    entries = frozenset((key, join(directory, file)) for key, file in files.items())
+    return HeaderMap(path, entries, all(map(is_absolute, files.values())))

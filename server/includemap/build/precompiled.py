@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.base.file_source import FileSource
-from includemap.build.command import CompileCommand
+from includemap.build.command import CompileCommand, located
 from includemap.build.flag_table import Kind
-from includemap.build.flag_values import FlagValues, flag_values, located
-from includemap.build.shared_flags import once_for_shared_flags
+from includemap.build.flags import last_value
 
 SUFFIXES = (".gch", ".pch")
 
@@ -19,23 +18,14 @@ def precompiled_headers(source: FileSource, commands: Iterable[CompileCommand]) 
     made = {}
     for command in commands:
         is_header = extension(command.unit) in HEADER_EXTENSIONS
-        if is_header or _has_header_flags(command):
+        if is_header or command.makes_precompiled:
             # CMake compiles an empty source, with the header forced on it.
             forced = command.search_path.forced
             header = forced[-1] if forced and not is_header else command.unit
-            output = flag_values(command).get(Kind.OUTPUT, [f"{command.unit}.gch"])[-1]
+            output = last_value(command, Kind.OUTPUT) or f"{command.unit}.gch"
             made[source.real_path(located(command, output))] = header
     return made
 
 
-def makes_precompiled(command: CompileCommand, values: FlagValues) -> bool:
-    return Kind.MADE_PRECOMPILED in values or _has_header_flags(command)
-
-
-def _has_header_flags(command: CompileCommand) -> bool:
-    return command.language.endswith("-header") or _emits_precompiled(command)
-
-
-@once_for_shared_flags
-def _emits_precompiled(command: CompileCommand) -> bool:
-    return "-emit-pch" in command.arguments
+def makes_precompiled(command: CompileCommand, values: object) -> bool:
+    return command.makes_precompiled

@@ -1,19 +1,97 @@
-"""The times that a build measured and left behind. What it did not measure has no time."""
+"""The compile times that a build recorded, in `.ninja_log` and in the JSON of Clang's `-ftime-trace`."""
 
-from collections.abc import Sequence
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from includemap.base.file_kinds import stem
 from includemap.base.file_source import Contents, FileSource, Kind, UnreadableError
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import ancestors, folder_of, join
-from includemap.build.command import CompileCommand, Dialect
+from includemap.build.command import CompileCommand, Dialect, located
 from includemap.build.flag_table import Kind as FlagKind
-from includemap.build.flag_values import flag_values, located
-from includemap.build.ninja_log import LOG_NAME, LogEntry, log_entries
-from includemap.build.time_trace import inclusive_seconds, spans_of
+from includemap.build.flags import last_value
+
+LOG_NAME = ".ninja_log"
+
+_OLDEST_VERSION = 5
+_HEADING = re.compile(r"# ninja log v(\d{1,4})\r?\n")
+# Start and end in milliseconds, the output's time of change, the output, and a hash of its command.
+# A line with no end was cut short.
+_ENTRY = re.compile(r"(?m)^(\d{1,12})\t(\d{1,12})\t(\d{1,20})\t([^\t\n]+)\t[\da-f]+\r?\n")
+
+
+class LogEntry(NamedTuple):
+    seconds: float
+    modified: int  # in a unit that depends on the system and on Ninja's version
+
+
+def log_entries(text: str) -> dict[str, LogEntry]:
+    """By output, as Ninja spells it but with `/` separators. Ninja appends, so the last entry wins."""
+    heading = _HEADING.match(text)
+    if not heading or int(heading[1]) < _OLDEST_VERSION:
+        return {}
+    return {
+        output.replace("\\", "/"): LogEntry((int(end) - int(start)) / 1000, int(modified))
+        for start, end, modified, output in _ENTRY.findall(text)
+        if int(end) >= int(start)
+    }
+
+
+_MICROSECONDS = 1e6
+
+
+class Span(NamedTuple):
+    """From entering a header to leaving it, in microseconds."""
+
+    header: str  # as Clang spelt it
+    start: float
+    end: float
+
+
+def spans_of(text: str) -> list[Span]:
+    """None at all from a broken trace, since a part would pass for the whole."""
+    try:
+        return list(_spans(json.loads(text)["traceEvents"]))
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        return []
+
+
+def inclusive_seconds(spans: Iterable[Span]) -> dict[str, float]:
+    """A header that is entered again from within itself counts once for that time."""
+    seconds: dict[str, float] = {}
+    counted_to: dict[str, float] = {}
+    for header, start, end in sorted(spans):
+        start = max(start, counted_to.get(header, start))
+        counted_to[header] = max(start, end)
+        seconds[header] = seconds.get(header, 0) + max(0, end - start) / _MICROSECONDS
+    return seconds
+
+
+def _spans(events: Any) -> Iterator[Span]:
+    # Before Clang 19 a span is one event with a duration. Since then it is two, and the second has no name.
+    begun: dict[Any, list[Any]] = {}
+    for event in events:
+        if event.get("name") != "Source":
+            continue
+        if event["ph"] == "X":
+            yield _span(event, event["ts"] + event["dur"])
+        elif event["ph"] == "b":
+            begun.setdefault(event.get("tid"), []).append(event)
+        elif event["ph"] == "e":
+            yield _span(begun[event.get("tid")].pop(), event["ts"])
+
+
+def _span(event: Any, end: float) -> Span:
+    header, start = event["args"]["detail"], event["ts"]
+    if not isinstance(header, str) or not 0 <= float(end - start) < math.inf:
+        raise ValueError("not a span")
+    return Span(header, float(start), float(end))
+
 
 _MOST_BYTES = 256 * MEGABYTE
 _LOG_LEVELS = 3  # Ninja's `builddir` puts its log in a folder between where it runs and its outputs
@@ -57,7 +135,7 @@ def header_times(source: FileSource, command: CompileCommand) -> dict[str, Timin
 
 
 def _output(command: CompileCommand) -> str:
-    output = flag_values(command).get(FlagKind.OUTPUT, ["./"])[-1]
+    output = last_value(command, FlagKind.OUTPUT) or "./"
     if output.endswith("/"):
         output += stem(command.unit) + (".obj" if command.dialect is Dialect.MSVC else ".o")
     return join(command.directory, output)
@@ -65,8 +143,7 @@ def _output(command: CompileCommand) -> str:
 
 def _trace(source: FileSource, command: CompileCommand) -> str:
     output = _output(command)
-    named = filter(None, reversed(flag_values(command).get(FlagKind.TRACE, ())))
-    place = located(command, next(named, folder_of(output)))
+    place = located(command, last_value(command, FlagKind.TRACE) or folder_of(output))
     return place if place.endswith(".json") or source.is_file(place) else f"{place}/{stem(output)}.json"
 
 

@@ -1,18 +1,17 @@
-"""Gives the toolchain of a command, running each compiler as seldom as it can."""
+"""Gives the toolchain of a command: it runs each compiler as seldom as it can, or else guesses from the flags."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from includemap.base.disk import DISK
 from includemap.base.file_source import Stamp
-from includemap.base.paths import folder_of, is_absolute
+from includemap.base.paths import folder_of, is_absolute, slashed
 from includemap.base.programs import ProgramError, find_program, path_folders
-from includemap.build.assumptions import assumed_toolchain, under_nvcc
-from includemap.build.command import CompileCommand, Dialect, SearchPath
-from includemap.build.drivers import NVCC, driver_named
+from includemap.build.command import CompileCommand, Dialect, SearchPath, located
+from includemap.build.drivers import NVCC, driver_named, program_name
 from includemap.build.flag_table import Effect, Kind, Option
-from includemap.build.flag_values import flag_values, located
-from includemap.build.flags import options_of
+from includemap.build.flags import last_value, options_of
 from includemap.build.language import Language, driver_name, language_of
 from includemap.build.probes import (
     FEATURE_ARGUMENT,
@@ -22,9 +21,79 @@ from includemap.build.probes import (
     folder_variables,
     stamp_of,
 )
-from includemap.build.safe_flags import InertFlags, folder_flags, inert_flags
 from includemap.build.toolchain import Feature, Features, Invocation, Toolchain
-from includemap.build.trust import Refusal, Trust
+from includemap.build.trust import InertFlags, Refusal, Trust, folder_flags, inert_flags
+
+_CXX_VERSIONS = {
+    **dict.fromkeys(("98", "03"), 199711),
+    **dict.fromkeys(("11", "0x"), 201103),
+    **dict.fromkeys(("14", "1y"), 201402),
+    **dict.fromkeys(("17", "1z"), 201703),
+    "20": 202002,
+}
+_C_VERSIONS = {"99": 199901, "11": 201112, "17": 201710, "18": 201710}
+_LANGUAGE_MACROS = {
+    "__OBJC__": (Language.OBJECTIVE_C, Language.OBJECTIVE_CXX),
+    "__CUDACC__": (Language.CUDA,),
+    "__ASSEMBLER__": (Language.ASSEMBLY,),
+}
+_NOT_IN_CL = ("__GNUC__", "__clang__", "__linux__", "__unix__", "__APPLE__")
+
+
+def _guessed_toolchain(command: CompileCommand, language: Language, refusal: Refusal) -> Toolchain:
+    """From the flags alone, for a compiler that gave no answers."""
+    name, msvc = driver_name(command), command.dialect is Dialect.MSVC
+    macros: dict[str, str | None] = {one: " 1" for one, uses in _LANGUAGE_MACROS.items() if language in uses}
+    macros |= _versions(command, language)
+    undefined = {
+        "__cplusplus",
+        "__CUDA_ARCH__",
+        *_LANGUAGE_MACROS,
+        *(_NOT_IN_CL if program_name(name) == "cl" else ()),
+    }
+    folders: tuple[str, ...] = ()
+    if msvc:
+        macros |= {"_WIN32": " 1", "_MSC_VER": None}
+        if not {"/X", "-X"} & set(command.arguments):
+            folders = tuple(filter(is_absolute, map(slashed, os.environ.get("INCLUDE", "").split(";"))))
+    return Toolchain(
+        name=name or "no compiler",
+        language=language,
+        refusal=refusal,
+        macros=macros,
+        undefined=frozenset(undefined - macros.keys()),
+        operators=frozenset({"__has_include", *(() if msvc else ("__has_include_next",))}),
+        folders=folders,
+    )
+
+
+def _under_nvcc(host: Toolchain, nvcc: str | None, language: Language) -> Toolchain:
+    """nvcc runs other programs, so its host compiler is asked in its place. This adds what nvcc would."""
+    versions = dict.fromkeys(f"__CUDACC_VER_{part}__" for part in ("MAJOR", "MINOR", "BUILD"))
+    is_cuda = language is Language.CUDA
+    return replace(
+        host,
+        name=f"nvcc with {host.name}",
+        macros={**host.macros, **versions, "__NVCC__": " 1", **({"__CUDACC__": " 1"} if is_cuda else {})},
+        undefined=host.undefined - {"__CUDACC__"} if is_cuda else host.undefined,
+        folders=(f"{folder_of(folder_of(nvcc))}/include", *host.folders) if nvcc else host.folders,
+        implicit=(*host.implicit, "cuda_runtime.h") if is_cuda else host.implicit,
+    )
+
+
+def _versions(command: CompileCommand, language: Language) -> dict[str, str | None]:
+    year = command.standard[-2:]
+    if not language.is_cxx:
+        return {"__STDC_VERSION__": f" {_C_VERSIONS[year]}L"} if year in _C_VERSIONS else {}
+    version = f" {_CXX_VERSIONS[year]}L" if year in _CXX_VERSIONS else None
+    if command.dialect is Dialect.GCC:
+        return {"__cplusplus": version}
+    # cl keeps __cplusplus at its value of 1998 unless it is told otherwise.
+    is_stuck = program_name(command.driver) == "cl" and not any(
+        word[1:] == "Zc:__cplusplus" for word in command.arguments
+    )
+    return {"_MSVC_LANG": version, "__cplusplus": " 199711L" if is_stuck else version}
+
 
 _SECONDS = 10.0
 _C_DRIVERS = ("cc", "gcc", "clang")
@@ -59,19 +128,19 @@ class Toolchains:
         program = self._program(command.driver, command.directory)
         if isinstance(program, Refusal):
             self._refusals.setdefault(program.reason, program)
-            return assumed_toolchain(command, language, program)
+            return _guessed_toolchain(command, language, program)
         (flags, left_out), folders = inert_flags(command, language)
         invocation = Invocation(
             program, self._stamp(program), command.dialect, language, flags, self._environment, left_out
         )
         answer = self._answer(invocation)
         if folders and isinstance(answer, Toolchain):
-            more = self._folder_flags(command, tuple(folders), answer)
+            more = self._folder_flags(command, folders, answer)
             answer = self._answer(
                 invocation._replace(flags=flags + more.words, left_out=left_out + more.left_out)
             )
         if isinstance(answer, Refusal):
-            return assumed_toolchain(command, language, self._refusals.setdefault(program, answer))
+            return _guessed_toolchain(command, language, self._refusals.setdefault(program, answer))
         return answer
 
     def default_command(self, unit: str, language: Language = Language.CXX) -> CompileCommand:
@@ -147,7 +216,7 @@ class Toolchains:
     ) -> InertFlags:
         key = (command.directory, options, plain.invocation)
         if key not in self._folders:
-            self._folders[key] = folder_flags(command, options, plain, self.policy)
+            self._folders[key] = folder_flags(command, options, plain.language, plain.macros, self.policy)
         return self._folders[key]
 
     def _answered(self) -> dict[Invocation, Toolchain]:
@@ -171,7 +240,7 @@ class Toolchains:
 
     def _of_nvcc(self, command: CompileCommand, language: Language) -> Toolchain:
         host_language = Language.CXX if language is Language.CUDA else language
-        driver = flag_values(command).get(Kind.HOST_COMPILER, [""])[-1]
+        driver = last_value(command, Kind.HOST_COMPILER)
         if driver and DISK.is_folder(located(command, driver)):
             driver += "/g++"
         if driver_named(driver) is NVCC:
@@ -181,7 +250,7 @@ class Toolchains:
         host = self.of(command._replace(driver=driver, arguments=words, language=host_language.value))
         is_bare = driver_name(command) == command.driver
         nvcc = find_program(command.driver, path_folders()) if is_bare else located(command, command.driver)
-        return under_nvcc(host, nvcc and DISK.real_path(nvcc), language)
+        return _under_nvcc(host, nvcc and DISK.real_path(nvcc), language)
 
     def _probe(self, invocation: Invocation) -> Toolchain | Refusal:
         try:

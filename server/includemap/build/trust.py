@@ -1,7 +1,12 @@
-"""Which programs may be run as compilers."""
+"""Which programs may be run as compilers, and with which flags.
+
+A compilation database comes with the workspace. Nothing in it may make us run a program of the workspace, directly or
+through the compiler's driver.
+"""
 
 import os
 import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import NamedTuple
@@ -10,13 +15,18 @@ from includemap.base.disk import DISK
 from includemap.base.paths import folder_of, is_under, join, name_of
 from includemap.base.programs import find_program, path_folders
 from includemap.base.record import Question, Record
+from includemap.build.command import CompileCommand, located
+from includemap.build.drivers import program_name
+from includemap.build.flag_table import Effect, Kind, Option
+from includemap.build.flags import effective, options_of
+from includemap.build.language import Language
+from includemap.build.shared_flags import once_for_shared_flags
 
 # With an optional target before it and version after it, as in arm-none-eabi-gcc-12.2.
 _COMPILER_NAME = re.compile(
     r"(?i)(?:[\w.]+-)*(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|clang-cl|icx|icpx)"
     r"(?:-?(?:mp-)?\d[\d.]*)?(?:-posix|-win32)?(?:\.exe)?"
 )
-_CL = re.compile(r"(?i)cl(?:\.exe)?")
 _CACHE = re.compile(r"(?i)(?:s?ccache|distcc|icecc|buildcache)(?:\.exe)?")
 _HOW_TO_GET = "Install it, or configure the build on this machine"
 _HOW_TO_TRUST = "If you trust it, name it in the setting includemap.trustedCompilers or with --trust-compiler"
@@ -41,7 +51,7 @@ class Trust:
         name = name_of(driver)
         if self.no_compiler:
             return Refusal("No compiler may be run", "Trust the workspace, or leave out --no-compiler")
-        if _CL.fullmatch(name):
+        if program_name(name) == "cl":
             remedy = "Start from a developer prompt, so that INCLUDE is set, or configure with clang-cl"
             return Refusal(f"{name} cannot be asked for its macros", remedy)
         folders = [folder_of(join(directory, driver))] if "/" in driver else path_folders()
@@ -72,9 +82,7 @@ class Trust:
     def _behind_cache(self, link: str) -> str | Refusal:
         """A link to ccache runs the next program of its name on PATH, and that is the one that answers."""
         path = self._on_path(name_of(link), path_folders())
-        return (
-            self.program(path, "") if path else Refusal(f"No compiler was found behind {link}", _HOW_TO_GET)
-        )
+        return self.program(path, "") if path else Refusal(f"No compiler is behind {link}", _HOW_TO_GET)
 
     def _on_path(self, name: str, folders: list[str]) -> str | None:
         found = filter(None, (find_program(name, [folder]) for folder in folders))
@@ -98,3 +106,83 @@ class Trust:
         record = Record(DISK)
         record.real_path(path)
         return any(is_under(step, root) for step in record.answers[Question.ALIAS] for root in self.roots)
+
+
+# No path: Clang makes the name of a configuration file from its target, and avr-gcc that of a specs file from -mmcu.
+_PLAIN_VALUE = re.compile(r"(?:\w[\w.+,-]*)?", re.ASCII)
+# For a GPU, Clang finds out what `native` is by running a program, which it also seeks below the sysroot.
+_GPU_TARGET = re.compile(r"nvptx|amdgcn|r600|spir")
+_CPU_MACROS = """
+    __x86_64__ __i386__ __aarch64__ __arm__ __riscv __powerpc__ __mips__ __s390__ __sparc__ __loongarch__ __m68k__
+    __hexagon__ __xtensa__ __AVR__ __MSP430__ __wasm__
+"""
+
+
+class InertFlags(NamedTuple):
+    words: tuple[str, ...]
+    left_out: tuple[str, ...]  # options that may change the answers, and are not passed
+
+
+@once_for_shared_flags
+def inert_flags(command: CompileCommand, language: Language) -> tuple[InertFlags, tuple[Option, ...]]:
+    """The flags that name no folder, and the options that do. `folder_flags` decides on those."""
+    asked = (Effect.ASK, Effect.ASK_FOLDER)
+    options = effective([one for one in options_of(command) if one.effect in asked])
+    is_gpu = any(one.kind is Kind.TARGET and _GPU_TARGET.match(one.value) for one in options)
+    words: list[str] = []
+    left_out, folders = [], []
+    for option in options:
+        if option.effect is Effect.ASK_FOLDER:
+            folders.append(option)
+        elif not _is_inert(option, is_gpu) or option.text in command.unknown_flags:
+            left_out.append(option.text)
+        # Clang refuses the standard of another language, which a borrowed command may have.
+        elif option.kind is not Kind.STANDARD or ("++" in option.value) == language.is_cxx:
+            words += option.words
+    return InertFlags(tuple(words), tuple(left_out)), tuple(folders)
+
+
+def _is_inert(option: Option, is_gpu: bool) -> bool:
+    if not _PLAIN_VALUE.fullmatch(option.value) or (is_gpu and option.value == "native"):
+        return False
+    # The tool behind the driver has other flags, and may read the same words differently.
+    is_for_driver = option.via in ("", "/clang:", "-clang:")
+    return is_for_driver or option.kind is Kind.STANDARD or option.name.startswith(("-f", "-m", "-O"))
+
+
+def folder_flags(
+    command: CompileCommand,
+    options: Sequence[Option],
+    language: Language,
+    macros: Container[str],
+    trust: Trust,
+) -> InertFlags:
+    """`macros` are the compiler's answer without these options, which tells what it would do with a folder."""
+    words, left_out = [], []
+    # GCC takes the last sysroot, so the one for headers goes last.
+    for option in sorted(options, key=lambda option: option.kind is Kind.HEADER_SYSROOT):
+        if not option.value or (option.kind is Kind.GPU_INSTALLATION and language is not Language.CUDA):
+            continue
+        folder = located(command, option.value)
+        flag = "" if option.via or language is Language.CUDA else _folder_flag(option, macros)
+        if flag and (option.kind is not Kind.GCC_INSTALLATION or trust.allows_folder(folder)):
+            words.append(flag + folder)
+        else:
+            left_out.append(option.text)
+    return InertFlags(tuple(words), tuple(left_out))
+
+
+def _folder_flag(option: Option, macros: Container[str]) -> str:
+    """The flag with which this compiler reads nothing but headers from the option's folder. Empty if it has none."""
+    if "__clang_major__" not in macros:
+        # With --sysroot, GCC would also seek specs files there.
+        is_sysroot = option.kind in (Kind.SYSROOT, Kind.HEADER_SYSROOT)
+        return "-isysroot" if is_sysroot and "__GNUC__" in macros else ""
+    # To preprocess for a CPU, Clang starts no program but itself.
+    if not any(name in macros for name in _CPU_MACROS.split()):
+        return ""
+    return (
+        option.name
+        if option.kind in (Kind.HEADER_SYSROOT, Kind.WINDOWS_SDK)
+        else f"--{option.name.lstrip('-')}="
+    )
