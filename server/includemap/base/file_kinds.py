@@ -37,6 +37,10 @@ TEMPLATE_SUFFIXES = (
     *(".in", ".cmake", ".cmakein", ".cmake.in", ".meson", ".template", ".tmpl", ".tpl"),
     *(".j2", ".jinja", ".jinja2", ".mako", ".erb", ".m4"),
 )
+_BUILD_FILE = re.compile(
+    r"(?i)CMakeLists\.txt|meson\.build|(?:GNU)?makefile(?:\.\w+)?|BUILD|Kbuild|SCons\w+"
+    r"|.*\.(?:cmake|mk|am|ac|bazel|bzl|gni?|gypi?|pr[io]|qbs|lua|vcxproj|qrc|gresource\.xml)"
+)
 _TEST_FOLDER = re.compile(r"(?i)(?:^|[/_-])(?:(?:unit|host)?test(?:s|ing|suite)?|mocks?|fakes?)(?:$|[/_-])")
 _TEST_MARK = re.compile(r"[-_.](?:test|tests|unittest)$")
 _CONFIGURED = re.compile(r"(?i)conf(?:ig|(?![a-z]))")
@@ -81,6 +85,11 @@ def may_hold_includes(path: str) -> bool:
     if is_source(path):
         return False
     return extension(path) in _INCLUDING_EXTENSIONS or path.lower().endswith(TEMPLATE_SUFFIXES)
+
+
+def is_build_file(path: str) -> bool:
+    """Whether it tells a build which files to compile, or to pack as resources."""
+    return _BUILD_FILE.fullmatch(name_of(path)) is not None
 
 
 def is_test_folder(relative_folder: str) -> bool:

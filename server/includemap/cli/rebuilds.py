@@ -1,6 +1,5 @@
 """`impact`."""
 
-import codecs
 import os
 import sys
 from argparse import Namespace
@@ -8,14 +7,17 @@ from argparse import Namespace
 from includemap.base import limits
 from includemap.base.disk import DISK, real_path
 from includemap.base.file_source import UnreadableError
+from includemap.base.git import GitError
 from includemap.base.paths import ancestors
-from includemap.base.repository import GitError, Repository
+from includemap.base.repository import Repository
+from includemap.base.text import decode
 from includemap.base.wording import some
 from includemap.cli.arguments import appraise, exact_file, find_file, load, path_argument
 from includemap.cli.terminal import note, print_json, print_lines
 from includemap.cli.usage import UsageError
 from includemap.features.impact import Change, impact_of, is_built
 from includemap.index.snapshot import Index
+from includemap.workspace.indirect_reads import indirect_reads
 
 
 def impact(arguments: Namespace) -> int:
@@ -23,7 +25,7 @@ def impact(arguments: Namespace) -> int:
         raise UsageError("impact needs files, - for standard input, or --since REV")
     index = load(arguments)
     change = _change(index, arguments)
-    units, unknown, sources = impact_of(index, change, _text_of)
+    units, unknown, sources = impact_of(index, change, _text_of, indirect_reads(DISK, index))
     if arguments.view == "build":
         with appraise(arguments, quiet=True) as appraisal:
             appraisal.index()
@@ -65,9 +67,7 @@ def _change(index: Index, arguments: Namespace) -> Change:
 def _piped_names() -> list[str]:
     if sys.stdin is None:
         raise UsageError("standard input is closed, so - names no files")
-    text = sys.stdin.buffer.read().removeprefix(codecs.BOM_UTF8)
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell writes
-        text = text.decode("utf-16", "replace").encode()
+    text = decode(sys.stdin.buffer.read()).encode(errors="surrogateescape")
     names = text.split(b"\0") if b"\0" in text else text.splitlines()
     # git quotes unusual names as C does.
     unquoted = (

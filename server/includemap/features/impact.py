@@ -5,11 +5,11 @@ from collections import ChainMap
 from collections.abc import Set
 from typing import NamedTuple
 
-from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_unit
-from includemap.base.paths import ends_with, is_under, name_of, tail_of
+from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_build_file, is_source, is_unit
+from includemap.base.paths import ancestors, ends_with, is_under, name_of, tail_of
 from includemap.graph.adjacency import reach
 from includemap.index.snapshot import Index
-from includemap.queries.loose_edges import TextOf, loose_includers
+from includemap.queries.loose_edges import IndirectReads, TextOf, embedders, loose_includers
 from includemap.queries.roles import is_maintained
 from includemap.resolve.finder import long_rest
 from includemap.resolve.generated import is_template, made_from
@@ -17,9 +17,10 @@ from includemap.resolve.resolution import Resolution, Via
 from includemap.resolve.standard_headers import is_of_the_system
 from includemap.scan.directives import Request
 
-# Prose, pictures, and the settings of tools that build nothing.
+_PICTURES = ("png", "jpg", "jpeg", "gif", "svg", "pdf")
+# Prose, pictures, and the settings of tools. They rebuild nothing, unless something embeds them.
 _INERT = re.compile(
-    r"(?i).*\.(?:md|markdown|rst|adoc|dox|png|jpe?g|gif|svg|pdf)"
+    rf"(?i).*\.(?:md|markdown|rst|adoc|dox|{'|'.join(_PICTURES)})"
     r"|(?:readme|licen[sc]e|copying|notice|authors|contributors|changelog|changes|news|todo|codeowners)(?:\.txt)?"
     r"|\.(?:gitignore|mailmap|editorconfig|clang-format|clang-tidy|clangd)|doxyfile|includemap\.toml"
 )
@@ -37,18 +38,21 @@ class Change(NamedTuple):
     has_old_names: bool = False  # a list of names from git lacks the old name of a renamed file
 
 
-def impact_of(index: Index, change: Change, text_of: TextOf) -> Impact:
-    judge = _Judge(index, change, text_of)
+def impact_of(index: Index, change: Change, text_of: TextOf, indirect: IndirectReads | None = None) -> Impact:
+    effects = _Effects(index, change, loose_includers(index, text_of, indirect or IndirectReads({}, set())))
     starts, unknown = set[str](), set[str]()
     for path in change.paths:
-        files, is_known = judge.effect_of(path)
+        files, is_known = effects.effect_of(path)
         starts |= files
         if not is_known:
             unknown.add(path)
-    reached = reach(judge.includers, starts)
+    data = [path for path in change.paths if _INERT.fullmatch(name_of(path))]
+    starts.update(*embedders(index, text_of, data).values())
+    unknown.update(_named_by_the_build(index, text_of, [one for one in data if extension(one) in _PICTURES]))
+    reached = reach(effects.includers, starts)
     if not reached.issuperset(_not_understood(index)):
         unknown.update(path for path in change.paths if _may_be_included(index, path))
-    sources = starts.union(*(judge.loose.get(file, ()) for file in reached))
+    sources = starts.union(*(effects.loose.get(file, ()) for file in reached))
     return Impact({file for file in reached if is_built(index, file)}, unknown, sources)
 
 
@@ -66,11 +70,20 @@ def _may_be_included(index: Index, path: str) -> bool:
     return not (is_built(index, path) or is_unit(path) or _INERT.fullmatch(name_of(path)))
 
 
-class _Judge:
-    def __init__(self, index: Index, change: Change, text_of: TextOf) -> None:
+def _named_by_the_build(index: Index, text_of: TextOf, paths: list[str]) -> set[str]:
+    """Those that a build file or a list of resources names, so that the build may turn them into code."""
+    table = index.survey.table
+    files = (file for file in table.files if is_build_file(file) and not table.is_ignored(file))
+    return {
+        path for text in (map(text_of, files) if paths else ()) for path in paths if name_of(path) in text
+    }
+
+
+class _Effects:
+    def __init__(self, index: Index, change: Change, loose: dict[str, set[str]]) -> None:
         self._index = index
         self._change = change
-        self.loose = loose_includers(index, text_of)
+        self.loose = loose
         backward = index.graph.edges.backward
         self.includers = ChainMap(
             {file: (*backward.get(file, ()), *own) for file, own in self.loose.items()}, backward
@@ -102,10 +115,13 @@ class _Judge:
             return not index.memo(_has_unread_units)
         if file in self.includers or is_built(index, file):
             return True
+        is_old = file not in self._change.added
         # With no database, a flag such as -include may bring a header that nothing includes.
-        if not index.survey.databases and file not in self._change.added:
+        if is_old and not index.survey.databases:
             return False
-        return self._change.has_old_names or not index.memo(_has_lost_includes)
+        # A library that was not found may include any header that its users' search folders hold.
+        is_searched = is_old and not index.survey.rules.builds.folders.isdisjoint(ancestors(file))
+        return (self._change.has_old_names and not is_searched) or not index.memo(_has_lost_includes)
 
     def _naming(self, path: str, is_there: bool) -> set[str]:
         """The files that test for it, and, once it is gone, those whose includes could have meant it."""

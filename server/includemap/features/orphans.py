@@ -84,7 +84,9 @@ def _may_reach(index: Index, starts: Iterable[str]) -> set[str]:
 def _open_spellings(index: Index, file: str) -> Iterator[str]:
     """Those that another search path could lead to another file."""
     resolutions = index.derived.resolutions.get(file, {})
-    return (request.spelling for request, found in resolutions.items() if found.via is not Via.FOLDER)
+    yield from (request.spelling for request, found in resolutions.items() if found.via is not Via.FOLDER)
+    if scan := index.scans.get(file):
+        yield from (probe.spelling for probe in scan.probes)
 
 
 def _fitting(index: Index, tail: str) -> list[str]:

@@ -1,11 +1,15 @@
 """Takes the branches of one file, and applies the definitions in them."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
+from includemap.build.language import Language
 from includemap.preprocess.doubts import DoubtKind, Doubts
 from includemap.preprocess.judge import BUDGET, Judge, Outcome
 from includemap.preprocess.macros import Definition, Macros, MacroTable, Mark, is_defined, merged
+from includemap.preprocess.operands import has_elifdef
 from includemap.preprocess.place import Place
 from includemap.preprocess.steps import (
     Block,
@@ -16,6 +20,7 @@ from includemap.preprocess.steps import (
     Passage,
     Pragma,
     Step,
+    Unsupported,
     all_steps,
 )
 
@@ -71,8 +76,17 @@ class Branching:
                     place.lines += taken.lines
                     pending.append(iter(taken.steps))
                     break
+                elif type(step) is Unsupported:
+                    self._note(step, place)
             else:
                 pending.pop()
+
+    def _note(self, step: Unsupported, place: Place) -> None:
+        if not (
+            (step.except_in_system_header and place.system)
+            or (step.except_in_assembly and self._judges.usual.toolchain.language is Language.ASSEMBLY)
+        ):
+            self._doubts.add(DoubtKind.UNKNOWN_DIRECTIVE, place.found.path, step.line, step.text)
 
     def decide(self, directive: Branch | Include, text: str, place: Place) -> Outcome:
         budget = _SMALL_BUDGET if self._doubts.macro_endless else BUDGET
@@ -109,7 +123,7 @@ class Branching:
             passage.effects = (effect, *passage.effects[: _MOST_EFFECTS - 1])
 
     def _taken(self, conditional: Conditional, place: Place) -> Block | None:
-        possible: tuple[Block, ...] = ()
+        possible: list[Block] = []
         last = conditional.otherwise
         for branch in conditional.branches:
             outcome = self._test(branch, place)
@@ -117,7 +131,7 @@ class Branching:
                 last = branch.block
                 break
             if outcome is not False:
-                possible += (branch.block,)
+                possible.append(branch.block)
         if not possible:
             return last
         blocks = (*possible, last or Block(0, ()))
@@ -132,6 +146,12 @@ class Branching:
                 return definition is None or not is_defined(definition)
             if definition is Mark.UNDEFINED or (definition is None and self._judge(place).is_sure):
                 return not branch.if_defined
+        if branch.is_elifdef and not (is_known := has_elifdef(self._judges.usual.toolchain)):
+            # In a branch that it skips, a compiler passes over a directive that it does not know.
+            if is_known is False or self.decide(branch, branch.test, place) is False:
+                return False
+            self._doubts.add(DoubtKind.UNKNOWN_TEST, place.found.path, branch.line, branch.test)
+            return DoubtKind.UNKNOWN_TEST
         return self.decide(branch, branch.test, place)
 
     def _each_of(self, blocks: tuple[Block, ...]) -> Iterator[Step]:
@@ -140,13 +160,17 @@ class Branching:
         A header that one of them includes is taken as read, so that its guard still holds.
         """
         macros = self._macros
-        before = {name: macros.get(name) for step in all_steps(blocks) if type(step) is dict for name in step}
-        outcomes: dict[str, set[Definition]] = {name: set() for name in before}
+        changed = [
+            {name for step in all_steps([one]) if type(step) is dict for name in step} for one in blocks
+        ]
+        changes = Counter(chain.from_iterable(changed))
+        before = {name: macros.get(name) for name in changes}
+        outcomes = {name: {before[name]} if changes[name] < len(blocks) else set() for name in changes}
         self._doubts.open_tests += 1
-        for block in blocks:
-            yield before
+        for block, names in zip(blocks, changed, strict=True):
             yield from block.steps
-            for name, seen in outcomes.items():
-                seen.add(macros.get(name))
+            for name in names:
+                outcomes[name].add(macros.get(name))
+            yield {name: before[name] for name in names}
         self._doubts.open_tests -= 1
         yield {name: merged(seen) for name, seen in outcomes.items()}

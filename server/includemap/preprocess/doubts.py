@@ -17,6 +17,7 @@ class DoubtKind(Enum):
     UNREADABLE = "not read: {}"
     UNKNOWN_TEST = "cannot decide `{}`, so both branches count"
     UNKNOWN_INCLUDE = "cannot tell which file `{}` names"
+    UNKNOWN_DIRECTIVE = "the effect of `{}` is not known"
     ENDLESS_MACRO = "`{}` expands without end"
     TOO_DEEP = "includes are nested past the compiler's limit at {}"
     TOO_MANY = "includes repeat without end at {}"
@@ -32,10 +33,12 @@ class Doubt(NamedTuple):
         return self.kind.value.format(printable(self.text))
 
 
-_MOST = {  # else one
+# How many of each kind a unit keeps. Of the other kinds it keeps one.
+_MOST = {
     DoubtKind.MISSING_HEADER: 20,
     DoubtKind.UNKNOWN_TEST: 10,
     DoubtKind.UNKNOWN_INCLUDE: 10,
+    DoubtKind.UNKNOWN_DIRECTIVE: 10,
     DoubtKind.UNKNOWN_FLAG: 10,
 }
 _LOSE_A_HEADER = (DoubtKind.MISSING_HEADER, DoubtKind.UNKNOWN_INCLUDE)

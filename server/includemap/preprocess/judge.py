@@ -35,7 +35,7 @@ class Judge:
     def __init__(self, toolchain: Toolchain, ask: Ask | None, config_missing: bool) -> None:
         self.is_sure = not config_missing and not toolchain.refusal  # that an unmentioned name is no macro
         self.uses_of_place = 0  # how many outcomes have depended on more than macros
-        self._toolchain = toolchain
+        self.toolchain = toolchain
         self._ask = ask
         self._outlook = Outlook(toolchain, self._feature, config_missing)
         self._tests: dict[str, list[_Verdict]] = {}
@@ -61,9 +61,9 @@ class Judge:
         return outcome
 
     def _feature(self, feature: Feature, place: Place) -> int | None:
-        if feature in self._toolchain.features or not self._ask:
-            return self._toolchain.features.get(feature)
-        return self._ask(self._toolchain, feature, _likely_features(place.outline, feature.operator))
+        if feature in self.toolchain.features or not self._ask:
+            return self.toolchain.features.get(feature)
+        return self._ask(self.toolchain, feature, _likely_features(place.outline, feature.operator))
 
 
 def _still_stand(headers: list[tuple[Include, bool]], place: Place) -> bool:

@@ -23,7 +23,7 @@ from includemap.preprocess.outline import include_of
 from includemap.preprocess.place import Place
 from includemap.preprocess.steps import Include
 
-BUILT_IN_MACROS = (
+_BUILT_IN_MACROS = (
     *("__FILE__", "__LINE__", "__INCLUDE_LEVEL__", "__COUNTER__", "__BASE_FILE__"),
     *("__DATE__", "__TIME__", "__TIMESTAMP__", "_Pragma"),
 )
@@ -38,6 +38,40 @@ _OPERATOR_WORDS = {
     "compl": "~",
 }
 _RESERVED = re.compile(r"_[A-Z_]")  # the names that belong to the compiler and its library
+
+
+def predefined_macros(toolchain: Toolchain) -> Macros:
+    """Those that the compiler printed, and the built-in ones, which it does not print."""
+    macros: Macros = dict.fromkeys((*_BUILT_IN_MACROS, *toolchain.operators), Mark.BUILT_IN)
+    gcc, clang = _versions(toolchain)
+    if gcc >= 12 or clang >= 9:
+        macros["__FILE_NAME__"] = Mark.BUILT_IN
+    if clang >= 15:
+        uses_x87 = "__i386__" in toolchain.macros and "__SSE_MATH__" not in toolchain.macros
+        macros["__FLT_EVAL_METHOD__"] = " 2" if uses_x87 else " 0"
+    macros.update(dict.fromkeys(toolchain.undefined, Mark.UNDEFINED))
+    macros.update({name: Mark.OPAQUE if text is None else text for name, text in toolchain.macros.items()})
+    return macros
+
+
+def has_elifdef(toolchain: Toolchain) -> bool | None:
+    """None if that is not known. GCC has it in its GNU modes, and from C23 and C++23 on."""
+    gcc, clang = _versions(toolchain)
+    if not gcc:
+        return clang >= 13 if clang else None
+    is_new = _number(toolchain, "__STDC_VERSION__") > 201710 or _number(toolchain, "__cplusplus") > 202002
+    return gcc >= 12 and (is_new or "__STRICT_ANSI__" not in toolchain.macros)
+
+
+def _versions(toolchain: Toolchain) -> tuple[int, int]:
+    """The major versions of GCC and of Clang, with 0 for the one that it is not."""
+    gcc = _number(toolchain, "__GNUC__") if toolchain.family is Family.GCC else 0
+    return gcc, _number(toolchain, "__clang_major__")
+
+
+def _number(toolchain: Toolchain, macro: str) -> int:
+    digits = (toolchain.macros.get(macro) or "").strip().removesuffix("L")
+    return int(digits) if digits.isdecimal() else 0
 
 
 class Outlook(NamedTuple):
@@ -131,10 +165,8 @@ class Operand:
 
     def _has_booleans(self) -> bool:
         # C gained them in C23, which some compilers name before they have them. Its char8_t came with them.
-        macros = self._toolchain.macros
-        version = (macros.get("__STDC_VERSION__") or "").strip()
-        has_c23 = version > "201710L" and (
-            self._toolchain.family is not Family.GCC or "__CHAR8_TYPE__" in macros
+        has_c23 = _number(self._toolchain, "__STDC_VERSION__") > 201710 and (
+            self._toolchain.family is not Family.GCC or "__CHAR8_TYPE__" in self._toolchain.macros
         )
         return self._toolchain.language.is_cxx or has_c23
 

@@ -19,8 +19,9 @@ from includemap.preprocess.steps import (
     Passage,
     Pragma,
     Step,
+    Unsupported,
 )
-from includemap.scan.lexer import SOFT_BREAK, logical_lines
+from includemap.scan.lexer import SOFT_BREAK, logical_lines, without_trail_backslashes
 
 _SPACE = r"[ \t\f\v\r]*+"
 _NAME = r"[\w$]++"
@@ -33,10 +34,48 @@ _HEADER = re.compile(r'"([^"]*+)"|<([^>]*+)>')
 _DEFINED = re.compile(rf"(!?)\s*+defined(?:\s*+\(\s*+({_NAME})\s*+\)|\s++({_NAME}))")
 _PRAGMA = re.compile(rf'(once)\b|(push_macro|pop_macro)\s*+\(\s*+"({_NAME})"')
 
+# The directives and pragmas that are known to change neither the macros nor the files that a unit reads.
+_HARMLESS_DIRECTIVES = frozenset(
+    {"error", "warning", "line", "ident", "sccs", "assert", "unassert", "undef", "else", "endif", "elif"}
+)
+_PRAGMA_WORDS = """
+    STDC FP_CONTRACT OPENCL omp acc simd ivdep vector novector unroll nounroll unroll_and_jam nounroll_and_jam loop
+    message warning error region endregion mark ident comment detect_mismatch deprecated unused system_header
+    pack align options ms_struct weak redefine_extname scalar_storage_order export visibility
+    intrinsic function optimize auto_inline inline inline_depth inline_recursion noinline forceinline
+    section code_seg data_seg bss_seg const_seg init_seg alloc_text location required
+    check_stack runtime_checks strict_gs_check fenv_access float_control fp_contract conform component
+    managed unmanaged make_public pointers_to_members vtordisp execution_character_set setlocale prefast
+    diag_suppress diag_remark diag_warning diag_error diag_default nv_diag_suppress nv_diag_default
+    nv_diagnostic nv_exec_check_disable hd_warning_disable interface implementation
+"""
+_COMPILER_PRAGMA_WORDS = """
+    diagnostic system_header poison warning error visibility dependency push_options pop_options ivdep unroll
+    novector loop fp attribute section assume_nonnull arc_cf_code_audited deprecated final restrict_expansion
+    include_instead force_cuda_host_device unsafe_buffer_usage max_tokens_here max_tokens_total
+"""
+_HARMLESS_PRAGMA = re.compile(
+    rf"(?:{'|'.join(_PRAGMA_WORDS.split())}|clang\s++optimize"
+    rf"|(?:GCC|clang)\s++(?:{'|'.join(_COMPILER_PRAGMA_WORDS.split())}))\b|$"
+)
+# These change predefined macros, such as __AVX2__, or declare a compiler's intrinsics.
+_TARGET_PRAGMA = re.compile(
+    r"GCC\s++(?:target|optimize|reset_options|arm|aarch64)\b|(?:riscv|clang\s++riscv)\b"
+)
+# Code can hold a pragma as `_Pragma("once")`, or as `__pragma(once)` for cl, or hand it to a macro that does.
+_PRAGMA_IN_CODE = re.compile(
+    r'\b(?:(_Pragma\s*+\(\s*+L?"|__pragma\s*+\()|(?=\w{0,40}(?:[Pp]ragma|PRAGMA))\w++\s*+\(\s*+"?)\s*+'
+    r'(once(?=\s*+[")])|(?:push|pop)_macro\s*+\([^)\n]{0,200}+\))'
+)
+_HEADER_UNIT = re.compile(rf'\n{_SPACE}(?:export[ \t]++)?import[ \t]*+(?:<[^>\n]++>|"[^"\n]++")(?=[ \t]*+;)')
+_TRIGRAPH = re.compile(r"\?\?(?:=[ \t]*+[a-z]|/[ \t]*+[\r\n])")  # for a directive's `#`, or for a splice
 
-def outline_of(text: str) -> Outline:
-    text = logical_lines(text)
+
+def outline_of(text: str, charset: str = "") -> Outline:
     builder = _Builder()
+    if "??" in text and (trigraph := _TRIGRAPH.search(text)):
+        builder.add(Unsupported(text.count("\n", 0, trigraph.start()) + 1, trigraph[0][:3]))
+    text = logical_lines(without_trail_backslashes(text, charset) if charset else text)
     position = counted = line = 0
     for directive in _STEERING.finditer(text):
         builder.add_stretch(text[position : directive.start()])
@@ -70,6 +109,31 @@ class _Builder:
         if not text or text.isspace():
             return
         self._block.lines += len(_CODE.findall(text))
+        if "import" in text and (header_unit := _HEADER_UNIT.search(text)):
+            self.add(Unsupported(0, header_unit[0].strip()))
+        start = 0
+        for pragma in _PRAGMA_IN_CODE.finditer(text) if "ragma" in text or "PRAGMA" in text else ():
+            line_start = text.rfind("\n", start, pragma.start())
+            self._add_defines(text[start : max(start, line_start)])
+            start = max(start, line_start)
+            operand = pragma[2].replace('\\"', '"')
+            if pragma[1] and _CODE.match(text, start):
+                self._add_pragma(operand, 0)
+            else:  # only expanding the code's macros would tell where it acts
+                self.add(Unsupported(0, f'_Pragma("{pragma[2]}")', except_in_system_header=operand != "once"))
+        self._add_defines(text[start:])
+
+    def add(self, step: Step) -> None:
+        self._steps.append(step)
+
+    def _add_pragma(self, operand: str, line: int) -> None:
+        if pragma := _PRAGMA.match(operand):
+            self.add(Pragma(Action[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
+        elif not _HARMLESS_PRAGMA.match(operand):
+            is_undone = _TARGET_PRAGMA.match(operand) is not None
+            self.add(Unsupported(line, f"#pragma {operand}", except_in_system_header=is_undone))
+
+    def _add_defines(self, text: str) -> None:
         if "define" in text and (defines := _DEFINE.findall(text.replace(SOFT_BREAK, ""))):
             self._macros().update(defines)
 
@@ -94,8 +158,10 @@ class _Builder:
                 self._macros()[name[0]] = Mark.UNDEFINED
             case "define":  # written with a splice in or after its keyword
                 self.add_stretch(f"\n#define {operand}")
-            case "pragma" if pragma := _PRAGMA.match(operand):
-                self._steps.append(Pragma(Action[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
+            case "pragma":
+                self._add_pragma(operand, line)
+            case _ if text.strip() and keyword not in _HARMLESS_DIRECTIVES and not keyword.isdigit():
+                self.add(Unsupported(line, f"#{text.strip()}", except_in_assembly=keyword != "embed"))
 
     def outline(self) -> Outline:
         while self._open:
@@ -152,7 +218,10 @@ def _branch(keyword: str, operand: str, line: int, block: Block) -> Branch:
         if_defined = not keyword.endswith("ndef")
         name = _FIRST_NAME.match(operand)
         macro = name[0] if name else None
-        return Branch(line, f"{'' if if_defined else '!'}defined({macro or ''})", block, macro, if_defined)
+        test = f"{'' if if_defined else '!'}defined({macro or ''})"
+        if keyword.startswith("el"):
+            return Branch(line, test, block, is_elifdef=True)
+        return Branch(line, test, block, macro, if_defined)
     if simple := _DEFINED.fullmatch(operand):
         return Branch(line, operand, block, simple[2] or simple[3], not simple[1])
     return Branch(line, operand, block)

@@ -18,12 +18,13 @@ class Place:
     depth: int
     # cl and clang-cl also look for a quoted name beside each file that led here.
     looks_outwards: bool
+    resume: int | None = None  # where its #include_next goes on in the search; None to act as #include
     lines: int = 0  # of code, so far in this entry
 
     def find(self, include: Include) -> Found | None:
         name = include.name
-        if include.is_next and self.includer:
-            return self.search.starting_at(self.found.resume, name)
+        if include.is_next and self.resume is not None:
+            return self.search.starting_at(self.resume, name)
         if not include.quoted:
             return self.search.angled[name]
         return self.beside[name] or (self.looks_outwards and self._outwards(name)) or self.search.quoted[name]

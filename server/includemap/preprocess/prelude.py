@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from includemap.base.file_source import FileSource, Kind
-from includemap.base.paths import ends_with, is_absolute
+from includemap.base.paths import ends_with, is_absolute, name_of
 from includemap.build.command import CompileCommand
-from includemap.build.flag_values import FlagValues, Use, located
+from includemap.build.flag_table import Kind as FlagKind
+from includemap.build.flag_values import FlagValues, located
 from includemap.build.precompiled import SUFFIXES, Precompiled, makes_precompiled
 from includemap.build.toolchain import Family, Toolchain
 from includemap.preprocess.doubts import DoubtKind
@@ -28,7 +29,7 @@ class Prelude:
     def steps(self) -> Iterator[Step]:
         """Those of the whole unit. Each has been run by the time that the next is asked for."""
         command, values, walk = self.command, self.values, self.walk
-        macros_only = [self._forced(name) for name in values.get(Use.MACROS_ONLY, ())]
+        macros_only = [self._forced(name) for name in command.search_path.macros_only]
         compiled = [] if makes_precompiled(command, values) else list(self._named_precompiled())
         free = [*macros_only, *compiled]
         forced = [one for one in map(self._forced, command.search_path.forced) if one not in free]
@@ -73,16 +74,17 @@ class Prelude:
         return found.path if found else None
 
     def _named_precompiled(self) -> Iterator[Include]:
-        for name in self.values.get(Use.PRECOMPILED_FILE, ()):
-            path = self.unit.search.folders.real[located(self.command, name)]
+        for path in self.command.search_path.precompiled:
             header = self._forced(self.precompiled.get(path) or path.rpartition(".")[0])
             if self._path(header):
                 yield header
             else:
-                self.walk.doubts.add(DoubtKind.MISSING_HEADER, self.command.unit, 0, f"the header of {name}")
+                self.walk.doubts.add(
+                    DoubtKind.MISSING_HEADER, self.command.unit, 0, f"the header of {name_of(path)}"
+                )
 
     def _ends_precompiled(self, include: Include, is_first: bool) -> bool:
-        names = self.values.get(Use.USED_PRECOMPILED)
+        names = self.values.get(FlagKind.USED_PRECOMPILED)
         if not (is_first or names) or makes_precompiled(self.command, self.values):
             return False
         path = self._path(include)

@@ -1,6 +1,8 @@
 """Reads units as their compiler would, directives only."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import product
 from sys import intern
 from types import MappingProxyType
 
@@ -16,7 +18,7 @@ from includemap.preprocess.doubts import DoubtKind
 from includemap.preprocess.header_search import Folders, Found, Memo
 from includemap.preprocess.judge import Ask, Judge
 from includemap.preprocess.macros import Macros, Mark
-from includemap.preprocess.operands import BUILT_IN_MACROS
+from includemap.preprocess.operands import predefined_macros
 from includemap.preprocess.outline import outline_of
 from includemap.preprocess.prelude import Prelude
 from includemap.preprocess.reading import UnitReading
@@ -40,8 +42,9 @@ class Preprocessor:
         self._source = source
         self._buffers = dict(buffers)
         self._ask = ask
-        self._replays = Replays()
-        self._outlines: Memo[Outline] = Memo(self._outline)
+        # Both by charset, since that can change where a file's lines end.
+        self._replays: Memo[Replays] = Memo(lambda _: Replays())
+        self._outlines: Memo[Memo[Outline]] = Memo(lambda charset: Memo(partial(self._outline, charset)))
         self._folders = Folders(source, self._buffers)
         self._starts: dict[Toolchain, tuple[Judges, Macros]] = {}
 
@@ -53,9 +56,9 @@ class Preprocessor:
     def forget(self, paths: Iterable[str]) -> None:
         """For files that were changed, made or deleted. A changed link needs a new Preprocessor."""
         paths = set(paths)
-        self._replays = Replays()
-        for path in paths:
-            self._outlines.pop(path, None)
+        self._replays.clear()
+        for outlines, path in product(self._outlines.values(), paths):
+            outlines.pop(path, None)
         known, existing = self._folders.files, set(filter(self._folders.is_file, paths))
         if existing != paths & known:  # a lookup may now end elsewhere
             self._folders = Folders(self._source, self._buffers)
@@ -70,9 +73,9 @@ class Preprocessor:
     ) -> UnitReading:
         """`precompiled` is `precompiled_headers` of the command's database. `text` stands in for the unit's."""
         judges, predefined = self._starts.get(toolchain) or self._start(toolchain)
-        walk = Walk(
-            self._outlines, judges, predefined | _command_macros(command), toolchain.family, self._replays
-        )
+        charset = _codec_of(command.charset) if command.charset else ""
+        outlines, replays = self._outlines[charset], self._replays[charset]
+        walk = Walk(outlines, judges, predefined | _command_macros(command), toolchain.family, replays)
         path, values = intern(command.unit), flag_values(command)
         if toolchain.refusal:
             walk.doubts.add(
@@ -80,8 +83,14 @@ class Preprocessor:
             )
         for flag in (*command.unknown_flags, *toolchain.left_out):
             walk.doubts.add(DoubtKind.UNKNOWN_FLAG, path, 0, flag)
+        if command.charset and not charset:
+            walk.doubts.add(DoubtKind.UNKNOWN_FLAG, path, 0, f"the charset {command.charset}")
         # A unit's own outline is not kept, since other units seldom read it.
-        outline = (self._outlines.get(path) or self._outline(path)) if text is None else outline_of(text)
+        outline = (
+            (outlines.get(path) or self._outline(charset, path))
+            if text is None
+            else outline_of(text, charset)
+        )
         search = self._folders.search(command, toolchain)
         unit = walk.begin(Found(path, folder_of(path)), outline, search, command.dialect is Dialect.MSVC)
         prelude = Prelude(self._source, command, values, toolchain, precompiled, unit, walk)
@@ -92,25 +101,29 @@ class Preprocessor:
         return walk.reading()
 
     def _start(self, toolchain: Toolchain) -> tuple[Judges, Macros]:
-        macros: Macros = dict.fromkeys((*BUILT_IN_MACROS, *toolchain.operators), Mark.BUILT_IN)
-        macros.update(dict.fromkeys(toolchain.undefined, Mark.UNDEFINED))
-        macros.update(
-            {name: Mark.OPAQUE if text is None else text for name, text in toolchain.macros.items()}
-        )
         usual, wary = (Judge(toolchain, self._ask, config_missing) for config_missing in (False, True))
-        return self._starts.setdefault(toolchain, (Judges(usual, wary), macros))
+        return self._starts.setdefault(toolchain, (Judges(usual, wary), predefined_macros(toolchain)))
 
-    def _outline(self, path: str) -> Outline:
+    def _outline(self, charset: str, path: str) -> Outline:
         if path in self._buffers:
-            return outline_of(self._buffers[path])
+            return outline_of(self._buffers[path], charset)
         try:
             text, stamp = self._source.contents(path, limits.SOURCE_BYTES)
         except UnreadableError as error:
             return Outline(Block(0, ()), problem=str(error))
-        outline = outline_of(text)
+        outline = outline_of(text, charset)
         if Pragma(Action.ONCE) in outline.block.steps:
             outline.likeness = Likeness(stamp.modified // 10**9, hash(text))
         return outline
+
+
+def _codec_of(charset: str) -> str:
+    """Python's name for it. Empty if it is unknown, or if a directive's characters have other bytes than in ASCII."""
+    name = charset.removeprefix(".")  # cl writes code page 932 as .932
+    try:
+        return name if b"#include <a.h>\n".decode(name) == "#include <a.h>\n" else ""
+    except (LookupError, ValueError):
+        return ""
 
 
 def _command_macros(command: CompileCommand) -> Macros:

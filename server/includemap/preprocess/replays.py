@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import eq
 from typing import NamedTuple
 
-from includemap.preprocess.header_search import Found, Search, Stop
+from includemap.preprocess.header_search import Found, Search, SearchDir
 from includemap.preprocess.macros import Definition, Macros, MacroTable
 from includemap.preprocess.tally import Excerpt, Tally
 
@@ -17,6 +17,7 @@ class Setting(NamedTuple):
     """Where a header is read, macros and other files apart."""
 
     header: Found
+    resume: int | None
     judge: object
     config_missing: bool
     looks_beside: bool
@@ -25,7 +26,8 @@ class Setting(NamedTuple):
 class Replay(NamedTuple):
     names: tuple[str, ...]  # the macros that it read before it wrote them
     definitions: tuple[Definition, ...]
-    stops: Sequence[Stop]  # the start of the search, as far as any of its includes had to look
+    dirs: Sequence[SearchDir]  # the start of the search order, as far as any of its includes had to look
+    first_angled: int
     runs: list[Macros]
     excerpt: Excerpt
     height: int  # how deep its includes nest
@@ -46,7 +48,7 @@ class Replays:
             if (
                 tally.could_add(replay.excerpt)
                 and all(map(eq, map(macros.get, replay.names), replay.definitions))
-                and search.begins_with(replay.stops)
+                and search.begins_with(replay.dirs, replay.first_angled)
             ):
                 return replay
         return None

@@ -35,6 +35,18 @@ class Pragma:
 
 
 @dataclass(slots=True)
+class Unsupported:
+    """A directive or pragma that may change what a unit reads, in a way that we do not follow."""
+
+    line: int
+    text: str
+    # Whether it is harmless in these places: `# text` is a comment in assembly, and the compiler's own
+    # headers, such as those with `#pragma GCC target`, undo what they change.
+    except_in_assembly: bool = False
+    except_in_system_header: bool = False
+
+
+@dataclass(slots=True)
 class Block:
     lines: int  # of code, outside the conditionals in it
     steps: Iterable["Step"]
@@ -49,6 +61,7 @@ class Branch:
     macro: str | None = None
     if_defined: bool = True
     is_guard: bool = False  # it defines the macro that it tests, so as to be read once
+    is_elifdef: bool = False  # or #elifndef, which not every compiler knows
 
 
 @dataclass(slots=True)
@@ -80,7 +93,8 @@ class Passage:
     effects: tuple[Effect, ...] = ()  # the newest first
 
 
-Step = Macros | Include | Conditional | Passage | Pragma  # the first is a run of #define and #undef
+# The first is a run of #define and #undef.
+Step = Macros | Include | Conditional | Passage | Pragma | Unsupported
 
 
 class Likeness(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from includemap.base.paths import is_absolute
 from includemap.build.toolchain import Family
 from includemap.preprocess.branching import Branching, Judges, Recorder
 from includemap.preprocess.doubts import DoubtKind, Doubts
@@ -36,7 +37,7 @@ class Walk:
         self._judges = judges
         self._replays = replays
         self._is_recording = False
-        self._stops_used = 0  # how far along the search any include has had to look, since a recording began
+        self._dirs_used = 0  # how far along the search any include has had to look, since a recording began
         self._deepest = 0  # the same for nesting
         self._oddities = 0  # pushed macros, and copies that GCC takes for their original
         self._repeats = 0
@@ -69,8 +70,8 @@ class Walk:
                 self._meet(step, found, place)
             else:
                 self._tally.edges += (place.index, step.line, index)
-                if found.resume > self._stops_used:
-                    self._stops_used = found.resume
+                if found.resume > self._dirs_used:
+                    self._dirs_used = found.resume
                 guard = guards[index]
                 if not (guard and type(macros.get(guard)) is str) and self._may_repeat(index, step, place):
                     self._enter(index, step, found, place)
@@ -99,7 +100,7 @@ class Walk:
             return
         index = self._add(found.path, outline, found.system or (place.system and not found.resume))
         self._tally.edges += (place.index, include.line, index)
-        self._stops_used = max(self._stops_used, found.resume)
+        self._dirs_used = max(self._dirs_used, found.resume)
         is_ordinary = not (
             place.looks_outwards or include.is_import or self.doubts.open_tests or self._has_run_away
         )
@@ -109,13 +110,16 @@ class Walk:
             self._enter(index, include, found, place)
 
     def _enter_or_replay(self, index: int, include: Include, found: Found, place: Place) -> None:
-        setting = Setting(found, self._judges.usual, self.doubts.config_missing, place.search.looks_beside)
+        resume = found.resume or self._resume_outside_search(include, place)
+        setting = Setting(
+            found, resume, self._judges.usual, self.doubts.config_missing, place.search.looks_beside
+        )
         replay = self._replays.find(setting, self._macros, place.search, self._tally)
         if replay and place.depth + replay.height < _MOST_DEPTH:
             for run in replay.runs:
                 self._macros.update(run)
             self._tally.add_excerpt(replay.excerpt)
-            self._stops_used = max(self._stops_used, len(replay.stops))
+            self._dirs_used = max(self._dirs_used, len(replay.dirs))
             self._deepest = max(self._deepest, place.depth + replay.height)
         elif self._is_recording or not self._replays.wants(setting):
             self._enter(index, include, found, place)
@@ -128,7 +132,7 @@ class Walk:
         unrepeatable = self._unrepeatable_events()
         recorder = self._macros = Recorder(macros)
         self._branching = Branching(recorder, self._judges, self.doubts)
-        self._is_recording, self._stops_used, self._deepest = True, found.resume, place.depth
+        self._is_recording, self._dirs_used, self._deepest = True, found.resume, place.depth
         self._enter(index, include, found, place)
         self._is_recording, self._macros, self._branching = False, macros, branching
         if unrepeatable != self._unrepeatable_events():
@@ -136,7 +140,8 @@ class Walk:
         return Replay(
             names=tuple(recorder.needs),
             definitions=tuple(recorder.needs.values()),
-            stops=place.search.stops[: self._stops_used],
+            dirs=place.search.dirs[: self._dirs_used],
+            first_angled=place.search.first_angled,
             runs=recorder.runs,
             excerpt=self._tally.excerpt(since, index),
             height=self._deepest - place.depth,
@@ -160,10 +165,17 @@ class Walk:
             self._tally.once.add(index)
         outline, search = self._outlines[found.path], place.search
         beside, system = search.beside[found.folder], self._tally.system[index]
+        resume = found.resume or self._resume_outside_search(include, place)
         self.run(
             outline.block,
-            Place(index, found, outline, system, search, beside, place, depth, place.looks_outwards),
+            Place(index, found, outline, system, search, beside, place, depth, place.looks_outwards, resume),
         )
+
+    def _resume_outside_search(self, include: Include, includer: Place) -> int | None:
+        """For `#include_next` in a file found beside its includer, Clang goes on from there and GCC starts over."""
+        if include.line and is_absolute(include.name):
+            return None
+        return includer.resume if self._family is Family.CLANG else 0
 
     def _may_repeat(self, index: int, include: Include, place: Place) -> bool:
         if include.is_import:

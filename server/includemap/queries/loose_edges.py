@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_source, is_test_folder, is_unit
 from includemap.base.paths import ends_with, folder_of, is_under, name_of, shared_depth, tail_of
@@ -11,20 +12,31 @@ from includemap.queries.certainty import has_known_search
 from includemap.resolve.inference import is_include_folder
 from includemap.resolve.resolution import Outcome, Resolution, Via
 from includemap.resolve.standard_headers import STANDARD
-from includemap.scan.directives import Form, Request
+from includemap.scan.directives import EdgeKind, Form, Request
+from includemap.scan.lexer import code_of
 
 TextOf = Callable[[str], str]
 _HEADER_IN_A_MACRO = re.compile(r"#[ \t]*define[ \t]+\w+[^\n]*?([\w.+-]+\.(?:h\w*|in[cl]|def|[ti]pp|c\w*))\b")
 _MODULE_EXTENSIONS = frozenset({"cppm", "ccm", "cxxm", "ixx"})
 _MODULE = re.compile(r"(?m)^[ \t]*(export[ \t]+)?module[ \t]+([\w.]+)[ \t]*(:?)")
 _IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]+)|([\w.]+))')
+# The group is set if the file's name is written out, and not made by a macro.
+_EMBED = re.compile(r'(?:#\s*+embed\b|__has_embed\s*+\()\s*+(["<])?')
 _MOST_READ = 3000  # files, in the search for macros that name a header
 
 
-def loose_includers(index: Index, text_of: TextOf) -> dict[str, set[str]]:
+class IndirectReads(NamedTuple):
+    """What the disk shows beyond the index."""
+
+    readers: dict[str, set[str]]  # for each project file, the indexed files through which it is read
+    computing: set[str]  # the indexed files that lead to a library's `#include MACRO`
+
+
+def loose_includers(index: Index, text_of: TextOf, indirect: IndirectReads) -> dict[str, set[str]]:
     """For each file, those that may read it or a copy of it."""
-    loose: defaultdict[str, set[str]] = defaultdict(set)
-    computing: dict[str, bool] = {}  # files where a macro names a header, and whether they always take it
+    loose = defaultdict(set, {file: set(readers) for file, readers in indirect.readers.items()})
+    # The files where a macro names a header, and whether they always take it.
+    computing = dict.fromkeys(indirect.computing, False)
     for file, resolutions in index.derived.resolutions.items():
         for request, found in resolutions.items():
             if request.form is Form.COMPUTED:
@@ -37,7 +49,7 @@ def loose_includers(index: Index, text_of: TextOf) -> dict[str, set[str]]:
         unread = [file for file in _unread_headers(index) if file not in loose]
         for file, readers in _may_be_named(index, computing, unread, text_of):
             loose[file] |= readers
-    for reader, file in (*_copies(index), *_imports(index, text_of)):
+    for reader, file in (*_copies(index), *_named_without_an_edge(index), *_imports(index, text_of)):
         loose[file].add(reader)
     return loose
 
@@ -69,6 +81,8 @@ def _may_also_mean(index: Index, file: str, request: Request, found: Resolution)
     others = [one for one in index.memo(_fitting, request.spelling) if one not in found.targets]
     if not others or found.outcome is Outcome.AMBIGUOUS or found.outside:  # what is outside may be a copy
         return others
+    if request.kind is EdgeKind.INCLUDE_NEXT:  # where it goes on depends on how each unit found the file
+        return [one for one in others if one != file]
     if found.via in (Via.DATABASE, Via.SETTINGS) or (not found.targets and not request.quoted):
         if has_known_search(index, file):
             return _beside_an_includer(index, file, request, others)
@@ -127,6 +141,26 @@ def _copies(index: Index) -> Iterator[tuple[str, str]]:
             yield from (
                 (file, one) for one in table.named(name_of(file)) if one != file and not table.is_ignored(one)
             )
+
+
+def _named_without_an_edge(index: Index) -> Iterator[tuple[str, str]]:
+    """Each file with those that it names in an `#embed`, a pragma or a `__has_include`."""
+    for file, scan in index.scans.items():
+        for probe in scan.probes:
+            yield from ((file, one) for one in index.memo(_fitting, probe.spelling))
+
+
+def embedders(index: Index, text_of: TextOf, paths: Iterable[str]) -> dict[str, set[str]]:
+    """For each data file, the sources that may take it in by `#embed MACRO`, by `.incbin` or as a resource."""
+    found: dict[str, set[str]] = {path: set() for path in paths}
+    for file in index.scans if found else ():
+        text = text_of(file)
+        by_macro = "embed" in text and _EMBED.search(text) and not all(_EMBED.findall(code_of(text)))
+        if by_macro or extension(file) == RESOURCE_EXTENSION or "incbin" in text or "INCBIN" in text:
+            for path, files in found.items():
+                if by_macro or name_of(path).lower() in text.lower():
+                    files.add(file)
+    return found
 
 
 def _imports(index: Index, text_of: TextOf) -> Iterator[tuple[str, str]]:

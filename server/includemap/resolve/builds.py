@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from includemap.base.bits import positions
-from includemap.base.paths import ancestors, folder_of
-from includemap.build.command import SearchPath
+from includemap.base.file_kinds import is_unit
+from includemap.base.paths import ancestors, folder_of, join, name_of
+from includemap.build.command import CompileCommand, SearchPath
 from includemap.build.database import Database
+from includemap.build.flag_table import Kind
+from includemap.build.flag_values import flag_values
+from includemap.build.precompiled import makes_precompiled
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,12 @@ class Builds:
             if database.for_folder:
                 bit = bits.setdefault(database.for_folder.search_path, 1 << len(bits))
                 by_folder[folder_of(database.path)] = bit
+            made = cache(partial(_precompiled_headers, database.commands))
             for command in database.commands:
-                bit = bits.setdefault(command.search_path, 1 << len(bits))
+                path = command.search_path
+                bit = bits.setdefault(
+                    _with_headers(path, made()) if path.precompiled else path, 1 << len(bits)
+                )
                 units[command.unit] = units[command.unit] | bit if command.unit in units else bit
         return Builds(tuple(bits), units, by_folder)
 
@@ -59,3 +67,26 @@ class Builds:
     @cached_property
     def not_looking_beside(self) -> int:
         return sum(1 << at for at, path in enumerate(self.paths) if not path.looks_beside)
+
+
+def _precompiled_headers(commands: Iterable[CompileCommand]) -> dict[str, tuple[str, ...]]:
+    """The headers that went into each precompiled file that the commands make."""
+    made = {}
+    for command in commands:
+        values, is_header = flag_values(command), not is_unit(command.unit)
+        if is_header or makes_precompiled(command, values):
+            output = join(command.directory, values.get(Kind.OUTPUT, [f"{command.unit}.gch"])[-1])
+            forced = command.search_path.forced
+            # CMake compiles an empty source, with the header forced on it.
+            made[output] = forced if forced and not is_header else (*forced, command.unit)
+    return made
+
+
+def _with_headers(path: SearchPath, made: Mapping[str, tuple[str, ...]]) -> SearchPath:
+    """`-include-pch` acts as `-include` of the headers in its file. CMake and Xcode pass both."""
+    headers = (header for file in path.precompiled for header in made.get(file, ()))
+    unknown = [f"the precompiled header {name_of(file)}" for file in path.precompiled if file not in made]
+    return path._replace(
+        forced=tuple(dict.fromkeys((*headers, *path.forced))),
+        not_understood=(*path.not_understood, *(() if path.forced else unknown)),
+    )

@@ -1,16 +1,16 @@
 """Decides which file a request means. `docs/resolution.md` gives the steps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from includemap.base.file_source import FileSource
 from includemap.base.paths import ends_with, folder_of, is_absolute, join, name_of, shared_depth, tail_of
 from includemap.build.command import SearchPath
+from includemap.preprocess.header_search import MultiSearch, Route
 from includemap.resolve.file_table import FileTable
 from includemap.resolve.finder import Finder
 from includemap.resolve.inference import Candidates, may_mean_itself
 from includemap.resolve.letter_case import in_other_case
 from includemap.resolve.resolution import Outcome, Resolution, Via
-from includemap.resolve.search import Route, Search
 from includemap.resolve.search_rules import SearchRules
 from includemap.resolve.standard_headers import PLATFORM, STANDARD, is_of_the_system
 from includemap.scan.directives import EdgeKind, Form, Request
@@ -19,7 +19,7 @@ _EXTERNAL = Resolution(Outcome.EXTERNAL)
 _MISSING = Resolution(Outcome.MISSING)
 _ON_THE_SYSTEM = Resolution(Outcome.MISSING, Via.SYSTEM)
 _COMPUTED = Resolution(Outcome.COMPUTED)
-_SYSTEM_FOLDERS = ("/usr/include", "/usr/local/include", "/opt/homebrew/include")
+SYSTEM_INCLUDE_FOLDERS = ("/usr/include", "/usr/local/include", "/opt/homebrew/include")
 
 
 def names_in(spelling: str) -> list[str]:
@@ -35,10 +35,9 @@ class Resolver:
         self.rules = rules
         self.finder = Finder(table, source)
         self._source = source
-        self._builds = Search(rules.builds.paths, self.finder) if rules.builds else None
+        self._builds = self._search(rules.builds.paths) if rules.builds else None
         self._settings = {
-            root: Search([SearchPath((), folders, ())], self.finder)
-            for root, folders in rules.include_paths.items()
+            root: self._search([SearchPath((), folders, ())]) for root, folders in rules.include_paths.items()
         }
         self._searched = {
             root: rules.builds.folders.union(folders) for root, folders in rules.include_paths.items()
@@ -47,6 +46,9 @@ class Resolver:
         self._found_by: dict[Via, dict[str, Resolution]] = {via: {} for via in Via}
         self._by_folder: dict[tuple[str, int], dict[Request, Resolution]] = {}
         self._served: dict[tuple[Request, tuple[str, ...], bool], Resolution] = {}
+
+    def _search(self, paths: Sequence[SearchPath]) -> MultiSearch:
+        return MultiSearch(paths, self.finder.find, self.finder.names_in)
 
     def resolve_all(
         self, includer: str, requests: Iterable[Request], builds: int
@@ -93,9 +95,9 @@ class Resolver:
             return searched
         if beside:
             return self._found(beside, Via.FOLDER)
-        return self._without_builds(includer, request, self._is_fully_known(builds))
+        return self._without_builds(includer, request, self.is_fully_known(builds))
 
-    def _is_fully_known(self, builds: int) -> bool:
+    def is_fully_known(self, builds: int) -> bool:
         return builds != 0 and not builds & self.rules.builds.partly_known
 
     def named(self, files: Iterable[str]) -> Resolution:
@@ -271,7 +273,9 @@ class Resolver:
             return self._found(absent[0], Via.DOCS)
         if not request.quoted and folder_of(spelling) not in docs.own_folders:
             return _EXTERNAL
-        on_system = built and any(self._source.is_file(f"{folder}/{spelling}") for folder in _SYSTEM_FOLDERS)
+        on_system = built and any(
+            self._source.is_file(f"{folder}/{spelling}") for folder in SYSTEM_INCLUDE_FOLDERS
+        )
         return _ON_THE_SYSTEM if on_system else _MISSING
 
 
@@ -290,7 +294,7 @@ def _with_slashes(request: Request) -> Request:
     return request.respelled(request.spelling.replace("\\", "/")) if "\\" in request.spelling else request
 
 
-def _routes(search: Search | None, includer: str, request: Request) -> list[Route]:
+def _routes(search: MultiSearch | None, includer: str, request: Request) -> list[Route]:
     if search is None:
         return []
     if request.kind is EdgeKind.INCLUDE_NEXT:

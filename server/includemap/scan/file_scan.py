@@ -41,7 +41,8 @@ class Scan(NamedTuple):
     has_banner: bool = False  # a generator's
     code_line: int | None = 1  # includes past this line follow a statement; None in a header that has none
     mistyped_guard: MistypedGuard | None = None
-    probes: tuple[Directive, ...] = ()  # the operands of `__has_include`, which make no edge
+    # Names of files that make no edge: in `__has_include`, `#embed` and a few pragmas.
+    probes: tuple[Directive, ...] = ()
 
     def requests(self) -> list[Request]:
         """One for each directive, and much quicker to get than those."""

@@ -10,6 +10,7 @@ are possessive, because the others keep about 100 bytes for each round.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from includemap.base.text import with_newlines
@@ -68,7 +69,7 @@ _DIGRAPH = re.compile(rf"%{_JOIN}:")
 _ANY_HASH = re.compile(r"#[^\n]*")
 # Only space or a comment may stand before a directive. A comment or a splice may disguise its keyword.
 _HASH_OF = r"#(?!d)(?<![^\s/]#)[ \t\f\v]*+(?:{}|[a-z]*+\\|/[*\\])"
-_MAYBE_INCLUDE = re.compile(_HASH_OF.format(r"include|import|pragma|(?:el)?if[^\n]*?__has_include"))
+_MAYBE_INCLUDE = re.compile(_HASH_OF.format(r"include|import|embed|pragma|(?:el)?if[^\n]*?__has_include"))
 _HASH_BUT_DEFINE = re.compile(
     _HASH_OF.format("if|endif|include|el[si]|undef|pragma|import|embed") + r"[^\n]*"
 )
@@ -81,6 +82,9 @@ _UP_TO_SEMICOLON = re.compile(
 )
 _FORWARD_DECLARATION = re.compile(r"(?:class|struct|union) +\w+\Z")
 
+_BACKSLASH_AFTER_BYTE = re.compile(r"\\(?<=[^\0-\x7f]\\)")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_DOUBLE_BYTE_CHARSETS = ("cp932", "gbk", "cp950")
 _BOM = "\ufeff"
 _DIVIDED_WORD = re.compile(r"\r(?:(?<=\w\r)(?:\r*+\w++)++|(?<=%\r)\r*+:)")
 _SOFT_DIRECTIVE = re.compile(r"(?m)^([ \t\f\v\r]*+)(?:#|%:)([^\n]*+)")
@@ -105,6 +109,30 @@ def first_statement(text: str, start: int, end: int) -> int | None:
 def without_comments(text: str) -> str:
     """For a text that has no line splices."""
     return _COMMENT_OR_LITERAL.sub(lambda token: " " if token[0][0] == "/" else token[0], text)
+
+
+def without_trail_backslashes(text: str, charset: str = "") -> str:
+    """In Shift JIS, GBK and Big5, the second byte of a character may be that of a backslash. Makes it a `_`.
+
+    The text holds each byte that is not UTF-8 as a surrogate. With no `charset`, it is the first of those three in
+    which the whole text is valid.
+    """
+    if text.isascii() or not _BACKSLASH_AFTER_BYTE.search(text) or not _STRAY_BYTE.search(text):
+        return text
+    for codec in [charset] if charset else _DOUBLE_BYTE_CHARSETS:
+        with suppress(UnicodeError):
+            text.encode(errors="surrogateescape").decode(codec, "replace" if charset else "strict")
+            *pieces, last = text.split("\\")
+            return (
+                "".join(piece + ("_" if _ends_in_lead_byte(piece, codec) else "\\") for piece in pieces)
+                + last
+            )
+    return text
+
+
+def _ends_in_lead_byte(text: str, codec: str) -> bool:
+    data = f"{text}\\".encode(errors="surrogateescape")
+    return not text[-1:].isascii() and not data.decode(codec, "replace").endswith("\\")
 
 
 def line_end(text: str, start: int) -> int:
@@ -248,7 +276,7 @@ def code_of(text: str) -> str:
     A directive begins with `#`, also where `%:` is written, and each of its lines but the last ends in a
     backslash. A word that a splice divides is whole, on its first line.
     """
-    text = _DIVIDED_WORD.sub(_whole_word, _spliced(text.removeprefix(_BOM)))
+    text = _DIVIDED_WORD.sub(_whole_word, _spliced(without_trail_backslashes(text).removeprefix(_BOM)))
     code = _COMMENT_OR_LITERAL.sub(_emptied, text)
     if SOFT_BREAK in code or "%:" in code:
         code = _SOFT_DIRECTIVE.sub(_with_splices, code)
@@ -287,7 +315,7 @@ def find_includes(text: str, other_language: bool = False) -> list[WrittenInclud
     and the like.
     """
     # These keep every offset. A splice may have space after its backslash.
-    plain = text.replace("\r\n", " \n").replace("\r", "\n").replace(_BOM, " ")
+    plain = without_trail_backslashes(text).replace("\r\n", " \n").replace("\r", "\n").replace(_BOM, " ")
     matches = {one.start(2): one for one in _OTHER_INCLUDE.finditer(plain)} if other_language else {}
     matches |= {one.start(2): one for one in _include_directives(plain)}
     found, line, counted = [], 1, 0

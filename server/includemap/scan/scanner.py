@@ -19,6 +19,11 @@ from includemap.scan.silencers import find_silencers
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
 _PROBE = re.compile(rf"__has_include(_next)?\s*\(\s*({lexer.HEADER_NAME.pattern})")
+# `#embed "a"`, `#pragma GCC dependency "a"`, and cl's `#pragma include_alias("b", "a")`
+_NAMED_FILE = re.compile(
+    r"(?:embed|GCC\s++dependency|include_alias\s*+\([^,\n]{0,300}+,)()" rf"\s*+({lexer.HEADER_NAME.pattern})"
+)
+_ONCE_OPERATOR = re.compile(rf'(?:_Pragma\s*+\(\s*+"once"|__pragma\s*+\(\s*+once)\s*+\){lexer.BLANK.pattern}')
 _WORD = re.compile(r"\w*")
 _DEFINITION = re.compile(r"(\w+)(.*)")
 _MACRO_CHANGE = re.compile(r"#[ \t]*(?:define|undef)")
@@ -51,7 +56,7 @@ def scan(text: str, header: bool = True) -> Scan:
         return Scan(problem=f"larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
     if text.find("\0", 0, _HEAD) >= 0 and text.count("\0", 0, _HEAD) > 16:
         return Scan(problem="full of NUL bytes: a binary file, or UTF-16 without a byte order mark")
-    text = with_newlines(text.removeprefix("\ufeff"))
+    text = with_newlines(lexer.without_trail_backslashes(text).removeprefix("\ufeff"))
     scanner = _Scanner(text, header, follow_macros=False)
     result = scanner.run()
     return _Scanner(text, header, follow_macros=True).run() if scanner.met_macro_operand else result
@@ -156,7 +161,11 @@ class _Scanner:
     def _top_level_text(self, start: int, end: int) -> None:
         if not self.code_outside:
             blank = lexer.BLANK.match(self.text, start, end)
-            self.code_outside = blank is not None and blank.end() < end
+            assert blank
+            once = _ONCE_OPERATOR.match(self.text, blank.end(), end)
+            if once and not self.onces:
+                self.onces.append((self.text.count("\n", 0, once.start()) + 1, None))
+            self.code_outside = (once or blank).end() < end
         if self.code_outside and self.header and not (self.declares or self.onces) and start < _HEAD:
             code = lexer.without_comments(lexer.SPLICE.sub("", self.text[start : min(end, _HEAD)]))
             self.declares = _DECLARATION.search(code) is not None
@@ -172,7 +181,7 @@ class _Scanner:
         if keyword.startswith(("if", "el", "endif")):
             self._conditional(keyword, operand)
             if "__has_include" in operand:
-                self._probes(start, end)
+                self._probes(_PROBE, start, end)
         elif self.branch and self.branch.dead:
             return
         elif keyword in _INCLUDES:
@@ -185,6 +194,8 @@ class _Scanner:
             self.macros.pop(macro, None)
         elif keyword == "pragma" and _tidy(operand) == "once":
             self.onces.append((self.line, self.branch))
+        elif keyword in ("embed", "pragma"):
+            self._probes(_NAMED_FILE, start, end)
 
     def _conditional(self, keyword: str, operand: str) -> None:
         if keyword == "endif" and self.branch:
@@ -197,9 +208,9 @@ class _Scanner:
         elif keyword.startswith("elif") and keyword[4:] in _TESTS:
             self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
 
-    def _probes(self, start: int, end: int) -> None:
+    def _probes(self, pattern: re.Pattern[str], start: int, end: int) -> None:
         text = self.text
-        for probe in _PROBE.finditer(text, start, end):
+        for probe in pattern.finditer(text, start, end):
             kind = EdgeKind.INCLUDE_NEXT if probe[1] else EdgeKind.INCLUDE
             line = self.line + text.count("\n", start, probe.start(2))
             column = utf16_length(text[text.rfind("\n", 0, probe.start(2)) + 1 : probe.start(2)])

@@ -12,6 +12,7 @@ from includemap.base.paths import name_of
 from includemap.index.snapshot import Index
 from includemap.resolve.resolution import Outcome, Via
 from includemap.scan.lexer import find_includes
+from includemap.workspace.indirect_reads import indirect_reads
 from includemap.workspace.workers import Workers
 
 _HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
@@ -24,19 +25,19 @@ _LAST_WORD = re.compile(r"[\w-]+$")
 
 def mentioned_headers(source: FileSource, index: Index) -> set[str]:
     """Those that files outside the index include, and, if any include is computed, those that macros name."""
-    table = index.survey.table
+    table, indirect = index.survey.table, indirect_reads(source, index)
     unread = [
         file
         for file in table.files
         if file not in index.scans and (is_source(file) or may_hold_includes(file))
     ]
-    defining = sorted(index.scans) if _has_computed(index) else []
+    defining = sorted(index.scans) if indirect.computing or _has_computed(index) else []
     with Workers() as workers:
         found = [
             *workers.map(partial(_names_in, source, _included), unread),
             *workers.map(partial(_names_in, source, _defined), defining),
         ]
-    return set(_in_flags(index) if defining else ()).union(*found)
+    return set(_in_flags(index) if defining else ()).union(map(name_of, indirect.readers), *found)
 
 
 def _has_computed(index: Index) -> bool:

@@ -1,0 +1,120 @@
+"""Project files that a compiler reads by ways that the graph does not follow, and that only the disk can show.
+
+A library's header may include one of the project's, as `FreeRTOS.h` does `FreeRTOSConfig.h`. A header that is
+reached through a symbolic link looks beside the link.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from includemap.base.file_source import FileSource
+from includemap.base.paths import name_of
+from includemap.graph.adjacency import reach
+from includemap.index.snapshot import Index
+from includemap.queries.loose_edges import IndirectReads
+from includemap.resolve.resolver import SYSTEM_INCLUDE_FOLDERS, Resolver
+from includemap.resolve.standard_headers import LIBC, STANDARD, is_of_the_system
+from includemap.scan.directives import Form, Request
+from includemap.scan.scanner import scan_file
+
+
+def indirect_reads(source: FileSource, index: Index) -> IndirectReads:
+    resolver = Resolver(index.survey.table, index.survey.rules, source)
+    found = _LibraryWalk(source, index, resolver).run()
+    for file, reader in (*_beside_links(index, resolver), *_in_place_of_system_headers(index, resolver)):
+        found.readers.setdefault(file, set()).add(reader)
+    return found
+
+
+class _LibraryWalk:
+    """Follows the includes of the headers that are not indexed, in all branches, under the builds that reach them."""
+
+    def __init__(self, source: FileSource, index: Index, resolver: Resolver) -> None:
+        self._index = index
+        self._resolver = resolver
+        self._requests = cache(lambda header: scan_file(source, header)[0].requests())
+        self._installed = cache(self._find_installed)
+        self._includers: defaultdict[str, set[str]] = defaultdict(set)
+        self._builds: dict[str, int] = {}
+        self._pending: deque[str] = deque()
+
+    def run(self) -> IndirectReads:
+        index = self._index
+        if not (index.survey.rules.builds or index.survey.rules.include_paths):
+            return IndirectReads({}, set())  # no folder of the project is known to be searched
+        for file, resolutions in index.derived.resolutions.items():
+            for request, found in resolutions.items():
+                if found.outside or not found.targets:
+                    self._reach(file, found.outside or self._installed(request), index.builds_reaching(file))
+        computing = set()
+        while self._pending:
+            header = self._pending.popleft()
+            builds = self._builds[header]
+            for request in self._requests(header):
+                if request.form is Form.COMPUTED:
+                    computing.add(header)
+                else:
+                    self._reach(
+                        header, self._find(header, request, builds) or self._installed(request), builds
+                    )
+        own = [file for file in self._includers if file in index.scans or index.root_of(file)]
+        return IndirectReads({file: self._leading_to([file]) for file in own}, self._leading_to(computing))
+
+    def _find(self, header: str, request: Request, builds: int) -> list[str]:
+        if self._resolver.is_fully_known(builds):
+            return list(self._resolver.destinations(header, request, builds))
+        found = self._resolver.resolve(header, request, builds)
+        return [*found.targets, *found.outside, *found.candidates]
+
+    def _reach(self, includer: str, headers: Iterable[str], builds: int) -> None:
+        for header in headers:
+            is_library = header not in self._index.scans
+            if is_library or includer in self._builds:
+                self._includers[header].add(includer)
+            known = self._builds.get(header)
+            if is_library and (known is None or builds & ~known):
+                self._builds[header] = builds | (known or 0)
+                self._pending.append(header)
+
+    def _find_installed(self, request: Request) -> list[str]:
+        """A library in a folder that compilers search unasked. The system's own headers are too many to follow."""
+        if request.form is Form.COMPUTED or is_of_the_system(request.spelling):
+            return []
+        paths = (f"{folder}/{request.spelling}" for folder in SYSTEM_INCLUDE_FOLDERS)
+        return list(filter(None, map(self._resolver.finder.find, paths)))
+
+    def _leading_to(self, files: Iterable[str]) -> set[str]:
+        """The indexed files from which library headers lead to one of these."""
+        includers = {one for file in files for one in self._includers[file]}
+        libraries = reach(self._includers, includers & self._builds.keys(), within=self._builds.keys())
+        return includers.union(*map(self._includers.__getitem__, libraries)) - self._builds.keys()
+
+
+def _beside_links(index: Index, resolver: Resolver) -> Iterator[tuple[str, str]]:
+    """Each file that a linked header's quoted include means from the link's folder, with that header."""
+    for link, header in index.survey.table.links.items():
+        for request in index.scans[header].requests() if header in index.scans else ():
+            if request.quoted:
+                found = resolver.resolve(link, request, index.builds_reaching(header))
+                yield from ((file, header) for file in found.targets)
+
+
+def _in_place_of_system_headers(index: Index, resolver: Resolver) -> Iterator[tuple[str, str]]:
+    """A project's `stdint.h` in a search folder also serves the system's headers that include that name."""
+    table, builds = index.survey.table, index.survey.rules.builds
+    every_build = (1 << len(builds.paths)) - 1
+    names = [name for name in STANDARD | LIBC if builds and table.named(name_of(name))]
+    for name in names:
+        for file, serving in resolver.destinations("", Request(name, Form.ANGLED), every_build).items():
+            if file in table.files:
+                users = index.memo(_including_system_headers)
+                yield from ((file, user) for user in users if index.builds_reaching(user) & serving)
+
+
+def _including_system_headers(index: Index) -> list[str]:
+    return [
+        file
+        for file, resolutions in index.derived.resolutions.items()
+        if any(not found.targets and is_of_the_system(one.spelling) for one, found in resolutions.items())
+    ]
