@@ -23,14 +23,14 @@ PROJECTS = {
         -- fwd/a.h --
         -- a.h --
         #include "fwd/a.h"
-        #include "b.h" //~ include-cycle:hint
+        #include "b.h"
         -- b.h --
-        #include "a.h" //~ include-cycle:hint
+        #include "a.h"
         -- C.h --
         #include "CFwd.h"
-        #include "d.h" //~ include-cycle:hint
+        #include "d.h"
         -- d.h --
-        #include "C.h" //~ include-cycle:hint
+        #include "C.h"
         -- e.h --
         #include "CFwd.h"
         #include "f.h" //~ include-cycle:warning
@@ -49,12 +49,87 @@ PROJECTS = {
         #include "z.h"
         #include "a.h"
         """,
-    "the inline idiom is a hint": """
+    "inline bodies ahead of the declarations that they need are no idiom": """
+        -- widget.h --
+        #pragma once
+        #include "widget_impl.h" //~ include-cycle:warning
+        struct Widget { WidgetImpl *impl; };
+        -- widget_impl.h --
+        #pragma once
+        #include "widget.h" //~ include-cycle:warning
+        struct WidgetImpl { Widget owner; };
+        -- list.h --
+        #pragma once
+        struct List { int size() const; };
+        #include "list_impl.h"
+        -- list_impl.h --
+        #pragma once
+        #include "list.h"
+        inline int List::size() const { return 0; }
+        """,
+    "a cycle that needs several conditions, as in a vendor's HAL": """
+        -- chip.h --
+        #ifdef USE_HAL
+        #include "hal.h"
+        #endif
+        -- hal.h --
+        #ifdef HAL_UART_ENABLED
+        #include "uart.h"
+        #endif
+        -- uart.h --
+        #include "chip.h"
+        """,
+    "a part that includes its umbrella misses the parts after it, unless it is the last": """
+        -- all.h --
+        #pragma once
+        #include "a.h" //~ include-cycle:warning
+        #include "b.h"
+        #include "c.h"
+        #include "d.h"
+        #include "last.h"
         -- a.h --
         #pragma once
-        #include "a.inl" //~ include-cycle:hint
+        #include "all.h" //~ include-cycle:warning
+        struct A { B b; };
+        -- b.h --
+        #pragma once
+        struct B {};
+        -- c.h --
+        -- d.h --
+        -- last.h --
+        #pragma once
+        #include "all.h"
+        struct Last { B b; };
+        """,
+    "a misspelt header of the project in `to`, but not a library that its wrapper is named after": """
+        -- includemap.toml --
+        [[rules]]
+        name = "a"
+        reason = "b"
+        from = "core/"
+        to = [
+          "ui/windwo.h", # //~ unmatched-pattern:warning
+          "iu/window.h", # //~ unmatched-pattern:warning
+          "ui/window.hpp", # //~ unmatched-pattern:warning
+          "ui/gone*.h", # //~ unmatched-pattern:warning
+          "windw.h", # //~ unmatched-pattern:warning
+          "lib/api.h", # //~ unmatched-pattern:warning
+          "windows.h", "sqlite3.h", "gtk/window.h", "sys/socket.h", "net/lwip.h", "Window.h", "xwindow.h",
+        ]
+        -- core/a.cpp --
+        #include <net/other_library.h>
+        -- ui/window.h --
+        -- include/lib/api.h --
+        -- db/sqlite.h --
+        -- sys/clock.h --
+        -- net/link.h --
+        """,
+    "the inline idiom is not reported": """
+        -- a.h --
+        #pragma once
+        #include "a.inl"
         -- a.inl --
-        #include "a.h" //~ include-cycle:hint
+        #include "a.h"
         """,
     "a conditional cycle is a hint, and silent in vendored code": """
         -- base.h --
@@ -73,10 +148,10 @@ PROJECTS = {
         -- lib.h --
         #pragma once
         typedef int code;
-        #include "multi.h" //~ include-cycle:hint
+        #include "multi.h"
         -- multi.h --
         #pragma once
-        #include "lib.h" //~ include-cycle:hint
+        #include "lib.h"
         -- a.h --
         #pragma once
         /* one; two */

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 
 from includemap.config.codes import DEFAULT_SEVERITIES
+from includemap.config.globs import Globs
 from includemap.config.settings import KEYS, parse_settings
 from includemap.config.toml_table import SettingsError
 from includemap.workspace.changes import Changes
@@ -227,3 +228,24 @@ def test_the_last_good_settings_stay_in_force(root):
         ("invalid-settings", 2),
         ("forbidden-include", 1),
     ]
+
+
+def test_the_work_of_many_transitive_rules_grows_as_they_do(tmp_path, monkeypatch):
+    tried = []
+    verdict = Globs.verdict
+    monkeypatch.setattr(Globs, "verdict", lambda self, path: tried.append(path) or verdict(self, path))
+
+    def work(size):
+        root = (tmp_path / str(size)).resolve()
+        rule = '[[rules]]\nname = "r{0}"\nreason = "R."\nfrom = "m{0}/"\nto = ["ui/", "x{0}.h"]\ntransitive = true\n'
+        files = {
+            f"m{at}/a.h": '#include "../mid/m.h"\n' if at % 40 == 0 else "#include <map>\n"
+            for at in range(size)
+        }
+        files |= {"mid/m.h": '#include "../ui/u.h"\n', "ui/u.h": ""}
+        write_files(root, files | {"includemap.toml": "".join(map(rule.format, range(size)))})
+        tried.clear()
+        assert [one.code for one in findings(load(root))] == ["forbidden-include"] * (size // 40)
+        return len(tried)
+
+    assert work(160) < 5 * work(40)

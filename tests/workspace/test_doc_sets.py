@@ -9,6 +9,7 @@ import pytest
 from includemap.base import disk
 from includemap.workspace.changes import Changes
 from includemap.workspace.indexer import Indexer
+from support.histories import commit, git
 from support.projects import (
     cli,
     cli_json,
@@ -285,3 +286,69 @@ def test_a_page_that_is_rewritten_in_place_is_read_again(project, tmp_path, monk
     cached = Indexer([project.as_posix()]).load()
     index = live.apply(index, Changes({page.as_posix()}))
     assert index.brief(header) == cached.brief(header) == "The foremost header."
+
+
+def layered(root):
+    files = {f"src/app/u{number}.cpp": '#include "../core/c.h"\n' for number in range(6)}
+    files |= {f"src/tools/t{number}.cpp": '#include "../core/c.h"\n' for number in range(2)}
+    files["src/app/u0.cpp"] += '#include "../tools/t.h"\n'
+    write_files(root, files | {"src/core/c.h": "", "src/tools/t.h": "", ".gitignore": "docs/\n"})
+    doxygen(root, HAVE_DOT="NO")
+
+
+@pytest.mark.parametrize(
+    ("cause", "stays"),
+    [("sparse", True), ("no git", True), ("never committed", True), ("deleted", False), ("moved", False)],
+)
+def test_an_absent_folder_among_others_is_deleted_only_if_git_or_a_move_shows_it(root, cause, stays):
+    layered(root)
+    if cause in ("sparse", "deleted"):
+        commit(root)
+    if cause == "sparse":
+        git(root, "sparse-checkout", "set", "src/app", "src/core")
+    else:
+        shutil.move(root / "src/tools", root / "utils" if cause == "moved" else root.parent)
+    if cause in ("never committed", "deleted"):
+        commit(root)
+    assert (
+        {"path": "src/tools/t1.cpp", "line": None} in cli_json(root, "includers", "c.h")["includers"]
+    ) == stays
+    assert (("src/app/u0.cpp", 2, "missing-include") in found(root)) != stays
+
+
+def test_a_live_index_follows_a_change_of_the_sparse_checkout(root):
+    layered(root)
+    commit(root)
+    live = Indexer([root.as_posix()])
+    index = live.load()
+    git(root, "sparse-checkout", "set", "--no-cone", "/*", "!u5.cpp")
+    index = live.apply(
+        index, Changes({f"{root}/src/app/u5.cpp", f"{root}/.git/index", f"{root}/.git/info/sparse-checkout"})
+    )
+    assert ("src/app/u5.cpp", "src/core/c.h") in edges(index) == edges(load(root))
+
+
+@pytest.mark.parametrize("machine", ["/home/ann/app/", "C:/Users/ann/My Documents/app/"])
+@pytest.mark.parametrize("paths", ["stripped", "absolute", "names"])
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_doxygen_1_7_gives_found_headers_by_the_paths_of_its_machine(root, machine, paths, is_linked):
+    """Today's pages, with the titles, headings and includes written as that version wrote them."""
+    sources = {"main.cpp": "core/a.h", "app/b.cpp": "core/a.h", "core/a.h": "zone/z.h", "zone/z.h": "top.h"}
+    write_files(root, {name: f'#include "{header}"\n' for name, header in sources.items()} | {"top.h": ""})
+    shown = {"stripped": "{path}", "absolute": machine + "{path}", "names": "{name}"}[paths]
+    html = doxygen(root, HAVE_DOT="NO", VERBATIM_HEADERS="NO", INCLUDE_PATH=".")
+    for path in (*sources, "top.h"):
+        name = path.rpartition("/")[2]
+        page = html / f"{name.replace('.', '_8')}.html"
+        text = re.sub(
+            r"[\w/.]+ File Reference",
+            f"{shown.format(path=path, name=name)} File Reference",
+            page.read_text(),
+        )
+        link = r"\1" if is_linked else "<a>"
+        page.write_text(re.sub(r"(?<=#include &quot;)(<a [^>]*>)", link + machine, text))
+    for evidence in ("docs", "all"):
+        graph = cli_json(root, "graph", "--evidence", evidence)
+        assert sorted(one["path"] for one in graph["files"]) == sorted([*sources, "top.h"])
+        assert {one["from"]: one["to"] for one in graph["edges"]} == sources
+    assert found(root) == []

@@ -1,6 +1,7 @@
 import subprocess
 
-from support.projects import findings, load, write_files
+from support.histories import commit, git
+from support.projects import database, findings, load, write_files
 
 TWICE = "#include <map>\n#include <map>\n"
 
@@ -21,3 +22,15 @@ def test_gits_reason_is_shown(root, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (problem,) = load(root).problems()
     assert "safe.directory" in problem.message
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_called_missing(root):
+    exception = '{ from = "ui/ui.cpp", to = "core/a.h" }'
+    rule = f'[[rules]]\nname = "r"\nreason = "R."\nfrom = "/ui/"\nto = "/core/"\nexceptions = [{exception}]\n'
+    files = {"core/a.cpp": '#include "ui.h"\n', "core/a.h": "", "ui/ui.cpp": '#include "../core/a.h"\n'}
+    commit(root, files | {"ui/ui.h": "", "includemap.toml": rule})
+    git(root, "sparse-checkout", "set", "core")
+    database(root, "", "core/a.cpp")
+    index = load(root)
+    assert findings(index) == []
+    assert "leaves out 2 sources" in next(index.problems()).message

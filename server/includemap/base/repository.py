@@ -117,9 +117,13 @@ class Repository:
     def has_commits(self) -> bool:
         return bool(self._commit_or_nothing("HEAD"))
 
-    def not_checked_out(self) -> list[str]:
-        """The files that a sparse checkout leaves out, and the submodules that are not initialised."""
+    def sparse_files(self) -> list[str]:
+        """Those that a sparse checkout leaves out."""
         return [f"{self.top}/{entry.name}" for entry in self._index() if self._is_left_out(entry)]
+
+    def has_had(self, path: str) -> bool:
+        """Whether a file or folder is in the index, or was in any commit up to HEAD."""
+        return bool(self._git.answer("ls-files", "--", path) or self.last_change(path))
 
     def differences(self, commit: str) -> Differences:
         """Those inside submodules too."""
@@ -205,8 +209,6 @@ class Repository:
         return [entry for entry in entries if entry.name != "./"]
 
     def _is_left_out(self, entry: _IndexEntry) -> bool:
-        if entry.mode == _SUBMODULE:
-            return not os.path.exists(f"{self.top}/{entry.name}/.git")
         return entry.skips_worktree and not os.path.lexists(f"{self.top}/{entry.name}")
 
     def _add_submodule(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Place, Related, finding_on, hops
-from includemap.checks.rule_judge import Judge, targets_of
+from includemap.checks.rule_checker import RuleSet, targets_of
 from includemap.config.root import Root
 from includemap.index.snapshot import Index
 
@@ -13,31 +13,33 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     if root is None or not root.settings.rules:
         return
     inclusions = index.inclusions(file)
-    for judge in index.memo(_judges)[root.path]:
-        rule = judge.rule
+    for checker in index.memo(_rule_sets)[root.path].checkers_for(file):
+        rule = checker.rule
         for inclusion in inclusions:
-            breaches = (
-                judge.breach(file, one) for one in targets_of(inclusion) if not judge.excuses(file, one)
+            violations = (
+                checker.violation(file, one)
+                for one in targets_of(inclusion)
+                if not checker.excuses(file, one)
             )
-            if breach := next(filter(None, breaches), None):
+            if violation := next(filter(None, violations), None):
                 related = [
-                    *hops(index, breach.chain),
+                    *hops(index, violation.chain),
                     Related(Place(root.settings_path, rule.line), "The rule"),
                 ]
-                message = f'Breaks the rule "{rule.name}": {breach.what}. {rule.reason}'
+                message = f'Breaks the rule "{rule.name}": {violation.what}. {rule.reason}'
                 finding = finding_on(inclusion, message, related)
                 yield finding._replace(subject=f"{rule.name}: {finding.subject}")
 
 
 def check_exceptions(index: Index, root: Root) -> Iterator[Finding]:
-    for judge in index.memo(_judges)[root.path]:
-        name = judge.rule.name
-        for exemption in judge.rule.exemptions:
-            if not judge.needs(exemption):
-                edge = f"{exemption.includer} → {exemption.target}"
+    for checker in index.memo(_rule_sets)[root.path].checkers:
+        name = checker.rule.name
+        for exception in checker.rule.exceptions:
+            if not checker.needs(exception):
+                edge = f"{exception.includer} → {exception.target}"
                 message = f'The exception {edge} of the rule "{name}" matches nothing. Remove it.'
-                yield Finding(Place(root.settings_path, exemption.line), message, f"{name}: {edge}")
+                yield Finding(Place(root.settings_path, exception.line), message, f"{name}: {edge}")
 
 
-def _judges(index: Index) -> dict[str, list[Judge]]:
-    return {root.path: [Judge(index, root, rule) for rule in root.settings.rules] for root in index.roots}
+def _rule_sets(index: Index) -> dict[str, RuleSet]:
+    return {root.path: RuleSet(index, root) for root in index.roots}

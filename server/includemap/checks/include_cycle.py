@@ -1,7 +1,7 @@
 """include-cycle: the directive lies on a cycle."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from includemap.base.file_kinds import is_body_of, stem
@@ -17,69 +17,54 @@ _FORWARD_HEADER = re.compile(r"(?:\bfwd/(?:.*/)?([^/]+)|([^/]+?)[-_.]?[fF]wd)\.\
 _ADVICE = "Break it with a forward declaration, or move the shared part to a header of its own."
 
 
-class _Excuse(Enum):
-    """Why a step of a cycle is likely to be meant."""
+class _Step(Enum):
+    """How an include takes part in a cycle."""
 
-    BODY = auto()
-    UMBRELLA = auto()
-    AFTER_CODE = auto()
-    CONDITION = auto()
+    HARMFUL = auto()  # it is always read, and ahead of its file's declarations
+    CONDITIONAL = auto()  # the same, in some configurations
+    MEANT = auto()  # an idiom that works in either order, or a guess at the file
 
 
-# The kind of cycle that an excuse makes, and the advice. An umbrella's cycles are too many to be worth a word.
-_HINTS = {
-    _Excuse.BODY: (
-        "through a header's inline bodies",
-        "This is a common idiom, and safe while the header is guarded.",
-    ),
-    _Excuse.AFTER_CODE: (
-        "through an include that follows declarations",
-        "It works while that order is kept.",
-    ),
-    _Excuse.CONDITION: ("in some configurations", "Check that no build takes every step of it."),
-}
-_EXCUSE_NOT_SHOWN = ("that is conditional or an idiom", "Check that it is meant.")
+_ALWAYS = (_Step.HARMFUL,)
+_SOMETIMES = (_Step.HARMFUL, _Step.CONDITIONAL)
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     whole = index.graph.edges.component(file)
     if not whole:
         return
-    known, firm = (index.memo(_edges, whole, test) for test in (_is_known, _is_firm))
-    component, firm_component = known.component(file), firm.component(file)
-    for inclusion in index.inclusions(file, lambda resolution: not component.isdisjoint(resolution.targets)):
-        target = next(target for target in inclusion.targets if target in component)
-        if inclusion.is_guess:
-            continue
-        if target == file:
+    always, sometimes = (index.memo(_edges, whole, steps) for steps in (_ALWAYS, _SOMETIMES))
+    for inclusion in index.inclusions(file, lambda resolution: not whole.isdisjoint(resolution.targets)):
+        step = _step(index, inclusion)
+        if file in inclusion.targets and not inclusion.is_guess:
             yield _self_inclusion(index, inclusion)
-        elif target in firm_component and _is_firm(index, inclusion):
-            cycle = index.memo(_round_trips, firm, firm_component).through(file, target)
+        elif step is _Step.HARMFUL and (cycle := _cycle_through(index, always, inclusion)):
             message = f"Include cycle: {arrows(index, *cycle)}. {_ADVICE}"
             yield finding_on(inclusion, message, hops(index, cycle.nodes))
-        else:
-            cycle = index.memo(_round_trips, known, component).through(file, target)
-            yield from _mild_cycle(index, inclusion, cycle)
+        elif step is not _Step.MEANT and (cycle := _cycle_through(index, sometimes, inclusion)):
+            yield from _conditional_cycle(index, inclusion, cycle)
 
 
-def _is_known(index: Index, inclusion: Inclusion) -> bool:
-    return not inclusion.is_guess
+def _cycle_through(index: Index, graph: Adjacency, inclusion: Inclusion) -> Cycle | None:
+    component = graph.component(inclusion.includer)
+    target = next(filter(component.__contains__, inclusion.targets), None)
+    return index.memo(_round_trips, graph, component).through(inclusion.includer, target) if target else None
 
 
-def _is_firm(index: Index, inclusion: Inclusion) -> bool:
-    return not inclusion.is_guess and not _excuse(index, inclusion)
+def _step(index: Index, inclusion: Inclusion) -> _Step:
+    if inclusion.is_guess or (inclusion.includer in index.scans and _is_idiom(index, inclusion)):
+        return _Step.MEANT
+    return _Step.HARMFUL if inclusion.is_sure else _Step.CONDITIONAL
 
 
-def _excuse(index: Index, inclusion: Inclusion) -> _Excuse | None:
-    file, scan = inclusion.includer, index.scans.get(inclusion.includer)
-    if any(is_body_of(target, file) for target in inclusion.targets):
-        return _Excuse.BODY
-    if scan and _leads_to_a_part(index, inclusion):
-        return _Excuse.UMBRELLA
-    if not inclusion.is_sure:
-        return _Excuse.CONDITION
-    is_late = scan and scan.code_line and (inclusion.line or 0) > scan.code_line
-    return _Excuse.AFTER_CODE if is_late or _follows_own_forward_header(index, inclusion) else None
+def _is_idiom(index: Index, inclusion: Inclusion) -> bool:
+    file = inclusion.includer
+    code_line = index.scans[file].code_line
+    if code_line is None:  # a header that declares nothing has nothing that its inline bodies could miss
+        is_in_order = any(is_body_of(target, file) for target in inclusion.targets)
+    else:
+        is_in_order = (inclusion.line or 0) > code_line
+    return is_in_order or _leads_to_a_part(index, inclusion) or _follows_own_forward_header(index, inclusion)
 
 
 def _follows_own_forward_header(index: Index, inclusion: Inclusion) -> bool:
@@ -99,20 +84,31 @@ def _leads_to_a_part(index: Index, inclusion: Inclusion) -> bool:
     file, target = inclusion.includer, inclusion.targets[0]
     if not is_umbrella(index, file):
         return False
-    if index.scans[file].code_line is None or is_precompiled(index, file):
+    if is_precompiled(index, file):
         return True
+    if index.scans[file].code_line is None:
+        return target not in index.memo(_parts_that_miss_others, file)
     # A header with code of its own may gather its folder, and still be caught in a cycle by accident.
     return is_under(target, folder_of(file)) and file in index.graph.edges.forward.get(target, ())
 
 
-def _edges(index: Index, files: frozenset[str], test: Callable[[Index, Inclusion], bool]) -> Adjacency:
-    """Among some files, the edges that pass a test, and those that the docs give with no include."""
+def _parts_that_miss_others(index: Index, umbrella: str) -> set[str]:
+    """A part that includes its umbrella does not get the parts listed after it, if the umbrella is read first.
+
+    Where most parts include it, that is the project's convention, and the list is kept in an order that works.
+    """
+    parts = [target for one in index.inclusions(umbrella) if one.is_sure for target in one.targets]
+    including = set(parts).intersection(index.graph.edges.backward.get(umbrella, ()))
+    return including - {parts[-1]} if 2 * len(including) < len(parts) else set()
+
+
+def _edges(index: Index, files: frozenset[str], steps: tuple[_Step, ...]) -> Adjacency:
+    """Among some files, the edges of some kinds."""
 
     def targets(file: str) -> tuple[str, ...]:
         inclusions = index.inclusions(file, lambda resolution: not files.isdisjoint(resolution.targets))
-        passing = [target for one in inclusions if test(index, one) for target in one.targets]
-        reached = index.graph.includes[file].reached if test is _is_known else ()
-        return tuple(dict.fromkeys(filter(files.__contains__, [*passing, *reached])))
+        passing = (target for one in inclusions if _step(index, one) in steps for target in one.targets)
+        return tuple(dict.fromkeys(filter(files.__contains__, passing)))
 
     return Adjacency().updated({file: targets(file) for file in sorted(files)})
 
@@ -129,11 +125,10 @@ def _self_inclusion(index: Index, inclusion: Inclusion) -> Finding:
     return finding_on(inclusion, message, related, mild=True)
 
 
-def _mild_cycle(index: Index, inclusion: Inclusion, cycle: Cycle) -> Iterator[Finding]:
+def _conditional_cycle(index: Index, inclusion: Inclusion, cycle: Cycle) -> Iterator[Finding]:
+    """Only if one condition closes it. Several may well exclude each other, and a vendor's headers have hundreds."""
     files = cycle.nodes
     steps = [inclusion, *filter(None, map(index.hop, files[1:], files[2:]))]
-    excuses = {_excuse(index, step) for step in steps}
-    if _Excuse.UMBRELLA not in excuses:
-        kind, advice = next((_HINTS[one] for one in _HINTS if one in excuses), _EXCUSE_NOT_SHOWN)
-        message = f"Include cycle {kind}: {arrows(index, *cycle)}. {advice}"
+    if sum(not step.is_sure for step in steps) == 1:
+        message = f"Include cycle in some configurations: {arrows(index, *cycle)}. If one of them is built, break the cycle with a forward declaration."
         yield finding_on(inclusion, message, hops(index, files), mild=True)

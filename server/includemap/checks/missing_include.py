@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 
-from includemap.base.paths import folder_of, join, name_of
+from includemap.base.paths import ends_with, folder_of, join, name_of
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.graph.adjacency import reach
 from includemap.index.inclusion import Inclusion
+from includemap.index.origins import path_of
 from includemap.index.snapshot import Index
 from includemap.queries.spelling import sure_operand
 from includemap.resolve.generated import is_probably_generated
 from includemap.resolve.resolution import Outcome, Via
+from includemap.resolve.standard_headers import is_of_the_system
 
 _MOST_NAMESAKES = 8
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    for inclusion in index.inclusions(file, lambda resolution: resolution.outcome is Outcome.MISSING):
+    for inclusion in _candidates_in(index, file):
         directive, resolution = inclusion.directive, inclusion.resolution
         if not directive or directive.condition or not directive.literal:
             continue
-        if is_probably_generated(index.survey.table, directive.spelling):
+        if is_probably_generated(index.survey.table, directive.spelling) or _is_not_checked_out(
+            index, inclusion
+        ):
             continue
         if resolution.candidates:
             cause = f"is gone: the docs knew it as {index.label(resolution.candidates[0])}"
@@ -37,6 +41,51 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         )
         related = [Related(Place(other, 1), "A file with that name") for other in namesakes]
         yield finding_on(inclusion, f"{directive.written} {cause}. {advice} the include.", related)
+
+
+def _candidates_in(index: Index, file: str) -> list[Inclusion]:
+    """The includes that are not found, and that are no library's."""
+    found = index.inclusions(file, lambda resolution: resolution.outcome is Outcome.MISSING)
+    resolutions = index.derived.resolutions.get(file, {}) if index.builds_reaching(file) else {}
+    moved = {
+        request
+        for request, resolution in resolutions.items()
+        if resolution.outcome is Outcome.EXTERNAL
+        and not resolution.outside
+        and _has_moved(index, request.spelling)
+    }
+    if moved:
+        found += (one for one in index.inclusions(file) if one.directive and one.directive.request in moved)
+    return found
+
+
+def _has_moved(index: Index, spelling: str) -> bool:
+    """`<lib/a.h>` may be a library's. It is ours if our `lib` has an `a.h` elsewhere that nothing includes."""
+    top, slash, _ = spelling.partition("/")
+    if not slash or is_of_the_system(spelling):
+        return False
+    namesakes = (
+        one for one in index.survey.table.named(name_of(spelling)) if f"/{top}/" in f"/{index.relative(one)}"
+    )
+    is_unused = any(index.is_first_party(one) and one not in index.graph.edges.backward for one in namesakes)
+    return is_unused and top not in index.memo(_folders_of_libraries)
+
+
+def _folders_of_libraries(index: Index) -> set[str]:
+    """The first folder of each spelling for which the workspace has no file of that name at all."""
+    resolutions = index.derived.resolutions.values()
+    spellings = {
+        request.spelling for own in resolutions for request, found in own.items() if not found.targets
+    }
+    return {one.partition("/")[0] for one in spellings if not index.survey.table.named(name_of(one))}
+
+
+def _is_not_checked_out(index: Index, inclusion: Inclusion) -> bool:
+    return name_of(inclusion.spelling) in index.memo(_names_not_checked_out)
+
+
+def _names_not_checked_out(index: Index) -> set[str]:
+    return set(map(name_of, index.survey.ownership.sparse_files))
 
 
 def _is_in_a_documented_folder(index: Index, inclusion: Inclusion) -> bool:
@@ -84,6 +133,22 @@ def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
         fix
         for other in _namesakes(index, inclusion)
         for fix in respell(
-            inclusion, sure_operand(index, inclusion.directive.request, inclusion.includer, other)
+            inclusion,
+            _from_the_same_folder(index, inclusion, other)
+            or sure_operand(index, inclusion.directive.request, inclusion.includer, other),
         )
     ]
+
+
+def _from_the_same_folder(index: Index, inclusion: Inclusion, header: str) -> str:
+    """The folder in which `<lib/a.h>` used to be found is on the search path, even if no database says so."""
+    assert inclusion.directive
+    request, (old, *_) = inclusion.directive.request, inclusion.resolution.candidates or ("",)
+    if (
+        request.quoted
+        or index.builds_reaching(inclusion.includer)
+        or not ends_with(path_of(old), request.spelling)
+    ):
+        return ""
+    folder, path = path_of(old).removesuffix(request.spelling), index.relative(header)
+    return request.respelled(path.removeprefix(folder)).written if path.startswith(folder) else ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from includemap.base.file_kinds import extension
 from includemap.base.progress import Progress, no_progress
 from includemap.base.text import utf16_length, with_newlines
 from includemap.base.wording import printable
@@ -118,12 +119,20 @@ def fixes_for(index: Index, finding: Finding, text: str) -> list[Fix]:
     if finding.place.line is None or finding.code not in _CHECKS or finding.place.line > text.count("\n") + 1:
         return []
     own = _FIXES[finding.code](index, finding, text) if finding.code in _FIXES else []
-    return [*own, *_silence(finding, finding.place.line, text)]
+    return [*own, *_silence(index, finding, finding.place.line, text)]
 
 
-def _silence(finding: Finding, line: int, text: str) -> list[Fix]:
+def _may_be_read_as_c(index: Index, file: str) -> bool:
+    units = index.graph.units.intersection({file, *index.graph.dependents([file])})
+    return any(unit.endswith(".c") for unit in units) if units else extension(file) in ("c", "h")
+
+
+def _silence(index: Index, finding: Finding, line: int, text: str) -> list[Fix]:
     source = text.split("\n", line)[line - 1]
-    comment = f"// includemap: ignore[{finding.code}]"
+    comment = f"includemap: ignore[{finding.code}]"
+    # C89 has no `//`. Where a comment goes on past this line, `*/` would end it early.
+    is_block = _may_be_read_as_c(index, finding.place.file) and source.rfind("/*") <= source.rfind("*/")
+    comment = f"/* {comment} */" if is_block else f"// {comment}"
     if listed := _IGNORE_LIST.search(source):
         column = utf16_length(source[: listed.end()])
         edit = Edit(line, column, line, column, f"{finding.code}, ")

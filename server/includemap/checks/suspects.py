@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from includemap.base.paths import name_of
 from includemap.checks.finding import Finding
 from includemap.checks.runner import FILE_CODES, check_file, check_settings
 from includemap.graph.adjacency import reach
@@ -70,7 +71,7 @@ def _causes(pair: IndexPair) -> Iterator[tuple[Iterable[str], frozenset[str]]]:
     # What is said of a lost header rests on its namesakes, and on whether anything includes those.
     is_orphan = (file not in index.graph.edges.backward for index in both for file in starts)
     if old.table.folders != new.table.folders or any(is_orphan):
-        yield _missing_a_header(after), frozenset({"missing-include"})
+        yield _missing_a_header(after, set(map(name_of, touched | starts))), frozenset({"missing-include"})
 
 
 def _ways_out(index: Index, file: str) -> set[tuple[str | None, object]]:
@@ -107,9 +108,12 @@ def _meeting_anew(index: Index, rerouted: set[str], starts: set[str]) -> Iterato
             yield from headers
 
 
-def _missing_a_header(index: Index) -> Iterator[str]:
+def _missing_a_header(index: Index, names: set[str]) -> Iterator[str]:
+    """The files with an include that is not found, or that names a changed file and leads outside."""
     for file, own in index.derived.resolutions.items():
-        for resolution in own.values():
-            if resolution.outcome is Outcome.MISSING:
+        for request, resolution in own.items():
+            if resolution.outcome is Outcome.MISSING or (
+                not resolution.targets and name_of(request.spelling) in names
+            ):
                 yield file
                 break

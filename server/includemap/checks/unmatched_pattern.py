@@ -1,30 +1,32 @@
 """unmatched-pattern: a rule's pattern fits no file, so the rule does less than it says."""
 
 import difflib
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from includemap.base.paths import folder_of
+from includemap.base.file_kinds import is_source, stem
+from includemap.base.paths import ends_with, folder_of, is_under, name_of
 from includemap.checks.finding import Finding, Place
-from includemap.config.globs import Globs
+from includemap.config.globs import Globs, PathIndex
 from includemap.config.root import Root
 from includemap.config.rules import Rule
 from includemap.index.origins import is_documented, path_of
 from includemap.index.snapshot import Index
+from includemap.resolve.standard_headers import PLATFORM, STANDARD
 
-_WILDCARD = re.compile(r"\[[^\]]*\]|[*?\\/]")
+_SHORTEST_NAME = 4  # shorter names of different things often differ by one letter
 
 
 def check(index: Index, root: Root) -> Iterator[Finding]:
     if not index.whole or not (index.survey.table.folders or index.docs.files):
         return
+    paths = _ProjectPaths(index, root)
     for rule in root.settings.rules:
         for key, pattern in _patterns(rule):
-            if _fits_a_file(index, root, pattern):
+            if paths.fit(pattern):
                 continue
-            meant = _close_folder(index, root, pattern)
-            # `to` may well forbid a library that nothing includes, and that is the rule at work.
-            if key == "to" and (not (meant or pattern.startswith("/")) or _fits_a_spelling(index, pattern)):
+            meant = paths.correction(pattern)
+            if key == "to" and _may_forbid_a_library(paths, pattern, meant):
                 continue
             advice = f'Did you mean "{meant}"?' if meant else "Correct or remove it."
             message = (
@@ -33,6 +35,14 @@ def check(index: Index, root: Root) -> Iterator[Finding]:
             place = Place(root.settings_path, rule.pattern_lines.get(pattern, rule.line))
             # With nothing allowed, the rule is stricter and not weaker.
             yield Finding(place, message, f"{rule.name}: {pattern}", mild=key == "allowed")
+
+
+def _may_forbid_a_library(paths: "_ProjectPaths", pattern: str, correction: str) -> bool:
+    """If nothing includes that library, the rule is at work and the pattern is right."""
+    if pattern in STANDARD or pattern in PLATFORM:
+        return True
+    is_of_project = correction or pattern.startswith("/") or paths.own_the_folder_of(pattern)
+    return not is_of_project or paths.fit_a_library(pattern)
 
 
 def _patterns(rule: Rule) -> Iterator[tuple[str, str]]:
@@ -46,32 +56,100 @@ def _patterns(rule: Rule) -> Iterator[tuple[str, str]]:
         yield from ((key, one) for globs in own for one in globs.patterns if not one.startswith("!"))
 
 
-def _fits_a_file(index: Index, root: Root, pattern: str) -> bool:
-    # Looking for its longest plain part first spares nearly all paths the pattern.
-    globs, part = Globs((pattern,)), max(_WILDCARD.split(pattern.strip()), key=len)
-    inside = f"{root.path}/"
-    files = (
-        root.relative(file) for file in index.survey.table.files if part in file and file.startswith(inside)
-    )
-    documented = (path_of(file) for file in index.docs.files if part in file and is_documented(file))
-    return any(map(globs.matches, files)) or any(map(globs.matches, documented))
+class _ProjectPaths:
+    """The paths of a root's files, with those that only the docs or git know."""
+
+    def __init__(self, index: Index, root: Root) -> None:
+        self._index = index
+        self._root = root
+        self._names: dict[str, list[str]] = {}
+
+    def fit(self, pattern: str) -> bool:
+        globs = Globs((pattern,))
+        # A pattern may name a submodule that is not checked out, or anything inside one.
+        unseen = self._index.survey.ownership.empty_submodules
+        return any(self._files.matching(globs)) or any(
+            globs.matches(f"{one}/") or is_under(pattern.lstrip("/"), one) for one in self._relative(unseen)
+        )
+
+    def fit_a_library(self, pattern: str) -> bool:
+        """Whether it fits the spelling of a header outside the workspace."""
+        return any(self._spellings.matching(Globs((pattern,))))
+
+    def own_the_folder_of(self, pattern: str) -> bool:
+        """Whether it looks into a folder of the project, and no library has a folder of that name."""
+        folder = folder_of(pattern.rstrip("/*"))
+        return bool(folder) and bool(self._names_in(folder)) and not self.fit_a_library(f"/{folder}/")
+
+    def correction(self, pattern: str) -> str:
+        """A pattern that fits, and of which this may be a misspelling. Empty if there is none."""
+        written = pattern.rstrip("*").strip("/")
+        if "/" not in pattern:
+            if not is_source(pattern):
+                return ""
+            names = (name for name in self._file_names if name[0] == written[0])
+            return min((name for name in names if _is_typing_error(written, name)), default="")
+        # A rule takes the path from the root, and not the spelling of an include.
+        longer = (one for one in self._files.matching(Globs((f"**/{written}",))) if ends_with(one, written))
+        meant = min(longer, default="") or self._nearest(written)
+        corrected = pattern.replace(written, meant, 1)
+        return corrected if meant and self.fit(corrected) else ""
+
+    def _nearest(self, path: str) -> str:
+        """With each name that does not exist replaced by the closest in its folder."""
+        found = ""
+        for name in path.split("/"):
+            names = self._names_in(found)
+            if name not in names:
+                swapped = [one for one in names if sorted(one) == sorted(name)]
+                name = next(iter(swapped or difflib.get_close_matches(name, names, 1, 0.75)), name)
+            found = f"{found}/{name}".lstrip("/")
+        return found
+
+    def _names_in(self, folder: str) -> list[str]:
+        if folder not in self._names:
+            start = f"{folder}/" if folder else ""
+            below = (path[len(start) :] for path in self._paths if path.startswith(start))
+            self._names[folder] = sorted({path.partition("/")[0] for path in below})
+        return self._names[folder]
+
+    def _relative(self, paths: Iterable[str]) -> list[str]:
+        inside = f"{self._root.path}/"
+        return [path[len(inside) :] for path in paths if path.startswith(inside)]
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        survey = self._index.survey
+        documented = [path_of(file) for file in survey.docs.files if is_documented(file)]
+        return self._relative(survey.table.files) + self._relative(survey.ownership.sparse_files) + documented
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return set(map(name_of, self._paths))
+
+    @cached_property
+    def _files(self) -> PathIndex:
+        return PathIndex(self._paths)
+
+    @cached_property
+    def _spellings(self) -> PathIndex:
+        resolutions = self._index.derived.resolutions.values()
+        spellings = {
+            request.spelling for own in resolutions for request, found in own.items() if not found.targets
+        }
+        return PathIndex(spellings)
 
 
-def _fits_a_spelling(index: Index, pattern: str) -> bool:
-    resolutions = index.derived.resolutions.values()
-    spellings = {
-        request.spelling for own in resolutions for request, found in own.items() if not found.targets
-    }
-    return any(map(Globs((pattern,)).matches, spellings))
-
-
-def _close_folder(index: Index, root: Root, pattern: str) -> str:
-    """The pattern with a folder in it that is nearly spelled so. Empty if there is none."""
-    written = pattern.rstrip("*").strip("/")
-    if "/" not in pattern or not written:
-        return ""
-    beside = f"{root.path}/{folder_of(written)}".rstrip("/")
-    folders = [root.relative(one) for one in index.survey.table.folders if folder_of(one) == beside]
-    by_name = {one.rpartition("/")[2]: one for one in folders if one != written}
-    close = difflib.get_close_matches(written.rpartition("/")[2], by_name, 1, 0.75)
-    return pattern.replace(written, by_name[close[0]], 1) if close else ""
+def _is_typing_error(written: str, name: str) -> bool:
+    """Two letters swapped, or one left out, added or changed. A wrapper is often named as its library with
+    another first letter, digit or case, so those do not count."""
+    if abs(len(written) - len(name)) > 1 or len(stem(name)) < _SHORTEST_NAME:
+        return False
+    if stem(written) == stem(name) or [*filter(str.isalpha, written.lower())] == [
+        *filter(str.isalpha, name.lower())
+    ]:
+        return False
+    start = next((at for at, (one, other) in enumerate(zip(written, name, strict=False)) if one != other), 0)
+    ours, theirs = written[start:], name[start:]
+    is_swap = ours[:2] == theirs[1::-1] and ours[2:] == theirs[2:]
+    return is_swap or ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:]

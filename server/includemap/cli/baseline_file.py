@@ -6,15 +6,12 @@ import shutil
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 
 from includemap.base import limits
 from includemap.base.disk import DISK
 from includemap.base.file_kinds import is_source
 from includemap.base.file_source import UnreadableError
-from includemap.base.git import GitError
 from includemap.base.paths import ancestors, join
-from includemap.base.repository import Repository
 from includemap.base.wording import printable
 from includemap.checks.baseline import Baseline, NotABaselineError, as_json_text, parse_baseline
 from includemap.cli.usage import UsageError
@@ -71,18 +68,11 @@ def require_same_root(path: str, baseline: Baseline, index: Index) -> None:
 def checked_entries(entries: Baseline, index: Index, is_named: Callable[[str], bool]) -> Baseline:
     """Those whose finding this run would have reported, if it were still there."""
 
-    @cache
-    def not_checked_out() -> set[str]:
-        try:
-            return set(Repository.around(index.roots[0].path).not_checked_out())
-        except GitError:
-            return set()
-
     def is_checked(file: str, code: str, subject: str) -> bool:
         if not is_named(file):
             return False
         if not os.path.lexists(file):
-            return not_checked_out().isdisjoint((file, *ancestors(file))) and not _is_in_unread_folder(file)
+            return not (index.survey.ownership.is_not_checked_out(file) or _is_in_unread_folder(file))
         scan = index.scans.get(file)
         if index.survey.scope is Scope.DOCS or (scan and scan.problem):
             return False

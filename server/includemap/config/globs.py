@@ -1,7 +1,7 @@
 """Patterns in the settings. They are written as in `.gitignore`, relative to the root."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,6 +10,9 @@ from includemap.base.paths import ancestors
 
 if TYPE_CHECKING:
     import pathspec
+
+_WILDCARD = re.compile(r"\[.*\]|[*?\\/]")
+_FEW_SEARCHES = 50  # these cost less than indexing the paths by their names
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,34 @@ class Globs:
         import pathspec
 
         return pathspec.GitIgnoreSpec.from_lines(self.patterns)
+
+
+class PathIndex:
+    """Finds the paths that patterns match, without trying each pattern on every path."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = list(paths)
+        self._searches = 0
+
+    def matching(self, globs: Globs) -> Iterator[str]:
+        """A path may come more than once."""
+        for pattern in globs.patterns:
+            if not pattern.startswith("!"):
+                yield from filter(globs.matches, self._candidates(pattern.strip()))
+
+    def _candidates(self, pattern: str) -> Iterable[str]:
+        """A path that matches holds all that is plain in the pattern."""
+        self._searches += 1
+        names = [name for name in pattern.split("/") if name and not _WILDCARD.search(name)]
+        if names and self._searches > _FEW_SEARCHES:
+            return min((self._by_name.get(name, []) for name in names), key=len)
+        longest = max(_WILDCARD.split(pattern), key=len)
+        return (path for path in self._paths if longest in path)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in self._paths:
+            for name in set(path.split("/")):
+                by_name.setdefault(name, []).append(path)
+        return by_name

@@ -9,8 +9,8 @@ from includemap.config.globs import Globs
 from includemap.config.toml_table import Table
 
 
-class Exemption(NamedTuple):
-    """One edge that a rule lets pass. The file calls it an exception."""
+class RuleException(NamedTuple):
+    """One edge that a rule lets pass."""
 
     includer: str
     target: str
@@ -22,7 +22,7 @@ class Rule:
     name: str
     reason: str
     line: int
-    exemptions: tuple[Exemption, ...] = ()
+    exceptions: tuple[RuleException, ...] = ()
     layers: tuple[Globs, ...] = ()  # highest first
     includers: Globs = field(default_factory=Globs)
     forbidden: Globs = field(default_factory=Globs)
@@ -57,7 +57,7 @@ def read_rule(table: Table) -> Rule:
         name=name,
         reason=reason,
         line=table.line,
-        exemptions=tuple(map(_exemption, table.tables("exceptions"))),
+        exceptions=tuple(map(_exception, table.tables("exceptions"))),
         layers=_groups(table, "layers"),
         includers=table.globs("from"),
         forbidden=table.globs("to"),
@@ -87,10 +87,10 @@ def _groups(table: Table, key: str, least: int = 2) -> tuple[Globs, ...]:
     return tuple(table.globs(key, item) for item in items)
 
 
-def _exemption(table: Table) -> Exemption:
+def _exception(table: Table) -> RuleException:
     table.allow(("from", "to", "reason"))
     table.get("reason", "")
     for key in ("from", "to"):
         if "*" in table.required(key):
             table.fail(key, "an exception is a single edge, so give a path and not a pattern")
-    return Exemption(table.required("from"), table.required("to"), table.line)
+    return RuleException(table.required("from"), table.required("to"), table.line)

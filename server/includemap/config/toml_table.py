@@ -36,9 +36,10 @@ class Table:
     def line_of(self, pattern: str, start: int | None = None) -> int:
         """tomllib keeps no positions, so we search onward from where the table begins."""
         start = start or self.line
-        for number, text in enumerate(self._lines[start - 1 :], start):
-            if re.search(pattern, text) and not text.lstrip().startswith("#"):
-                return number
+        search = re.compile(pattern).search
+        for at in range(start - 1, len(self._lines)):
+            if search(self._lines[at]) and not self._lines[at].lstrip().startswith("#"):
+                return at + 1
         return self.line
 
     def _key_line(self, key: str) -> int:
@@ -75,12 +76,11 @@ class Table:
         return tuple(items)
 
     def globs(self, key: str, value: object = None) -> Globs:
-        globs = Globs(self.strings(key, value))
+        patterns = self.strings(key, value)
         try:
-            globs.matches("probe")
-        except (ValueError, re.error) as error:
+            return Globs.checked(patterns)
+        except ValueError as error:
             self.fail(key, f"not a valid pattern: {error}")
-        return globs
 
     def table(self, key: str) -> "Table":
         return Table(self.get(key, {}), self._lines, f"{self._name}{key}.", self._key_line(key))
@@ -92,6 +92,8 @@ class Table:
         items: list[Any] = self.get(key, [])
         if not all(isinstance(item, dict) for item in items):
             self.fail(key, "expected a list of tables")
+        if not items:  # a search for the key would run to the end of the file
+            return []
         tables = []
         line = self._key_line(key) - 1
         opening = rf"^\s*\[\[(?:\w+\.)?{key}\]\]|\{{" if self._name else rf"^\s*\[\[{key}\]\]"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from includemap.base.file_kinds import is_source, is_unit
-from includemap.base.paths import ends_with, folder_of, join, name_of, tail_of
+from includemap.base.paths import ends_with, folder_of, is_absolute, join, name_of, tail_of
 from includemap.base.problems import Problem
 from includemap.doxygen.absolute_spellings import restore_spellings
 from includemap.doxygen.doc_set import DocFile, DocInclude, DocSet
@@ -47,6 +47,10 @@ def merge(
         largest_graph=max((len(drawing.links) for _, drawing in drawings.values()), default=0),
         problems=problems,
     )
+
+
+def _with_slashes_if_absolute(spelling: str) -> str:
+    return spelling.replace("\\", "/") if spelling[1:3] in (":\\", ":/") else spelling
 
 
 def _is_listing(link: Link) -> bool:
@@ -92,6 +96,7 @@ class _Merger:
         self.problems = problems
         self.files: dict[str, DocFile] = {}
         self.leftovers = 0
+        self.linked_paths: dict[str, str] = {}  # absolute paths that links and labels gave, by key
         self.file = partial(_file, self.files)
         self.key = cache(partial(_key, self.files))
         self.drawn: list[tuple[str, Direction, list[Key]]] = []  # (root, direction, other nodes)
@@ -101,7 +106,10 @@ class _Merger:
 
     def name(self, key: str, path: str, exact: bool) -> None:
         file, path = self.file(key), path.replace("\\", "/")
-        if exact and not file.exact:
+        if not exact and is_absolute(path):
+            self.linked_paths[key] = path
+            file.path = file.path or name_of(path)
+        elif exact and not file.exact:
             # With FULL_PATH_NAMES=NO, the key tells namesakes apart and the display path does not.
             if not ends_with(file.path, path) or file.path == path:
                 file.path, file.exact = path, True
@@ -117,7 +125,7 @@ class _Merger:
         file.complete = complete
         for listed in record.includes:
             target = self.key(listed.link)
-            file.includes.append(DocInclude(target, listed.spelling))
+            file.includes.append(DocInclude(target, _with_slashes_if_absolute(listed.spelling)))
             if isinstance(target, str) and target in self.files:
                 self.name(target, tail_of(listed.spelling), exact=False)
 
@@ -212,6 +220,7 @@ class _Merger:
 
     def _add_edge(self, file: DocFile, target: Key, label: str) -> None:
         if not target:
+            label = _with_slashes_if_absolute(label)
             if label and not file.complete and DocInclude("", label) not in file.includes:
                 file.includes.append(DocInclude("", label))
         elif all(include.target != target for include in file.includes):
@@ -229,8 +238,8 @@ class _Merger:
 
     def finish(self) -> dict[str, DocFile]:
         named = {key: file for key, file in self.files.items() if file.path}
+        restore_spellings(named, self.linked_paths)
         by_path = {file.path: key for key, file in named.items() if file.exact}
-        restore_spellings(named)
         for file in named.values():
             file.includes = list(dict.fromkeys(self._settled_includes(file, named, by_path)))
         self._add_reach(named)

@@ -69,7 +69,10 @@ def _path(title: str, heading: str, key: str) -> str:
         return ""
     if name not in title:
         return name
-    words_before = heading[: heading.index(name)].rpartition(" ")[0]
+    before = heading[: heading.rindex(name)]
+    if before.endswith(("/", "\\")) and before.endswith(title[: title.rindex(name)].rpartition(": ")[2]):
+        before = re.sub(r"\S*[/\\].*", "", before)  # up to Doxygen 1.7, the heading has the path too
+    words_before = before.rpartition(" ")[0]
     path = title[: title.rindex(name)].rpartition(": ")[2].removeprefix(words_before).lstrip()
     return path + name
 

@@ -22,7 +22,15 @@ class Placement(NamedTuple):
     lost: set[str]  # keys that a checkout would have, so they were deleted, or cannot be told apart
 
 
-def place(doc_set: DocSet, root: str, named: Named, spelled: Spelled) -> Placement:
+class GitFacts(NamedTuple):
+    """What git knows of a path that is not on the disk."""
+
+    is_not_checked_out: Callable[[str], bool]
+    was_tracked: Callable[[str], bool]
+    is_sparse: bool  # some files are not checked out
+
+
+def place(doc_set: DocSet, root: str, named: Named, spelled: Spelled, git: GitFacts) -> Placement:
     matched, mappings = _by_folder(doc_set, root, named)
     _by_includes(doc_set, matched, named, spelled)
     expected = {}
@@ -32,7 +40,7 @@ def place(doc_set: DocSet, root: str, named: Named, spelled: Spelled) -> Placeme
                 if file.path.startswith(theirs) and (theirs or not is_absolute(file.path)):
                     expected[key] = ours + file.path[len(theirs) :]
                     break
-    return Placement(matched, expected, _lost(doc_set, root, matched, expected, named))
+    return Placement(matched, expected, _lost(doc_set, root, matched, expected, named, git))
 
 
 def _mapping(theirs: str, ours: str) -> _Mapping:
@@ -110,9 +118,9 @@ def _by_includes(doc_set: DocSet, matched: dict[str, str], named: Named, spelled
 
 
 def _lost(
-    doc_set: DocSet, root: str, matched: dict[str, str], expected: dict[str, str], named: Named
+    doc_set: DocSet, root: str, matched: dict[str, str], expected: dict[str, str], named: Named, git: GitFacts
 ) -> set[str]:
-    """Tells a deleted file from one that is not checked out, by how many of its neighbours are here."""
+    """Tells a deleted file from one that is not checked out, by git and by how many of its neighbours are here."""
     present, absent = (Counter(map(folder_of, paths.values())) for paths in (matched, expected))
     is_full_checkout = 2 * len(matched) >= len(doc_set.files)
     holding = {folder for path in matched.values() for folder in ancestors(path)}
@@ -121,14 +129,28 @@ def _lost(
         folder for folder in (root, *ancestors(root)) if all(is_under(one, folder) for one in present)
     }
 
+    taken = set(matched.values())
+
+    def has_moved(path: str) -> bool:
+        return not taken.issuperset(named(name_of(path)))
+
     def is_deleted(path: str) -> bool:
         folder = folder_of(path)
-        if not is_full_checkout:
-            return present[folder] >= absent[folder]
+        if git.is_not_checked_out(path):
+            return False
+        if present[folder] >= absent[folder]:
+            return True
         nearest = next(filter(holding.__contains__, ancestors(path)), root)
-        return nearest == folder or nearest not in enclosing
+        if not is_full_checkout or (nearest != folder and nearest in enclosing):
+            return False
+        # Most or all of a folder is absent, which is as likely a part of the sources that was never here.
+        outermost = min(
+            (one for one in (path, *ancestors(path)) if len(one) > len(nearest)), key=len, default=path
+        )
+        return has_moved(path) or git.was_tracked(outermost)
 
+    is_whole = is_full_checkout and not git.is_sparse
     unplaced = (key for key, file in doc_set.files.items() if key not in matched and not file.exact)
     return {key for key, path in expected.items() if is_deleted(path)} | {
-        key for key in unplaced if matched and (is_full_checkout or named(name_of(doc_set.files[key].path)))
+        key for key in unplaced if matched and (is_whole or named(name_of(doc_set.files[key].path)))
     }

@@ -126,7 +126,7 @@ def _refused(root: str, cause: str) -> Tree:
 def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[str]:
     """The files and folders that are indexed only while something includes them."""
     ignored = {path for path, folder in tree.folders.items() if folder.is_a_tools_own and path != tree.root}
-    for repository in _repositories(source, tree):
+    for repository in repositories_in(source, tree):
         paths = source.ignored(repository)
         if isinstance(paths, GitFailure):
             message = f"git could not list its ignored files, so none is left out. It says: {paths.reason}"
@@ -136,7 +136,8 @@ def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[s
     return ignored
 
 
-def _repositories(source: FileSource, tree: Tree) -> list[str]:
+def repositories_in(source: FileSource, tree: Tree) -> list[str]:
+    """The tops of work trees, and the root if it lies inside one."""
     inside_one = tree.crawled and any(
         source.kind(f"{above}/.git") is not Kind.NOTHING for above in ancestors(tree.root)
     )

@@ -1,14 +1,17 @@
-"""Reads licences, `.gitmodules` and `.gitattributes` for what they say of other people's and generated code."""
+"""Reads what licences and git say of a workspace's files: vendored, generated, deleted or not checked out."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from includemap.base import limits
-from includemap.base.file_source import FileSource, UnreadableError
-from includemap.base.paths import join
+from includemap.base.file_source import FileSource, Kind, UnreadableError
+from includemap.base.git import GitError
+from includemap.base.paths import ancestors, is_under, join
+from includemap.base.repository import Repository
 from includemap.config.globs import Globs
 from includemap.index.ownership import Attribute, Ownership
-from includemap.workspace.crawl import ATTRIBUTES_NAME, MODULES_NAME, Tree, is_licence
+from includemap.workspace.crawl import ATTRIBUTES_NAME, MODULES_NAME, Tree, is_licence, repositories_in
 
 _SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*[^"\s])', re.MULTILINE)
 _PATTERN_AND_ATTRIBUTES = re.compile(
@@ -31,7 +34,50 @@ def read_ownership(source: FileSource, trees: Sequence[Tree]) -> Ownership:
         borrowed=tuple(folder for tree in trees for folder in _borrowed(source, tree)),
         vendored=tuple(_attributes(attributes, "linguist-vendored")),
         generated=tuple(_attributes(attributes, "linguist-generated")),
+        sparse_files=frozenset(file for tree in trees for file in _sparse_files(source, tree)),
+        empty_submodules=tuple(
+            path
+            for tree in trees
+            for path in _submodules(source, tree)
+            if path not in tree.folders or not tree.folders[path].entries.names()
+        ),
     )
+
+
+def was_tracked(source: FileSource, root: str, path: str) -> bool:
+    """Whether the repository of the root has ever had a file or folder, which is then gone because it was deleted."""
+    if git_folder := _git_folder(source, root):
+        source.stamp(f"{git_folder}/index")  # what git says is valid until this changes
+        with suppress(GitError):
+            return Repository.around(root).has_had(path)
+    return False
+
+
+def _sparse_files(source: FileSource, tree: Tree) -> Iterator[str]:
+    for folder in repositories_in(source, tree):
+        git_folder = _git_folder(source, folder)
+        if git_folder and source.stamp(f"{git_folder}/info/sparse-checkout"):
+            source.stamp(f"{git_folder}/index")
+            with suppress(GitError):  # listing the ignored files reports it
+                yield from (one for one in Repository.around(folder).sparse_files() if is_under(one, folder))
+
+
+def _git_folder(source: FileSource, folder: str) -> str:
+    """In a submodule or a linked work tree, `.git` is a file that names it."""
+    for top in (folder, *ancestors(folder)):
+        kind = source.kind(f"{top}/.git")
+        if kind is Kind.FOLDER:
+            return f"{top}/.git"
+        if kind is Kind.FILE:
+            return join(top, _text(source, f"{top}/.git").removeprefix("gitdir:").strip())
+    return ""
+
+
+def _submodules(source: FileSource, tree: Tree) -> Iterator[str]:
+    for folder, names in tree.landmarks().items():
+        if MODULES_NAME in names:
+            paths = _SUBMODULE.findall(_text(source, f"{folder}/{MODULES_NAME}"))
+            yield from (join(folder, path) for path in paths)
 
 
 def _text(source: FileSource, path: str) -> str:
@@ -63,12 +109,7 @@ def _is_valid(pattern: str) -> bool:
 
 
 def _borrowed(source: FileSource, tree: Tree) -> list[str]:
-    landmarks = tree.landmarks()
-    folders = set(_under_other_licences(source, tree.root, landmarks))
-    for folder, names in landmarks.items():
-        if MODULES_NAME in names:
-            paths = _SUBMODULE.findall(_text(source, f"{folder}/{MODULES_NAME}"))
-            folders.update(join(folder, path) for path in paths)
+    folders = {*_under_other_licences(source, tree.root, tree.landmarks()), *_submodules(source, tree)}
     prefixes = tuple(sorted(f"{folder}/" for folder in folders if folder != tree.root))
     return [] if len(prefixes) > 1 and _hold_nearly_all(prefixes, tree) else list(prefixes)
 

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from includemap.base.file_kinds import is_source
 from includemap.base.file_source import FileSource
 from includemap.base.git import distrust
-from includemap.base.paths import name_of
+from includemap.base.paths import is_under, name_of
 from includemap.base.problems import Problem
 from includemap.base.progress import Progress
 from includemap.base.record import Answers, Record
+from includemap.base.wording import count
 from includemap.config.root import Root
 from includemap.config.settings import SETTINGS_NAME, Settings, read_settings
 from includemap.config.toml_table import SettingsError
@@ -88,7 +90,7 @@ class Surveyor:
 
         finder = Finder(survey.table, source)
         names = {tree.root: own_name(tree, survey.kept, finder, requests_of) for _, tree in pairs}
-        docs, problems = load_documentation(source, pairs, survey.table, options, self._doc_set, spelled)
+        docs, problems = load_documentation(source, pairs, survey, options, self._doc_set, spelled)
         alone = options.scope is Scope.DOCS
         documented = [file for file in docs.files if alone or (is_documented(file) and file not in docs.lost)]
         survey = replace(
@@ -140,6 +142,13 @@ class Surveyor:
             for root, _ in pairs
             if root.settings.include_paths
         }
+        ownership = read_ownership(source, [tree for _, tree in pairs])
+        for root, _ in pairs:
+            if absent := sum(
+                is_source(file) and is_under(file, root.path) for file in ownership.sparse_files
+            ):
+                message = f"this sparse checkout leaves out {count(absent, 'source')}, whose includes only docs can show"
+                problems.append(Problem(root.path, message))
         finder = Finder(table, source)
         units = filter(None, map(finder.find, builds.units))
         return Survey(
@@ -150,7 +159,7 @@ class Surveyor:
             rules=SearchRules(builds, include_paths),
             databases=databases,
             other_databases=others,
-            ownership=read_ownership(source, [tree for _, tree in pairs]),
+            ownership=ownership,
             unmade_folders=frozenset(one for one in builds.folders if not source.is_folder(one)),
             problems=(*problems, *(problem for one in databases for problem in one.problems)),
         )

@@ -1,14 +1,15 @@
-"""One architecture rule, applied to one index."""
+"""Checks includes against the architecture rules of `includemap.toml`."""
 
-from collections import Counter
+from collections import ChainMap, Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from includemap.base.paths import folder_of
 from includemap.checks.finding import arrows
-from includemap.config.globs import Globs
+from includemap.config.globs import Globs, PathIndex
 from includemap.config.root import Root
-from includemap.config.rules import Exemption, Rule
+from includemap.config.rules import Rule, RuleException
 from includemap.graph.adjacency import nearest_first, reach, trace
 from includemap.graph.cycles import cycles_through
 from includemap.graph.tangles import Edge, to_blame
@@ -26,9 +27,10 @@ class External(NamedTuple):
 
 
 Target = str | External
+_FEW_RULES = 8  # trying these on a file is quicker than indexing all paths after each edit
 
 
-class Breach(NamedTuple):
+class Violation(NamedTuple):
     what: str
     chain: list[str]
 
@@ -37,18 +39,76 @@ def targets_of(inclusion: Inclusion) -> tuple[Target, ...]:
     return inclusion.targets or (External(inclusion.spelling),)
 
 
-class Judge:
-    def __init__(self, index: Index, root: Root, rule: Rule) -> None:
+class RuleSet:
+    """The rules of one root, and the look-ups that they share, so that the work does not grow as rules × files."""
+
+    def __init__(self, index: Index, root: Root) -> None:
+        self.index = index
+        self.root = root
+        self.checkers = [RuleChecker(self, rule) for rule in root.settings.rules]
+
+    def checkers_for(self, file: str) -> list["RuleChecker"]:
+        """Those that an include in this file could break."""
+        if len(self.checkers) <= _FEW_RULES:
+            return self.checkers
+        near = (file, *self.index.graph.edges.forward.get(file, ()))
+        return [
+            self.checkers[at] for at in sorted({at for one in near for at in self._concerning.get(one, ())})
+        ]
+
+    @cached_property
+    def _concerning(self) -> dict[str, list[int]]:
+        """By file, the places of the rules that restrict its includes or its includers."""
+        concerning: dict[str, list[int]] = {}
+        for at, rule in enumerate(self.root.settings.rules):
+            for globs in (rule.includers, rule.private, *rule.layers, *rule.acyclic):
+                for file in self.files_matching(globs):
+                    concerning.setdefault(file, []).append(at)
+        return concerning
+
+    def files_matching(self, globs: Globs) -> set[str]:
+        paths, known = set(self._paths.matching(globs)), self.index.graph.includes
+        files = (file for path in paths for file in (f"{self.root.path}/{path}", documented_file(path)))
+        return {file for file in files if file in known and self.index.governing_root(file) is self.root}
+
+    def externals_matching(self, globs: Globs) -> set[External]:
+        return set(map(External, self._spellings.matching(globs)))
+
+    @cached_property
+    def _paths(self) -> PathIndex:
+        return PathIndex(map(self.index.relative, self.index.graph.includes))
+
+    @cached_property
+    def _spellings(self) -> PathIndex:
+        return PathIndex(one.spelling for one in self.includers if isinstance(one, External))
+
+    @cached_property
+    def includers(self) -> dict[Target, Sequence[str]]:
+        """Those of each file and of each external header."""
+        external: dict[str, list[str]] = {}
+        for file, resolutions in sorted(self.index.derived.resolutions.items()):
+            for request, resolution in resolutions.items():
+                if not resolution.targets:
+                    external.setdefault(request.spelling, []).append(file)
+        named = ((External(spelling), files) for spelling, files in external.items())
+        return dict([*self.index.graph.edges.backward.items(), *named])
+
+
+class RuleChecker:
+    """One rule, applied to one index."""
+
+    def __init__(self, rules: RuleSet, rule: Rule) -> None:
         self.rule = rule
-        self._index = index
-        self._root = root
-        self._excused = {(exemption.includer, exemption.target) for exemption in rule.exemptions}
+        self._rules = rules
+        self._index = rules.index
+        self._root = rules.root
+        self._excused = {(exception.includer, exception.target) for exception in rule.exceptions}
         self._groups: dict[str, int | None] = {}
 
     def excuses(self, includer: str, target: Target) -> bool:
         return bool(self._excused) and (self._name(includer), self._name(target)) in self._excused
 
-    def breach(self, includer: str, target: Target) -> Breach | None:
+    def violation(self, includer: str, target: Target) -> Violation | None:
         if self.rule.layers:
             what = self._upwards(includer, target)
         elif self.rule.acyclic:
@@ -57,24 +117,27 @@ class Judge:
             what = self._into_private(includer, target)
         else:
             return self._from_to(includer, target)
-        return Breach(what, []) if what else None
+        return Violation(what, []) if what else None
 
-    def needs(self, exemption: Exemption) -> bool:
+    def needs(self, exception: RuleException) -> bool:
         """Whether the edge exists, and the rule would be broken without its exception."""
-        includer = f"{self._root.path}/{exemption.includer}"
+        includer = f"{self._root.path}/{exception.includer}"
+        ownership = self._index.survey.ownership
+        if any(map(ownership.is_not_checked_out, (includer, f"{self._root.path}/{exception.target}"))):
+            return True
         if includer not in self._index.graph.includes:
-            includer = documented_file(exemption.includer)
+            includer = documented_file(exception.includer)
         targets = (
             target for inclusion in self._index.inclusions(includer) for target in targets_of(inclusion)
         )
-        target = next((target for target in targets if self._name(target) == exemption.target), None)
+        target = next((target for target in targets if self._name(target) == exception.target), None)
         if target is None:
             return False
         if self.rule.acyclic:
             return self._crossing(includer, target) in self._cycles_without_exceptions
         if self.rule.transitive:
             return includer in self._governed and target in self._ways_without_exceptions
-        return self.breach(includer, target) is not None
+        return self.violation(includer, target) is not None
 
     def _name(self, target: Target) -> str:
         return target.spelling if isinstance(target, External) else self._index.relative(target)
@@ -119,63 +182,58 @@ class Judge:
         owners = f" to {rule.allowed}" if rule.allowed else ""
         return f"{self._name(target)} is private{owners}"
 
-    def _from_to(self, includer: str, target: Target) -> Breach | None:
+    def _from_to(self, includer: str, target: Target) -> Violation | None:
         rule = self.rule
         if not self._matches(rule.includers, includer):
             return None
         if self._matches(rule.forbidden, target):
-            return Breach(f"{rule.includers} may not include {self._name(target)}", [])
+            return Violation(f"{rule.includers} may not include {self._name(target)}", [])
         # A file under the rule answers for its own includes, so a chain is shown once, where it leaves them.
         if not rule.transitive or self._matches(rule.includers, target) or target not in self._ways:
             return None
         chain = [includer, *trace(self._ways, target)]
         shown = arrows(self._index, [step.spelling if isinstance(step, External) else step for step in chain])
         what = f"{rule.includers} may not reach {self._name(chain[-1])} ({shown})"
-        return Breach(what, [step for step in chain if isinstance(step, str)])
+        return Violation(what, [step for step in chain if isinstance(step, str)])
 
     @cached_property
     def _governed(self) -> set[str]:
         """The files under the rule, and all that they reach."""
-        graph = self._index.graph
-        return reach(
-            graph.edges.forward, (one for one in graph.includes if self._matches(self.rule.includers, one))
-        )
-
-    @cached_property
-    def _includers(self) -> dict[Target, tuple[str, ...]]:
-        """Those of each file, and of each external header that the rule forbids."""
-        index, forbidden = self._index, self.rule.forbidden
-        external: dict[Target, list[str]] = {}
-        for file, resolutions in sorted(index.derived.resolutions.items()):
-            for request, resolution in resolutions.items():
-                if not resolution.targets and forbidden.matches(request.spelling):
-                    external.setdefault(External(request.spelling), []).append(file)
-        return dict(
-            [*index.graph.edges.backward.items(), *((one, tuple(files)) for one, files in external.items())]
-        )
+        return reach(self._index.graph.edges.forward, self._rules.files_matching(self.rule.includers))
 
     @cached_property
     def _ways(self) -> dict[Target, Target]:
         """For each file that reaches a forbidden one, its next step there."""
-        includers, names = dict(self._includers), {target for _, target in self._excused}
-        for target in [one for one in includers if names and self._name(one) in names]:
-            includers[target] = tuple(one for one in includers[target] if not self.excuses(one, target))
-        return nearest_first(includers, *self._forbidden)
+        if not self._excused:
+            return self._ways_without_exceptions
+        includers, prefix = self._rules.includers, f"{self._root.path}/"
+        names = {name for _, name in self._excused}
+        targets: list[Target] = [
+            one for name in names for one in (prefix + name, documented_file(name), name, External(name))
+        ]
+        unexcused: dict[Target, Sequence[str]] = {
+            target: [one for one in includers[target] if not self.excuses(one, target)]
+            for target in targets
+            if target in includers
+        }
+        neighbours = ChainMap(unexcused, includers)
+        return nearest_first(neighbours, *self._forbidden)
 
     @cached_property
     def _ways_without_exceptions(self) -> dict[Target, Target]:
-        return nearest_first(self._includers, *self._forbidden)
+        return nearest_first(self._rules.includers, *self._forbidden)
 
     @cached_property
     def _forbidden(self) -> list[Target]:
-        targets = (one for one in self._includers if self._matches(self.rule.forbidden, one))
-        return sorted(targets, key=lambda one: (isinstance(one, External), one))
+        rules, globs = self._rules, self.rule.forbidden
+        return [*sorted(rules.files_matching(globs)), *sorted(rules.externals_matching(globs))]
 
     @cached_property
     def _components(self) -> dict[str, str]:
         """The name of each file's component, for an `acyclic` rule."""
-        groups = {file: at for file in self._index.graph.includes if (at := self._group(file)) is not None}
         entries = self.rule.acyclic
+        files = (file for entry in entries for file in sorted(self._rules.files_matching(entry)))
+        groups = {file: at for file in files if (at := self._group(file)) is not None}
         if not self.rule.each_folder:
             names = [str(entry) for entry in entries]
             return {file: names[at] for file, at in groups.items()}
