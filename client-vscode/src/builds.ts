@@ -1,21 +1,11 @@
-// Which build is priced, and which compilers may be asked about it.
+// Choose Build: picks the compilation database that costs are for.
 
-import { homedir } from "node:os";
-import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Server } from "./server";
+import { configuredDatabase, Server } from "./server";
 import { count, withoutIcons } from "./text";
 
-/** The URI of the database that the setting names. A relative path starts at the first workspace folder. */
-export function configuredDatabase(): string {
-  const setting = vscode.workspace.getConfiguration("includemap").get("database", "").trim();
-  const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
-  const file = setting.replace(/^\$\{workspaceFolder\}/, ".").replace(/^~(?=[/\\])/, homedir());
-  return setting && String(vscode.Uri.file(path.resolve(root, file)));
-}
-
 export async function chooseBuild(server: Server): Promise<void> {
-  const { databases = [], alternatives = [] } = (await server.ask("status", {})).build ?? {};
+  const { databases, alternatives } = (await server.ask("status", {})).build;
   const inUse = databases.map((one) => ({ ...one, description: `in use · ${count(one.units, "unit")}` }));
   const found = [...inUse, ...alternatives].map((one) => ({ ...one, label: withoutIcons(one.path) }));
   const description = configuredDatabase() ? "the setting includemap.database" : "as found in the workspace";

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { CloseAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
 import { pageView } from "./pages";
+import { renameMiddleware } from "./renames";
 import { SOURCES } from "./sources";
 import { extensionFile } from "./webviews";
 
@@ -23,6 +24,7 @@ export class Connection extends LanguageClient {
         markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS.map((name) => `includemap.${name}`) } },
         middleware: {
           handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withRenderedManual)),
+          workspace: renameMiddleware(() => this),
         },
         initializationFailedHandler: () => false,
       },

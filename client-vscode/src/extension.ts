@@ -38,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     costliestIncludes: () => costliestIncludes(server),
     tryToRemove: (place) => trimming.tryLine(place),
     trimIncludes: (path) => trimming.trimPath(path),
+    showTrim: () => trimming.show(),
     applyTrim: () => trimming.apply(),
     chooseBuild: () => chooseBuild(server),
     chooseDocSet: () => chooseDocSet(server),
@@ -82,7 +83,7 @@ export function activate(context: vscode.ExtensionContext): void {
       if (["serverPath", "pythonPath"].some((name) => change.affectsConfiguration(`includemap.${name}`))) {
         await server.restart();
       } else if (change.affectsConfiguration("includemap.database")) {
-        await server.choose("database", ""); // the newer word counts
+        await server.choose("database", ""); // a changed setting overrides Choose Build
       } else if (change.affectsConfiguration("includemap")) {
         await server.sendPreferences();
       }

@@ -1,4 +1,4 @@
-// Shows places while a list is open, and leaves no trace of that.
+// Shows places while a list is open, and closes only the tabs that it opened for that.
 
 import * as vscode from "vscode";
 import { open, Target, uriOf } from "./opening";
@@ -6,37 +6,55 @@ import { open, Target, uriOf } from "./opening";
 export class Previews {
   private readonly selection = vscode.window.activeTextEditor?.selection;
   private readonly viewColumn = vscode.window.tabGroups.activeTabGroup.viewColumn;
-  // Tabs are live objects, so what matters of them is copied.
-  private readonly before = this.tabs().map((tab) => ({ ...tab, uri: uriOf(tab) }));
+  private readonly start = uriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  private readonly opened = new Set<string>();
   private turn = Promise.resolve();
 
   /** One at a time, or a slow one could land after the final jump. */
   show(target: Target, isWanted: () => boolean): void {
-    const options = { viewColumn: this.viewColumn, preview: true, preserveFocus: true };
-    this.turn = this.turn.then(() => (isWanted() ? open(target, options) : undefined)).catch(() => undefined);
+    this.turn = this.turn.then(() => (isWanted() ? this.reveal(target) : undefined)).catch(() => undefined);
   }
 
-  /** Goes to the place that was chosen, or else puts the tabs back as they were. */
+  /** Goes to the place that was chosen, or else back to where the user was. */
   async end(chosen?: Target): Promise<void> {
     await this.turn;
-    await (chosen ? open(chosen) : this.restore());
-    const known = new Set(this.before.map(({ uri }) => String(uri)));
-    const isLeftOver = (tab: vscode.Tab) => !known.has(String(uriOf(tab))) && !(chosen && tab.isActive);
-    await vscode.window.tabGroups.close(this.tabs().filter((tab) => !tab.isDirty && isLeftOver(tab)));
+    const start = this.tabOf(String(this.start));
+    if (chosen) {
+      await open(chosen);
+    } else if (this.start && start) {
+      const options = { viewColumn: this.viewColumn, preview: start.isPreview, selection: this.selection };
+      await vscode.commands.executeCommand("vscode.open", this.start, options);
+    }
+    await this.closeAllBut(chosen && String(vscode.Uri.parse(chosen.file.id)));
+  }
+
+  private async reveal(target: Target): Promise<void> {
+    const uri = String(vscode.Uri.parse(target.file.id));
+    const existing = this.tabOf(uri);
+    // A group has one preview tab, and a new one replaces it. So ours is a preview only if the user has none.
+    const preview = existing?.isPreview ?? this.tabs().every((tab) => !tab.isPreview || this.isOurs(tab));
+    if (!existing) {
+      this.opened.add(uri);
+    }
+    await open(target, { viewColumn: this.viewColumn, preview, preserveFocus: true });
+    await this.closeAllBut(uri);
+  }
+
+  private async closeAllBut(uri?: string): Promise<void> {
+    const spare = this.tabs().filter((tab) => this.isOurs(tab) && !tab.isDirty && String(uriOf(tab)) !== uri);
+    await vscode.window.tabGroups.close(spare, true);
+  }
+
+  private isOurs(tab: vscode.Tab): boolean {
+    return this.opened.has(String(uriOf(tab)));
+  }
+
+  private tabOf(uri: string): vscode.Tab | undefined {
+    return this.tabs().find((tab) => String(uriOf(tab)) === uri);
   }
 
   /** VS Code replaces a group's object from time to time, so it is looked up anew. */
   private tabs(): readonly vscode.Tab[] {
     return vscode.window.tabGroups.all.find((group) => group.viewColumn === this.viewColumn)?.tabs ?? [];
-  }
-
-  private async restore(): Promise<void> {
-    // A tab that was itself a preview has been replaced. The active one is opened last.
-    const tabs = this.before.filter((tab) => tab.uri && (tab.isPreview || tab.isActive));
-    for (const { uri, isPreview, isActive } of tabs.sort((a, b) => Number(a.isActive) - Number(b.isActive))) {
-      const selection = isActive ? this.selection : undefined;
-      const options = { viewColumn: this.viewColumn, preview: isPreview, selection };
-      await vscode.commands.executeCommand("vscode.open", uri, options);
-    }
   }
 }

@@ -54,7 +54,7 @@ export interface Status {
   files: number;
   maps: number;
   docSets: { path: string; uri: string; used: boolean; why: string; release: string; files: number }[];
-  build?: Build; // an older server on PATH has none
+  build: Build;
   skipped: number;
   errors: string[];
 }
@@ -70,11 +70,14 @@ interface Position {
   character: number;
 }
 
+type Edits = Record<string, { range: { start: Position; end: Position }; newText: string }[]>; // by URI
+
 export interface Trim {
   summary: string;
   linesBefore: number | null;
   linesAfter: number | null;
-  changes: Record<string, { range: { start: Position; end: Position }; newText: string }[]>; // by URI
+  preview: Edits;
+  changes: Edits; // the same, or none if an editor would damage one of the files
   kept: { reason: string; file: string | null; line: number | null }[]; // with where the compiler objects
   remarks: string[];
   sparedPublic: boolean;
@@ -146,6 +149,7 @@ export interface Requests {
   trim: [{ file: string; line?: number; public: boolean; workDoneToken: string }, Trim];
   stopTrim: [Nothing, null];
   confirmTrim: [Nothing, null];
+  applyTrim: [Nothing, null];
   architecture: [ArchitectureQuery, Architecture];
   includesBetween: [
     ArchitectureQuery & { includers: string[]; included: string[] },

@@ -1,8 +1,9 @@
 // The one language client, which serves every workspace root.
 
+import { homedir } from "node:os";
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
-import { configuredDatabase } from "./builds";
 import { Connection } from "./connection";
 import { PrivateEnvironment } from "./install";
 import { launch } from "./locate";
@@ -13,12 +14,20 @@ import { isSource } from "./sources";
 import { StatusItem } from "./status";
 import { causeOf } from "./text";
 
+/** The URI of the database that the setting names. A relative path starts at the first workspace folder. */
+export function configuredDatabase(): string {
+  const setting = vscode.workspace.getConfiguration("includemap").get("database", "").trim();
+  const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
+  const file = setting.replace(/^\$\{workspaceFolder\}/, ".").replace(/^~(?=[/\\])/, homedir());
+  return setting && String(vscode.Uri.file(path.resolve(root, file)));
+}
+
 export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onGraphChanged = this.changed.event;
   private readonly environment: PrivateEnvironment;
   private client?: Connection;
-  private untold?: Obstacle;
+  private unreported?: Obstacle;
   private turn = Promise.resolve();
 
   constructor(
@@ -27,17 +36,19 @@ export class Server {
     private readonly status: StatusItem,
   ) {
     this.environment = new PrivateEnvironment(context, log);
-    context.subscriptions.push(vscode.workspace.onDidOpenTextDocument((one) => isSource(one) && this.tell()));
+    context.subscriptions.push(
+      vscode.workspace.onDidOpenTextDocument((one) => isSource(one) && this.report()),
+    );
   }
 
   /** A folder may hold a stray C file, so a notification waits until one is opened. */
   begin(): void {
-    void this.enqueue(false).then(() => vscode.workspace.textDocuments.some(isSource) && this.tell());
+    void this.enqueue(false).then(() => vscode.workspace.textDocuments.some(isSource) && this.report());
   }
 
   async restart(installFirst = false): Promise<void> {
     await this.enqueue(installFirst);
-    this.tell();
+    this.report();
   }
 
   async stop(): Promise<void> {
@@ -92,7 +103,7 @@ export class Server {
   }
 
   private async start(installFirst: boolean): Promise<void> {
-    this.untold = undefined;
+    this.unreported = undefined;
     await this.stop();
     this.status.starting();
     if (installFirst) {
@@ -121,18 +132,18 @@ export class Server {
   }
 
   private fail(error: unknown): void {
-    this.untold =
+    this.unreported =
       error instanceof Obstacle
         ? error
         : new Obstacle(`${causeOf(error)}.`, { setting: "includemap.serverPath" });
-    this.log.error(this.untold.message);
-    this.stopped(this.untold.message);
+    this.log.error(this.unreported.message);
+    this.stopped(this.unreported.message);
   }
 
-  private tell(): void {
-    if (this.untold) {
-      void announce(this.untold, () => this.restart(true));
+  private report(): void {
+    if (this.unreported) {
+      void announce(this.unreported, () => this.restart(true));
     }
-    this.untold = undefined;
+    this.unreported = undefined;
   }
 }

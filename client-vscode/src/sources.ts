@@ -1,17 +1,15 @@
 // Which documents are ours.
 
 import * as vscode from "vscode";
-import type { Server } from "./server";
 
 // For a file that is included, though its name does not say C or C++. Calling it C++ would
 // bring clangd's errors on what is often half a file.
 const FRAGMENT = "cpp-fragment";
 
+export const LANGUAGES = ["c", "cpp", "cuda-cpp", "objective-c", "objective-cpp", FRAGMENT];
+
 export const SOURCES = [
-  ...["c", "cpp", "cuda-cpp", "objective-c", "objective-cpp", FRAGMENT].map((language) => ({
-    scheme: "file",
-    language,
-  })),
+  ...LANGUAGES.map((language) => ({ scheme: "file", language })),
   // Other extensions give these a language of their own.
   { scheme: "file", pattern: "**/*.{inl,ipp,tcc,tpp,txx,icc,inc,def,S,sx}" },
 ];
@@ -20,8 +18,13 @@ export function isSource(document: vscode.TextDocument): boolean {
   return vscode.languages.match(SOURCES, document) > 0;
 }
 
+interface IncludeGraph {
+  ask(name: "includers", params: { file: string }): Promise<unknown[]>;
+  onGraphChanged: vscode.Event<void>;
+}
+
 /** Gives included plain text a language, and tells menus and keys when the active editor is ours. */
-export function recogniseSources(server: Server): vscode.Disposable {
+export function recogniseSources(server: IncludeGraph): vscode.Disposable {
   const adopt = async (document: vscode.TextDocument) => {
     const isPlain = () => document.languageId === "plaintext" && document.uri.scheme === "file";
     if (isPlain() && (await server.ask("includers", { file: String(document.uri) })).length && isPlain()) {

@@ -43,9 +43,7 @@ export class StatusItem implements vscode.Disposable {
     const alarm = status.errors.length ? "warning" : undefined;
     const text = `$(${alarm ?? "type-hierarchy"}) includemap: ${parts.filter(Boolean).join(", ")}`;
     this.set(text, lines, "includemap.doctor", alarm);
-    if (status.build) {
-      this.showBuild(status.build);
-    }
+    this.showBuild(status.build);
   }
 
   private showBuild({ databases, compilers, problems }: Build): void {

@@ -15,6 +15,14 @@ interface Place {
   line?: number;
 }
 
+/** Proven edits that have been neither applied nor discarded. */
+interface Offer {
+  title: string;
+  trim: Trim;
+  pairs: vscode.Uri[][]; // as the command vscode.changes takes them
+  again: () => Promise<void>; // the same trim, with public headers
+}
+
 /** For an include in a list. */
 export function tryButton({ file, line }: Site): Pick<Choice, "buttons" | "onButton"> {
   const button = { iconPath: new vscode.ThemeIcon("beaker"), tooltip: "Try to Remove This Include" };
@@ -24,7 +32,8 @@ export function tryButton({ file, line }: Site): Pick<Choice, "buttons" | "onBut
 
 export class Trimming implements vscode.TextDocumentContentProvider {
   private readonly texts = new Map<string, string>(); // those of the preview, by URI
-  private offer?: { title: string; edit: vscode.WorkspaceEdit };
+  private readonly reminder = vscode.window.createStatusBarItem("trim", vscode.StatusBarAlignment.Left);
+  private offer?: Offer;
   private offers = 0;
   private readonly listeners = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
@@ -35,7 +44,11 @@ export class Trimming implements vscode.TextDocumentContentProvider {
   constructor(
     private readonly server: Server,
     private readonly log: vscode.LogOutputChannel,
-  ) {}
+  ) {
+    this.reminder.name = "includemap: Trim";
+    this.reminder.text = "$(beaker) Trim ready";
+    this.reminder.command = "includemap.showTrim";
+  }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
     return this.texts.get(String(uri)) ?? "";
@@ -43,6 +56,7 @@ export class Trimming implements vscode.TextDocumentContentProvider {
 
   dispose(): void {
     this.listeners.dispose();
+    this.reminder.dispose();
   }
 
   tryLine(argument?: Place | vscode.Uri): Promise<void> {
@@ -53,19 +67,28 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     return this.run({ file: subject(argument) });
   }
 
+  /** The server writes the files, since VS Code would change the bytes of one that it has misread. */
   async apply(): Promise<void> {
-    const offer = this.offer;
-    if (offer) {
-      await this.server.ask("confirmTrim", {});
+    if (this.offer) {
+      await this.server.ask("applyTrim", {});
       await this.withdraw();
-      if (!(await vscode.workspace.applyEdit(offer.edit, { isRefactoring: true }))) {
-        throw new Error("the editor did not take the edits.");
-      }
-      // The editor itself saves only an edit of several files, and the next trim needs saved ones.
-      for (const [uri] of offer.edit.entries()) {
-        await (await vscode.workspace.openTextDocument(uri)).save();
-      }
     }
+  }
+
+  /** Opens the preview, also after its tab has been closed. */
+  async show(): Promise<void> {
+    const offer = this.offer;
+    if (!offer) {
+      return say("No edits are waiting. Run Trim Includes first.");
+    }
+    await vscode.commands.executeCommand("workbench.action.keepEditor"); // or the preview may take its tab
+    await vscode.window.tabGroups.close(this.previewTabs());
+    await vscode.commands.executeCommand("vscode.changes", offer.title, offer.pairs);
+    await vscode.commands.executeCommand("workbench.action.keepEditor"); // or the next file takes the preview's
+    await this.ask(offer.trim, offer.trim.summary, offer.again, {
+      Apply: () => (offer === this.offer ? this.apply() : say("Those edits are no longer on offer.")),
+      Discard: () => offer === this.offer && this.withdraw(),
+    });
   }
 
   private async run(place: Place, withPublic = false): Promise<void> {
@@ -79,22 +102,19 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     });
     if (trim) {
       const again = () => this.run(place, true);
-      await (Object.keys(trim.changes).length ? this.preview(trim, again) : this.explain(trim, place, again));
+      await (Object.keys(trim.preview).length ? this.preview(trim, again) : this.explain(trim, place, again));
     }
   }
 
   private async preview(trim: Trim, again: () => Promise<void>): Promise<void> {
-    const edit = new vscode.WorkspaceEdit();
     const pairs = [];
     this.offers += 1;
-    for (const [file, changes] of Object.entries(trim.changes)) {
+    for (const [file, changes] of Object.entries(trim.preview)) {
       const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(file));
+      const offset = ({ line }: { line: number }) => document.offsetAt(new vscode.Position(line, 0));
       let text = document.getText();
       for (const { range, newText } of [...changes].reverse()) {
-        const span = new vscode.Range(range.start.line, 0, range.end.line, 0);
-        text =
-          text.slice(0, document.offsetAt(span.start)) + newText + text.slice(document.offsetAt(span.end));
-        edit.replace(document.uri, span, newText);
+        text = text.slice(0, offset(range.start)) + newText + text.slice(offset(range.end));
       }
       const after = document.uri.with({ scheme: SCHEME, query: String(this.offers) });
       this.texts.set(String(after), text);
@@ -103,13 +123,15 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     const saved = (trim.linesBefore ?? 0) - (trim.linesAfter ?? 0);
     const amount =
       saved > 0 ? `${count(saved, "line")}, ${percent(saved / (trim.linesBefore ?? 1))}` : "nothing";
-    const offer = (this.offer = { title: `Trimmed includes save ${amount}`, edit });
-    await vscode.commands.executeCommand("workbench.action.keepEditor"); // or the preview may take its tab
-    await vscode.commands.executeCommand("vscode.changes", offer.title, pairs);
-    await this.ask(trim, trim.summary, again, {
-      Apply: () => (offer === this.offer ? this.apply() : say("Those edits are no longer on offer.")),
-      Discard: () => offer === this.offer && this.withdraw(),
-    });
+    this.setOffer({ title: `Trimmed includes save ${amount}`, trim, pairs, again });
+    await this.show();
+  }
+
+  private setOffer(offer?: Offer): void {
+    this.offer = offer;
+    this.reminder.tooltip = offer && `${offer.title}. Click to see the edits.`;
+    this.reminder[offer ? "show" : "hide"]();
+    void vscode.commands.executeCommand("setContext", "includemap.offersTrim", offer !== undefined);
   }
 
   private explain(trim: Trim, place: Place, again: () => Promise<void>): Promise<void> {
@@ -147,11 +169,13 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     void vscode.commands.executeCommand("setContext", "includemap.showsTrim", this.isPreview(active));
   }
 
+  private previewTabs(): vscode.Tab[] {
+    return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => this.isPreview(tab));
+  }
+
   private async withdraw(): Promise<void> {
-    const tabs = vscode.window.tabGroups.all
-      .flatMap((group) => group.tabs)
-      .filter((tab) => this.isPreview(tab));
-    this.offer = undefined;
+    const tabs = this.previewTabs();
+    this.setOffer(undefined);
     this.texts.clear();
     await vscode.window.tabGroups.close(tabs);
   }

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.projects import write_files
 from support.trimming import launcher, project, tree, wait_for
-from support.vscode import retry, vscode
+from support.vscode import vscode
 
 pytestmark = pytest.mark.editor
 TRY = "Try to Remove This Include"
@@ -116,14 +116,7 @@ def test_from_costliest_includes(window):
 
 
 def test_a_folder_is_trimmed_from_the_explorer(window, root):
-    window.explorer.filter(has_text="src").first.click(button="right")
-    item = window.page.get_by_role("menuitem", name="Trim Includes")
-
-    def click(timeout):  # a menu ignores clicks for a moment
-        item.click(timeout=timeout)
-        expect(item).to_be_hidden(timeout=timeout)
-
-    retry(click)
+    window.trim_in_explorer("src")
     expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=180_000)
     window.page.locator(".editor-actions").get_by_label("Apply These Edits").click()
     expect(window.tabs.filter(has_text="Trimmed includes")).to_have_count(0)

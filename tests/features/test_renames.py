@@ -20,6 +20,9 @@ RENAME = {"include/lib/a.h": "include/lib/z.h"}
             "gen/table.cpp.j2",
             '{% if x %}\n#if __has_include("lib/a.h")\n#include "lib/a.h"\n#endif\n{% endif %}\n',
         ),
+        ("src/stars.l", '%%\n[/*] ;\n%%\n#include "lib/a.h"\n'),
+        ("bind.pyx", 'cdef extern from "lib/a.h":\n'),
+        ("bind.i", '/* é */ %include "lib/a.h"\n'),
         ("include/lib/version.h.cmake", '#include "a.h"\n'),
     ],
 )
@@ -57,7 +60,7 @@ def test_prose_patches_and_namesakes_are_left(root):
         ("Makefile.am", "HEADERS = $(top_srcdir)/include/lib/a.h", RENAME),
         ("x.vcxproj", r'<ClInclude Include="include\lib\a.h" />', RENAME),
         ("BUILD.bazel", 'hdrs = ["include/lib/a.h"]', {"include/lib": "include/core"}),
-        ("bind.pyx", 'cdef extern from "lib/a.h":', RENAME),
+        ("setup.py", 'depends = ["include/lib/a.h"]', RENAME),
         ("Makefile", "OBJECTS = src/main.o", {"src/main.c": "src/app.c"}),
         ("Makefile", "CFLAGS = -Iinclude/other", {"include/other": "include/more"}),
         ("CMakeLists.txt", "add_subdirectory(src)", {"src": "source"}),

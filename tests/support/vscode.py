@@ -106,8 +106,8 @@ class Window:
     def row(self, name):
         return self.tree.filter(has=self.page.get_by_text(name, exact=True)).first
 
-    def rename_in_explorer(self, old, new):
-        """Takes the offer to update includes. The row must be the one with the explorer's focus."""
+    def rename_in_explorer(self, old, new, answer="OK"):
+        """`answer` is for the offer to update includes. The row must be the one with the explorer's focus."""
         expect(self.page.locator(".explorer-folders-view .monaco-list-row.focused")).to_contain_text(old)
         box = self.page.locator(".explorer-item input")
 
@@ -117,7 +117,18 @@ class Window:
             box.press("Enter", timeout=timeout)
 
         retry(attempt)
-        self.page.get_by_role("button", name="OK").click()
+        if answer:
+            self.page.get_by_role("button", name=answer).click()
+
+    def trim_in_explorer(self, folder):
+        self.explorer.filter(has=self.page.get_by_text(folder, exact=True)).first.click(button="right")
+        item = self.page.get_by_role("menuitem", name="Trim Includes")
+
+        def click(timeout):  # a menu ignores clicks for a moment
+            item.click(timeout=timeout)
+            expect(item).to_be_hidden(timeout=timeout)
+
+        retry(click)
 
     def type_in_picker(self, text):
         self.picker.locator("input[type=text]").fill(text)

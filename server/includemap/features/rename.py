@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from includemap.base.file_kinds import is_source, is_unit
+from includemap.base.file_kinds import is_source, is_unit, may_hold_includes
 from includemap.base.paths import ancestors, ends_with, folder_of, is_absolute, join, name_of, tail_of
 from includemap.base.record import NotAskedError
-from includemap.base.text import replace_spans, split_lines
+from includemap.base.text import replace_spans, split_lines, utf16_length
 from includemap.base.wording import count, printable, some
 from includemap.features.respelling import Move, Obstacle, Respelling
 from includemap.index.moved_tree import MovedTree
@@ -17,6 +17,7 @@ from includemap.resolve.resolution import Outcome, Resolution, Via
 from includemap.resolve.resolver import names_in
 from includemap.resolve.standard_headers import is_of_the_system
 from includemap.scan.directives import Directive, EdgeKind, Form, Request
+from includemap.scan.lexer import find_includes
 from includemap.scan.scanner import scan
 
 _UNRESOLVED = Resolution(Outcome.EXTERNAL)
@@ -78,7 +79,7 @@ def plan_rename(index: Index, moves: Mapping[str, str], others: Iterable[tuple[s
         consider(*affected)
     mentions: list[str] = []
     for file, text in others:
-        directives = _directives_in(text) if "include" in text or "import" in text else []
+        directives = _directives_in(file, text) if may_hold_includes(file) or "include" in text else []
         for one in directives:
             if file in move.tree.moving or not names.isdisjoint(names_in(one.spelling)):
                 consider(file, one, _resolved(move, file, one.request))
@@ -94,10 +95,10 @@ def plan_rename(index: Index, moves: Mapping[str, str], others: Iterable[tuple[s
     return plan
 
 
-def rewritten(text: str, rewrites: Iterable[Rewrite]) -> str:
+def rewritten(file: str, text: str, rewrites: Iterable[Rewrite]) -> str:
     """Finds the includes anew, since the rewrites may have been planned for a buffer that differs from this text."""
     names = {one.old: one.new for one in rewrites}
-    found = (one for one in _directives_in(text) if one.literal and one.request in names)
+    found = (one for one in _directives_in(file, text) if one.literal and one.request in names)
     return replace_spans(
         text,
         (((one.line - 1, one.start, one.line - 1, one.end), names[one.request].written) for one in found),
@@ -109,10 +110,20 @@ def moved(moves: Mapping[str, str], path: str) -> str:
     return moves[old] + path[len(old) :] if old else path
 
 
-def _directives_in(text: str) -> list[Directive]:
-    """Those that spell out a name. A `__has_include` counts as one."""
+def _directives_in(file: str, text: str) -> list[Directive]:
+    """Those that spell out a name. A `__has_include` counts as one, and so does SWIG's `%include` and its like."""
     scanned = scan(text)
-    return [one for one in (*scanned.directives(), *scanned.probes) if one.request.form is not Form.COMPUTED]
+    found = {(one.line, one.start): one for one in (*scanned.directives(), *scanned.probes)}
+    for one in find_includes(text, other_language=True) if may_hold_includes(file) else ():
+        line_start = max(text.rfind(end, 0, one.start) for end in "\r\n") + 1
+        start, end = (utf16_length(text[line_start:at]) for at in (one.start - 1, one.end + 1))
+        request = Request(one.spelling, Form.QUOTED if one.quoted else Form.ANGLED)
+        is_literal = text[one.start : one.end] == one.spelling
+        # Go, protobuf and others import their own modules with the same word.
+        if one.keyword != "import" or is_source(one.spelling):
+            directive = Directive(request, one.line, start, end, None, None, False, is_literal)
+            found.setdefault((one.line, start), directive)
+    return [one for one in found.values() if one.request.form is not Form.COMPUTED]
 
 
 def _changing_names(move: Move) -> set[str]:

@@ -1,16 +1,20 @@
-"""Asks the client to report changes on disk: in the workspace, and in the outside folders that the index rests on."""
+"""Asks the client to report changes in the workspace and in the outside folders that we read. Polls what it does not."""
 
 import asyncio
 import contextlib
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from includemap.base.disk import real_path
+from includemap.base.disk import DISK, real_path
+from includemap.base.file_source import Kind
+from includemap.base.paths import ancestors
 from includemap.lsp.uris import uri_of
-from includemap.workspace.patrol import Patrol
+from includemap.workspace.changes import Changes
+from includemap.workspace.polling import PollingWatcher
 from includemap.workspace.session import Session
 
 _METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
@@ -21,8 +25,10 @@ _NOT_WATCHING = ("helix",)
 
 class Watchers:
     def __init__(self, server: LanguageServer, session: Session, client_name: str) -> None:
-        self.are_proven = False  # to report what other programs change
-        self._patrol: Patrol | None = None
+        self.are_proven = False  # whether the client has been seen to report what other programs change
+        self._poller: PollingWatcher | None = None
+        self._polls_everything = False
+        self._new_trees: set[str] = set()
         self._server = server
         self._session = session
         self._outside: list[str] = []
@@ -36,16 +42,41 @@ class Watchers:
         if watches:
             session.start(self._watch_the_workspace())
         else:
-            self._patrol = Patrol(session)
+            self._poll_everything()
 
     def note_activity(self) -> None:
-        if self._patrol:
-            self._patrol.note_activity()
+        if self._poller:
+            self._poller.note_activity()
 
-    def note_report(self, paths: Iterable[str]) -> None:
-        """An editor knows of changes to its open files without watching, so those prove nothing."""
-        if not self.are_proven and not self._patrol:
-            self.are_proven = any(real_path(path) not in self._session.texts for path in paths)
+    def note_report(self, paths: Collection[str]) -> None:
+        if self._polls_everything:
+            return
+        # An editor knows of changes to its open files without watching, so those prove nothing.
+        self.are_proven = self.are_proven or any(real_path(path) not in self._session.texts for path in paths)
+        if sys.platform == "linux":
+            self._session.start(self._poll_new_trees(paths))
+
+    async def _poll_new_trees(self, paths: Collection[str]) -> None:
+        """inotify watches one folder at a time, and VS Code never watches those that a new folder already holds.
+
+        Asking for a watcher there is of no use: VS Code drops one for a place inside the workspace.
+        """
+        trees = await self._session.compute(
+            lambda: {real_path(one) for one in paths if DISK.entries(one).folders}
+        )
+        if trees:
+            trees |= self._new_trees
+            self._new_trees = {tree for tree in trees if trees.isdisjoint(ancestors(tree))}
+            self._poller = self._poller or PollingWatcher(self._session, self._places_to_poll)
+
+    def _poll_everything(self) -> None:
+        self._polls_everything = True
+        self._poller = self._poller or PollingWatcher(self._session, self._places_to_poll)
+
+    def _places_to_poll(self) -> Changes:
+        places = Changes(self._new_trees.copy(), anywhere=self._polls_everything)
+        self._new_trees = {tree for tree in self._new_trees if DISK.kind(tree) is Kind.FOLDER}
+        return places
 
     def follow_the_index(self) -> None:
         if self._can_watch_outside:
@@ -55,7 +86,7 @@ class Watchers:
         try:
             await self._register("includemap-workspace", [types.FileSystemWatcher("**/*")])
         except JsonRpcException:
-            self._patrol = Patrol(self._session)
+            self._poll_everything()
 
     async def _watch_outside(self) -> None:
         async with self._turn:

@@ -46,7 +46,7 @@ class DeferredEdits:
             except UnreadableError as error:
                 failures.append(f"{index.label(path)}: {error}")
             else:
-                texts[path] = old, rewritten(old, rewrites)
+                texts[path] = old, rewritten(file, old, rewrites)
         root, texts = index.roots[0].path, {path: pair for path, pair in texts.items() if pair[0] != pair[1]}
         while texts:
             try:
