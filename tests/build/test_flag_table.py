@@ -136,9 +136,7 @@ def test_a_flag_that_is_called_harmless_sets_no_macro(name, negated):
     listing = ["--completion=-"] if name == "gcc" else ["--autocomplete=-"]
     listed = subprocess.check_output([compiler, *listing], text=True).split()
     flags = {
-        one
-        for one in listed
-        if re.fullmatch(r"-f[\w+-]*\w", one) and one.startswith("-fno-") == negated
+        one for one in listed if re.fullmatch(r"-f[\w+-]*\w", one) and one.startswith("-fno-") == negated
     }
     options = (GCC.parse([flag])[0] for flag in sorted(flags))
     flags = [one.text for one in options if (one.kind, one.effect) == (Kind.OTHER, Effect.NONE)]

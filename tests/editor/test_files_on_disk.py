@@ -30,7 +30,9 @@ def root(tmp_path_factory):
     write_database(root, includers("trim", "../heavy.h"))
     for folder in ("closed", "opened", "dirty", "skipped", "tidy"):
         write_files(root, includers(folder, f"{folder}.h") | {f"{folder}/{folder}.h": ""})
-    write_files(root, {"closed/parse.y": f"%{{\n{including('closed.h')}%}}\n", "dirty/scan.l": including("dirty.h")})
+    write_files(
+        root, {"closed/parse.y": f"%{{\n{including('closed.h')}%}}\n", "dirty/scan.l": including("dirty.h")}
+    )
     write_files(root, {"closed/CMakeLists.txt": "add_library(closed closed.h)\n"})
     write_files(root, {"twice.cpp": SAVED["latin1"](including("heavy.h") * 2)})
     return root
@@ -126,13 +128,18 @@ def test_applying_a_trim_whose_preview_was_closed(window, root):
     window.shoot("/tmp/writer-trim.png")
     window.toasts.get_by_role("button", name="Apply", exact=True).click()
     # No compiler reads UTF-16, so nothing is proven there.
-    expect_files(root, {name: data for name, data in in_each_form("trim/trim_{}.cpp", "").items() if "utf16" not in name})
+    expect_files(
+        root,
+        {name: data for name, data in in_each_form("trim/trim_{}.cpp", "").items() if "utf16" not in name},
+    )
     expect(window.page.get_by_role("button", name="Trim ready")).to_be_hidden()
 
 
 def test_folders_that_appear_are_watched_at_any_depth(window, root):
     def expect_includers(number):
-        expect(window.page.locator(".codelens-decoration").first).to_contain_text(re.compile(rf"^{number}\sincluders"))
+        expect(window.page.locator(".codelens-decoration").first).to_contain_text(
+            re.compile(rf"^{number}\sincluders")
+        )
 
     deep = "made/at/once/and/deep"
     write_files(root, {"made.h": "#pragma once\n", "made.c": including("made.h")})

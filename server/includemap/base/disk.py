@@ -73,6 +73,15 @@ def real_path(path: str) -> str:
     return DISK.real_path(path if os.path.isabs(path) else os.path.join(os.getcwd(), path))
 
 
+def hard_link_identity(path: str) -> tuple[int, int] | None:
+    """What all the names of a file share. None if it has only one."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if status.st_nlink > 1 else None
+
+
 def _read(path: str, limit: int) -> tuple[bytes, Stamp]:
     try:
         status = os.stat(path)

@@ -111,3 +111,14 @@ def is_config_header(path: str) -> bool:
 def has_generated_name(path: str) -> bool:
     """Whether it is named as moc, rcc, protoc, bison or flex name their output."""
     return _GENERATED_NAME.fullmatch(name_of(path)) is not None
+
+
+# Files that a build writes by the thousand and nothing includes.
+_ARTEFACTS = (
+    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
+    *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
+)
+
+
+def is_artefact(name: str) -> bool:
+    return name.endswith(_ARTEFACTS)

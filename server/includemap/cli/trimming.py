@@ -18,7 +18,6 @@ from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
 from includemap.trim import standalone as alone
 from includemap.trim import trimmer
-from includemap.trim.edits.patch import diff
 from includemap.trim.halt import CannotRunError, Halt, HaltedError
 from includemap.trim.job import Job
 from includemap.trim.outcome import TrimOutcome, complaint_text, headline, kept_text, remarks
@@ -47,10 +46,12 @@ def trim(arguments: Namespace) -> int:
 
 
 def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
-    at_line = _AT_LINE.fullmatch(arguments.paths[0]) if len(arguments.paths) == 1 else None
-    with _job(arguments, index, [at_line[1]] if at_line else arguments.paths, halt) as job:
-        outcome = trimmer.trim(job, arguments.public, int(at_line[2]) if at_line else None)
-    patch = "".join(diff(index.relative(file), *texts) for file, texts in outcome.texts.items())
+    places = [_AT_LINE.fullmatch(one) for one in arguments.paths]
+    if any(places) and not all(places):
+        raise UsageError("give either lines, as FILE:LINE, or files and folders")
+    names = [place[1] for place in places if place] or arguments.paths
+    with _job(arguments, index, names, halt) as job:
+        outcome = trimmer.trim(job, arguments.public, *(int(place[2]) for place in places if place))
     is_applied = False
     try:
         if arguments.apply and outcome.texts and not halt.request.is_set():
@@ -59,7 +60,7 @@ def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
             writer.write(index.roots[0].path, outcome.texts, outcome.basis)
             is_applied = True
     finally:
-        _report(arguments, index, outcome, patch, is_applied)
+        _report(arguments, index, outcome, is_applied)
     return _INTERRUPTED if halt.request.is_set() else 0
 
 
@@ -128,11 +129,11 @@ def _all_or_none(index: Index) -> Iterator[None]:
         raise UsageError(f"nothing was applied. {error.describe(index.label)}") from error
 
 
-def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, patch: str, is_applied: bool) -> None:
+def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, is_applied: bool) -> None:
     if arguments.format == "json":
-        print_json(_as_json(index, outcome) | {"patch": patch, "applied": is_applied})
+        print_json(_as_json(index, outcome) | {"patch": outcome.patch, "applied": is_applied})
     else:
-        print_exactly(patch)
+        print_exactly(outcome.patch)
         for file, line, include, kind, saved in outcome.edits:
             note(f"{index.label(file)}:{line}: {kind} {include}, saving {count(saved, 'line')}")
         for kept in outcome.kept:

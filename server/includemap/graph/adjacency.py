@@ -15,7 +15,7 @@ Neighbours = Mapping[str, Sequence[str]]
 
 
 def reach(
-    neighbours: Neighbours,
+    neighbours: Mapping[str, Iterable[str]],
     starts: Iterable[str],
     avoid: Set[str] = frozenset(),
     within: Set[str] | None = None,

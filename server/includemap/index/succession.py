@@ -1,9 +1,8 @@
 """Makes the next index from the last: decides what a change can affect, and links only that."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
 
 from includemap.base.paths import name_of
 from includemap.index.inputs import Inputs, Named, Survey
@@ -11,13 +10,7 @@ from includemap.index.linker import Linker, ScanOnDisk
 from includemap.index.snapshot import Index
 from includemap.resolve.resolver import Resolver, names_in
 from includemap.scan.file_scan import Scan
-
-
-class Difference(NamedTuple):
-    """How the disk differs from what an index was made of."""
-
-    rewritten: Set[str] = frozenset()  # files whose text may have changed
-    paths: Set[str] = frozenset()  # what came, went, or leads elsewhere
+from includemap.workspace.changes import Difference
 
 
 def can_follow(old: Survey, new: Survey) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
-_HEAD = 2500  # leaves room for a licence above it
-_PAST_INCLUDES = 400
+_BANNER_HEAD = 2500  # leaves room for a licence above it
+_BANNER_PAST_INCLUDES = 400
 _CLUES = (
     "generat",
     " edit",
@@ -38,7 +38,7 @@ _CODE_LINE = re.compile(r'\s*#|(?!\s*\*)[^/]*"')
 
 def has_banner(text: str, includes_end: int) -> bool:
     """It stands above the code, so it is at most a little past the guard and the includes, if there are any."""
-    head = text[: min(_HEAD, includes_end + _PAST_INCLUDES) if includes_end else _HEAD]
+    head = text[: min(_BANNER_HEAD, includes_end + _BANNER_PAST_INCLUDES) if includes_end else _BANNER_HEAD]
     if "#line " in head and _LINE_OF_AN_INPUT.search(head):
         return True
     if not _has_clue(head):

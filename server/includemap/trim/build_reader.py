@@ -4,17 +4,20 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from includemap.base import limits
 from includemap.base.disk import DISK
-from includemap.base.file_source import Contents
+from includemap.base.file_source import Contents, UnreadableError
 from includemap.base.paths import is_under
 from includemap.base.record import Record
+from includemap.base.text import decode
 from includemap.build.command import CompileCommand
 from includemap.build.precompiled import precompiled_headers
 from includemap.build.toolchains import Toolchains
 from includemap.index.snapshot import Index
 from includemap.preprocess.header_search import Memo
 from includemap.preprocess.preprocessor import Preprocessor
-from includemap.trim.source_text import arms_of, code_of, exact_text
+from includemap.scan.lexer import code_of
+from includemap.trim.source_text import arms_of
 
 Draft = Mapping[str, str]  # new texts, by path
 
@@ -23,6 +26,7 @@ class Reading(NamedTuple):
     sizes: dict[str, int]  # the code lines of each file that was read
     includes: list[tuple[str, int, str | None]]  # includer, line and target of each that was taken
     arms: frozenset[tuple[str, int]]  # the workspace's branches that were taken, by place in `arms_of`
+    is_exact: bool = True
 
     @property
     def lines(self) -> int:
@@ -54,12 +58,13 @@ class _MarkingSource(Record):
 
 class BuildReader:
     def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
-        self.texts: Memo[str] = Memo(exact_text)  # as they were when first read
+        self.originals: Memo[bytes] = Memo(_bytes_of)  # as they were when first read
+        self.texts: Memo[str] = Memo(lambda file: decode(self.originals[file]))
         self.code: Memo[str] = Memo(lambda file: code_of(self.texts[file]))
         self.toolchains = toolchains
         self.system_folders: set[str] = set()
         self.source = _MarkingSource(index, self.texts)
-        self._precompiled = precompiled_headers(DISK, commands)
+        self.precompiled = precompiled_headers(DISK, commands)
         self._preprocessor = Preprocessor(self.source, {self.source.marker: "#pragma once"}, toolchains.ask)
         for command in commands:
             self.system_folders.update(map(DISK.real_path, toolchains.of(command).folders))
@@ -67,6 +72,13 @@ class BuildReader:
     def is_system(self, path: str) -> bool:
         """Whether the compiler finds it with no flag."""
         return any(is_under(path, folder) for folder in self.system_folders)
+
+    def source_of_precompiled(self, path: str) -> str | None:
+        """The header that a `.pch` or `.gch` file is made from."""
+        beside = path.rpartition(".")[0]
+        return self.precompiled.get(DISK.real_path(path)) or (
+            DISK.real_path(beside) if DISK.is_file(beside) else None
+        )
 
     def show(self, draft: Draft) -> None:
         """From now on, reads these texts in place of those on the disk."""
@@ -76,7 +88,7 @@ class BuildReader:
 
     def read(self, command: CompileCommand, text: str | None = None) -> Reading:
         """`text` stands in for the unit's."""
-        reading = self._preprocessor.read(command, self.toolchains.of(command), self._precompiled, text)
+        reading = self._preprocessor.read(command, self.toolchains.of(command), self.precompiled, text)
         includes, arms = [], set()
         for includer, line, target in reading.includes():
             is_marked = text is None or includer != command.unit
@@ -87,4 +99,11 @@ class BuildReader:
                 includes.append((includer, line - earlier, target))
         sizes = dict(zip(reading.files, reading.file_lines(), strict=True))
         sizes.pop(self.source.marker, None)
-        return Reading(sizes, includes, frozenset(arms))
+        return Reading(sizes, includes, frozenset(arms), not reading.estimate)
+
+
+def _bytes_of(path: str) -> bytes:
+    try:
+        return DISK.data(path, limits.SOURCE_BYTES)
+    except UnreadableError:
+        return b""  # the compiler will say what is wrong with it

@@ -3,26 +3,23 @@
 import re
 
 from includemap.base.disk import DISK
-from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit, stem
-from includemap.base.paths import is_under
-from includemap.build.installs import installed_paths
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
+from includemap.base.paths import folder_of
+from includemap.build.installs import public_headers
 from includemap.graph.adjacency import reach
 from includemap.preprocess.header_search import Memo
 from includemap.queries.roles import is_generated, is_precompiled, is_umbrella, is_vendored
 from includemap.resolve.inference import is_include_folder
 from includemap.scan.directives import EdgeKind
+from includemap.scan.lexer import DIRECTIVE, find_includes
 from includemap.trim.proposal.wiring import Line, Wiring
-from includemap.trim.source_text import DIRECTIVE
 
-_PLAIN_LINE = re.compile(
-    r'\ufeff?\s*#\s*include\s*[<"]([^>"]+)[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*'
-)
+_AFTER_OPERAND = re.compile(r'[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*')
 _KEEP = re.compile(
     r"IWYU pragma: (?:keep|export|associated)|includemap:[ \t]*ignore(?!\[(?![^\]]*heavy-include))"
 )
 _REGION = re.compile(r"IWYU pragma: (begin|end)_(?:keep|exports)")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_TEST_MARK = re.compile(r"[-_](?:test|tests|unittest)$")
 
 PUBLIC = "it is a public header, whose users may rely on what it includes"
 
@@ -31,7 +28,7 @@ class Exemptions:
     """Each answer is a reason, or empty."""
 
     def __init__(self, wiring: Wiring, spares_public: bool) -> None:
-        self.frozen: dict[str, str] = {}  # the files that a broken unit reads, with that unit
+        self.frozen: dict[str, str] = {}  # the files that no proof can cover, each with the reason
         self._wiring = wiring
         self._index = wiring.index
         self._public = _public_headers(wiring)
@@ -44,7 +41,7 @@ class Exemptions:
     def of_file(self, file: str) -> str:
         """Why it may not be edited at all."""
         if file in self.frozen:
-            return f"{self._index.label(self.frozen[file])} reads it, and fails to compile before any edit"
+            return self.frozen[file]
         return self._of_file[file]
 
     def _find_of_file(self, file: str) -> str:
@@ -70,8 +67,7 @@ class Exemptions:
         if not directive or not line.is_taken or not line.targets:
             return "this build does not take the line"
         lines = wiring.texts[line.file].split("\n")[: line.number]
-        plain = _PLAIN_LINE.fullmatch(lines[-1])
-        if not plain or plain[1] != directive.spelling or directive.request.kind is not EdgeKind.INCLUDE:
+        if directive.request.kind is not EdgeKind.INCLUDE or not _stands_alone(lines[-1], directive.spelling):
             return "it is not a plain #include on a line of its own"
         if _KEEP.search(lines[-1]) or _REGION.findall("\n".join(lines))[-1:] == ["begin"]:
             return "a comment says to keep it"
@@ -87,15 +83,24 @@ class Exemptions:
             return "it includes a precompiled header"
         if is_own_header(line.file, target):
             return "by their names, that is the file's own header, which it implements or tests"
-        if extension(target) not in (*HEADER_EXTENSIONS, "") or is_body_of(target, line.file):
+        scan = self._index.scans.get(target)
+        is_list = line.directive and line.directive.may_be_repeated and scan and not scan.guard_lines()
+        if extension(target) not in (*HEADER_EXTENSIONS, "") or is_body_of(target, line.file) or is_list:
             return "it includes a part of the file, and not a header"
         return (
             "its header asks always to be kept" if "IWYU pragma: always_keep" in wiring.texts[target] else ""
         )
 
 
+def _stands_alone(line: str, spelling: str) -> bool:
+    """Whether deleting the line deletes the include and a comment, and no more."""
+    return line.lstrip().startswith("#") and any(
+        one.spelling == spelling and _AFTER_OPERAND.fullmatch(line, one.end) for one in find_includes(line)
+    )
+
+
 def is_own_header(file: str, header: str) -> bool:
-    is_tested = is_unit(file) and _TEST_MARK.sub("", stem(file)) == stem(header)
+    is_tested = is_unit(file) and (stem(file) == stem(header) or is_test_of(file, header))
     return is_tested or (stem(file).startswith(stem(header)) and is_body_of(file, header))
 
 
@@ -107,16 +112,12 @@ def _has_substance(wiring: Wiring, file: str) -> bool:
 
 
 def _public_headers(wiring: Wiring) -> set[str]:
-    """Those in an `include` folder or that CMake installs, and all that they include."""
+    """Those in an `include` folder or that the project offers to others, and all that they include."""
     index = wiring.index
-    installed = list(installed_paths(DISK, index.survey.all_databases()))
-    headers = (file for file in wiring.files_in(wiring.own) if not is_unit(file))
-    return reach(
-        wiring.edges.forward,
-        [
-            file
-            for file in headers
-            if any(map(is_include_folder, index.relative(file).split("/")[:-1]))
-            or any(is_under(file, path) for path in installed)
-        ],
-    )
+    headers = [file for file in wiring.files_in(wiring.own) if not is_unit(file)]
+    folders = [folder_of(DISK.real_path(path)) for path in index.survey.all_databases()]
+    folders += (command.directory for commands in wiring.readers.values() for command in commands[:1])
+    files = {file for file in index.survey.table.files if not is_vendored(index, file)}
+    public = public_headers(DISK, folders, files, headers)
+    public.update(one for one in headers if any(map(is_include_folder, index.relative(one).split("/")[:-1])))
+    return reach(wiring.edges.forward, public)

@@ -65,7 +65,7 @@ def bench_for(job: Job) -> Iterator[Bench]:
         job.halt.check()
         if extension(command.unit) in HEADER_EXTENSIONS or makes_precompiled(command, flag_values(command)):
             continue
-        if reason := obstacle(command, toolchains.of(command), reader.code[command.unit]):
+        if reason := obstacle(command, reader):
             obstacles[reason].append(job.index.label(command.unit))
         else:
             commands.append(command)

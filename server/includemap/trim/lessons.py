@@ -42,6 +42,16 @@ def culprit(workshop: Workshop, proven: Sequence[Line], new: Sequence[Line], fai
     return suspects[bisect_left(range(len(suspects) - 1), True, key=fails)]
 
 
+def objected_to(workshop: Workshop, proven: Sequence[Line], new: Sequence[Line]) -> tuple[Line, str]:
+    """The first of the new cuts with which there is an objection, and that objection."""
+
+    def objection(last: int) -> str:
+        return workshop.objection(layout_of(workshop.ground, [*proven, *new[: last + 1]]))
+
+    at = bisect_left(range(len(new) - 1), True, key=lambda last: bool(objection(last)))
+    return new[at], objection(at) or "it cannot go together with the other edits"
+
+
 def move_down(workshop: Workshop, layout: Layout, line: Line, failure: Failure) -> bool:
     """Gives the file at fault a need for the line's very header. Gives whether that is news.
 

@@ -49,6 +49,7 @@ class TrimOutcome:
     edits: list[Edit] = field(default_factory=list)  # the largest saving first
     repairs: list[tuple[str, str]] = field(default_factory=list)  # files, each with a line that it gains
     texts: dict[str, Texts] = field(default_factory=dict)  # of the files that change
+    patch: str = ""
     basis: Mapping[str, str] = field(default_factory=dict)  # the texts that the proof rests on
     lines_before: int | None = None  # None if stopped before the build was read
     lines_after: int | None = None

@@ -25,6 +25,7 @@ def kept_for(workshop: Workshop, line: Line, failure: Failure) -> Kept:
     assert line.directive
     check, fault, complaint = failure
     subject = workshop.wiring.index.label(check.file) + (", by itself," if check.header else "")
+    subject += f", with {check.flipped}," if check.flipped else ""
     reason = f"without it, {subject} {fault.value}"
     return Kept(line.file, line.number, line.directive.written, reason, complaint)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from includemap.base.file_kinds import is_unit
 from includemap.base.wording import count, some
+from includemap.trim.edits.patch import diff
 from includemap.trim.outcome import Edit, EditKind, Texts, TrimOutcome
 from includemap.trim.proposal.layout import Layout, Repair
 from includemap.trim.proposal.name_uses import uses_in
@@ -22,6 +23,10 @@ def summarise(workshop: Workshop, layout: Layout, before: int, after: int) -> Tr
             (file, _written(workshop, file, one)) for file in rewrites for one in layout.repairs.get(file, ())
         ],
         texts={file: Texts(texts[file], rewrite.text) for file, rewrite in rewrites.items()},
+        patch="".join(
+            diff(workshop.wiring.index.relative(file), reader.originals[file], rewrite.text)
+            for file, rewrite in rewrites.items()
+        ),
         basis={file: texts[file] for file in sorted(read) if not reader.is_system(file)},
         lines_before=before,
         lines_after=after,
@@ -71,13 +76,13 @@ def _not_proven(workshop: Workshop, layout: Layout) -> Iterator[str]:
     )
     if outside:
         names = some([label(file) for file in outside])
-        yield f"Checked by names only, as this build does not compile them: {count(len(outside), 'file')} ({names})"
+        yield f"Not compiled by this build, and so left with all that they could use: {count(len(outside), 'file')} ({names})"
     branching = [
         label(file)
         for file in touched
         if file in wiring.readers and uses_in(workshop.coverage.halves(file).unbuilt).names
     ]
     if branching:
-        yield f"Checked by names only: the #if branches that this build skips in {count(len(branching), 'file')} ({some(branching)})"
+        yield f"Skipped by this build, and so left with all that they could use: #if branches in {count(len(branching), 'file')} ({some(branching)})"
     if any(map(workshop.exemptions.is_public, touched)):
         yield "Not checked: code outside this workspace that relies on what its public headers included"

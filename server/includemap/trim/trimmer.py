@@ -20,16 +20,17 @@ _LEAST_SHARE = 0.02
 _LEAST_LINES = 20
 # Cuts are proven in batches, which grow while they pass. The first is small, so that a short run has a patch.
 _FIRST_BATCH = 3
-_GROWTH = 4
+_GROWTH = 16
 
 
-def trim(job: Job, edits_public: bool = False, line: int | None = None) -> TrimOutcome:
-    """With `line`, tries just that line of the job's one file, whatever it saves. Raises CannotRunError."""
+def trim(job: Job, edits_public: bool = False, *lines: int | None) -> TrimOutcome:
+    """With a line for each of the job's files, tries just those, whatever they save. Raises CannotRunError."""
+    places = [(file, line) for file, line in zip(job.paths, lines, strict=False) if line is not None]
     try:
         with bench_for(job) as bench:
             search = _Search(job, bench, edits_public)
             try:
-                search.trim_all() if line is None else search.try_line(job.paths[0], line)
+                search.try_lines(places) if places else search.trim_all()
             except HaltedError:
                 return search.outcome
             search.outcome.is_complete = True
@@ -48,6 +49,7 @@ class _Search:
         self._outcome = TrimOutcome(lines_before=self._before, lines_after=self._before)
         self._proven: list[Line] = []
         self._failures: dict[Line, Failure] = {}  # the last that was laid to each line
+        self._objections: dict[Line, Kept] = {}
         self._rejected: set[Line] = set()
         self._spared: list[str] = []
         self._asked: list[Kept] = []
@@ -58,9 +60,9 @@ class _Search:
         tried = [
             kept_for(workshop, line, failure)
             for line, failure in self._failures.items()
-            if line in self._rejected
+            if line in self._rejected and line not in self._objections
         ]
-        outcome.kept = self._asked or tried
+        outcome.kept = self._asked or [*tried, *self._objections.values()]
         outcome.broken = {command.unit: error for command, error in workshop.prover.broken.items()}
         outcome.not_proven = list(dict.fromkeys([*self._bench.caveats, *outcome.not_proven]))
         outcome.spared_public = self._spared
@@ -83,17 +85,21 @@ class _Search:
         self._search(sorted(candidates, key=lambda line: -most_saved(self._ground, line)), floor)
         self._workshop.finds_broken(one for one in self._bench.readings if self._job.covers(one.unit))
 
-    def try_line(self, file: str, number: int) -> None:
-        workshop = self._workshop
-        line = next((one for one in workshop.wiring.lines.get(file, ()) if one.number == number), None)
-        if not line or not line.directive:
-            self._asked.append(Kept(file, number, "", "there is no include on that line"))
-            return
-        if not (reason := workshop.exemptions.of_line(line)):
-            self._search([line], floor=None)
-        self._spare_public([line] if reason == PUBLIC else [])
-        if not self._proven:
-            self._asked.append(why_kept(workshop, line, self._failures.get(line)))
+    def try_lines(self, places: Sequence[tuple[str, int]]) -> None:
+        workshop, lines = self._workshop, []
+        for file, number in dict.fromkeys(places):
+            line = next((one for one in workshop.wiring.lines.get(file, ()) if one.number == number), None)
+            if line and line.directive:
+                lines.append(line)
+            else:
+                self._asked.append(Kept(file, number, "", "there is no include on that line"))
+        reasons = {line: workshop.exemptions.of_line(line) for line in lines}
+        self._spare_public(line for line in lines if reasons[line] == PUBLIC)
+        self._search([line for line in lines if not reasons[line]], floor=None)
+        for line in lines:
+            if line not in self._proven:
+                kept = self._objections.get(line) or why_kept(workshop, line, self._failures.get(line))
+                self._asked.append(kept)
 
     def _spare_public(self, lines: Iterable[Line]) -> None:
         self._spared = sorted({line.file for line in lines})
@@ -135,6 +141,11 @@ class _Search:
         """Either proves the layout, or learns something that keeps it from being planned again."""
         workshop, draft = self._workshop, self._workshop.draft(layout)
         new = [line for line in layout.cuts if line not in self._proven]
+        if workshop.objection(layout):
+            line, objection = lessons.objected_to(workshop, self._proven, new)
+            self._objections[line] = Kept(line.file, line.number, line.written, objection)
+            self._rejected.add(line)
+            return False
         if workshop.finds_broken(workshop.readers(draft)):
             return False
         if failure := workshop.first_failure(draft, workshop.narrowed(layout)):

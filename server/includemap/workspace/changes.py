@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from includemap.base.file_source import Entries, FileSource, Kind
 from includemap.base.paths import ancestors, folder_of, name_of
 from includemap.base.record import Question, Record
-from includemap.index.succession import Difference
 from includemap.workspace.ignores import renew_ignored
 
 _ABOUT_NAMES = (Question.ENTRIES, Question.KIND, Question.ALIAS)
@@ -159,3 +159,10 @@ def _found_as(source: FileSource, path: str) -> _Entry | None:
 def _differing(old: Entries, new: Entries) -> set[str]:
     groups = ((old.files, new.files), (old.folders, new.folders), (old.links, new.links))
     return set().union(*(set(ours).symmetric_difference(theirs) for ours, theirs in groups))
+
+
+class Difference(NamedTuple):
+    """How the disk differs from what an index was made of."""
+
+    rewritten: Set[str] = frozenset()  # files whose text may have changed
+    paths: Set[str] = frozenset()  # what came, went, or leads elsewhere

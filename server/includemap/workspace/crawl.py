@@ -16,11 +16,6 @@ from includemap.doxygen.doxyfile import is_doxyfile
 from includemap.doxygen.outputs import may_be_docs
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", ".cache", "__pycache__", "node_modules"})
-# Files that a build writes by the thousand and nothing includes.
-_ARTEFACTS = (
-    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
-    *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
-)
 ATTRIBUTES_NAME, MODULES_NAME = ".gitattributes", ".gitmodules"
 _LANDMARKS = frozenset(
     {DATABASE_NAME, FLAGS_NAME, "CMakeCache.txt", "CMakeLists.txt", "pyvenv.cfg"}
@@ -32,10 +27,6 @@ _LICENCE = re.compile(
     r"(?:\.(?:txt|md))?"
 )
 _LARGE = 2000  # files
-
-
-def is_artefact(name: str) -> bool:
-    return name.endswith(_ARTEFACTS)
 
 
 def is_licence(name: str) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from includemap.base.disk import DISK
-from includemap.base.file_kinds import is_source
+from includemap.base.file_kinds import is_artefact, is_source
 from includemap.base.file_source import FileSource
 from includemap.base.paths import folder_of, name_of
 from includemap.base.progress import Progress, no_progress
@@ -16,14 +16,14 @@ from includemap.config.settings import Settings
 from includemap.index.inputs import Inputs, Named, Survey
 from includemap.index.linker import ScanOnDisk
 from includemap.index.snapshot import Index
-from includemap.index.succession import Difference, can_follow, next_index
+from includemap.index.succession import can_follow, next_index
 from includemap.resolve.generated import may_generate_a_header
 from includemap.resolve.resolver import Resolver
 from includemap.scan.file_scan import Scan
 from includemap.workspace import cache
 from includemap.workspace.bare_headers import may_be_bare_header
-from includemap.workspace.changes import Changes, Renewal
-from includemap.workspace.crawl import is_artefact, is_landmark
+from includemap.workspace.changes import Changes, Difference, Renewal
+from includemap.workspace.crawl import is_landmark
 from includemap.workspace.options import Options
 from includemap.workspace.scan_store import ScanStore
 from includemap.workspace.surveyor import Surveyed, Surveyor, root_paths

@@ -15,6 +15,9 @@ class Page:
     def insert(self, at: int, lines: list[str]) -> None:
         self._before[at] += (line + self._end for line in lines)
 
+    def inserted(self) -> list[tuple[int, str]]:
+        return [(at, line.strip()) for at, lines in self._before.items() for line in lines]
+
     def is_blank(self, at: int) -> bool:
         return at < len(self.lines) and not self.lines[at].strip()
 

@@ -12,10 +12,10 @@ from includemap.queries.roles import is_umbrella
 from includemap.trim.edits.page import Page
 from includemap.trim.exemptions import is_own_header
 from includemap.trim.proposal.needs import Forward
+from includemap.trim.proposal.plain_code import without_directives
 from includemap.trim.proposal.wiring import Line, Wiring
-from includemap.trim.source_text import DIRECTIVE, arms_of
+from includemap.trim.source_text import arms_of
 
-_BOM = "\ufeff"
 _OPENING = re.compile(r"\s*namespace\s+([\w:]+)\s*\{\s*")
 _FORWARD = re.compile(r"\s*(?:class|struct|union)\s+(\w+)\s*;\s*")
 _SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
@@ -24,6 +24,7 @@ _SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
 class Rewrite(NamedTuple):
     text: str
     proof_text: str  # what is compiled in its place
+    inserted: list[tuple[int, str]]  # each new line, with the old row that it stands before
 
 
 class _Anchor(NamedTuple):
@@ -54,13 +55,13 @@ class Rewriter:
         self._parts_blocks = habits["apart"] >= habits["together"]
 
     def can_add_to(self, file: str) -> bool:
-        return any(line.is_sure for line in self._wiring.lines[file])
+        return any(line.is_sure and line.directive for line in self._wiring.lines[file])
 
     def rewrite(
         self, file: str, cuts: Collection[Line], operands: Sequence[str], forwards: Sequence[Forward]
     ) -> Rewrite:
         text, anchors = self._wiring.texts[file], self._anchors(file)
-        page = Page(text.removeprefix(_BOM), {line.number - 1 for line in cuts})
+        page = Page(text, {line.number - 1 for line in cuts})
         ordered = sorted(operands, key=lambda one: ((_kind(one) == 2) != self._quotes_first, _kind(one), one))
         for _, group in groupby(ordered, _kind):
             self._add_includes(page, anchors, list(group))
@@ -68,14 +69,13 @@ class Rewriter:
             sorted(forwards, key=lambda one: (one.scope, one.word)), lambda one: one.scope
         ):
             self._add_forwards(page, file, anchors, scope, list(own))
-        lead = _BOM if text.startswith(_BOM) else ""
-        return Rewrite(lead + page.text(), lead + page.proof_text())
+        return Rewrite(page.text(), page.proof_text(), page.inserted())
 
     def _anchors(self, file: str) -> list[_Anchor]:
         """The unconditional includes ahead of all code, or else the first."""
         wiring = self._wiring
         start = _first_code(_bare_lines(wiring.code[file]))
-        sure = [line for line in wiring.lines[file] if line.is_sure]
+        sure = [line for line in wiring.lines[file] if line.is_sure and line.directive]
         anchors = []
         for line in [one for one in sure if one.number <= start] or sure[:1]:
             assert line.directive
@@ -122,7 +122,7 @@ class Rewriter:
         if at is None:
             block = [f"{one.keyword} {one.word};" for one in forwards]
             opening, closing = (
-                [f"namespace {name} {{" for name in scope],
+                [f"{'inline ' * (name in forwards[0].inline)}namespace {name} {{" for name in scope],
                 [f"}}  // namespace {name}" for name in scope],
             )
             page.insert(anchors[-1].at + 1, ["", *opening, *block, *closing[::-1]])
@@ -153,7 +153,7 @@ class Rewriter:
 
 
 def _bare_lines(code: str) -> list[str]:
-    return DIRECTIVE.sub(lambda one: "\n" * one[0].count("\n"), code).split("\n")
+    return without_directives(code).split("\n")
 
 
 def _first_code(lines: Sequence[str]) -> int:

@@ -60,7 +60,25 @@ class Speller:
             found = beside[name] or search.quoted[name] if operand[0] == '"' else search.angled[name]
             if not found or found.path not in twins:
                 return False
-        return True
+        if wiring.is_unit(file) or wiring.bit(header) & wiring.system or (operand[0] == '"' and beside[name]):
+            return True
+        return header.removesuffix(name) in self._folders_needed(file)
+
+    def _folders_needed(self, header: str) -> set[str]:
+        """The search folders that whoever includes it must have. Another build may have no others."""
+        wiring = self._wiring
+        return {
+            target.removesuffix(line.directive.spelling)
+            for file in wiring.files_in(wiring.sights[header].sure & wiring.own)
+            for line in wiring.lines[file]
+            for target in line.targets
+            if line.is_sure and line.directive and target != f"{folder_of(file)}/{line.directive.spelling}"
+        } | {
+            target.removesuffix(line.directive.spelling)
+            for line in wiring.lines[header]
+            for target in line.targets
+            if line.is_sure and line.directive and not line.directive.request.quoted
+        }
 
     def _find_searches(self, file: str) -> set[Search]:
         commands = self._wiring.readers[file]

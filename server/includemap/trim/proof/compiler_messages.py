@@ -39,8 +39,9 @@ def complaints(output: str, directory: str, severity: str) -> list[Complaint]:
     return found
 
 
-def first_error(output: str, directory: str, status: int) -> Complaint:
-    if errors := complaints(output, directory, "error"):
-        return errors[0]
+def errors_in(output: str, directory: str, status: int) -> list[Complaint]:
+    """Of a compiler that failed, and so at least one."""
     lines = output.strip().splitlines() or [f"the compiler ended with status {status}"]
-    return Complaint(next((line for line in lines if "error" in line), lines[-1]))
+    return complaints(output, directory, "error") or [
+        Complaint(next((line for line in lines if "error" in line), lines[-1]))
+    ]

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import re
-from collections.abc import Generator, Iterable, MutableMapping
+from collections.abc import Generator, Iterable, Iterator, MutableMapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -12,15 +13,16 @@ from includemap.base.disk import DISK
 from includemap.base.file_source import UnreadableError
 from includemap.base.limits import MEGABYTE
 from includemap.base.paths import join, name_of, slashed
-from includemap.base.programs import ProgramError, run_in_folder
+from includemap.base.programs import Output, ProgramError, run_in_folder
+from includemap.build.command import CompileCommand
 from includemap.build.language import Language, language_of
 from includemap.preprocess.header_search import Memo
 from includemap.trim.build_reader import BuildReader, Draft, Reading
-from includemap.trim.halt import Halt
-from includemap.trim.proof.compiler_messages import Complaint, complaints, first_error
+from includemap.trim.halt import CannotRunError, Halt
+from includemap.trim.proof.compiler_messages import Complaint, complaints, errors_in
 from includemap.trim.proof.machine_code import MachineCode, machine_code
 from includemap.trim.proof.private_copy import PrivateCopy
-from includemap.trim.proof.proof_command import Check, proof_words
+from includemap.trim.proof.proof_command import Check, dependency_words, proof_words, reads_in_place
 from includemap.trim.source_text import as_bytes
 
 # Messages in English, and one value of __DATE__ and __TIME__.
@@ -28,11 +30,20 @@ _ENVIRONMENT = MappingProxyType({"LC_ALL": "C", "LANGUAGE": "C", "SOURCE_DATE_EP
 _OUTPUT_BYTES = 1024 * MEGABYTE
 _DEPENDENCY = re.compile(r"(?:\\ |[^\s])+")
 
+_OUT_OF_RESOURCES = re.compile(
+    r"(?im)^(?! ).*?\b(no space left on device|disk quota exceeded|file too large|input/output error|out of memory"
+    r"|cannot allocate memory|memory exhausted|too many open files|killed signal)"
+)
+
 
 class Verdict(NamedTuple):
-    error: Complaint | None
-    warnings: tuple[Complaint, ...]
-    code: MachineCode
+    errors: tuple[Complaint, ...] = ()
+    warnings: tuple[Complaint, ...] = ()
+    code: MachineCode = MachineCode()
+
+    @property
+    def error(self) -> Complaint | None:
+        return self.errors[0] if self.errors else None
 
 
 class Result(NamedTuple):
@@ -74,12 +85,12 @@ class CompilerPool:
                 self._halt.check()
                 stub = _stub(check.header) if check.header else None
                 reading = self._reader.read(check.command, stub)
-                words = proof_words(check, self._reader.toolchains.of(check.command), self.copy)
+                words = proof_words(check, self._reader, self.copy)
                 key = self._key(check, words, reading, drafted)
                 if known := self._verdicts.get(key) or self._passing.get(key):
                     yield Result(check, reading, known)
                     continue
-                source = self.copy.path_of(check.file)
+                source = check.file if self._is_in_place(check) else self.copy.path_of(check.file)
                 self.copy.catch_up()
                 if len(running) == self._jobs:
                     yield from finished()
@@ -87,6 +98,22 @@ class CompilerPool:
                 running[threads.submit(self._compile, check, words, source, key)] = check, reading
             while running:
                 yield from finished()
+
+    def dependencies(self, commands: Iterable[CompileCommand]) -> dict[CompileCommand, set[str]]:
+        """The files that each unit reads, by its own compiler."""
+
+        def listed(command: CompileCommand, words: list[str]) -> set[str]:
+            self._halt.check()
+            with suppress(ProgramError):
+                return set(self._paths(self._run(words, command.directory).out, command.directory))
+            return set()
+
+        words = {command: dependency_words(command, self._reader) for command in commands}
+        with ThreadPoolExecutor(self._jobs) as threads:
+            return dict(zip(words, threads.map(listed, words, words.values()), strict=True))
+
+    def _is_in_place(self, check: Check) -> bool:
+        return reads_in_place(check.command, self._reader.toolchains.of(check.command))
 
     def _key(self, check: Check, words: list[str], reading: Reading, drafted: dict[str, bytes]) -> bytes:
         command = check.command
@@ -106,7 +133,7 @@ class CompilerPool:
         name = name_of(check.command.unit)  # a header's stub is named so, to be in the unit's language
         with self.copy.scratch({name: _stub(source)} if check.header else {}) as scratch:
             verdict = self._verdict(check, words, f"{scratch}/{name}" if check.header else source, scratch)
-        if verdict.error and not verdict.error.file:
+        if verdict.error and (not verdict.error.file or "internal compiler error" in verdict.error.message):
             self._halt.check()
             self._passing[key] = verdict
         else:
@@ -115,30 +142,45 @@ class CompilerPool:
 
     def _verdict(self, check: Check, words: list[str], source: str, scratch: str) -> Verdict:
         directory, result, dependencies = check.command.directory, f"{scratch}/out.s", f"{scratch}/out.d"
-        words = [*words, "-MD", "-MF", dependencies, "-o", result, source]
+        is_in_place = self._is_in_place(check)
+        modules = [f"-fmodules-cache-path={scratch}/modules"] if is_in_place and "-fmodules" in words else []
         try:
-            status, _, printed = run_in_folder(
-                words, directory, {**os.environ, **_ENVIRONMENT}, self._halt.is_due
+            status, _, printed = self._run(
+                [*words, *modules, "-MD", "-MF", dependencies, "-o", result, source], directory
             )
             output = self.copy.as_original(printed)
+            if status and (shortage := _OUT_OF_RESOURCES.search(output)):
+                raise CannotRunError(f"{words[0]} could not finish: {shortage[1].lower()}")
             if status:
-                return Verdict(first_error(output, directory, status), (), {})
-            if stray := self._stray(_read(dependencies), directory):
-                return Verdict(Complaint(f"it reads {stray} by a way that cannot be led to a copy"), (), {})
+                return Verdict(tuple(errors_in(output, directory, status)))
+            if not is_in_place and (stray := self._stray(_read(dependencies), directory)):
+                return _failed(f"its flags make it read {stray} itself, in place of an edited copy")
             made = "" if check.header else self.copy.as_original(_read(result))
         except ProgramError as error:
-            return Verdict(Complaint(f"{words[0]} {error}"), (), {})
+            return _failed(f"{words[0]} {error}")
         except UnreadableError as error:
-            return Verdict(Complaint(f"the output of {words[0]} was not read: {error}"), (), {})
-        is_assembly = language_of(check.command) is Language.ASSEMBLY
-        code = {name_of(source): _hash(" ".join(made.split()))} if is_assembly else machine_code(made)
-        return Verdict(None, tuple(complaints(output, directory, "warning")), code)
+            return _failed(f"the output of {words[0]} was not read: {error}")
+        if language_of(check.command) is Language.ASSEMBLY:
+            code = MachineCode({name_of(source): _hash(" ".join(made.split()))})
+        else:
+            code = machine_code(made)
+        return Verdict((), tuple(complaints(output, directory, "warning")), code)
+
+    def _run(self, words: list[str], directory: str) -> Output:
+        return run_in_folder(words, directory, {**os.environ, **_ENVIRONMENT}, self._halt.is_due)
 
     def _stray(self, dependencies: str, directory: str) -> str | None:
         """An original that the compiler read in place of its copy, which would prove nothing."""
-        names = (name.replace("\\ ", " ") for name in _DEPENDENCY.findall(dependencies))
-        paths = (self._real[join(directory, slashed(name))] for name in names if self.copy.folder not in name)
-        return next(filter(self.copy.files.__contains__, paths), None)
+        return next(filter(self.copy.files.__contains__, self._paths(dependencies, directory)), None)
+
+    def _paths(self, dependencies: str, directory: str) -> Iterator[str]:
+        """Those in a rule for Make, but for the copy's."""
+        names = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in _DEPENDENCY.findall(dependencies))
+        return (self._real[join(directory, slashed(name))] for name in names if self.copy.folder not in name)
+
+
+def _failed(message: str) -> Verdict:
+    return Verdict((Complaint(message),))
 
 
 def _stub(header: str) -> str:

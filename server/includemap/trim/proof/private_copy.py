@@ -12,14 +12,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from includemap.base.disk import real_path
-from includemap.base.file_source import Kind
+from includemap.base.file_kinds import stem
+from includemap.base.file_source import Kind as FileKind
 from includemap.base.paths import is_absolute, slashed
 from includemap.base.record import Question
+from includemap.base.text import encode
+from includemap.build.precompiled import SUFFIXES
+from includemap.scan.lexer import find_includes
 from includemap.trim.build_reader import BuildReader, Draft
 from includemap.trim.source_text import as_bytes
-
-# Unity builds and precompiled headers name their files by absolute paths.
-_INCLUDE = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*["<])([^">\n]+)')
 
 
 @contextmanager
@@ -54,22 +55,28 @@ class PrivateCopy:
             if old.get(path) != draft.get(path):
                 self._write(path)
 
+    def remapping_flags(self) -> list[str]:
+        """They make Clang read each edited text in place of its original."""
+        pairs = (f"{path};{self._place(path)}" for path in sorted(self._draft))
+        return [word for pair in pairs for word in ("-Xclang", "-remap-file", "-Xclang", pair)]
+
     def catch_up(self) -> None:
         """Adds what the preprocessor has met since the last call."""
         source = self._reader.source
         met = {*source.answers[Question.ALIAS], *source.answers[Question.KIND]} - self._seen
         self._seen |= met
         for path in sorted(met):
-            if self._reader.is_system(path):
+            # A compiler would read a precompiled header in place of the edited text.
+            if self._reader.is_system(path) or _is_precompiled(path):
                 continue
             place = Path(self._place(path))
             if target := source.alias(path):
                 if not os.path.lexists(place) and target.casefold() != path.casefold():
                     place.parent.mkdir(parents=True, exist_ok=True)
                     place.symlink_to(self.path_of(path), source.is_folder(path))
-            elif source.kind(path) is Kind.FOLDER:
+            elif source.kind(path) is FileKind.FOLDER:
                 place.mkdir(parents=True, exist_ok=True)
-            elif source.kind(path) is Kind.FILE and path not in self.files:
+            elif source.kind(path) is FileKind.FILE and path not in self.files:
                 self._write(path)
 
     @contextmanager
@@ -85,13 +92,19 @@ class PrivateCopy:
 
     def _write(self, path: str) -> None:
         text = self._draft[path] if path in self._draft else self._reader.texts[path]
-        text = _INCLUDE.sub(
-            lambda one: one[1] + self.path_of(one[2]) if is_absolute(one[2]) else one[0], text
-        )
+        # Unity builds and precompiled headers name their files by absolute paths.
+        for include in reversed(find_includes(text)):
+            if is_absolute(include.spelling):
+                text = text[: include.start] + self.path_of(include.spelling) + text[include.end :]
         place = Path(self._place(path))
         place.parent.mkdir(parents=True, exist_ok=True)
-        place.write_bytes(as_bytes(text))
+        place.write_bytes(encode(text, self._reader.originals[path]))
         self.files.add(path)
         # GCC takes two files under `#pragma once` for one if their texts and times agree.
         if stamp := self._reader.source.stamp(path):
             os.utime(place, ns=(stamp.modified, stamp.modified))
+
+
+def _is_precompiled(path: str) -> bool:
+    """Such as `a.h.gch`, but not Xcode's `Prefix.pch`, which is a text."""
+    return path.endswith(SUFFIXES) and "." in stem(path)

@@ -1,35 +1,45 @@
-"""A build's command, turned to read the private copy and to write nothing but its result."""
+"""A build's command, changed to read the private copy and to write nothing but its result."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from includemap.base.disk import DISK
 from includemap.build.command import CompileCommand, Dialect
+from includemap.build.flag_table import FORCED_FILES, PRECOMPILED, SEARCH_FOLDERS, Kind, Option
 from includemap.build.flag_values import located
+from includemap.build.flags import options_of
 from includemap.build.language import Language, language_of
 from includemap.build.toolchain import Family, Toolchain
+from includemap.trim.build_reader import BuildReader
 from includemap.trim.proof.private_copy import PrivateCopy
+from includemap.trim.source_text import imports_in, module_of
 
-_DROPPED_WITH_VALUE = re.compile(
-    r"-o|--output|-M[FTQJ]|-include-pch|-dependency-file|--?serialize-diagnostics?(?:-file)?"
-    r"|-dump(?:base|dir|base-ext)|-aux-info|-index-store-path"
-)
 # Outputs, debug data, and instruments that put every declaration or the output's path into the code.
-_DROPPED = re.compile(
-    r"-c|-S|-o(?!bj|pen).+|--output=.*|-M(?:M?D|P|[FTQJ].+)|-Wp,-MM?D,.*|-Wa,.*|-g(?!cc).*|--?save-(?:temps|stats).*"
-    r"|--coverage|-Winvalid-pch|-fno-pch-timestamp|-f(?:lto|fat-lto|whole-program-vtables|virtual-function-elim"
-    r"|sanitize|profile|test-coverage|coverage|dump-|time-|stack-usage|callgraph-info|opt-info|crash-diag"
-    r"|save-optimization|record-|diagnostics-|color-diag|message-length|verbose-asm|pch-|deps-|module-output"
-    r"|(?:file|macro|debug)-prefix-map).*"
+_DROPPED = frozenset(
+    {
+        Kind.INPUT,
+        Kind.ACTION,
+        Kind.OUTPUT,
+        Kind.SIDE_FILE,
+        Kind.TRACE,
+        Kind.PROFILE,
+        Kind.DIAGNOSTIC_FORMAT,
+        Kind.DEBUG_INFO,
+        Kind.LINK,
+        Kind.ASSEMBLER,
+        Kind.LTO,
+        Kind.SANITIZER,
+        *PRECOMPILED,
+    }
 )
-_FOLDER_FLAG = re.compile(
-    r"(-I(?!-$)|-iquote|-isystem(?:-after)?|-cxx-isystem|-idirafter|-iframework|-F|--include-directory(?:-after)?=?)(.*)"
+# These name headers by their own paths, so a copy elsewhere would not be the same header to Clang.
+_NAMING_HEADERS = (
+    "-fmodule-map-file",
+    "-fmodules",
+    "-fimplicit-module-maps",
+    "-fmodule-maps",
+    "-ivfsoverlay",
 )
-_FILE_FLAG = re.compile(r"(-include|-imacros|--include=?)(.*)")
-_HANDS_ON = ("-Xclang", "-Xpreprocessor")
-_OPTIMISING = re.compile(r"-O(?!0$).*")
-_MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+\w[\w.: ]*;")
 _PROVABLE = (Language.C, Language.CXX, Language.OBJECTIVE_C, Language.OBJECTIVE_CXX, Language.ASSEMBLY)
 
 
@@ -38,16 +48,19 @@ class Check(NamedTuple):
 
     command: CompileCommand
     header: str = ""  # if set, this is compiled alone in place of the unit
-    optimised: bool = False  # as the build has it, for code that does not compile at -O0
+    flipped: str = ""  # the flags by which `command` differs from the build's own
 
     @property
     def file(self) -> str:
         return self.header or self.command.unit
 
 
-def obstacle(command: CompileCommand, toolchain: Toolchain, code: str) -> str:
-    """Why a command cannot serve in a proof. Empty if it can. `code` is its unit's."""
-    if _MODULE.search(code):  # compiling it would overwrite the build's own compiled interface
+def obstacle(command: CompileCommand, reader: BuildReader) -> str:
+    """Why a command cannot serve in a proof. Empty if it can."""
+    toolchain, code = reader.toolchains.of(command), reader.code[command.unit]
+    # A compiled module would hide the edits, and making one would overwrite the build's own.
+    is_importer = toolchain.language.is_cxx and imports_in(reader.texts[command.unit], code)
+    if module_of(code) or is_importer or any(one.name == "-fmodule-file" for one in options_of(command)):
         return "C++20 modules are not supported"
     if command.dialect is Dialect.MSVC:
         return "cl and clang-cl are not supported"
@@ -58,54 +71,66 @@ def obstacle(command: CompileCommand, toolchain: Toolchain, code: str) -> str:
     return "only GCC and Clang are supported" if toolchain.family is Family.OTHER else ""
 
 
-def optimises(command: CompileCommand) -> bool:
-    return any(map(_OPTIMISING.fullmatch, command.arguments))
-
-
 def as_proven(command: CompileCommand) -> CompileCommand:
-    """Without the flags that set macros in the build, and that a proof turns off."""
-    kept = (
-        one for one in command.arguments if not (_OPTIMISING.fullmatch(one) or one.startswith("-fsanitize"))
-    )
-    return command._replace(arguments=tuple(kept))
+    """Without the sanitizers, which set macros in the build and are off in a proof."""
+    kept = (word for one in options_of(command) if one.kind is not Kind.SANITIZER for word in one.words)
+    has_any = any(one.kind is Kind.SANITIZER for one in options_of(command))
+    return command._replace(arguments=tuple(kept)) if has_any else command
 
 
-def proof_words(check: Check, toolchain: Toolchain, copy: PrivateCopy) -> list[str]:
+def reads_in_place(command: CompileCommand, toolchain: Toolchain) -> bool:
+    """Whether it must read the original files, with Clang told to take the edited ones' texts from the copy."""
+    names_headers = any(word.startswith(_NAMING_HEADERS) for word in command.arguments)
+    return toolchain.family is Family.CLANG and (names_headers or bool(command.search_path.maps))
+
+
+def proof_words(check: Check, reader: BuildReader, copy: PrivateCopy) -> list[str]:
     """All but the input and the outputs. They are run in the command's own folder."""
     command, language = check.command, language_of(check.command)
-    words = [*command.launcher, command.driver or toolchain.path or "", *_flags(command, copy)]
-    words.append("-fdiagnostics-color=never")
+    toolchain = reader.toolchains.of(command)
+    words = [command.driver or toolchain.path or ""]
+    if reads_in_place(command, toolchain):  # with no launcher, whose cache would not see the edits
+        words += (*_flags(command, reader, None), *copy.remapping_flags())
+    else:
+        words = [*command.launcher, *words, *_flags(command, reader, copy)]
+    # A call of an undeclared function still compiles in C, and may mean something else.
+    strict = [] if language.is_cxx or language is Language.ASSEMBLY else ["-Wimplicit-function-declaration"]
+    words += [*strict, "-fdiagnostics-color=never"]
     if check.header:
-        # With no unit to use them, its static functions and constants would draw warnings.
-        words = [word for word in words if not word.startswith("-Werror")]
-        strict = [] if language.is_cxx else ["-Werror=implicit-function-declaration"]
-        return [*words, *strict, "-fsyntax-only"]
+        return [*words, *(flag.replace("-W", "-Werror=") for flag in strict), "-fsyntax-only"]
     if language is Language.ASSEMBLY:
         return [*words, "-E", "-P"]
-    return [*words, *([] if check.optimised else ["-O0"]), "-g0", "-fno-verbose-asm", "-S"]
+    return [*words, "-g0", "-fno-verbose-asm", "-S"]
 
 
-def _flags(command: CompileCommand, copy: PrivateCopy) -> Iterator[str]:
-    words = iter(command.arguments)
-    for word in words:
-        lead = []
-        if word in _HANDS_ON:
-            lead, word = [word], next(words, "")
-        flag = _FOLDER_FLAG.fullmatch(word) or _FILE_FLAG.fullmatch(word)
-        if _DROPPED_WITH_VALUE.fullmatch(word):
-            _value(words)
-        elif flag:
-            value = flag[2] or _value(words)
-            path = located(command, value)
-            is_path = flag.re is _FOLDER_FLAG or DISK.is_file(path)  # or else the search path finds it
-            yield from (*lead, flag[1].rstrip("="), *lead, copy.path_of(path) if is_path else value)
-        elif not _DROPPED.fullmatch(word) and word != "--" and not _is_unit(command, word):
-            yield from (*lead, word)
+def dependency_words(command: CompileCommand, reader: BuildReader) -> list[str]:
+    """They make the compiler list the files that the unit reads."""
+    driver = command.driver or reader.toolchains.of(command).path or ""
+    return [driver, *_flags(command, reader, None), "-M", "-MG", command.unit]
 
 
-def _value(words: Iterator[str]) -> str:
-    return next((word for word in words if word not in _HANDS_ON), "")
+def _flags(command: CompileCommand, reader: BuildReader, copy: PrivateCopy | None) -> Iterator[str]:
+    """Warnings are compared, so none is hidden, and none stops the compiler."""
+    forced = set(command.search_path.forced)
+    for option in options_of(command):
+        if option.kind is Kind.PRECOMPILED_FILE:
+            header = reader.source_of_precompiled(located(command, option.value))
+            if header and header not in forced:
+                yield from ("-include", copy.path_of(header) if copy else header)
+        elif option.kind in SEARCH_FOLDERS or option.kind in FORCED_FILES:
+            path = _path(command, option, reader)
+            yield from option.with_value(copy.path_of(path) if copy else path) if path else option.words
+        elif option.kind not in _DROPPED and not option.words[-1].startswith(("-Werror", "-Wfatal-errors")):
+            yield from () if option.words == ("-w",) else option.words
 
 
-def _is_unit(command: CompileCommand, word: str) -> bool:
-    return not word.startswith("-") and DISK.real_path(located(command, word)) == command.unit
+def _path(command: CompileCommand, option: Option, reader: BuildReader) -> str | None:
+    """None for a value that the sysroot or the search path resolves."""
+    path = located(command, option.value)
+    if option.kind in SEARCH_FOLDERS:
+        return None if option.value.startswith(("=", "$SYSROOT")) else path
+    if DISK.is_file(path):
+        return path
+    # Meson puts only the precompiled file on the search path.
+    places = (f"{folder}/{option.value}.gch" for folder in command.search_path.order(quoted=True))
+    return next(filter(None, map(reader.precompiled.get, places)), None)

@@ -1,5 +1,7 @@
-"""Decides whether a draft leaves the build as it was."""
+"""Decides whether edited texts leave the build as it was. It knows nothing of how they were proposed."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from enum import Enum
@@ -7,11 +9,14 @@ from typing import NamedTuple
 
 from includemap.base.progress import Progress
 from includemap.build.command import CompileCommand
-from includemap.trim.build_reader import Draft, Reading
+from includemap.trim.build_reader import BuildReader, Draft, Reading
 from includemap.trim.proof.compiler_messages import Complaint
-from includemap.trim.proof.compiler_pool import CompilerPool, Result, Verdict
+from includemap.trim.proof.compiler_pool import CompilerPool, Result
+from includemap.trim.proof.debug_switches import DebugSwitches
 from includemap.trim.proof.machine_code import STREAM_SETUP, differences, readable
-from includemap.trim.proof.proof_command import Check, optimises
+from includemap.trim.proof.proof_command import Check
+
+_TEMPORARY = re.compile(r"\bD\.\d+")  # GCC numbers these by all that it has read
 
 
 class Fault(Enum):
@@ -22,6 +27,7 @@ class Fault(Enum):
     BRANCH = "takes another #if branch"
     CODE = "compiles to other code"
     STREAMS = "no longer sets up the standard streams for its static initialisers"
+    SYMBOL = "may no longer link"
 
 
 class Failure(NamedTuple):
@@ -32,38 +38,59 @@ class Failure(NamedTuple):
 
 class Prover:
     def __init__(
-        self, pool: CompilerPool, readings: Mapping[CompileCommand, Reading], progress: Progress
+        self,
+        reader: BuildReader,
+        pool: CompilerPool,
+        readings: Mapping[CompileCommand, Reading],
+        progress: Progress,
     ) -> None:
         self.broken: dict[CompileCommand, Complaint] = {}  # those that fail before any edit
         self.lines: dict[CompileCommand, int] = {}  # what each unit of the last proof read
         self._pool = pool
         self._readings = readings
         self._progress = progress
-        self._checks: dict[CompileCommand, Check] = {}
-        self._before: dict[Check, Verdict] = {}
+        self._switches = DebugSwitches(reader)
+        self._flipped: dict[CompileCommand, Check] = {}
+        self._before: dict[Check, Result] = {}
         self._suspects: list[Check] = []  # those that have failed, the latest first
 
     def survey(self, commands: Iterable[CompileCommand]) -> bool:
         """Compiles units as they are. Gives whether one turned out to be broken."""
         broken = len(self.broken)
-        pending = [Check(one) for one in commands if one not in self._checks and one not in self.broken]
-        while pending:
-            checks, pending = pending, []
-            for done, (check, _, verdict) in enumerate(self._pool.run(checks, {}), 1):
-                self._progress("Compiling as it is", done, len(checks))
-                if not verdict.error:
-                    self._checks[check.command], self._before[check] = check, verdict
-                elif optimises(check.command) and not check.optimised:
-                    pending.append(check._replace(optimised=True))
-                else:
-                    self.broken[check.command] = verdict.error
+        for result in self._as_they_are(map(Check, commands)):
+            if result.verdict.error:
+                self.broken[result.check.command] = result.verdict.error
         return len(self.broken) > broken
+
+    def _as_they_are(self, checks: Iterable[Check]) -> list[Result]:
+        checks = list(checks)
+        new = [one for one in dict.fromkeys(checks) if one not in self._before]
+        for done, result in enumerate(self._pool.run(new, {}), 1):
+            self._progress("Compiling as it is", done, len(new))
+            self._before[result.check] = result
+        return [self._before[one] for one in checks]
+
+    def _other_configurations(self, units: Iterable[CompileCommand]) -> list[Check]:
+        """For each, the first that compiles. If none does, the last, which may then gain no new error."""
+        units = list(units)
+        ways = {
+            one: self._switches.flipped(one, self._readings[one].sizes)
+            for one in units
+            if one not in self._flipped
+        }
+        while ways:
+            results = self._as_they_are(own.pop(0) for own in ways.values())
+            for unit, result in zip(list(ways), results, strict=True):
+                if not result.verdict.error or not ways[unit]:
+                    self._flipped[unit] = result.check
+                    del ways[unit]
+        return [self._flipped[one] for one in units]
 
     def first_failure(
         self, draft: Draft, units: Collection[CompileCommand], headers: Iterable[Check]
     ) -> Failure | None:
-        """The units must have been surveyed. What is likeliest to fail is tried first."""
-        checks = [*headers, *map(self._checks.__getitem__, units)]
+        """The units must have been surveyed. What is likeliest to fail, or quickest, is tried first."""
+        checks = [*headers, *self._other_configurations(units), *map(Check, units)]
         places = {check: at for at, check in enumerate(self._suspects)}
         checks.sort(key=lambda one: (places.get(one, len(places)), one.file not in draft))
         self.lines = {}
@@ -73,10 +100,8 @@ class Prover:
         return failure
 
     def failure_among(self, checks: Sequence[Check], draft: Draft) -> Failure | None:
-        """A header that did not compile alone before need not do so now."""
-        pending = dict.fromkeys(
-            one for one in checks if one not in self._before or not self._before[one].error
-        )
+        pending = dict.fromkeys(one for one in checks if not self._is_excused(one))
+        lost: dict[Check, frozenset[str]] = {}
         while True:
             failure = None
             with closing(self._pool.run(list(pending), draft)) as results:
@@ -85,31 +110,77 @@ class Prover:
                     self._progress("Proving", len(checks) - len(pending), len(checks))
                     if failure := self._failure(result):
                         break
-            if not failure or not failure.check.header or self._compiled_alone(failure.check):
-                return failure
+                    if not result.check.header:
+                        before = self._before[result.check].verdict.code
+                        lost[result.check] = before.defined - result.verdict.code.defined
+            if not failure:
+                return self._unresolved(lost)
+            self._as_they_are([failure.check])
+            if not self._is_excused(failure.check):
+                return self._in_the_builds_own_flags(failure, draft)
 
-    def _compiled_alone(self, check: Check) -> bool:
-        if check not in self._before:
-            [result] = self._pool.run([check], {})
-            self._before[check] = result.verdict
-        return not self._before[check].error
+    def _is_excused(self, check: Check) -> bool:
+        """A header that did not compile alone before need not do so now."""
+        error = self._before[check].verdict.error if check.header and check in self._before else None
+        return bool(error and error.file)
+
+    def _in_the_builds_own_flags(self, failure: Failure, draft: Draft) -> Failure:
+        """Blames the other configuration only if the build's own passes."""
+        units = [unit for unit, check in self._flipped.items() if check == failure.check]
+        for result in list(self._pool.run(map(Check, units[:1]), draft)):
+            return self._failure(result) or failure
+        return failure
 
     def _failure(self, result: Result) -> Failure | None:
         check, reading, after = result
-        if after.error:
-            return Failure(check, Fault.ERROR, after.error)
         if check.header:
-            return None
-        self.lines[check.command], before = reading.lines, self._before[check]
-        known = {(one.file, one.message) for one in before.warnings}
-        if new := [one for one in after.warnings if (one.file, one.message) not in known]:
-            return Failure(check, Fault.WARNING, new[0])
-        was = self._readings[check.command]
+            return Failure(check, Fault.ERROR, after.error) if after.error else None
+        _, was, before = self._before[check]
+        if error := _new(before.errors, after.errors) or (
+            after.error and not after.error.file and after.error
+        ):
+            return Failure(check, Fault.ERROR, error)
+        if not check.flipped:
+            self.lines[check.command] = reading.lines
+        if warning := _new(before.warnings, after.warnings):
+            return Failure(check, Fault.WARNING, warning)
         if files := [
             file for file, _ in was.arms ^ reading.arms if file in reading.sizes and file in was.sizes
         ]:
             return Failure(check, Fault.BRANCH, Complaint("a macro that it tests has changed", min(files)))
+        if before.error:
+            return None
         changed = differences(before.code, after.code)
         if STREAM_SETUP in changed:
             return Failure(check, Fault.STREAMS, Complaint(""))
-        return Failure(check, Fault.CODE, Complaint(f"in {readable(changed[0])}")) if changed else None
+        if changed:
+            return Failure(check, Fault.CODE, Complaint(f"in {readable(changed[0])}"))
+        if needed := after.code.undefined - before.code.undefined:
+            return Failure(check, Fault.SYMBOL, Complaint(f"it now needs {readable(min(needed))}"))
+        return None
+
+    def _unresolved(self, lost: Mapping[Check, frozenset[str]]) -> Failure | None:
+        """A weak symbol that a unit no longer emits may be the only definition that another object links to.
+
+        The database does not say which objects are linked together, so none may refer to it without a copy.
+        """
+        if not any(lost.values()):
+            return None
+        others = [*map(Check, self._readings), *self._flipped.values()]
+        for other, _, verdict in self._as_they_are(others):
+            for check, symbols in lost.items():
+                if needed := symbols & verdict.code.undefined:
+                    message = f"it defined {readable(min(needed))}, which this file needs"
+                    return Failure(check, Fault.SYMBOL, Complaint(message, other.file))
+        return None
+
+
+def _new(before: Sequence[Complaint], after: Sequence[Complaint]) -> Complaint | None:
+    """One that is given more often than it was. Lines are ignored, as they may have shifted."""
+    known = Counter((one.file, _TEMPORARY.sub("", one.message)) for one in before)
+    for one in after:
+        key = (one.file, _TEMPORARY.sub("", one.message))
+        known[key] -= 1
+        if known[key] < 0:
+            return one
+    return None

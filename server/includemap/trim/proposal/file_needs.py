@@ -9,6 +9,7 @@ from includemap.preprocess.header_search import Memo
 from includemap.trim.proposal.catalogue import Catalogue
 from includemap.trim.proposal.coverage import Coverage
 from includemap.trim.proposal.declarations import Sort
+from includemap.trim.proposal.implicit_uses import ImplicitUses
 from includemap.trim.proposal.name_uses import GLOBAL, Name, Uses, uses_in
 from includemap.trim.proposal.needs import Need
 from includemap.trim.proposal.precautions import Precautions
@@ -16,7 +17,6 @@ from includemap.trim.proposal.suppliers import Suppliers, Wish
 from includemap.trim.proposal.wiring import Wiring
 from includemap.trim.source_text import WORD, tested_in
 
-_ASSERTION = re.compile(r"(?i)\b\w*(?:assert|dcheck)\w*\s*\([^;]*")
 _USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
 
 
@@ -32,7 +32,8 @@ class FileNeeds:
         self._catalogue = catalogue
         self._coverage = coverage
         self._suppliers = Suppliers(wiring, catalogue)
-        self._precautions = Precautions(wiring, catalogue, self._suppliers, coverage)
+        self._implicit = ImplicitUses(wiring, catalogue, self._suppliers, coverage)
+        self._precautions = Precautions(wiring, catalogue, self._suppliers, coverage, self._implicit)
         self._findings: dict[str, _Findings] = {}
         self._using: Memo[set[str]] = Memo(lambda file: set(_USING.findall(wiring.code[file])))
 
@@ -66,7 +67,9 @@ class FileNeeds:
         wiring, precautions = self._wiring, self._precautions
         built, unbuilt = self._coverage.halves(file)
         proven, unproven = uses_in(built), uses_in(unbuilt)
-        wishes, tested = self._wishes(file, proven, unproven), tested_in(wiring.code[file])
+        seen = wiring.files_in(wiring.sights[file].possible & wiring.own)
+        opened = frozenset(proven.opened.union(unproven.opened, *map(self._using.__getitem__, seen)))
+        wishes, tested = self._wishes(file, proven, unproven, opened), tested_in(wiring.code[file])
         unknown = set()
         for target in wiring.edges.forward.get(file, ()):
             beneath = self._found(target)
@@ -82,19 +85,13 @@ class FileNeeds:
         yield from self._for_macros(file, sorted(tested), proven.members | unproven.members, findings)
         # The proof would miss a class that this build's headers only happen to bring.
         yield from precautions.for_results(file, proven.results, is_pinned=False)
-        if unproven.names or unproven.members:
-            yield from precautions.for_unnamed_classes(file, unproven, is_pinned=True)
-            yield from precautions.for_extensions(file, proven.names | unproven.names)
-        if self._coverage.drops_assertions:
-            asserted = uses_in(";".join(_ASSERTION.findall(built)))
-            yield from precautions.for_unnamed_classes(file, asserted, is_pinned=False)
+        yield from precautions.for_skipped_code(file, unproven)
+        yield from self._implicit.needs(file, opened)
         yield from precautions.for_unknown(file, unknown)
-        yield from precautions.for_effects(file) if is_unit(file) else ()
+        yield from precautions.for_effects(file) if wiring.is_unit(file) else ()
 
-    def _wishes(self, file: str, proven: Uses, unproven: Uses) -> list[Wish]:
+    def _wishes(self, file: str, proven: Uses, unproven: Uses, opened: frozenset[str]) -> list[Wish]:
         wiring, inner = self._wiring, self._catalogue.of[file].inner
-        seen = wiring.files_in(wiring.sights[file].possible & wiring.own)
-        opened = frozenset(proven.opened.union(unproven.opened, *map(self._using.__getitem__, seen)))
         uses = uses_in(wiring.code[file]) if proven.names and unproven.names else proven
         # Without its bases a pointer converts to other types, and a header's inline code may be in no proof.
         converted = () if is_unit(file) else uses.passed

@@ -3,6 +3,8 @@
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from includemap.base.file_kinds import is_unit
@@ -44,6 +46,7 @@ class Ground:
         self.may_include = may_include
         self.halt = halt
         self.above: Memo[list[Sequence[str]]] = Memo(self._above)
+        self.system_headers: Memo[int] = Memo(self._system_headers)
         self._ranks = {file: rank for rank, group in enumerate(wiring.groups) for file in group}
         # The wiring joins all units, so each may seem to reach files that it does not pay for.
         self._unpaid: dict[str, list[int]] = {}
@@ -57,6 +60,14 @@ class Ground:
         return sum(
             weight(old & ~new & ~one) - weight(new & ~old & ~one) for one in self._unpaid.get(file, ())
         )
+
+    def _system_headers(self, file: str) -> int:
+        """Those that it may gain. C or assembly may read a header that includes none but under an `#if`."""
+        wiring = self.wiring
+        sure = wiring.files_in(wiring.sights[file].sure & ~wiring.own)
+        if is_unit(file) or any("." not in wiring.system_names.get(one, ".") for one in sure):
+            return wiring.system
+        return wiring.system & reduce(or_, (wiring.sights[one].read for one in sure), 0)
 
     def _above(self, file: str) -> list[Sequence[str]]:
         """The file and those that reach it, included before includer."""
@@ -188,7 +199,7 @@ class Layout:
         if need.forward and not is_unit(file):
             return need.forward
         cut = wiring.bits(target for line in wiring.lines[file] if line in cuts for target in line.targets)
-        allowed = (wiring.sights[file].sure | wiring.system) & ~cut & ~wiring.bit(file)
+        allowed = (wiring.sights[file].sure | ground.system_headers[file]) & ~cut & ~wiring.bit(file)
         homes = (home for home in wiring.files_in(need.homes & allowed) if ground.may_include(file, home))
         return min(homes, key=wiring.weights.__getitem__, default=None)
 

@@ -4,12 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
-from includemap.trim.source_text import DIRECTIVE
+from includemap.scan.lexer import DIRECTIVE
 
 _TOKEN = re.compile(r"[A-Za-z_]\w*+|\d[\w.']*+|::|->|<<|>>|\S")
+# Syntax that needs a standard header, and the name in `std` that stands for it.
+_LIBRARY_SYNTAX = {
+    "typeid": r"\btypeid\b",
+    "new": r"\b(?<!operator )new\s*\(",
+    "strong_ordering": r"<=>",
+    "coroutine_traits": r"co_(?:await|return|yield)\b",
+    "initializer_list": r"(?:for\s*\([^;:]*:|auto\b[\s\w&]*=)\s*\{",
+    "chrono_literals": r"\b\d[\d.']*(?:h|min|[mun]?s)\b",
+    "string_literals": r'""s\b',
+    "string_view_literals": r'""sv\b',
+}
+_NEEDS_THE_LIBRARY = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _LIBRARY_SYNTAX.items()))
+_NAMELESS_PRAGMA = re.compile(r"\s*(?:once|warning|message|comment|GCC|clang|(?:end)?region|mark)\b")
+_LITERAL_SUFFIX = re.compile(r"\b\d[\w.']*?(_\w+)")
 KEYWORDS = frozenset(
     """_Alignas _Alignof _Atomic _Bool _Generic _Noreturn _Pragma _Static_assert _Thread_local alignas alignof and
     asm auto break case catch char char16_t char32_t char8_t class co_await co_return co_yield concept const
@@ -43,14 +56,16 @@ class Uses:
     called: set[str] = field(default_factory=set)
     results: set[str] = field(default_factory=set)  # functions whose result is reached into, as by `f()->x`
     members: set[str] = field(default_factory=set)  # after `.` or `->`
-    deletes: bool = False
     opened: set[str] = field(default_factory=set)  # namespaces that it enters or uses
+    using: set[str] = field(default_factory=set)  # those of its using-directives
 
 
 def uses_in(code: str) -> Uses:
-    code = DIRECTIVE.sub(lambda one: one[2] if one[1] in ("define", "pragma") else "", code)
+    code = DIRECTIVE.sub(lambda one: one[2] if _holds_code(one) else "", code)
     tokens = ["", "", *_TOKEN.findall(code), "", "", "", ""]
-    uses = Uses(deletes=any(one == "delete" and after != ";" for one, after in pairwise(tokens)))
+    uses = Uses()
+    uses.names.update(Name("std", str(one.lastgroup)) for one in _NEEDS_THE_LIBRARY.finditer(code))
+    uses.names.update(Name("", suffix) for suffix in _LITERAL_SUFFIX.findall(code))
     uses.results.update(_results(tokens))
     followed: set[str] = set()  # variables whose object is reached
     passed: set[tuple[str, str]] = set()  # variables, each with the token before its bracket or comma
@@ -67,6 +82,7 @@ def uses_in(code: str) -> Uses:
             continue
         if before == "namespace":
             uses.opened.add(word)
+            uses.using.update([word] if tokens[at - 2] == "using" else ())
         name = Name(_qualifier(tokens[at - 2]) if before == "::" else "", word)
         uses.names.add(name)
         if after == "(":
@@ -82,6 +98,10 @@ def uses_in(code: str) -> Uses:
     given = {variable for variable, taker in passed if taker not in types}  # `member(p)` only keeps it
     uses.passed.update(word for word, variable in pointers if variable in given)
     return uses
+
+
+def _holds_code(directive: re.Match[str]) -> bool:
+    return directive[1] == "define" or (directive[1] == "pragma" and not _NAMELESS_PRAGMA.match(directive[2]))
 
 
 def _results(tokens: list[str]) -> Iterator[str]:

@@ -12,6 +12,7 @@ class Forward(NamedTuple):
     scope: tuple[str, ...]
     keyword: str
     word: str
+    inline: frozenset[str] = frozenset()  # the inline namespaces in `scope`
 
 
 @dataclass(frozen=True, slots=True)

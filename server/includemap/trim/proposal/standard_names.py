@@ -1,7 +1,7 @@
 """The header that the C++ standard gives for a name in `std`.
 
 Only names that a library may declare in a file which several of its headers share are listed.
-For any other, the library's own files tell.
+For any other, the library's own files tell. `new` and `typeid` stand for the syntax that needs their headers.
 """
 
 _NAMES = {
@@ -18,8 +18,10 @@ _NAMES = {
         memory_order_acq_rel memory_order_acquire memory_order_relaxed memory_order_release
         memory_order_seq_cst""",
     "chrono": "chrono chrono_literals",
+    "compare": "partial_ordering strong_ordering weak_ordering",
     "complex": "complex",
     "condition_variable": "condition_variable condition_variable_any cv_status",
+    "coroutine": "coroutine_handle coroutine_traits suspend_always suspend_never",
     "cstddef": "byte max_align_t nullptr_t ptrdiff_t size_t",
     "deque": "deque",
     "exception": "current_exception exception exception_ptr make_exception_ptr rethrow_exception terminate",
@@ -45,7 +47,7 @@ _NAMES = {
         destroy_at dynamic_pointer_cast enable_shared_from_this make_shared make_unique pointer_traits
         shared_ptr static_pointer_cast uninitialized_copy uninitialized_fill unique_ptr weak_ptr""",
     "mutex": "adopt_lock call_once defer_lock lock_guard mutex once_flag recursive_mutex scoped_lock unique_lock",
-    "new": "bad_alloc launder nothrow",
+    "new": "bad_alloc launder new nothrow",
     "numeric": "accumulate adjacent_difference gcd inner_product iota lcm partial_sum reduce",
     "optional": "make_optional nullopt optional",
     "ostream": "basic_ostream endl ends flush ostream wostream",
@@ -65,11 +67,11 @@ _NAMES = {
     "streambuf": "basic_streambuf streambuf",
     "string": """basic_string char_traits getline stod stof stoi stol stoll stoul stoull string string_literals
         to_string u16string u32string wstring""",
-    "string_view": "basic_string_view string_view wstring_view",
+    "string_view": "basic_string_view string_view string_view_literals wstring_view",
     "system_error": "errc error_category error_code generic_category system_category system_error",
     "thread": "jthread this_thread thread",
     "tuple": "apply forward_as_tuple ignore make_tuple tie tuple",
-    "typeinfo": "bad_cast type_info",
+    "typeinfo": "bad_cast type_info typeid",
     "unordered_map": "unordered_map unordered_multimap",
     "unordered_set": "unordered_multiset unordered_set",
     "utility": """as_const declval exchange forward in_place index_sequence integer_sequence make_index_sequence

@@ -10,8 +10,10 @@ from includemap.trim.proposal.catalogue import Catalogue, Entry, is_iso
 from includemap.trim.proposal.declarations import Sort
 from includemap.trim.proposal.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
 from includemap.trim.proposal.needs import Forward, Need
+from includemap.trim.proposal.plain_code import without_directives
 from includemap.trim.proposal.standard_names import IMPLIED_BY, STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.trim.proposal.wiring import Level, Wiring
+from includemap.trim.source_text import WORD, arms_of
 
 _CODE_SORTS = (Sort.CLASS, Sort.FORWARD, Sort.MACRO, Sort.OTHER, Sort.COMPLETION)
 
@@ -30,6 +32,7 @@ class Suppliers:
         self._wiring = wiring
         self._catalogue = catalogue
         self._beyond: Memo[int] = Memo(self._find_beyond)  # what each file's conditional includes lead to
+        self._unconditional: Memo[set[str]] = Memo(self._find_unconditional)
 
     def visible(self, file: str, word: str, *sorts: Sort) -> list[Entry]:
         entries = self._catalogue.entries(word, self._wiring.sights[file].possible)
@@ -90,14 +93,23 @@ class Suppliers:
             for one in entries:
                 yield from self.for_file(file, one.file, wish.is_pinned, word)
             return
-        _, _, scope, keyword = entries[0].declaration
-        forward = Forward(scope, keyword, word) if keyword else None
+        _, _, scope, keyword, inline = entries[0].declaration
+        is_plain = all(one.declaration.keyword for one in entries) and word in self._unconditional[file]
+        forward = Forward(scope, keyword, word, inline) if is_plain else None
         seen = providers | (wiring.bit(forward) if forward else 0)
         if forward and not is_unit(file):
             yield Need(Level.SURE, seen, 0, forward, wish.is_pinned, word)
         else:
             classes = wiring.bits(one.file for one in entries if one.declaration.sort is Sort.CLASS)
             yield Need(Level.SURE, seen, classes & sure or providers, None, wish.is_pinned, word)
+
+    def _find_unconditional(self, file: str) -> set[str]:
+        """The words outside every `#if`. A new declaration stands there, where C or assembly may read it too."""
+        code, scan = self._wiring.code[file], self._wiring.index.scans.get(file)
+        lines = without_directives(code).split("\n")
+        for arm in arms_of(code)[bool(scan and scan.guard) :]:
+            lines[arm.start : arm.end] = [""] * (arm.end - arm.start)
+        return set(WORD.findall("\n".join(lines)))
 
     def for_file(self, file: str, other: str, is_pinned: bool, word: str) -> Iterator[Need]:
         wiring = self._wiring
@@ -152,7 +164,7 @@ class Suppliers:
         for declarer in wiring.files_in(declarers):
             doors |= self._catalogue.doors(declarer)
         if doors & sight.sure:
-            yield Need(Level.SURE, doors, doors & sight.sure, None, wish.is_pinned, word)
+            yield Need(Level.SURE, doors, self._narrowest(doors & sight.sure), None, wish.is_pinned, word)
             return
         homes = wiring.bits(one for one in wiring.files_in(doors) if is_iso(wiring.system_names.get(one, "")))
         if not homes:
@@ -165,6 +177,20 @@ class Suppliers:
             yield from () if homes else self._for_carriers(file, declarers, wish.is_pinned, word)
         level = Level.READ if declarers & sight.read else Level.POSSIBLE
         yield Need(level, declarers, homes & sight.possible, None, wish.is_pinned, word)
+
+    def _narrowest(self, headers: int) -> int:
+        """Without a library's umbrella, if a header that it only repeats is among them."""
+        wiring = self._wiring
+        files = wiring.files_in(headers)
+        beneath = {one: wiring.sights[one].read & ~wiring.bit(one) for one in files}
+        return wiring.bits(
+            one
+            for one in files
+            if one in wiring.system_names
+            or not any(
+                beneath[other] != beneath[one] and not beneath[other] & ~beneath[one] for other in files
+            )
+        )
 
 
 def _defining(entries: list[Entry]) -> int:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from includemap.base.bits import positions
-from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of
+from includemap.base.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit
 from includemap.base.paths import is_under
 from includemap.build.command import CompileCommand
 from includemap.graph.adjacency import Adjacency
@@ -18,8 +18,9 @@ from includemap.queries.roles import is_maintained
 from includemap.resolve.standard_headers import STANDARD
 from includemap.scan.directives import Directive, EdgeKind
 from includemap.trim.build_reader import BuildReader, Reading
-from includemap.trim.proposal.bystanders import bystanders
+from includemap.trim.proposal.bystanders import bystanders, meanings
 from includemap.trim.proposal.standard_names import STANDARD_HEADER_OF
+from includemap.trim.source_text import imports_in, module_of
 
 _ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
 _STANDARD_NAME = re.compile(r"\bstd::(\w+)")
@@ -63,6 +64,10 @@ class Line:
     def number(self) -> int:
         return self.directive.line if self.directive else 0
 
+    @property
+    def written(self) -> str:
+        return self.directive.written if self.directive else ""
+
 
 class Wiring:
     def __init__(self, index: Index, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> None:
@@ -88,6 +93,7 @@ class Wiring:
         for file, (headers, spellings) in others.items():
             standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
             self.lines[file] = [Line(file, (*headers, *standard), is_sure=True)]
+        self._add_imports()
         edges = {
             file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
         }
@@ -110,6 +116,11 @@ class Wiring:
     def bits(self, files: Iterable[str]) -> int:
         return sum(map(self.bit, set(files)))
 
+    def is_unit(self, file: str) -> bool:
+        """By its name, or because nothing includes it, as with a grammar or a linker script."""
+        is_included = self.edges.backward.get(file) or extension(file) in (*HEADER_EXTENSIONS, "")
+        return is_unit(file) or not is_included
+
     def named(self, *headers: str) -> int:
         """The files of some standard headers."""
         return self.bits(file for header in headers for file in self.standard.get(header, ()))
@@ -123,6 +134,22 @@ class Wiring:
 
     def bare_sight(self, file: str) -> Sight:
         return Sight(*[self.bit(file)] * 3)
+
+    def _add_imports(self) -> None:
+        """A C++20 import gives a file what an include of the header, or of the module's units, would."""
+        files = self.files_in(self.everything & ~self.system)
+        files = [file for file in files if "import" in self.texts[file] or "module" in self.texts[file]]
+        modules: dict[str, list[str]] = defaultdict(list)
+        for file in files:
+            modules[module_of(self.code[file])].append(file)
+        modules.pop("", None)
+        for file in files:
+            targets = list(modules.get(module_of(self.code[file]), ()))
+            for name in imports_in(self.texts[file], self.code[file]):
+                is_header = name[0] in '"<'
+                targets += meanings(self.index, file, name[1:-1]) if is_header else modules.get(name, ())
+            if known := tuple(one for one in targets if one in self._places and one != file):
+                self.lines[file].append(Line(file, known, is_sure=True))
 
     def _taken(self, readings: Iterable[Reading]) -> dict[str, dict[int, set[str]]]:
         includes: set[tuple[str, int, str | None]] = set()
@@ -144,7 +171,7 @@ class Wiring:
         text = "".join(f"#include <{header}>\n" for header in sorted(headers))
         for command in readings:
             if reader.toolchains.of(command).language.is_cxx:
-                sizes, includes, arms = reader.read(command, text)
+                sizes, includes, arms, _ = reader.read(command, text)
                 del sizes[command.unit]
                 return [Reading(sizes, [one for one in includes if one[0] != command.unit], arms)]
         return []

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from includemap.base import limits
+from includemap.base.file_kinds import is_artefact
 from includemap.base.file_source import FileSource, UnreadableError
 from includemap.base.record import Answers, Record
 from includemap.build.command import CompileCommand
@@ -22,7 +23,6 @@ from includemap.preprocess.reading import UnitReading
 from includemap.preprocess.steps import Outline
 from includemap.workspace import cache
 from includemap.workspace.changes import Changes, Renewal
-from includemap.workspace.crawl import is_artefact
 from includemap.workspace.pricing.unit_worker import Errand, read_unit
 from includemap.workspace.workers import Workers
 
