@@ -23,7 +23,7 @@ if __name__ == "__main__":
     _restore_environment()
     # As `workers.py` passes it. Importing that name would cost every start some milliseconds.
     if sys.argv[1:] == ["--worker"]:
-        from includemap.workspace.worker import work
+        from includemap.vfs.worker import work
 
         work()
     else:

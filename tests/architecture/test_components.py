@@ -7,7 +7,7 @@ import tomllib
 import networkx
 import pytest
 
-from includemap.graph.tangles import tangles_in, to_blame
+from includemap.index.cycles import tangles_in, to_blame
 from support.projects import cli, cli_json, write, write_files
 
 FOLDERS = [

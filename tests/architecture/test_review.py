@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from includemap.base.repository import Repository
+from includemap.vfs.repository import Repository
 from support.histories import commit, git
 from support.projects import cli, cli_json, database, needs_gxx, write, write_files
 

@@ -14,11 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from includemap.build.trust import Trust
+from includemap.cost.evaluation import commands_of
 from includemap.features.costliest import costliest
-from includemap.index.unit_graph import UnitGraph, UnitSavings
+from includemap.index.build_costs import UnitGraph, UnitSavings
+from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.pricing.appraisal import Appraisal
-from includemap.workspace.pricing.build_evaluation import commands_of
 from support.compilers import code_lines, entered, preprocessed
 
 SIZED = 100  # units whose lines are counted
@@ -107,9 +107,9 @@ def compare_savings(compiler, readings, lines):
 
 def main(root):
     indexer = Indexer([root])
-    appraisal = Appraisal(indexer, indexer.load(), Trust((root,)))
-    index = appraisal.priced()
-    readings = dict(zip(commands_of(index), appraisal.readings(), strict=True))
+    batch_costs = BatchCosts(indexer, indexer.load(), Trust((root,)))
+    index = batch_costs.priced()
+    readings = dict(zip(commands_of(index), batch_costs.readings(), strict=True))
     with tempfile.TemporaryDirectory() as stubs:
         compiler = Compiler(stubs)
         compare_files(compiler, readings)

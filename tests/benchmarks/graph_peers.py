@@ -7,7 +7,7 @@ import time
 
 import networkx
 
-from includemap.graph.adjacency import Adjacency, reach
+from includemap.index.graph import Adjacency, reach
 from includemap.workspace.indexer import Indexer
 
 

@@ -6,9 +6,8 @@ import subprocess
 import psutil
 import pytest
 
-from includemap.build.language import Language
-from includemap.build.toolchain import Feature
-from includemap.build.toolchains import Toolchains
+from includemap.build.command import Language
+from includemap.build.toolchain import Feature, Toolchains
 from includemap.build.trust import Trust
 from support.client import Client
 from support.compilers import command, installed, read
@@ -135,7 +134,7 @@ def test_cl_is_not_run_and_include_gives_its_folders(root, tools, monkeypatch):
     text = "#if _MSVC_LANG == 201703 && defined _MSC_VER && !defined __GNUC__\n#include <sdk.h>\n#endif\n"
     write_files(root, {"sdk/sdk.h": "int a;", "a.cpp": text})
     reading = read(root, "cl.exe /std:c++17 a.cpp", asking=guarded(root, "*"))
-    assert (reading.lines, reading.is_system(1), len(reading.doubts), runs()) == (1, True, 1, [])
+    assert (reading.lines, reading.is_system(1), len(reading.estimate_reasons), runs()) == (1, True, 1, [])
 
 
 @pytest.mark.parametrize(

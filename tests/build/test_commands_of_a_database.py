@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from includemap.base.disk import DISK
 from includemap.build.database import read_database
-from includemap.build.drivers import split_command
+from includemap.build.flags import split_command
+from includemap.vfs.disk import DISK
 from support.compilers import installed
 from support.projects import cli, cli_json, write_files
 

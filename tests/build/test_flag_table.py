@@ -8,12 +8,11 @@ import subprocess
 
 import pytest
 
-from includemap.base.disk import DISK
-from includemap.build.drivers import GCC, MSVC
 from includemap.build.flag_table import GCC_ROWS, MSVC_ROWS, Effect, Kind
-from includemap.build.flags import FlagReader, options_of
-from includemap.build.toolchains import Toolchains
+from includemap.build.flags import GCC, MSVC, FlagReader, options_of
+from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
+from includemap.vfs.disk import DISK
 from support.compilers import code_lines, command, installed, preprocessed, read
 from support.projects import write_files
 
@@ -180,7 +179,7 @@ def test_ordinary_commands_are_exact(root, line):
     if "-mcmodel=kernel" in line and "#define __x86_64__ 1" not in macros(installed("gcc"), [])[0]:
         pytest.skip("needs a GCC for x86-64")
     write_files(root, {"a.cpp": "int a;\n"})
-    assert read(root, f"{installed(name)} {flags} -c a.cpp").doubts == ()
+    assert read(root, f"{installed(name)} {flags} -c a.cpp").estimate_reasons == ()
 
 
 FILES = {
@@ -257,7 +256,9 @@ def test_a_flag_of_unknown_effect_is_named(root, flags, hides_headers):
     line, text = f"{installed('clang')} {flags} a.c", " ".join(shlex.split(flags))
     one = command(root, line)
     assert (one.unknown_flags, one.search_path.not_understood) == ((text,), (text,) * hides_headers)
-    assert [doubt.message() for doubt in read(root, line).doubts] == [f"the effect of {text} is not known"]
+    assert [reason.message() for reason in read(root, line).estimate_reasons] == [
+        f"the effect of {text} is not known"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from includemap.base.disk import DISK
 from includemap.build.times import header_times, unit_times
-from includemap.workspace.pricing.time_store import TimeStore
+from includemap.cost.evaluation import TimeStore
+from includemap.vfs.disk import DISK
 from support.compilers import command, installed
 from support.projects import write_files
 

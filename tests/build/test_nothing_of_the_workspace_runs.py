@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from includemap.build.toolchains import Toolchains
+from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
-from includemap.lsp.preferences import Preferences
+from includemap.lsp.app import Preferences
 from support.compilers import command, installed, read, truth
 from support.projects import write_files
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from includemap.base.file_kinds import is_unit
 from includemap.lsp.uris import path_of
-from includemap.workspace.workers import WORKER_FLAG
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.workers import WORKER_FLAG
 from support.client import Client
 from support.corpora import EXAMPLE, REPOSITORY
 from support.histories import commit

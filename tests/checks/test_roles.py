@@ -2,8 +2,8 @@
 
 import pytest
 
-from includemap.queries.roles import is_umbrella
-from includemap.workspace.changes import Changes
+from includemap.index.roles import is_umbrella
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.projects import database, findings, load, write_files
 

@@ -9,7 +9,7 @@ from includemap.config.codes import DEFAULT_SEVERITIES
 from includemap.config.globs import Globs
 from includemap.config.settings import KEYS, parse_settings
 from includemap.config.toml_table import SettingsError
-from includemap.workspace.changes import Changes
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.projects import assert_marked, findings, load, write, write_files
 

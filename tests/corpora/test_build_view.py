@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from includemap.base.disk import DISK
 from includemap.build.database import read_database
-from includemap.preprocess.preprocessor import Preprocessor
+from includemap.cpp.preprocessor import Preprocessor
+from includemap.vfs.disk import DISK
 from support.compilers import installed, toolchains, truth
 from support.corpora import unpack
 
@@ -30,7 +30,7 @@ def hold_against_the_compiler(commands, count):
     preprocessor, compared = Preprocessor(DISK, ask=toolchains().ask), 0
     for one in random.Random(0).sample(commands, count):
         reading, expected = preprocessor.read(one, toolchains().of(one)), truth(one)
-        assert reading.estimate == (expected is None), (one.unit, reading.doubts)
+        assert reading.estimate == (expected is None), (one.unit, reading.estimate_reasons)
         if expected:
             assert list(reading.files) == expected.files
             assert reading.lines == pytest.approx(expected.lines, rel=0.1), one.unit

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from includemap.doxygen import areas
-from includemap.doxygen.areas import areas_of, parse_map
+from includemap.doxygen import map_reader
+from includemap.doxygen.map_reader import areas_of, parse_map
 from includemap.doxygen.markup import parse_html
 from support.corpora import EXAMPLE
 
@@ -38,7 +38,7 @@ def test_with_any_brief_and_any_insertion(seed):
 def test_an_area_that_was_seen_is_not_parsed_again(monkeypatch):
     parsed = []
     first = list(map(cut_out, MAPS))
-    monkeypatch.setattr(areas, "parse_html", lambda text: parsed.append(text) or parse_html(text))
+    monkeypatch.setattr(map_reader, "parse_html", lambda text: parsed.append(text) or parse_html(text))
     assert list(map(cut_out, MAPS)) == first
     assert len(parsed) == len(MAPS) > 10
     assert "<area" not in "".join(parsed)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from includemap.doxygen.proof import proven_edges
+from includemap.doxygen.map_reader import proven_edges
 from support.projects import doxygen, edges, load, needs_doxygen, write_files
 
 

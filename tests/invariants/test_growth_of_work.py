@@ -4,16 +4,16 @@ import sys
 
 import pytest
 
-from includemap.base.disk import DISK
-from includemap.build.precompiled import precompiled_headers
-from includemap.build.toolchains import Toolchains
+from includemap.build.database import precompiled_headers
+from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
+from includemap.cpp.preprocessor import Preprocessor
+from includemap.cpp.scanner import scan
 from includemap.features.hover import hover
-from includemap.index.unit_graph import UnitGraph, UnitSavings
-from includemap.preprocess.preprocessor import Preprocessor
-from includemap.scan.scanner import scan
+from includemap.index.build_costs import UnitGraph, UnitSavings
+from includemap.vfs.disk import DISK
+from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.pricing.appraisal import Appraisal
 from support.compilers import command
 from support.projects import cli, write_files
 from support.shapes import outside_folders, ring, shared_guard, umbrella
@@ -67,7 +67,7 @@ def test_a_hover_after_an_edit_copies_no_table_of_all_files(root, monkeypatch):
     index = indexer.with_buffers(indexer.load(), {file: scan('#include "h1.h"\n')})
     assert not isinstance(index.scans, dict)  # the edit is laid over the old table
     monkeypatch.setattr(type(index.scans), "copy", lambda _: pytest.fail("a table was copied"))
-    index = Appraisal(indexer, index, Trust()).priced([file])
+    index = BatchCosts(indexer, index, Trust()).priced([file])
     assert hover(index, file, 1).title == "h1.h"
 
 

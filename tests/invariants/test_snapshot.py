@@ -11,6 +11,8 @@ import pytest
 
 from includemap.checks.runner import check_workspace, fixes_for
 from includemap.config.globs import Globs
+from includemap.cost.wording import build_caveats
+from includemap.cpp.scanner import scan
 from includemap.features import includers, lenses
 from includemap.features.costliest import costliest
 from includemap.features.diff import diff_with_sources
@@ -22,13 +24,11 @@ from includemap.features.hover import hover
 from includemap.features.impact import Change, impact_of
 from includemap.features.neighbourhood import neighbourhood
 from includemap.features.orphans import orphans_in
-from includemap.features.rename import plan_rename
 from includemap.features.why import reached_headers, why, why_in_build
+from includemap.index.components import architecture_of
 from includemap.index.snapshot import Index
-from includemap.queries.caveats import build_caveats
-from includemap.queries.components import architecture_of
-from includemap.scan.scanner import scan
-from includemap.workspace.changes import Changes
+from includemap.refactor.rename import plan_rename
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.changer import Changer
 from support.corpora import EXAMPLE

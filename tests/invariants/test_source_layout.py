@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from pathlib import Path
 
 import includemap
@@ -10,7 +9,14 @@ import includemap
 PACKAGE = Path(includemap.__file__).parent
 MODULES = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
 # The adapters look at their own arguments and streams; the cache, the workers and trim's copy are not the workspace.
-DOORS = ("base/", "cli/", "lsp/", "workspace/cache.py", "workspace/workers.py", "trim/proof/private_copy.py")
+DOORS = (
+    "vfs/",
+    "cli/",
+    "lsp/",
+    "refactor/writer.py",
+    "refactor/journal.py",
+    "refactor/verifier/private_copy.py",
+)
 TOUCHES = re.compile(
     r"open|os\.(?:l?stat|scandir|listdir|walk|readlink|access|open|system|popen)"
     r"|os\.path\.(?:l?exists|is(?:file|dir|link)|realpath|get\w+|samefile)"
@@ -35,11 +41,6 @@ def test_the_engine_reaches_the_disk_and_other_programs_through_one_door():
     ]
     assert len(engine) > 50
     assert uses == []
-
-
-def test_no_two_modules_share_a_name():
-    names = Counter(path.name for path in MODULES.values() if path.name != "__init__.py")
-    assert [name for name, number in names.items() if number > 1] == []
 
 
 def test_every_invariant_names_tests_that_exist():

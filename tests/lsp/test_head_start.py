@@ -9,11 +9,10 @@ import time
 
 import pytest
 
-from includemap.base.progress import no_progress
 from includemap.lsp.server import head_start_for
-from includemap.workspace.changes import Changes
-from includemap.workspace.head_start import HeadStart
-from includemap.workspace.indexer import Indexer
+from includemap.vfs.changes import Changes
+from includemap.vfs.messages import no_progress
+from includemap.workspace.indexer import HeadStart, Indexer
 from includemap.workspace.session import Session
 from support.client import SERVER, Client, uri
 from support.projects import write_files

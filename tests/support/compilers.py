@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import pytest
 
-from includemap.base.disk import DISK
+from includemap.build.database import precompiled_headers
 from includemap.build.flags import FlagReader
-from includemap.build.precompiled import precompiled_headers
-from includemap.build.toolchains import Toolchains
+from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
-from includemap.preprocess.preprocessor import Preprocessor
+from includemap.cpp.preprocessor import Preprocessor
+from includemap.vfs.disk import DISK
 
 _ENTERED = re.compile(r'(?m)^# \d+ "([^<].*)" 1')
 _CODE_LINE = re.compile(r"(?m)^[ \t]*[^#\s]")

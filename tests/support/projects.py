@@ -17,9 +17,9 @@ from includemap.build.trust import Trust
 from includemap.checks.runner import check_file, check_settings
 from includemap.cli.main import main
 from includemap.index.inputs import Scope
+from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.options import Options
-from includemap.workspace.pricing.appraisal import Appraisal
 
 needs_doxygen = pytest.mark.skipif(
     not (shutil.which("doxygen") and shutil.which("dot")), reason="needs doxygen and dot on PATH"
@@ -66,8 +66,8 @@ def load(root, evidence="all", docs=()):
 def priced(root, *files, trust=None):
     """With the whole build's figures, and those of the files' own includes."""
     indexer = Indexer([str(root)])
-    appraisal = Appraisal(indexer, indexer.load(), trust or Trust((str(root),)))
-    return appraisal.priced([f"{root}/{file}" for file in files], times=True)
+    batch_costs = BatchCosts(indexer, indexer.load(), trust or Trust((str(root),)))
+    return batch_costs.priced([f"{root}/{file}" for file in files], times=True)
 
 
 def save(indexer, index):

@@ -3,8 +3,7 @@ import random
 
 import pytest
 
-from includemap.base import disk
-from includemap.workspace import cache
+from includemap.vfs import cache, disk
 from includemap.workspace.indexer import Indexer
 from support.projects import edges, save, write_files
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from includemap.base import disk
-from includemap.workspace.changes import Changes
+from includemap.vfs import disk
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.histories import commit, git
 from support.projects import (

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from includemap.base import disk
-from includemap.workspace.changes import Changes
+from includemap.vfs import disk
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.projects import cli, cli_json, database, edges, needs_git, write_files
 

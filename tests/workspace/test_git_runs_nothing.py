@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from includemap.base import git as runner
+from includemap.vfs import git as runner
 from support.histories import commit, git
 from support.projects import cli, cli_json, database, load, write_files
 
@@ -140,7 +140,7 @@ def test_a_git_that_the_workspace_supplies_is_not_run(root, tmp_path, marker, mo
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     workspace = root / "sub" if layout == "below the top" else root
     run_everything(workspace)
-    assert load(workspace).survey.table.ignored == {f"{repository}/sub/made.bak"}
+    assert load(workspace).workspace.table.ignored == {f"{repository}/sub/made.bak"}
 
 
 def test_a_git_that_hangs_is_ended(root, monkeypatch):

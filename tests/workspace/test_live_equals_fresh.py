@@ -2,10 +2,10 @@
 
 import pytest
 
-from includemap.base import disk
+from includemap.cpp.scanner import scan
 from includemap.features.doctor import examine
-from includemap.scan.scanner import scan
-from includemap.workspace.changes import Changes
+from includemap.vfs import disk
+from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.changer import Changer
 from support.client import Client, uri
@@ -27,7 +27,7 @@ def facts(index):
         "scans": dict(index.scans),
         "rebuilds": {file: graph.counts.rebuilds(file) for file in graph.includes},
         "resolutions": dict(derived.resolutions),
-        "files": (derived.on_demand, derived.outside, derived.guards, index.survey.kept),
+        "files": (derived.on_demand, derived.outside, derived.guards, index.workspace.kept),
         "findings": findings(index),
         "report": examine(index),
     }

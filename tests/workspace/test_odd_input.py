@@ -6,10 +6,10 @@ import sys
 import psutil
 import pytest
 
-from includemap.base import limits
-from includemap.base.paths import name_of
+from includemap.vfs import limits
+from includemap.vfs.paths import name_of
+from includemap.vfs.workers import Workers
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.workers import Workers
 from support.projects import cli, cli_json, edges, findings, load, needs_odd_names, write_files
 
 SOUND = {"main.cpp": '#include "a.h"\n', "a.h": ""}

@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from includemap.base import disk
-from includemap.base.progress import no_progress
+from includemap.cost.unit_store import UnitStore
 from includemap.features.hover import hover
+from includemap.vfs import disk
+from includemap.vfs.changes import Changes, Recheck
+from includemap.vfs.messages import no_progress
 from includemap.workspace import jobs
-from includemap.workspace.changes import Changes, Renewal
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.pricing.unit_store import UnitStore
 from includemap.workspace.session import Session
 from support.projects import edges, write_files
 
@@ -120,8 +120,8 @@ def rewrite_main(root, session):
 
 ON_THE_WAY_FROM_DISK = [
     (Indexer, "apply", False),
-    (Renewal, "renew", True),
-    (Indexer, "_survey", True),
+    (Recheck, "renew", True),
+    (Indexer, "_read_inputs", True),
     (Indexer, "_sealed", False),
     (Indexer, "checkpoint", False),
     (Indexer, "with_buffers", False),
@@ -217,6 +217,6 @@ def test_a_lasting_fault_in_costs_gives_no_figure_and_says_why(root, monkeypatch
         assert fault.times > 980, "it is not tried again and again"
         fault.times = 0
         session.disk_changed(Changes())
-        assert ((await session.with_totals()).build.ledger.lines, session.failure) == (2, "")
+        assert ((await session.with_totals()).build.build_costs.lines, session.failure) == (2, "")
 
     run(change())

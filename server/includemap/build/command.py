@@ -1,10 +1,14 @@
 """One entry of a compilation database, after its flags have been read."""
 
 import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
-from includemap.base.paths import slashed
+from includemap.vfs.paths import name_of, slashed
 
 
 class Dialect(StrEnum):
@@ -77,3 +81,84 @@ class CompileCommand(NamedTuple):
 def located(command: CompileCommand, value: str) -> str:
     """The absolute path, not yet the real one, that a flag's value names."""
     return slashed(os.path.join(command.directory, value))
+
+
+# JOINED: Which language a command compiles.
+class Language(StrEnum):
+    """Each is spelt as `-x` takes it."""
+
+    C = "c"
+    CXX = "c++"
+    OBJECTIVE_C = "objective-c"
+    OBJECTIVE_CXX = "objective-c++"
+    CUDA = "cuda"
+    ASSEMBLY = "assembler-with-cpp"
+
+    @property
+    def is_cxx(self) -> bool:
+        return self in (Language.CXX, Language.OBJECTIVE_CXX, Language.CUDA)
+
+
+_BY_FLAG = {language.value: language for language in Language} | {
+    "cu": Language.CUDA,
+    "c++-module": Language.CXX,
+    "assembler": Language.ASSEMBLY,
+}
+_BY_EXTENSION = {
+    "m": Language.OBJECTIVE_C,
+    **dict.fromkeys(("mm", "M"), Language.OBJECTIVE_CXX),
+    **dict.fromkeys(("cu", "cuh"), Language.CUDA),
+    **dict.fromkeys(("S", "s", "sx"), Language.ASSEMBLY),
+}
+_CXX_DRIVER = re.compile(r"\+\+|^icpx")
+
+
+def is_known_language(name: str) -> bool:
+    """`name` is a value of `-x`."""
+    return name in ("", "none") or name.removesuffix("-header") in _BY_FLAG
+
+
+def driver_name(command: CompileCommand) -> str:
+    return name_of(command.driver.replace("\\", "/"))
+
+
+def language_of(command: CompileCommand) -> Language:
+    extension = name_of(command.unit).rpartition(".")[2]
+    if stated := _BY_FLAG.get(command.language.removesuffix("-header")) or _BY_EXTENSION.get(extension):
+        return stated
+    if extension == "h" and command.standard:
+        return Language.CXX if "++" in command.standard else Language.C
+    if extension == "h" and (command.dialect is Dialect.MSVC or not command.driver):
+        return Language.CXX
+    is_c = extension in ("c", "h") and not _CXX_DRIVER.search(driver_name(command))
+    return Language.C if is_c else Language.CXX
+
+
+# JOINED: A `compile_flags.txt` gives thousands of units the very same flags, which are then worth reading only once.
+_Result = TypeVar("_Result")
+_Others = TypeVarTuple("_Others")
+
+
+@dataclass(frozen=True)
+class _Flags:
+    identity: tuple[object, ...]
+    command: CompileCommand = field(compare=False)  # holding it keeps other objects from taking its ids
+
+
+def once_for_shared_flags(
+    work: Callable[[CompileCommand, *_Others], _Result],
+) -> Callable[[CompileCommand, *_Others], _Result]:
+    """`work` may depend on the arguments, the search path, the directory and the dialect of its command.
+
+    The first two are told by identity, since comparing them would take as long as they are.
+    """
+
+    @lru_cache(maxsize=16)
+    def remembered(flags: _Flags, *others: *_Others) -> _Result:
+        return work(flags.command, *others)
+
+    def shared(command: CompileCommand, *others: *_Others) -> _Result:
+        identity = (id(command.arguments), id(command.search_path), command.directory, command.dialect)
+        return remembered(_Flags(identity, command), *others)
+
+    return shared

@@ -3,18 +3,20 @@
 import json
 import os
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from includemap.base import limits
-from includemap.base.file_source import FileSource, UnreadableError
-from includemap.base.paths import folder_of, is_absolute
-from includemap.base.problems import Problem
-from includemap.build.command import CompileCommand
-from includemap.build.drivers import program_name, split_command
-from includemap.build.flags import FlagReader
+from includemap.build.command import CompileCommand, located
+from includemap.build.flag_table import Kind
+from includemap.build.flags import FlagReader, last_value, program_name, split_command
+from includemap.vfs import limits
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
+from includemap.vfs.file_source import FileSource, UnreadableError
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import folder_of, is_absolute
 
 DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
@@ -176,3 +178,27 @@ def _directory(source: FileSource, directory: str, file: str, bases: tuple[str, 
         return directory
     folders = [source.real_path(os.path.join(base, directory)) for base in bases]
     return next((folder for folder in folders if source.is_file(os.path.join(folder, file))), folders[0])
+
+
+# JOINED: Which headers a build compiles ahead of its units.
+SUFFIXES = (".gch", ".pch")
+
+Precompiled = Mapping[str, str]  # the header of each precompiled file, both by real path
+
+
+def precompiled_headers(source: FileSource, commands: Iterable[CompileCommand]) -> Precompiled:
+    """Those that the commands make, whether or not they have been run."""
+    made = {}
+    for command in commands:
+        is_header = extension(command.unit) in HEADER_EXTENSIONS
+        if is_header or command.makes_precompiled:
+            # CMake compiles an empty source, with the header forced on it.
+            forced = command.search_path.forced
+            header = forced[-1] if forced and not is_header else command.unit
+            output = last_value(command, Kind.OUTPUT) or f"{command.unit}.gch"
+            made[source.real_path(located(command, output))] = header
+    return made
+
+
+def makes_precompiled(command: CompileCommand, values: object) -> bool:
+    return command.makes_precompiled

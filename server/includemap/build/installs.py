@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from includemap.base import limits
-from includemap.base.file_kinds import is_test_folder
-from includemap.base.file_source import FileSource, UnreadableError
-from includemap.base.paths import folder_of, is_under, name_of, slashed
+from includemap.vfs import limits
+from includemap.vfs.file_kinds import is_test_folder
+from includemap.vfs.file_source import FileSource, UnreadableError
+from includemap.vfs.paths import folder_of, is_under, name_of, slashed
 
 _INSTALLED = re.compile(r'TYPE (?:FILE|DIRECTORY) (?:[A-Z_]+ )*FILES((?:\s+"[^"]*")+)')
 _SUBFOLDER = re.compile(r'include\("([^"]*/cmake_install\.cmake)"\)')

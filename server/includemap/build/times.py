@@ -8,13 +8,13 @@ from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from includemap.base.file_kinds import stem
-from includemap.base.file_source import Contents, FileSource, Kind, UnreadableError
-from includemap.base.limits import MEGABYTE
-from includemap.base.paths import ancestors, folder_of, join
 from includemap.build.command import CompileCommand, Dialect, located
 from includemap.build.flag_table import Kind as FlagKind
 from includemap.build.flags import last_value
+from includemap.vfs.file_kinds import stem
+from includemap.vfs.file_source import Contents, FileSource, Kind, UnreadableError
+from includemap.vfs.limits import MEGABYTE
+from includemap.vfs.paths import ancestors, folder_of, join
 
 LOG_NAME = ".ninja_log"
 

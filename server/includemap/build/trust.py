@@ -11,16 +11,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from typing import NamedTuple
 
-from includemap.base.disk import DISK
-from includemap.base.paths import folder_of, is_under, join, name_of
-from includemap.base.programs import find_program, path_folders
-from includemap.base.record import Question, Record
-from includemap.build.command import CompileCommand, located
-from includemap.build.drivers import program_name
+from includemap.build.command import CompileCommand, Language, located, once_for_shared_flags
 from includemap.build.flag_table import Effect, Kind, Option
-from includemap.build.flags import effective, options_of
-from includemap.build.language import Language
-from includemap.build.shared_flags import once_for_shared_flags
+from includemap.build.flags import effective, options_of, program_name
+from includemap.vfs.disk import DISK
+from includemap.vfs.paths import folder_of, is_under, join, name_of
+from includemap.vfs.programs import find_program, path_folders
+from includemap.vfs.record import Question, Record
 
 # With an optional target before it and version after it, as in arm-none-eabi-gcc-12.2.
 _COMPILER_NAME = re.compile(

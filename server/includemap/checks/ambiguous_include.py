@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from includemap.base.paths import common_folder, folder_of, name_of, tail_of
-from includemap.base.wording import some
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
 from includemap.index.inclusion import Inclusion
+from includemap.index.resolution import Outcome
 from includemap.index.snapshot import Index
-from includemap.queries.spelling import sure_operand
-from includemap.resolve.resolution import Outcome
+from includemap.index.spelling import sure_operand
+from includemap.vfs.messages import some
+from includemap.vfs.paths import common_folder, folder_of, name_of, tail_of
 
 _MOST_CANDIDATES = 12
 # What lies side by side in these is different things, and not one thing for different targets.

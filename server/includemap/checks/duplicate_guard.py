@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from includemap.checks.finding import Finding, Place, Related, hops
-from includemap.graph.adjacency import nearest_first, trace
-from includemap.graph.meetings import Meetings
+from includemap.index.graph import Meetings, nearest_first, trace
 from includemap.index.snapshot import Index
 
 # Chains that rest on a guess are passed over, and these bound the search for others.

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from includemap.base.paths import ends_with, name_of, tail_of
-from includemap.base.text import utf16_length
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
+from includemap.cpp import lexer
+from includemap.cpp.scan import Directive, EdgeKind, Form, Scan
+from includemap.cpp.standard_headers import REPEATABLE, STANDARD
 from includemap.index.inclusion import Inclusion
+from includemap.index.resolution import Outcome
+from includemap.index.roles import is_ever_undefined
 from includemap.index.snapshot import Index
-from includemap.queries.undefined import is_ever_undefined
-from includemap.resolve.resolution import Outcome
-from includemap.resolve.standard_headers import REPEATABLE, STANDARD
-from includemap.scan import lexer
-from includemap.scan.directives import Directive, EdgeKind, Form
-from includemap.scan.file_scan import Scan
+from includemap.vfs.paths import ends_with, name_of, tail_of
+from includemap.vfs.text import utf16_length
 
 _GAP_IN_A_LIST = 3  # lines: an include, a blank line, an `#if`
 
@@ -66,7 +65,7 @@ def _is_certain(index: Index, first: Inclusion, second: Inclusion) -> bool:
 
 
 def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
-    named = index.survey.table.named(name_of(inclusion.spelling))
+    named = index.workspace.table.named(name_of(inclusion.spelling))
     return [file for file in named if ends_with(file, tail_of(inclusion.spelling))]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from includemap.base.paths import name_of
-from includemap.base.wording import printable
 from includemap.config.codes import Severity
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import name_of
 
 _MOST_HOPS = 30
 _MOST_NAMES = 8

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from includemap.base.file_kinds import stem
-from includemap.base.text import utf16_length
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related
 from includemap.index.snapshot import Index
+from includemap.vfs.file_kinds import stem
+from includemap.vfs.text import utf16_length
 
 _LIKE_A_GUARD = re.compile(r"(?i)(?:_h(?:h|pp|xx)?|included?d?|guard)_*$")
 _NOT_A_LETTER = re.compile(r"[\W_]")

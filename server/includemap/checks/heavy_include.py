@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from math import inf
 
-from includemap.base.file_kinds import is_unit
 from includemap.checks.finding import Finding, finding_on
+from includemap.cost.includes import Share, changeable_lines
+from includemap.cost.wording import absent_headers
 from includemap.index.inclusion import Inclusion
+from includemap.index.roles import is_precompiled, is_umbrella
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import Share, changeable_lines
-from includemap.queries.caveats import absent_headers
-from includemap.queries.roles import is_precompiled, is_umbrella
+from includemap.vfs.file_kinds import is_unit
 
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
 _HANDFUL = 5
@@ -22,23 +22,25 @@ def is_wanted(index: Index) -> bool:
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    ledger = index.build.ledger
+    build_costs = index.build.build_costs
     for inclusion, share in index.memo(_heavy_lines).get(file, ()):
         settings = index.settings_for(file)
         is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
-            f"This line alone costs the build {share.worded(bool(ledger and ledger.is_estimate))}. "
+            f"This line alone costs the build {share.worded(bool(build_costs and build_costs.is_estimate))}. "
             "If forward declarations will do, move it to the files that need it."
         )
         # With no database the ranking rests on a guess at the build.
-        yield finding_on(inclusion, message, mild=bool(ledger and ledger.is_rough and not is_asked_for))
+        yield finding_on(
+            inclusion, message, mild=bool(build_costs and build_costs.is_rough and not is_asked_for)
+        )
 
 
 def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
-    ledger = index.build.ledger
-    if not ledger:
+    build_costs = index.build.build_costs
+    if not build_costs:
         return {}
-    usual = max(_LEAST.lines, _LEAST.fraction * ledger.lines)
+    usual = max(_LEAST.lines, _LEAST.fraction * build_costs.lines)
     thresholds = (root.settings.heavy_include_threshold for root in index.roots)
     lowest_set = min(filter(None, thresholds), default=inf)
     heavy: dict[str, list[tuple[Inclusion, Share]]] = {}
@@ -49,7 +51,7 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
         if is_unit(inclusion.includer) or _is_meant_to_be_heavy(index, inclusion.includer, target):
             continue
         # With no database, nothing says how many units take a line that has a condition.
-        if ledger.is_rough and (inclusion.condition or inclusion.is_guess):
+        if build_costs.is_rough and (inclusion.condition or inclusion.is_guess):
             continue
         if threshold := index.settings_for(inclusion.includer).heavy_include_threshold:
             is_heavy = share.lines >= threshold

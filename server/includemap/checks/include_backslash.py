@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from includemap.base.file_kinds import RESOURCE_EXTENSION, extension
 from includemap.checks.finding import Finding, Fix, finding_on, respell
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
+from includemap.vfs.file_kinds import RESOURCE_EXTENSION, extension
 
 _ON_WINDOWS = re.compile(r"(?<!!)(?<!!defined\()\b(?:_?WIN(?:32|64)|_MSC_VER)\b")
 
@@ -15,7 +15,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     scan = index.scans.get(file)
     if not scan or not scan.spells("\\") or extension(file) == RESOURCE_EXTENSION:
         return
-    paths = index.survey.rules.builds.search_paths(index.builds_reaching(file))
+    paths = index.workspace.rules.builds.search_paths(index.builds_reaching(file))
     only_cl = bool(paths) and all(path.unit_folder for path in paths)
     for inclusion in index.inclusions(file):
         if inclusion.directive and inclusion.directive.literal and "\\" in inclusion.spelling:

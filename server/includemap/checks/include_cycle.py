@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from includemap.base.file_kinds import is_body_of, stem
-from includemap.base.paths import folder_of, is_under
 from includemap.checks.finding import Finding, arrows, finding_on, hops
-from includemap.graph.adjacency import Adjacency
-from includemap.graph.round_trips import Cycle, RoundTrips
+from includemap.index.cycles import Cycle, RoundTrips
+from includemap.index.graph import Adjacency
 from includemap.index.inclusion import Inclusion
+from includemap.index.roles import is_precompiled, is_umbrella
 from includemap.index.snapshot import Index
-from includemap.queries.roles import is_precompiled, is_umbrella
+from includemap.vfs.file_kinds import is_body_of, stem
+from includemap.vfs.paths import folder_of, is_under
 
 _FORWARD_HEADER = re.compile(r"(?:\bfwd/(?:.*/)?([^/]+)|([^/]+?)[-_.]?[fF]wd)\.\w+$")
 _ADVICE = "Break it with a forward declaration, or move the shared part to a header of its own."

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from includemap.base.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.checks.finding import Edit, Finding, Fix, Place, Related
-from includemap.graph.adjacency import nearest_first
+from includemap.cpp import lexer
+from includemap.cpp.scan import EdgeKind
+from includemap.index.graph import nearest_first
 from includemap.index.inclusion import Inclusion
+from includemap.index.roles import is_ever_undefined
 from includemap.index.snapshot import Index
-from includemap.queries.undefined import is_ever_undefined
-from includemap.scan import lexer
-from includemap.scan.directives import EdgeKind
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
 
 _LICENCE = re.compile(r"(?:[ \t]*//(?![/!])[^\n]*\n|[ \t]*/\*(?s:.*?)(?:\*/[ \t]*\n?|\Z))*+")
 _TEST = re.compile(r"^[ \t]*#[ \t]*(?:el)?if(?!.*__cplusplus)", re.MULTILINE)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from includemap.base.paths import ends_with, folder_of, join, name_of
 from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
-from includemap.graph.adjacency import reach
-from includemap.index.inclusion import Inclusion
-from includemap.index.origins import path_of
-from includemap.index.snapshot import Index
-from includemap.queries.spelling import sure_operand
-from includemap.resolve.generated import is_probably_generated
-from includemap.resolve.resolution import Outcome, Via
-from includemap.resolve.standard_headers import is_of_the_system
+from includemap.config.codes import DEFAULT_SEVERITIES, Severity
+from includemap.cpp.standard_headers import PLATFORM, STANDARD, is_of_the_system
+from includemap.index.graph import reach
+from includemap.index.inclusion import Inclusion, path_of
+from includemap.index.resolution import Outcome, Via
+from includemap.index.resolver import is_probably_generated
+from includemap.index.snapshot import Index, IndexPair
+from includemap.index.spelling import sure_operand
+from includemap.vfs.paths import ends_with, folder_of, join, name_of
 
 _MOST_NAMESAKES = 8
 
@@ -21,7 +21,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         directive, resolution = inclusion.directive, inclusion.resolution
         if not directive or directive.condition or not directive.literal:
             continue
-        if is_probably_generated(index.survey.table, directive.spelling) or _is_not_checked_out(
+        if is_probably_generated(index.workspace.table, directive.spelling) or _is_not_checked_out(
             index, inclusion
         ):
             continue
@@ -65,7 +65,9 @@ def _has_moved(index: Index, spelling: str) -> bool:
     if not slash or is_of_the_system(spelling):
         return False
     namesakes = (
-        one for one in index.survey.table.named(name_of(spelling)) if f"/{top}/" in f"/{index.relative(one)}"
+        one
+        for one in index.workspace.table.named(name_of(spelling))
+        if f"/{top}/" in f"/{index.relative(one)}"
     )
     is_unused = any(index.is_first_party(one) and one not in index.graph.edges.backward for one in namesakes)
     return is_unused and top not in index.memo(_folders_of_libraries)
@@ -77,7 +79,7 @@ def _folders_of_libraries(index: Index) -> set[str]:
     spellings = {
         request.spelling for own in resolutions for request, found in own.items() if not found.targets
     }
-    return {one.partition("/")[0] for one in spellings if not index.survey.table.named(name_of(one))}
+    return {one.partition("/")[0] for one in spellings if not index.workspace.table.named(name_of(one))}
 
 
 def _is_not_checked_out(index: Index, inclusion: Inclusion) -> bool:
@@ -85,24 +87,24 @@ def _is_not_checked_out(index: Index, inclusion: Inclusion) -> bool:
 
 
 def _names_not_checked_out(index: Index) -> set[str]:
-    return set(map(name_of, index.survey.ownership.sparse_files))
+    return set(map(name_of, index.workspace.ownership.sparse_files))
 
 
 def _is_in_a_documented_folder(index: Index, inclusion: Inclusion) -> bool:
     """Docs made after a header went do not know it, but do know its folder. A search path knows better."""
-    own_folders = index.survey.rules.docs.own_folders
+    own_folders = index.workspace.rules.docs.own_folders
     return folder_of(inclusion.spelling) in own_folders and not index.builds_reaching(inclusion.includer)
 
 
 def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
     """Whether the compiler, as the database runs it, is sure to meet the include and not to find it."""
-    file, builds = inclusion.includer, index.survey.rules.builds
+    file, builds = inclusion.includer, index.workspace.rules.builds
     paths = builds.search_paths(index.builds_reaching(file))
     folders = {folder for path in paths for folder in path.order(quoted=True)}
     if any(path.not_understood for path in paths):
         return False
     # A search folder that does not exist yet is where a build will put its headers.
-    if not paths or inclusion.resolution.via is Via.SYSTEM or folders & index.survey.unmade_folders:
+    if not paths or inclusion.resolution.via is Via.SYSTEM or folders & index.workspace.unmade_folders:
         return False
     # A header for another platform is reached only under a condition, and need not compile here.
     if not builds.own(file) and not any(map(builds.own, reach(index.graph.sure.backward, [file]))):
@@ -115,12 +117,12 @@ def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
 
 def _names_a_project_folder(index: Index, spelling: str, bases: set[str]) -> bool:
     """False for `lib/x.h` where no `lib` is in sight: that is a library which is not checked out."""
-    holds_files = index.survey.table.holds_files
+    holds_files = index.workspace.table.holds_files
     return "/" not in spelling or any(holds_files(join(base, folder_of(spelling))) for base in bases)
 
 
 def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
-    table = index.survey.table
+    table = index.workspace.table
     named = table.named(name_of(inclusion.spelling))
     others = (file for file in named if file in table.files and file != inclusion.includer)
     return sorted(filter(index.is_first_party, others))[:_MOST_NAMESAKES]
@@ -152,3 +154,39 @@ def _from_the_same_folder(index: Index, inclusion: Inclusion, header: str) -> st
         return ""
     folder, path = path_of(old).removesuffix(request.spelling), index.relative(header)
     return request.respelled(path.removeprefix(folder)).written if path.startswith(folder) else ""
+
+
+# JOINED: missing-include, where the evidence is an earlier revision: it had the header, and the include is still there.
+_CODE = "missing-include"
+
+
+def lost_headers(pair: IndexPair) -> Iterator[Finding]:
+    before, after = pair.before, pair.after
+    for header in sorted(pair.paths - after.workspace.table.files.keys()):
+        for includer in before.graph.edges.backward.get(header, ()) if before.is_first_party(header) else ():
+            file = pair.new_name(includer)
+            severity = after.settings_for(file).severity.get(_CODE, DEFAULT_SEVERITIES[_CODE])
+            if severity is Severity.OFF or not after.is_first_party(file):
+                continue
+            spellings = {one.spelling for one in before.inclusions_of(includer, header) if not one.is_guess}
+            moved = pair.renames.get(header)
+            advice = f"It is now {after.label(moved)}, so correct" if moved else "Restore it, or remove"
+            for one in after.inclusions(file):
+                if one.spelling in spellings and _leads_nowhere(after, one):
+                    message = f"This change takes away {before.label(header)}. {advice} the include."
+                    yield finding_on(one, message)._replace(code=_CODE, severity=severity)
+
+
+def _leads_nowhere(index: Index, inclusion: Inclusion) -> bool:
+    """A header may also go because the system or the build now supplies it."""
+    resolution, spelling = inclusion.resolution, inclusion.spelling
+    return (
+        resolution.outcome in (Outcome.MISSING, Outcome.EXTERNAL)
+        and not (
+            resolution.outside or resolution.via is Via.SYSTEM or spelling in STANDARD or spelling in PLATFORM
+        )
+        and not is_probably_generated(index.workspace.table, spelling)
+        and inclusion.directive is not None
+        and not inclusion.condition
+        and not index.scans[inclusion.includer].silences(inclusion.line, _CODE)
+    )

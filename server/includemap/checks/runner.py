@@ -3,10 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from includemap.base.file_kinds import extension
-from includemap.base.progress import Progress, no_progress
-from includemap.base.text import utf16_length, with_newlines
-from includemap.base.wording import printable
 from includemap.checks import (
     ambiguous_include,
     duplicate_guard,
@@ -24,10 +20,12 @@ from includemap.checks import (
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
 from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
-from includemap.config.root import Root
-from includemap.config.settings import Settings
+from includemap.config.settings import Root, Settings
+from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
-from includemap.queries.roles import is_maintained
+from includemap.vfs.file_kinds import extension
+from includemap.vfs.messages import Progress, no_progress, printable
+from includemap.vfs.text import utf16_length, with_newlines
 
 _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "include-cycle": include_cycle.check,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Place, Related, finding_on
 from includemap.index.snapshot import Index
-from includemap.queries.staleness import outdated, staleness
+from includemap.index.staleness import outdated, staleness
 
 _ADVICE = "Run Doxygen again."
 

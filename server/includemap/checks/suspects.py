@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from includemap.base.paths import name_of
 from includemap.checks.finding import Finding
 from includemap.checks.runner import FILE_CODES, check_file, check_settings
-from includemap.graph.adjacency import reach
-from includemap.index.index_pair import IndexPair
-from includemap.index.snapshot import Index
-from includemap.resolve.resolution import Outcome
-from includemap.scan.file_scan import Scan
+from includemap.cpp.scan import Scan
+from includemap.index.graph import reach
+from includemap.index.resolution import Outcome
+from includemap.index.snapshot import Index, IndexPair
+from includemap.vfs.paths import name_of
 
 # A weighed build ranks all lines against each other, and some rules look along chains of any length.
 _FAR_SIGHTED = frozenset({"forbidden-include", "heavy-include"})
@@ -43,7 +42,7 @@ def _findings(index: Index, suspects: _Suspects) -> list[Finding]:
 def _causes(pair: IndexPair) -> Iterator[tuple[Iterable[str], frozenset[str]]]:
     """Files, and the codes whose findings the change may alter in them."""
     before, after = both = pair.before, pair.after
-    old, new = before.survey, after.survey
+    old, new = before.workspace, after.workspace
     if old is not new and replace(old, table=new.table, kept=new.kept, problems=new.problems) != new:
         # The settings, a database or the docs changed.
         yield from ((index.graph.includes, _ALL) for index in both)
@@ -66,7 +65,7 @@ def _causes(pair: IndexPair) -> Iterator[tuple[Iterable[str], frozenset[str]]]:
         yield from ((files, _LOOKING_DOWN) for files in on_cycles)
         yield _meeting_anew(index, rerouted, starts | recast), _GUARDS
         rules = (rule for root in index.roots for rule in root.settings.rules)
-        if index.build.ledger or (rerouted and any(rule.acyclic or rule.transitive for rule in rules)):
+        if index.build.build_costs or (rerouted and any(rule.acyclic or rule.transitive for rule in rules)):
             yield index.graph.includes, _FAR_SIGHTED
     # What is said of a lost header rests on its namesakes, and on whether anything includes those.
     is_orphan = (file not in index.graph.edges.backward for index in both for file in starts)

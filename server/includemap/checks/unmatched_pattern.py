@@ -4,21 +4,21 @@ import difflib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from includemap.base.file_kinds import is_source, stem
-from includemap.base.paths import ends_with, folder_of, is_under, name_of
 from includemap.checks.finding import Finding, Place
 from includemap.config.globs import Globs, PathIndex
-from includemap.config.root import Root
 from includemap.config.rules import Rule
-from includemap.index.origins import is_documented, path_of
+from includemap.config.settings import Root
+from includemap.cpp.standard_headers import PLATFORM, STANDARD
+from includemap.index.inclusion import is_documented, path_of
 from includemap.index.snapshot import Index
-from includemap.resolve.standard_headers import PLATFORM, STANDARD
+from includemap.vfs.file_kinds import is_source, stem
+from includemap.vfs.paths import ends_with, folder_of, is_under, name_of
 
 _SHORTEST_NAME = 4  # shorter names of different things often differ by one letter
 
 
 def check(index: Index, root: Root) -> Iterator[Finding]:
-    if not index.whole or not (index.survey.table.folders or index.docs.files):
+    if not index.whole or not (index.workspace.table.folders or index.docs.files):
         return
     paths = _ProjectPaths(index, root)
     for rule in root.settings.rules:
@@ -67,7 +67,7 @@ class _ProjectPaths:
     def fit(self, pattern: str) -> bool:
         globs = Globs((pattern,))
         # A pattern may name a submodule that is not checked out, or anything inside one.
-        unseen = self._index.survey.ownership.empty_submodules
+        unseen = self._index.workspace.ownership.empty_submodules
         return any(self._files.matching(globs)) or any(
             globs.matches(f"{one}/") or is_under(pattern.lstrip("/"), one) for one in self._relative(unseen)
         )
@@ -119,9 +119,13 @@ class _ProjectPaths:
 
     @cached_property
     def _paths(self) -> list[str]:
-        survey = self._index.survey
-        documented = [path_of(file) for file in survey.docs.files if is_documented(file)]
-        return self._relative(survey.table.files) + self._relative(survey.ownership.sparse_files) + documented
+        workspace = self._index.workspace
+        documented = [path_of(file) for file in workspace.docs.files if is_documented(file)]
+        return (
+            self._relative(workspace.table.files)
+            + self._relative(workspace.ownership.sparse_files)
+            + documented
+        )
 
     @cached_property
     def _file_names(self) -> set[str]:

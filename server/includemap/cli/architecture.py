@@ -3,21 +3,20 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from includemap.base.disk import DISK
-from includemap.base.file_kinds import is_test_folder
-from includemap.base.paths import folder_of
-from includemap.base.wording import count, printable, some
 from includemap.build.installs import installed_paths
 from includemap.cli.arguments import load
-from includemap.cli.terminal import located, note, print_json, print_lines
-from includemap.cli.usage import UsageError
+from includemap.cli.terminal import UsageError, located, note, print_json, print_lines
 from includemap.config.globs import Globs
 from includemap.features.draft_rules import draft_rules
 from includemap.features.orphans import orphans_in
-from includemap.graph.tangles import Tangle
+from includemap.index.components import Architecture, architecture_of, descend
+from includemap.index.cycles import Tangle
 from includemap.index.snapshot import Index
-from includemap.queries.components import Architecture, architecture_of, descend
-from includemap.workspace.mentions import mentioned_headers
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import is_test_folder
+from includemap.vfs.messages import count, printable, some
+from includemap.vfs.paths import folder_of
+from includemap.workspace.indirect_reads import mentioned_headers
 
 _MOST_LINES = 20  # of one cut, as text
 
@@ -51,7 +50,7 @@ def orphans(arguments: Namespace) -> int:
     index = load(arguments)
     if not index.scans and index.graph.includes:
         raise UsageError("orphans needs the sources: docs do not show every include")
-    installed = set(installed_paths(DISK, index.survey.all_databases()))
+    installed = set(installed_paths(DISK, index.workspace.all_databases()))
     # Reading all the files again is worth it only if there is a header to clear.
     found = orphans_in(index, public, installed) and orphans_in(
         index, public, installed, mentioned_headers(DISK, index)
@@ -62,7 +61,7 @@ def orphans(arguments: Namespace) -> int:
     else:
         print_lines(headers)
         note(f"{count(len(headers), 'header')} that no unit could reach")
-    if headers and not index.survey.databases:
+    if headers and not index.workspace.databases:
         note("with no compilation database, a header that only a compiler flag includes is listed too")
     return 0
 

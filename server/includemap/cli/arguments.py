@@ -5,20 +5,19 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from includemap.base.disk import DISK, real_path
-from includemap.base.file_source import FileSource
-from includemap.base.wording import printable, some
 from includemap.build.trust import Trust
-from includemap.cli.terminal import note, progress_bar
-from includemap.cli.usage import UsageError
-from includemap.features.file_search import documented_at, ending_in
+from includemap.cli.terminal import UsageError, note, progress_bar
+from includemap.cost.evaluation import with_computed_includes
+from includemap.features.why import documented_at, ending_in
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
-from includemap.workspace.enclosing import enclosing_project
+from includemap.vfs.disk import DISK, real_path
+from includemap.vfs.file_source import FileSource
+from includemap.vfs.messages import printable, some
+from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
+from includemap.workspace.input_reader import enclosing_project
 from includemap.workspace.options import Options
-from includemap.workspace.pricing.appraisal import Appraisal
-from includemap.workspace.pricing.build_evaluation import with_computed_includes
 
 
 def path_argument(arguments: Namespace, name: str) -> str:
@@ -36,24 +35,24 @@ def load(
     """The `all` view."""
     indexer = indexer_for(arguments, docs, scope)
     index = loaded(indexer, quiet)
-    if not (index.survey.databases and with_computed_includes(index)):
+    if not (index.workspace.databases and with_computed_includes(index)):
         return index
-    with appraising(arguments, indexer, index) as appraisal:
-        return appraisal.index()
+    with appraising(arguments, indexer, index) as batch_costs:
+        return batch_costs.index()
 
 
-def appraise(arguments: Namespace, quiet: bool = False) -> AbstractContextManager[Appraisal]:
+def open_costs(arguments: Namespace, quiet: bool = False) -> AbstractContextManager[BatchCosts]:
     """The way to the `build` view."""
     indexer = indexer_for(arguments)
     return appraising(arguments, indexer, loaded(indexer, quiet))
 
 
 @contextmanager
-def appraising(arguments: Namespace, indexer: Indexer, index: Index) -> Iterator[Appraisal]:
+def appraising(arguments: Namespace, indexer: Indexer, index: Index) -> Iterator[BatchCosts]:
     with progress_bar() as progress:
-        appraisal = Appraisal(indexer, index, trust_of(arguments, index), progress)
-        yield appraisal
-    appraisal.save()
+        batch_costs = BatchCosts(indexer, index, trust_of(arguments, index), progress)
+        yield batch_costs
+    batch_costs.save()
 
 
 def trust_of(arguments: Namespace, index: Index) -> Trust:
@@ -115,7 +114,7 @@ def _refuse_if_unusable(index: Index, has_docs: bool) -> None:
     root = index.roots[0]
     if problem := root.settings_problem:
         raise UsageError(f"{index.label(problem.path)}:{problem.line}: {printable(problem.message)}")
-    if not index.survey.table.roots and not has_docs:
+    if not index.workspace.table.roots and not has_docs:
         refusal = next(one for one in index.problems() if one.path == root.path)
         raise UsageError(f"{printable(root.path)}: {refusal.message}, or pass --root")
 

@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from includemap.base import limits
-from includemap.base.disk import DISK
-from includemap.base.file_kinds import is_source
-from includemap.base.file_source import UnreadableError
-from includemap.base.paths import ancestors, join
-from includemap.base.wording import printable
 from includemap.checks.baseline import Baseline, NotABaselineError, as_json_text, parse_baseline
-from includemap.cli.usage import UsageError
+from includemap.cli.terminal import UsageError
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
-from includemap.workspace.revisions.lineage import file_of
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import is_source
+from includemap.vfs.file_source import UnreadableError
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import ancestors, join
+from includemap.workspace.renamed_files import file_of
 
 # Enough to know a baseline that a merge has left broken, which is a usual reason to write it again.
 _OPENING = re.compile(r'\s*\{\s*"version":\s*"?\d+"?,\s*"findings":')
@@ -72,9 +72,9 @@ def checked_entries(entries: Baseline, index: Index, is_named: Callable[[str], b
         if not is_named(file):
             return False
         if not os.path.lexists(file):
-            return not (index.survey.ownership.is_not_checked_out(file) or _is_in_unread_folder(file))
+            return not (index.workspace.ownership.is_not_checked_out(file) or _is_in_unread_folder(file))
         scan = index.scans.get(file)
-        if index.survey.scope is Scope.DOCS or (scan and scan.problem):
+        if index.workspace.scope is Scope.DOCS or (scan and scan.problem):
             return False
         return not _lacks_evidence(index, file, code, subject)
 

@@ -6,11 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from includemap.base.checkout import Checkout
-from includemap.base.disk import DISK, real_path
-from includemap.base.git import GitError
-from includemap.base.paths import is_under
-from includemap.base.wording import count
 from includemap.checks import heavy_include
 from includemap.checks.baseline import Baseline, baseline_of, entries_of
 from includemap.checks.finding import Finding, Place, finding_as_json
@@ -31,12 +26,16 @@ from includemap.cli.baseline_file import (
     write_baseline,
 )
 from includemap.cli.sarif import MOST_RESULTS, as_sarif
-from includemap.cli.terminal import note, print_json, print_lines, progress_bar
-from includemap.cli.usage import UsageError
+from includemap.cli.terminal import UsageError, note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
-from includemap.workspace.revisions.comparison import caused_by_uncommitted
-from includemap.workspace.revisions.lineage import judged
+from includemap.vfs.disk import DISK, real_path
+from includemap.vfs.git import GitError
+from includemap.vfs.messages import count
+from includemap.vfs.paths import is_under
+from includemap.vfs.repository import Checkout
+from includemap.workspace.renamed_files import judged
+from includemap.workspace.review import caused_by_uncommitted
 
 _MOST_NAMED = 20
 
@@ -97,9 +96,9 @@ def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:
     """With `--uncommitted`, the findings that HEAD does not have too."""
     indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
     working = loaded(indexer)
-    with appraising(arguments, indexer, working) as appraisal:
-        index = appraisal.index()
-        index = appraisal.priced() if heavy_include.is_wanted(index) else index
+    with appraising(arguments, indexer, working) as batch_costs:
+        index = batch_costs.index()
+        index = batch_costs.priced() if heavy_include.is_wanted(index) else index
     try:
         return index, caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
     except GitError as error:
@@ -152,8 +151,8 @@ def _as_baseline_sees_it(index: Index, path: str) -> Index:
     root = index.roots[0]
     if not (path and root.viewpoint) or is_under(path, root.viewpoint):
         return index
-    survey = replace(index.survey, roots=(replace(root, viewpoint=""),))
-    return Index(replace(index.inputs, survey=survey), index.derived)
+    workspace = replace(index.workspace, roots=(replace(root, viewpoint=""),))
+    return Index(replace(index.inputs, workspace=workspace), index.derived)
 
 
 def _named(index: Index, arguments: Namespace) -> Callable[[str], bool]:

@@ -5,30 +5,29 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from includemap.base.wording import amount, count, duration, percent
-from includemap.cli.arguments import appraise, appraising, indexer_for, loaded, required_file, vetted
-from includemap.cli.inclusion_text import target_of, when
-from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines
+from includemap.cli.arguments import appraising, indexer_for, loaded, open_costs, required_file, vetted
+from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines, target_of, when
+from includemap.cost.includes import include_size, is_lower_bound, line_cost, share_of
+from includemap.cost.wording import (
+    NO_DATABASE,
+    build_caveats,
+    not_found_caveat,
+    reasons_by_kind,
+    refusals,
+    size_text,
+)
 from includemap.features.costliest import Costliest, as_json, costliest
 from includemap.index.build_view import Basis
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import include_size, is_lower_bound, line_cost, share_of
-from includemap.queries.caveats import (
-    NO_DATABASE,
-    build_caveats,
-    doubts_by_kind,
-    not_found_caveat,
-    refusals,
-    size_text,
-)
-from includemap.workspace.pricing.appraisal import UnitFiles
+from includemap.vfs.messages import amount, count, duration, percent
+from includemap.workspace.batch_costs import UnitFiles
 
 
 def includes(arguments: Namespace) -> int:
-    with appraise(arguments) as appraisal:
-        file = required_file(appraisal.index(), arguments, arguments.file)
-        index = appraisal.priced([file])
+    with open_costs(arguments) as batch_costs:
+        file = required_file(batch_costs.index(), arguments, arguments.file)
+        index = batch_costs.priced([file])
     rows = index.inclusions(file) if file in index.graph.includes else []
     if arguments.format == "json":
         print_json({"includes": [_row_as_json(index, row) for row in rows]})
@@ -53,7 +52,7 @@ def _row_as_json(index: Index, inclusion: Inclusion) -> dict[str, object]:
 
 
 def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | None:
-    cost, share, totals = line_cost(index, inclusion), share_of(index, inclusion), index.build.ledger
+    cost, share, totals = line_cost(index, inclusion), share_of(index, inclusion), index.build.build_costs
     if not cost:
         return None
     return {
@@ -81,8 +80,8 @@ def _row_as_text(index: Index, inclusion: Inclusion) -> str:
 
 
 def top(arguments: Namespace) -> int:
-    with appraise(arguments) as appraisal:
-        index = appraisal.for_ranking(arguments.view)
+    with open_costs(arguments) as batch_costs:
+        index = batch_costs.for_ranking(arguments.view)
     result, notes = costliest(index, arguments.view, arguments.limit), build_caveats(index)
     if arguments.format == "json":
         print_json(as_json(index, result))
@@ -131,19 +130,21 @@ def units(arguments: Namespace) -> int:
     indexer = indexer_for(arguments)
     # A database names its units, so no source need be indexed to find them.
     glance = None if arguments.files else indexer.glance()
-    is_enough = glance and glance.survey.databases and all(one.commands for one in glance.survey.databases)
+    is_enough = (
+        glance and glance.workspace.databases and all(one.commands for one in glance.workspace.databases)
+    )
     index = vetted(glance, indexer.options) if glance and is_enough else loaded(indexer)
-    with appraising(arguments, indexer, index) as appraisal:
-        files = [required_file(appraisal.index(), arguments, name) for name in arguments.files]
-        found = sorted(appraisal.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
-        index = appraisal.with_files()
+    with appraising(arguments, indexer, index) as batch_costs:
+        files = [required_file(batch_costs.index(), arguments, name) for name in arguments.files]
+        found = sorted(batch_costs.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
+        index = batch_costs.with_files()
     _print_units(index, found, arguments.format)
     if not found:
         note("no unit reads that" if files else "there is no translation unit")
-    elif not appraisal.has_build:
+    elif not batch_costs.has_build:
         note(NO_DATABASE)
-    doubts = Counter(doubt for one in found for doubt in one.doubts)
-    _tell([*refusals(index), *doubts_by_kind(index, doubts)])
+    estimate_reasons = Counter(reason for one in found for reason in one.estimate_reasons)
+    _tell([*refusals(index), *reasons_by_kind(index, estimate_reasons)])
     return 0
 
 

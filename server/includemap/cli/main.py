@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from includemap.cli.syntax import parser
-from includemap.cli.terminal import note
-from includemap.cli.usage import UsageError
+from includemap.cli.terminal import UsageError, note
 
 _USAGE_ERROR = 2
 _INTERRUPTED = 130

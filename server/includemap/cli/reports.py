@@ -2,15 +2,13 @@
 
 from argparse import Namespace
 
-from includemap.base.wording import count, printable
-from includemap.cli.arguments import appraise, load
-from includemap.cli.terminal import note, print_json, print_lines
-from includemap.cli.usage import UsageError
+from includemap.cli.arguments import load, open_costs
+from includemap.cli.terminal import UsageError, note, print_json, print_lines
 from includemap.features.diff import diff_doc_sets, diff_with_sources
-from includemap.features.doctor import examine
-from includemap.features.doctor_text import as_text
+from includemap.features.doctor import as_text, examine
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
+from includemap.vfs.messages import count, printable
 
 
 def _docs(arguments: Namespace, path: str, scope: Scope) -> Index:
@@ -48,8 +46,8 @@ def diff(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    with appraise(arguments, quiet=True) as appraisal:
-        report = examine(appraisal.priced(times=True))
+    with open_costs(arguments, quiet=True) as batch_costs:
+        report = examine(batch_costs.priced(times=True))
     if arguments.format == "json":
         print_json(report)
     else:

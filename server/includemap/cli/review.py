@@ -1,19 +1,113 @@
 """`review`."""
 
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 
-from includemap.base.checkout import Checkout
-from includemap.base.disk import DISK
-from includemap.base.git import GitError
-from includemap.base.repository import Repository
-from includemap.base.wording import percent, some
+from includemap.checks.finding import Finding
 from includemap.cli.arguments import indexer_for, trust_of, vetted
-from includemap.cli.review_formats import as_markdown, as_text
-from includemap.cli.terminal import note, print_json, print_lines, progress_bar
-from includemap.cli.usage import UsageError
+from includemap.cli.terminal import UsageError, located, note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
-from includemap.workspace.revisions.comparison import Review, Span, compare
-from includemap.workspace.revisions.review_json import review_as_json
+from includemap.features.review import Cost, Dependency, Line, summary_of
+from includemap.index.snapshot import Index
+from includemap.lsp.markdown import code
+from includemap.vfs.disk import DISK
+from includemap.vfs.git import GitError
+from includemap.vfs.messages import amount, count, percent, some
+from includemap.vfs.repository import Checkout, Repository
+from includemap.workspace.review import Review, Span, compare, review_as_json
+
+# JOINED: A review as JSON, as text, and as a short comment for a pull request.
+_Quote = Callable[[str], str]  # keeps the workspace's text from being markup
+_MOST_IN_A_COMMENT = 5  # rows of one list
+_MOST_FILES = 5
+_MOST_ALIKE, _MOST_ALIKE_IN_A_COMMENT = 10, 2  # findings of one code
+
+
+def as_text(review: Review, excess: str) -> Iterator[str]:
+    """It begins with the costliest new include."""
+    for title, rows in _sections(review, str):
+        if rows:
+            yield from rows if title.startswith("Includes") else (f"{title}:", *(f"  {row}" for row in rows))
+            yield ""
+    yield summary_of(review.growth)
+    if excess:
+        yield excess
+
+
+def as_markdown(review: Review, excess: str) -> Iterator[str]:
+    yield f"**Includes:** {summary_of(review.growth)}" + (f" **{excess}**" if excess else "")
+    for title, rows in _sections(review, code):
+        if rows:
+            yield from ("", f"**{title}**", "")
+            yield from (f"- {row.removeprefix('+ ').removeprefix('- ')}" for row in rows[:_MOST_IN_A_COMMENT])
+            if len(rows) > _MOST_IN_A_COMMENT:
+                yield f"- and {len(rows) - _MOST_IN_A_COMMENT:,} more"
+
+
+def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
+    before, after, growth = review.pair.before, review.pair.after, review.growth
+    edited = sorted(growth.files.items(), key=lambda pair: -abs(pair[1].lines))[:_MOST_FILES]
+    return [
+        (
+            "Includes added",
+            [f"+ {_line(after, one, quote)}{_cost(growth.added[one], 1)}" for one in review.added],
+        ),
+        (
+            "Includes removed",
+            [f"- {_line(before, one, quote)}{_cost(growth.removed[one], -1)}" for one in review.removed],
+        ),
+        ("New findings", _findings(after, review.new_findings + review.lost, quote)),
+        ("Fixed findings", _findings(before, review.fixed_findings, quote)),
+        (
+            "New dependencies between components",
+            [_dependency(after, one, quote) for one in review.dependencies],
+        ),
+        (
+            "Code that grew or shrank most",
+            [quote(after.label(file)) + _cost(cost, 1) for file, cost in edited],
+        ),
+        ("Not compared", [quote(after.label(path)) for path in review.unknown]),
+    ]
+
+
+def _line(index: Index, line: Line, quote: _Quote) -> str:
+    inclusion = line.inclusion
+    written = inclusion.directive.written if inclusion.directive else line.label(index)
+    # One directive may be both removed and added, where it has come to mean another file.
+    is_plain = not line.target or line.label(index) in (written, inclusion.spelling)
+    meaning = "" if is_plain else f" ({quote(line.label(index))})"
+    return f"{quote(located(index.label(inclusion.includer), inclusion.line))}: {quote(written)}{meaning}"
+
+
+def _cost(cost: Cost, sign: int) -> str:
+    if not cost.lines:
+        return ""
+    return f": {amount(abs(cost.lines), 'line')} {'more' if cost.lines * sign > 0 else 'fewer'} in {count(cost.units, 'unit')}"
+
+
+def _findings(index: Index, findings: list[Finding], quote: _Quote) -> list[str]:
+    """A comment is for all reviewers, so it leaves out the hints. One new cycle can have hundreds of findings."""
+    alike: dict[tuple[Severity, str], list[Finding]] = {}
+    for one in findings:
+        if quote is str or one.severity is not Severity.HINT:
+            alike.setdefault((one.severity, one.code), []).append(one)
+    rows, most = [], _MOST_ALIKE if quote is str else _MOST_ALIKE_IN_A_COMMENT
+    for (severity, name), own in alike.items():
+        for one in own[:most]:
+            where = located(index.label(one.place.file), one.place.line)
+            rows.append(f"{quote(where)}: {severity}: {quote(one.message)} [{name}]")
+        if (more := len(own) - most) > 0:
+            rows.append(f"and {more:,} more like that, which {quote('--format json')} lists")
+    return rows
+
+
+def _dependency(index: Index, dependency: Dependency, quote: _Quote) -> str:
+    first, *others = (line.inclusion for line in dependency.lines)
+    where = quote(located(index.label(first.includer), first.line)) + (
+        f" and {len(others):,} more" if others else ""
+    )
+    cycle = f"; it closes the cycle {quote(' → '.join(dependency.cycle))}" if dependency.cycle else ""
+    return f"{quote(dependency.includer)} → {quote(dependency.target)}, by {where}{cycle}"
 
 
 def review(arguments: Namespace) -> int:

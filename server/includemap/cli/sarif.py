@@ -11,14 +11,14 @@ from typing import Any
 from urllib.parse import quote
 
 from includemap import __version__
-from includemap.base.disk import real_path
-from includemap.base.paths import ancestors, is_under
-from includemap.base.wording import printable
+from includemap.checks.baseline import Key, key_of
 from includemap.checks.finding import Finding, Place
-from includemap.checks.matching import Key, key_of
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
-from includemap.index.origins import is_documented, path_of
+from includemap.index.inclusion import is_documented, path_of
 from includemap.index.snapshot import Index
+from includemap.vfs.disk import real_path
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import ancestors, is_under
 
 MOST_RESULTS = 25_000  # GitHub rejects a run that has more
 _LEVELS = {

@@ -61,20 +61,20 @@ def _check(commands: _Commands) -> None:
 
 
 def _routes(commands: _Commands) -> None:
-    includers = _command(commands, "routes", "includers", "list the files that include FILE")
+    includers = _command(commands, "includers", "includers", "list the files that include FILE")
     includers.add_argument("file", metavar="FILE")
     _switch(includers, "--transitive", "every file that reaches it, nearest first")
 
-    why = _command(commands, "routes", "why", "show a shortest chain from FILE to HEADER")
+    why = _command(commands, "includers", "why", "show a shortest chain from FILE to HEADER")
     why.add_argument("file", metavar="FILE")
     why.add_argument("header", metavar="HEADER")
 
-    impact = _command(commands, "rebuilds", "impact", "list the translation units that an edit rebuilds")
+    impact = _command(commands, "impact", "impact", "list the translation units that an edit rebuilds")
     impact.add_argument("files", metavar="FILE", nargs="*", help="- reads paths from standard input")
     impact.add_argument("--since", metavar="REV", help="ask git what differs from this revision")
     _switch(impact, "--all-if-unknown", "list every unit if the effect of a changed file is unknown")
 
-    graph = _command(commands, "graph_formats", "graph", "print the direct includes", "dot", "mermaid")
+    graph = _command(commands, "graph", "graph", "print the direct includes", "dot", "mermaid")
     graph.add_argument("file", metavar="FILE", nargs="?", help="only the files around this one")
     graph.add_argument(
         "--direction", choices=("includes", "includers", "both"), default="both", help="from FILE"
@@ -121,7 +121,7 @@ def _review(commands: _Commands) -> None:
 
 
 def _trimming(commands: _Commands) -> None:
-    command = partial(_command, commands, "trimming")
+    command = partial(_command, commands, "trim")
     trim = command("trim", "propose edits that make the build read less, proven by its compiler")
     trim.add_argument("paths", metavar="PATH", nargs="*", help="only the includes in these; or one FILE:LINE")
     _switch(trim, "--apply", "change the files, all or none")

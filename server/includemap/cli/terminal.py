@@ -10,9 +10,15 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TextIO
 
-from includemap.base.progress import Progress, no_progress
-from includemap.base.wording import printable
-from includemap.cli.usage import UsageError
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
+from includemap.vfs.messages import Progress, no_progress, printable
+
+
+# JOINED: How a command refuses.
+class UsageError(Exception):
+    """A bad call or bad settings. The message says what to mend."""
+
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
@@ -79,3 +85,12 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda what, done, total: bar.update(
             task, description=what, completed=done, total=total or None
         )
+
+
+# JOINED: How an include is shown in a row.
+def target_of(index: Index, inclusion: Inclusion) -> str:
+    return index.label(inclusion.targets[0]) if inclusion.targets else inclusion.spelling
+
+
+def when(inclusion: Inclusion | None) -> str:
+    return f"  [if {inclusion.condition}]" if inclusion and inclusion.condition else ""

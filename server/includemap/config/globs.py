@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from includemap.base.paths import ancestors
+from includemap.vfs.paths import ancestors
 
 if TYPE_CHECKING:
     import pathspec

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from typing import Any, NoReturn, TypeVar
 
-from includemap.base.wording import some
 from includemap.config.globs import Globs
+from includemap.vfs.messages import some
 
 _Value = TypeVar("_Value")
 _KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}

@@ -1,17 +1,116 @@
 """Joins the readings of one Doxygen run into a DocSet."""
 
+import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
-from includemap.base.file_kinds import is_source, is_unit
-from includemap.base.paths import ends_with, folder_of, is_absolute, join, name_of, tail_of
-from includemap.base.problems import Problem
-from includemap.doxygen.absolute_spellings import restore_spellings
-from includemap.doxygen.doc_set import DocFile, DocInclude, DocSet
 from includemap.doxygen.names import decode, graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import Direction, Drawing, FileRecord, ForeignKey, Form, Key, Link, Reading
+from includemap.doxygen.records import (
+    Direction,
+    DocFile,
+    DocInclude,
+    DocSet,
+    Drawing,
+    FileRecord,
+    ForeignKey,
+    Form,
+    Key,
+    Link,
+    Reading,
+)
+from includemap.vfs.file_kinds import is_source, is_unit
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import common_folder, ends_with, folder_of, is_absolute, join, name_of, tail_of
+
+# JOINED: Doxygen 1.7 shows includes as absolute paths of the machine that it ran on.
+#
+# One that it found has the file's real path. One that it did not find is put beside the includer, so `<Lib/Widget>` in
+# `ui/main.cpp` becomes `/home/ann/app/ui/Lib/Widget`, a file that never was.
+_SYSTEM_FOLDERS = ("/usr/include/", "/usr/local/include/", "/usr/lib/")
+
+
+def restore_spellings(files: Mapping[str, DocFile], linked_paths: Mapping[str, str]) -> None:
+    """Cuts that machine's folders off again, and links what then fits one file, as later versions do.
+
+    `linked_paths` has, by key, the absolute paths that links and labels gave to files.
+    """
+    affected = [file for file in files.values() if any(is_absolute(one.spelling) for one in file.includes)]
+    if not (affected or linked_paths):
+        return
+    by_name: dict[str, list[str]] = {}
+    for key, file in files.items():
+        by_name.setdefault(name_of(file.path), []).append(key)
+    stripped = _stripped_folder(files, affected, linked_paths, by_name)
+    for key, path in linked_paths.items():
+        if key in files and not files[key].exact and path.startswith(stripped):
+            files[key].path, files[key].exact = path.removeprefix(stripped), True
+    for file in affected:
+        folders = (
+            (f"{folder_of(join(stripped, file.path))}/", stripped)
+            if stripped or is_absolute(file.path)
+            else ()
+        )
+        file.includes = [_restored(one, folders, files, by_name) for one in file.includes]
+
+
+def _stripped_folder(
+    files: Mapping[str, DocFile],
+    affected: list[DocFile],
+    linked_paths: Mapping[str, str],
+    by_name: Mapping[str, list[str]],
+) -> str:
+    """What STRIP_FROM_PATH took from the paths of the files, ending in `/`. Empty if no include shows it."""
+    shown = [
+        (file, one.spelling) for file in affected for one in file.includes if _is_in_project(one.spelling)
+    ]
+    paths = {posixpath.normpath(spelling) for _, spelling in shown}.union(linked_paths.values())
+    votes = Counter(
+        path.removesuffix(file.path)
+        for path in paths
+        for file in map(files.__getitem__, by_name.get(name_of(path), ()))
+        if file.exact and ends_with(path, file.path)
+    )
+    if "" in votes:
+        return ""
+    beside = Counter(
+        spelling.partition(folder)[0] + "/"
+        for file, spelling in shown
+        if file.exact and (folder := f"/{folder_of(file.path)}/") in spelling
+    )
+    # Beside an includer at the top, `<lib/a.h>` looks like the real path of `a.h`, so the shortest folder wins.
+    at_the_top = [spelling for file, spelling in shown if file.exact and "/" not in file.path]
+    if best := beside + votes if beside or not at_the_top else None:
+        return max(sorted(best), key=best.__getitem__)
+    return common_folder([*at_the_top, *votes])
+
+
+def _is_in_project(spelling: str) -> bool:
+    return is_absolute(spelling) and not spelling.startswith(_SYSTEM_FOLDERS)
+
+
+def _restored(
+    include: DocInclude,
+    folders: tuple[str, ...],
+    files: Mapping[str, DocFile],
+    by_name: Mapping[str, list[str]],
+) -> DocInclude:
+    """`folders` are that of the includer and the stripped one."""
+    target, path = include
+    if not is_absolute(path):
+        return include
+    spelling = next((path.removeprefix(one) for one in folders if one and path.startswith(one)), path)
+    if target:
+        return DocInclude(target, spelling)
+    real, namesakes = posixpath.normpath(path), by_name.get(name_of(path), [])
+    fitting = [key for key in namesakes if folders and join(folders[1], files[key].path) == real]
+    if not fitting and spelling != path:
+        # With FULL_PATH_NAMES=NO, the docs have less of the path than the spelling does.
+        tail, has_folders = tail_of(spelling), any("/" in files[key].path for key in namesakes)
+        fitting = [key for key in namesakes if ends_with(files[key].path, tail) or not has_folders]
+    return DocInclude(fitting[0] if len(fitting) == 1 else "", spelling)
+
 
 _PATH_KEY = "/"  # begins the key of a file that the docs name by path alone
 _Directed = tuple[str, Direction, Drawing]  # with its root's key first, if that is known

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from includemap.base.paths import folder_of, name_of
 from includemap.doxygen.names import PAGE_EXTENSIONS, is_opaque, is_subdir
 from includemap.doxygen.records import Form
+from includemap.vfs.paths import folder_of, name_of
 
 _FORMS = {
     "map": Form.MAP,
@@ -121,3 +121,26 @@ def _joined(outputs: list[Output], tag_files: list[str]) -> list[Output]:
         else:
             joined.append(Output(path, {Form.TAGS: [path]}))
     return joined
+
+
+# JOINED: Reads the settings of a Doxyfile that say where its output goes and what that holds.
+_NAME = re.compile(r"(?i)doxyfile(?:[._-][\w.-]*)?|.*\.doxy(?:file|gen)?|doxygen\.(?:cfg|conf|config)")
+_SETTING = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*=(.*)", re.MULTILINE)
+
+
+def is_doxyfile(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None and not name.endswith(".xml")
+
+
+def _settings(text: str) -> dict[str, str]:
+    text = "\n".join(text.splitlines()).replace("\\\n", " ")
+    return {key: value.strip().strip('"') for key, value in _SETTING.findall(text)}
+
+
+def output_folders(doxyfile: str) -> list[str]:
+    """The HTML and XML folders, relative to where Doxygen runs. None if a build fills them in."""
+    settings = _settings(doxyfile)
+    base = settings.get("OUTPUT_DIRECTORY", "").replace("\\", "/") or "."
+    folders = [settings.get("HTML_OUTPUT") or "html", settings.get("XML_OUTPUT") or "xml"]
+    paths = [folder if folder.startswith("/") else f"{base}/{folder}" for folder in folders]
+    return [path for path in paths if "@" not in path and "$" not in path]

@@ -2,12 +2,11 @@
 
 import re
 
-from includemap.base.paths import name_of
-from includemap.doxygen.areas import areas_of
-from includemap.doxygen.map_reader import drawing_of
+from includemap.doxygen.map_reader import areas_of, drawing_of
 from includemap.doxygen.markup import Element, parse_html, text_of
 from includemap.doxygen.names import decode, graph_subject, key_of, link_of
 from includemap.doxygen.records import Direction, Drawing, FileRecord, FormError, Listed, Reading
+from includemap.vfs.paths import name_of
 
 # The list and the graphs come before this, and most of a page's bytes come after.
 _PAST_THE_LIST = re.compile(r"""<table class=["']?memberdecls|<div class=["']?fragment""")

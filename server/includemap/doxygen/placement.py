@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from includemap.base.paths import ancestors, folder_of, is_absolute, is_under, name_of, shared_depth
-from includemap.doxygen.doc_set import DocSet
+from includemap.doxygen.records import DocSet
+from includemap.vfs.paths import ancestors, folder_of, is_absolute, is_under, name_of, shared_depth
 
 Named = Callable[[str], list[str]]  # base name → workspace files
 Spelled = Callable[[str], Collection[str]]  # workspace file → the base names that it includes

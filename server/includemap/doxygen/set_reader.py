@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from includemap.base import limits
-from includemap.base.file_source import FileSource, Stamp, UnreadableError
-from includemap.base.paths import name_of
-from includemap.base.problems import Problem
-from includemap.doxygen.doc_set import DocSet
 from includemap.doxygen.merger import merge
 from includemap.doxygen.names import graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import Direction, Form, FormError, Link, Reading
+from includemap.doxygen.records import Direction, DocSet, Form, FormError, Link, Reading
+from includemap.vfs import limits
+from includemap.vfs.file_source import FileSource, Stamp, UnreadableError
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import name_of
 
 
 class Job(NamedTuple):
@@ -25,20 +24,20 @@ RunJobs = Callable[[Sequence[Job]], Iterable[Reading]]
 
 # By name, so that lxml is loaded only when there is something to read.
 _READERS = {
-    Form.MAP: ("map", limits.GRAPH_BYTES),
-    Form.SVG: ("svg", limits.GRAPH_BYTES),
-    Form.DOT: ("dot", limits.GRAPH_BYTES),
-    Form.PAGE: ("page", limits.PAGE_BYTES),
-    Form.XML: ("xml", limits.PAGE_BYTES),
-    Form.TAGS: ("tags", limits.PAGE_BYTES),
+    Form.MAP: ("map_reader", "map", limits.GRAPH_BYTES),
+    Form.SVG: ("xml_readers", "svg", limits.GRAPH_BYTES),
+    Form.DOT: ("dot_reader", "dot", limits.GRAPH_BYTES),
+    Form.PAGE: ("page_reader", "page", limits.PAGE_BYTES),
+    Form.XML: ("xml_readers", "xml", limits.PAGE_BYTES),
+    Form.TAGS: ("xml_readers", "tags", limits.PAGE_BYTES),
 }
 
 
 def read_job(source: FileSource, job: Job) -> tuple[Reading, Stamp | None]:
     form, path = job
-    name, limit = _READERS[form]
+    module, name, limit = _READERS[form]
     reader: Callable[[str, str], Reading] = getattr(
-        import_module(f"includemap.doxygen.{name}_reader"), f"read_{name}"
+        import_module(f"includemap.doxygen.{module}"), f"read_{name}"
     )
     stamp = source.stamp(path)
     try:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from includemap.base.file_kinds import is_unit
-from includemap.base.paths import ends_with, name_of
+from includemap.cost.includes import changeable_lines
+from includemap.cost.wording import build_caveats, headers_not_found
 from includemap.index.build_costs import BuildCosts
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import changeable_lines
-from includemap.queries.caveats import build_caveats, headers_not_found
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.paths import ends_with, name_of
 
 Json = dict[str, Any]
 
@@ -39,7 +39,7 @@ class Costliest(NamedTuple):
 
 def costliest(index: Index, view: str, limit: int) -> Costliest:
     """The index must hold the totals of that view."""
-    totals = index.build.ledger
+    totals = index.build.build_costs
     if not totals:
         return Costliest("all", "line" if index.scans else "file", len(index.graph.units), [], [])
     headers = list(islice(_headers(index, totals), limit))
@@ -61,7 +61,7 @@ def as_json(
     of_line: Callable[[Inclusion], Json] = lambda inclusion: {},
 ) -> Json:
     """For the command line and the protocol alike. The two functions add what an editor needs to open a row."""
-    totals, times = index.build.ledger, index.build.times.headers
+    totals, times = index.build.build_costs, index.build.times.headers
 
     def figures(saved: int, units: int) -> Json:
         return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}

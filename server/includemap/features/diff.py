@@ -6,13 +6,13 @@ ever the side that lacks one.
 
 from typing import NamedTuple
 
-from includemap.base.paths import common_folder, ends_with, name_of
-from includemap.base.wording import printable
-from includemap.graph.cycles import Edge, cycles_through
+from includemap.index.cycles import Edge, cycles_through
 from includemap.index.documentation import Documentation, DocumentedInclude
-from includemap.index.origins import is_documented
+from includemap.index.inclusion import is_documented
 from includemap.index.snapshot import Index
-from includemap.queries.staleness import may_be_same, staleness
+from includemap.index.staleness import may_be_same, staleness
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import common_folder, ends_with, name_of
 
 
 class Diff(NamedTuple):

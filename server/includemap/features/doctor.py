@@ -1,13 +1,63 @@
 """What was found, what was used, and what would help."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from includemap.base.wording import count, printable
-from includemap.features.build_report import build_report
-from includemap.index.releases import PlacedSet
+from includemap.cost.wording import where_and_what
+from includemap.cpp.preprocessed_unit import ReasonKind
+from includemap.index.documentation import PlacedSet
+from includemap.index.resolution import Outcome, Via
 from includemap.index.snapshot import Index
-from includemap.resolve.resolution import Outcome, Via
+from includemap.vfs.messages import count, printable, some
+
+# JOINED: The part of `doctor` about costs: which compiler was asked, why figures are estimates, and what would help.
+_MOST_UNKNOWN = 10
+_GET_A_DATABASE = "For exact figures, configure with CMAKE_EXPORT_COMPILE_COMMANDS=ON, or build under Bear"
+_REMEDIES = {
+    ReasonKind.MISSING_HEADER: "Build once to generate missing headers, or install the libraries that hold them",
+    ReasonKind.UNKNOWN_TEST: "A test is decided once its compiler has been asked and its configuration header exists",
+    ReasonKind.UNKNOWN_INCLUDE: "Define the macro that names a header in the compile command",
+}
+
+
+def build_report(index: Index) -> dict[str, Any]:
+    view, build_costs = index.build, index.build.build_costs
+    reasons: Counter[tuple[ReasonKind, str]] = Counter()
+    for reason, units in build_costs.estimate_reasons.items() if build_costs else ():
+        if reason.kind is ReasonKind.UNKNOWN_FLAG:  # one line for all the units that have the flag
+            reasons[reason.kind, reason.message()] += units
+        elif reason.kind is not ReasonKind.COMPILER:
+            reasons[reason.kind, where_and_what(index, reason)] += units
+    commonest = reasons.most_common(_MOST_UNKNOWN)
+    remedies = [_GET_A_DATABASE] if build_costs and build_costs.is_rough else []
+    remedies += (_REMEDIES[kind] for (kind, _), _ in commonest if kind in _REMEDIES)
+    return {
+        "compilers": list(map(printable, view.compilers)),
+        "not_asked": [{"reason": printable(one.reason), "remedy": one.remedy} for one in view.refusals],
+        "alternatives": list(map(index.label, index.workspace.other_databases)),
+        "units": build_costs.units if build_costs else 0,
+        "weighed": build_costs.weighed if build_costs else 0,
+        "estimates": (build_costs.weighed if build_costs.is_rough else build_costs.estimates)
+        if build_costs
+        else 0,
+        "unknown": [{"what": what, "units": units} for (_, what), units in commonest],
+        "remedies": list(dict.fromkeys(remedies)),
+        "measured": {"units": len(view.times.units), "headers": len(view.times.headers)},
+    }
+
+
+def build_lines(report: dict[str, Any]) -> Iterator[str]:
+    yield f"compiler asked: {', '.join(report['compilers']) or 'none'}"
+    yield from (f"{one['reason']}. {one['remedy']}" for one in report["not_asked"])
+    yield f"{report['weighed']:,} of {count(report['units'], 'unit')} weighed, {report['estimates']:,} as estimates"
+    yield from (f"  {one['what']}, in {count(one['units'], 'unit')}" for one in report["unknown"])
+    yield from report["remedies"]
+    units, headers = report["measured"].values()
+    if units or headers:
+        yield f"measured times for {count(units, 'unit')} and {count(headers, 'header')}"
+    yield from (f"another build that can be chosen: {path}" for path in report["alternatives"])
+
 
 _DEFAULT_NODE_LIMIT = 50
 
@@ -50,7 +100,7 @@ def examine(index: Index) -> dict[str, Any]:
                 "unknown_flags": list(map(printable, one.unknown_flags())),
                 "configuration": printable(one.configuration),
             }
-            for one in index.survey.databases
+            for one in index.workspace.databases
         ],
         "build": build_report(index),
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
@@ -89,3 +139,67 @@ def _advice(one: PlacedSet) -> list[dict[str, str]]:
     ):
         advice.append(("FULL_PATH_NAMES = YES", "names without folders are hard to match to files"))
     return [{"line": line, "reason": reason} for line, reason in advice]
+
+
+# JOINED: The doctor's report as text.
+_MOST_PROBLEMS = 50
+_Report = dict[str, Any]
+
+
+def as_text(report: _Report) -> str:
+    summary = (
+        f"Indexed {count(report['files'], 'file')}: {report['sources']:,} from sources, "
+        f"{count(report['translation_units'], 'translation unit')}"
+    )
+    sections = {
+        "Compilation databases": [*_databases(report)] or ["none, so include paths are inferred"],
+        "Costs": [*build_lines(report["build"])],
+        "Includes": [*_includes(report)],
+        "Doc sets": [line for one in report["doc_sets"] for line in _doc_set(one)] or ["none found"],
+        "Skipped": [*_skipped(report)] or ["nothing"],
+    }
+    blocks = ("\n  ".join([heading, *lines]) for heading, lines in sections.items())
+    return "\n\n".join([summary, *blocks])
+
+
+def _databases(report: _Report) -> Iterator[str]:
+    for one in report["databases"]:
+        yield f"{one['path']}: {count(one['units'], 'unit')}" if one["units"] else one["path"]
+        if one["not_understood"]:
+            yield f"  not understood, so inference fills the gap: {some(one['not_understood'], 8)}"
+        if one["unknown_flags"]:
+            yield f"  flags whose effect is not known, so costs are estimates: {some(one['unknown_flags'], 8)}"
+        if one["configuration"]:
+            yield f"  has several configurations; costs are those of {one['configuration']}"
+
+
+def _includes(report: _Report) -> Iterator[str]:
+    for outcome, number in report["includes"].items():
+        yield f"{number:>9,}  {outcome}"
+        if outcome == Outcome.FOUND:
+            yield from (f"{'':>9}    {part:,} by {via}" for via, part in report["resolved_by"].items())
+
+
+def _doc_set(one: _Report) -> Iterator[str]:
+    why = f" ({one['why']})" if one["why"] else ""
+    release = f", release {one['release']}" if one["release"] else ""
+    yield f"{one['path']}: {'in use' if one['used'] else 'not used'}{why}"
+    yield f"  Doxygen {one['doxygen'] or 'of unknown version'}{release}"
+    yield f"  read: {', '.join(f'{number:,} {form}' for form, number in one['forms'].items())}"
+    yield f"  {one['matched']:,} of {count(one['files'], 'file')} matched to the workspace"
+    if one["dropped"]:
+        yield f"  dropped: {count(one['dropped'], 'file')} that a checkout would have, and so taken for deleted"
+    if one["matched"] and (absent := one["files"] - one["matched"] - one["dropped"]):
+        yield f"  known only from the docs: {count(absent, 'file')}"
+    if one["leftovers"]:
+        yield f"  ignored: {count(one['leftovers'], 'graph')} left over from earlier runs"
+    if one["doxyfile"]:
+        yield "  Doxyfile lines that would help:"
+        yield from (f"    {advice['line']}  # {advice['reason']}" for advice in one["doxyfile"])
+
+
+def _skipped(report: _Report) -> Iterator[str]:
+    skipped = report["skipped"]
+    yield from (f"{one['path']}: {one['reason']}" for one in skipped[:_MOST_PROBLEMS])
+    if len(skipped) > _MOST_PROBLEMS:
+        yield f"and {len(skipped) - _MOST_PROBLEMS:,} more"

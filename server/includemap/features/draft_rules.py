@@ -4,10 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from includemap.base.file_kinds import is_test_folder
+from includemap.index.components import Architecture, Component, own_folders
 from includemap.index.snapshot import Index
-from includemap.queries.components import Architecture, own_folders
-from includemap.queries.grouping import Component
+from includemap.vfs.file_kinds import is_test_folder
 
 _HEADING = "# Drafted by `includemap components --draft-rules`. These rules pass today."
 _WIDTH = 110

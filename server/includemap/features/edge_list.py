@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from includemap.base.paths import folder_of
-from includemap.base.wording import printable
-from includemap.index.build_graph import BuildGraph
-from includemap.index.inclusion import Evidence
-from includemap.index.origins import Origin, is_documented
+from includemap.cpp.scan import Condition
+from includemap.index.build_view import BuildGraph
+from includemap.index.components import architecture_of, cut_to
+from includemap.index.inclusion import Evidence, Origin, is_documented
+from includemap.index.resolution import Outcome
 from includemap.index.snapshot import Index
-from includemap.queries.components import architecture_of
-from includemap.queries.grouping import cut_to
-from includemap.resolve.resolution import Outcome
-from includemap.scan.conditions import Condition
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import folder_of
 
 
 class ListedEdge(NamedTuple):

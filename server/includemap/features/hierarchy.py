@@ -2,12 +2,7 @@
 
 from typing import NamedTuple
 
-from includemap.base.wording import count, percent, printable
-from includemap.features.includers import includer_count, includers
-from includemap.index.inclusion import Inclusion
-from includemap.index.origins import is_documented
-from includemap.index.snapshot import Index
-from includemap.queries.build_cost import (
+from includemap.cost.includes import (
     LineCost,
     ambiguous_readers,
     include_size,
@@ -16,7 +11,11 @@ from includemap.queries.build_cost import (
     rebuild,
     share_of,
 )
-from includemap.queries.caveats import rebuild_sentence, share_sentence, size_sentence
+from includemap.cost.wording import rebuild_sentence, share_sentence, size_sentence
+from includemap.features.includers import includer_count, includers
+from includemap.index.inclusion import Inclusion, is_documented
+from includemap.index.snapshot import Index
+from includemap.vfs.messages import count, percent, printable
 
 _WORTH_ONE_PASS = 2000
 

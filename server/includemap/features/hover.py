@@ -2,15 +2,7 @@
 
 from typing import NamedTuple
 
-from includemap.base.wording import count, printable
-from includemap.features.cursor import inclusion_at, is_guard_line
-from includemap.features.includers import includer_count
-from includemap.graph.adjacency import reach
-from includemap.index.build_view import Basis, Size, size_in
-from includemap.index.inclusion import Inclusion
-from includemap.index.origins import is_documented
-from includemap.index.snapshot import Index
-from includemap.queries.build_cost import (
+from includemap.cost.includes import (
     LineCost,
     ambiguous_readers,
     include_size,
@@ -19,7 +11,7 @@ from includemap.queries.build_cost import (
     partly_known,
     rebuild,
 )
-from includemap.queries.caveats import (
+from includemap.cost.wording import (
     file_caveats,
     parse_time_sentence,
     rebuild_sentence,
@@ -28,7 +20,13 @@ from includemap.queries.caveats import (
     size_sentence,
     size_text,
 )
-from includemap.resolve.resolution import Outcome, Via
+from includemap.features.includers import includer_count
+from includemap.index.build_view import Basis, Size, size_in
+from includemap.index.graph import reach
+from includemap.index.inclusion import Inclusion, is_documented
+from includemap.index.resolution import Outcome, Via
+from includemap.index.snapshot import Index, inclusion_at, is_guard_line
+from includemap.vfs.messages import count, printable
 
 _MOST_CANDIDATES = 10
 _PARTIAL = "Still indexing: this answer is partial"
@@ -74,7 +72,7 @@ def _on_guard(index: Index, file: str) -> Hover:
 
 
 def _pending(index: Index, file: str) -> tuple[str, ...]:
-    return (_PENDING,) if index.whole and file in index.scans and index.build.is_weighing else ()
+    return (_PENDING,) if index.whole and file in index.scans and index.build.is_summing else ()
 
 
 def _on_include(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hover:
@@ -119,7 +117,7 @@ def _depended_on(index: Index, file: str) -> str:
     if not index.whole:
         return _PARTIAL
     if not index.root_of(file) and file not in index.graph.edges.backward:
-        totals, (units, all_units, _) = index.build.ledger, rebuild(index, file)
+        totals, (units, all_units, _) = index.build.build_costs, rebuild(index, file)
         about = "" if totals and totals.knows_readers else "about "
         return (
             f"Read by {about}{units:,} of {count(all_units, 'translation unit')}" if totals and units else ""

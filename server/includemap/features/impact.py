@@ -5,17 +5,17 @@ from collections import ChainMap
 from collections.abc import Set
 from typing import NamedTuple
 
-from includemap.base.file_kinds import RESOURCE_EXTENSION, extension, is_build_file, is_source, is_unit
-from includemap.base.paths import ancestors, ends_with, is_under, name_of, tail_of
-from includemap.graph.adjacency import reach
+from includemap.cpp.scan import Request
+from includemap.cpp.standard_headers import is_of_the_system
+from includemap.index.file_table import long_rest
+from includemap.index.graph import reach
+from includemap.index.loose_edges import IndirectReads, TextOf, embedders, loose_includers
+from includemap.index.resolution import Resolution, Via
+from includemap.index.resolver import is_template, made_from
+from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
-from includemap.queries.loose_edges import IndirectReads, TextOf, embedders, loose_includers
-from includemap.queries.roles import is_maintained
-from includemap.resolve.finder import long_rest
-from includemap.resolve.generated import is_template, made_from
-from includemap.resolve.resolution import Resolution, Via
-from includemap.resolve.standard_headers import is_of_the_system
-from includemap.scan.directives import Request
+from includemap.vfs.file_kinds import RESOURCE_EXTENSION, extension, is_build_file, is_source, is_unit
+from includemap.vfs.paths import ancestors, ends_with, is_under, name_of, tail_of
 
 _PICTURES = ("png", "jpg", "jpeg", "gif", "svg", "pdf")
 # Prose, pictures, and the settings of tools. They rebuild nothing, unless something embeds them.
@@ -62,7 +62,7 @@ def is_built(index: Index, file: str) -> bool:
 
 def _not_understood(index: Index) -> list[str]:
     """The units whose commands may bring any header, as a file system overlay or a lost response file can."""
-    builds = index.survey.rules.builds
+    builds = index.workspace.rules.builds
     return [unit for unit, own in builds.units.items() if own & builds.partly_known and unit in index.scans]
 
 
@@ -72,7 +72,7 @@ def _may_be_included(index: Index, path: str) -> bool:
 
 def _named_by_the_build(index: Index, text_of: TextOf, paths: list[str]) -> set[str]:
     """Those that a build file or a list of resources names, so that the build may turn them into code."""
-    table = index.survey.table
+    table = index.workspace.table
     files = (file for file in table.files if is_build_file(file) and not table.is_ignored(file))
     return {
         path for text in (map(text_of, files) if paths else ()) for path in paths if name_of(path) in text
@@ -92,7 +92,7 @@ class _Effects:
     def effect_of(self, path: str) -> tuple[set[str], bool]:
         """The files through which it counts, and whether that is all."""
         index, name = self._index, name_of(path)
-        table = index.survey.table
+        table = index.workspace.table
         if path in table.folders:  # as git names a submodule
             return {file for file in index.graph.includes if is_under(file, path)}, False
         is_there = path in table.files or path in index.graph.includes
@@ -105,22 +105,22 @@ class _Effects:
             )
             return files, bool(files or is_deleted or _INERT.fullmatch(name))
         if path not in index.graph.includes and path not in self.loose and len(files) == 1:
-            is_unread = is_source(name) and bool(index.survey.databases)
+            is_unread = is_source(name) and bool(index.workspace.databases)
             return set(), is_unread or _INERT.fullmatch(name) is not None
         return files, self._are_all_readers_known(path) and not made_from(name)
 
     def _are_all_readers_known(self, file: str) -> bool:
         index = self._index
-        if file in index.scans and not index.is_first_party(file) and not index.survey.databases:
+        if file in index.scans and not index.is_first_party(file) and not index.workspace.databases:
             return not index.memo(_has_unread_units)
         if file in self.includers or is_built(index, file):
             return True
         is_old = file not in self._change.added
         # With no database, a flag such as -include may bring a header that nothing includes.
-        if is_old and not index.survey.databases:
+        if is_old and not index.workspace.databases:
             return False
         # A library that was not found may include any header that its users' search folders hold.
-        is_searched = is_old and not index.survey.rules.builds.folders.isdisjoint(ancestors(file))
+        is_searched = is_old and not index.workspace.rules.builds.folders.isdisjoint(ancestors(file))
         return (self._change.has_old_names and not is_searched) or not index.memo(_has_lost_includes)
 
     def _naming(self, path: str, is_there: bool) -> set[str]:
@@ -132,17 +132,17 @@ class _Effects:
         }
 
     def _may_spell(self, request: Request, path: str) -> bool:
-        tail, table = tail_of(request.spelling).lower(), self._index.survey.table
+        tail, table = tail_of(request.spelling).lower(), self._index.workspace.table
         # Its first name may be the project's own, or a link's.
         first = tail.partition("/")[0]
-        is_alias = first in self._index.survey.rules.own_names.values() or table.has_link_named(first)
+        is_alias = first in self._index.workspace.rules.own_names.values() or table.has_link_named(first)
         return is_alias or ends_with(path.lower(), long_rest(tail) or tail)
 
     def _made_from(self, name: str) -> set[str]:
         """What a build makes of a template, and the files that include that."""
         index, files = self._index, set[str]()
         for made in made_from(name):
-            files.update(one for one in index.survey.table.named(made) if not is_maintained(index, one))
+            files.update(one for one in index.workspace.table.named(made) if not is_maintained(index, one))
             files.update(
                 file
                 for file, _, found in index.memo(_by_name).get(made.lower(), ())
@@ -163,7 +163,7 @@ def _by_name(index: Index) -> dict[str, list[tuple[str, Request, Resolution | No
 
 
 def _has_unread_units(index: Index) -> bool:
-    table = index.survey.table
+    table = index.workspace.table
     return any(
         is_unit(file) and file not in index.scans and not table.is_ignored(file) for file in table.files
     )

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from includemap.features.cursor import inclusion_at
-from includemap.graph.adjacency import nearest_first
-from includemap.index.build_graph import BuildGraph
+from includemap.index.build_view import BuildGraph
+from includemap.index.graph import nearest_first
 from includemap.index.inclusion import Inclusion
-from includemap.index.snapshot import Index
+from includemap.index.snapshot import Index, inclusion_at
 
 
 class Dependent(NamedTuple):

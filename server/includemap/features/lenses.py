@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from includemap.base.wording import count, percent
+from includemap.cost.includes import line_cost, only_through, share_of, sourceless
+from includemap.cost.wording import share_sentence, size_text
 from includemap.features.includers import includer_count
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.build_cost import line_cost, only_through, share_of, sourceless
-from includemap.queries.caveats import share_sentence, size_text
+from includemap.vfs.messages import count, percent
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10

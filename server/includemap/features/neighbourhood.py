@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from includemap.base.paths import common_folder
-from includemap.graph.adjacency import Adjacency, Neighbours
+from includemap.index.components import by_next_folder
+from includemap.index.graph import Adjacency, Neighbours
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
-from includemap.queries.grouping import by_next_folder
+from includemap.vfs.paths import common_folder
 
 DIRECTIONS = ("includes", "includers", "both")
 _WIDEST_LEVEL = 16

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Set
 
-from includemap.base.file_kinds import (
+from includemap.config.globs import Globs
+from includemap.index.inference import is_include_folder
+from includemap.index.resolution import Via
+from includemap.index.roles import is_umbrella
+from includemap.index.snapshot import Index
+from includemap.vfs.file_kinds import (
     BODY_EXTENSIONS,
     HEADER_EXTENSIONS,
     extension,
@@ -10,12 +15,7 @@ from includemap.base.file_kinds import (
     is_unit,
     stem,
 )
-from includemap.base.paths import ancestors, ends_with, name_of, tail_of
-from includemap.config.globs import Globs
-from includemap.index.snapshot import Index
-from includemap.queries.roles import is_umbrella
-from includemap.resolve.inference import is_include_folder
-from includemap.resolve.resolution import Via
+from includemap.vfs.paths import ancestors, ends_with, name_of, tail_of
 
 _HEADERS = HEADER_EXTENSIONS | BODY_EXTENSIONS
 # What lies in these, as in tests, uses a library, and is no part of it.
@@ -51,7 +51,7 @@ def orphans_in(
         return not _is_a_users(path) and (is_exposed or is_a_front)
 
     # Such as a resource script, which is no unit and yet is compiled.
-    others = (file for file in index.survey.kept if extension(file) not in _HEADERS)
+    others = (file for file in index.workspace.kept if extension(file) not in _HEADERS)
     reached = _may_reach(index, [*units, *others, *filter(is_wanted, headers)])
     return sorted(header for header in headers if header not in reached)
 
@@ -90,7 +90,7 @@ def _open_spellings(index: Index, file: str) -> Iterator[str]:
 
 
 def _fitting(index: Index, tail: str) -> list[str]:
-    table = index.survey.table
+    table = index.workspace.table
     namesakes = table.named_in_any_case(name_of(tail))
     fitting = (path for path in namesakes if ends_with(path.lower(), tail.lower()))
     return [table.links.get(path, path) for path in fitting]

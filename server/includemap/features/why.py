@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from includemap.base.paths import ends_with, tail_of
-from includemap.features.cursor import inclusion_at
-from includemap.graph.adjacency import Adjacency, nearest_first, reach, trace
+from includemap.index.build_costs import UnitGraph
 from includemap.index.build_view import FileView
-from includemap.index.inclusion import Inclusion
-from includemap.index.snapshot import Index
-from includemap.index.unit_graph import UnitGraph
+from includemap.index.graph import Adjacency, nearest_first, reach, trace
+from includemap.index.inclusion import Inclusion, documented_file, is_documented, path_of
+from includemap.index.snapshot import Index, inclusion_at
+from includemap.vfs.paths import ends_with, tail_of
 
 
 class Step(NamedTuple):
@@ -96,3 +95,18 @@ def reached_headers(index: Index, file: str, in_build_too: bool = False) -> list
         for header, includer in nearest_first(targets, file).items():
             found.setdefault(header, distances.setdefault(header, distances[includer] + 1))
     return list(found.items())[1:]
+
+
+# JOINED: The files that a name from the user may mean.
+def documented_at(index: Index, name: str) -> str | None:
+    """The file that only the docs know, under just this path."""
+    file = documented_file(tail_of(name))
+    return file if file in index.graph.includes else None
+
+
+def ending_in(index: Index, name: str) -> list[str]:
+    tail, files = tail_of(name), index.graph.includes
+    # The docs may give less of a path than the user does.
+    return [file for file in files if ends_with(path_of(file), tail)] or [
+        file for file in files if is_documented(file) and ends_with(tail, path_of(file))
+    ]

@@ -1,17 +1,16 @@
 """The `build` view: what one compiler reads for the units of one database. All costs come from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 from includemap.build.trust import Refusal
-from includemap.graph.adjacency import only_through_each, reach
-from includemap.index.build_costs import BuildCosts
-from includemap.index.unit_graph import UnitGraph
-from includemap.preprocess.doubts import Doubt
-from includemap.scan.file_scan import Scan
+from includemap.cpp.preprocessed_unit import EstimateReason
+from includemap.cpp.scan import Scan
+from includemap.index.build_costs import BuildCosts, UnitGraph
+from includemap.index.graph import Adjacency, only_through_each, reach
 
 
 class Size(NamedTuple):
@@ -44,12 +43,12 @@ class FileView:
     graphs: tuple[UnitGraph, ...]  # each takes an include of the file that those before it do not
     compiler: str  # empty if none answered
     unit: str = ""  # the one whose flags were used first
-    doubts: tuple[Doubt, ...] = ()
+    estimate_reasons: tuple[EstimateReason, ...] = ()
     is_complete: bool = True  # whether every unit that may read the file has been looked at
 
     @property
     def is_estimate(self) -> bool:
-        return self.basis is not Basis.BUILD or bool(self.doubts)
+        return self.basis is not Basis.BUILD or bool(self.estimate_reasons)
 
     @cached_property
     def taken(self) -> dict[int, Taken]:
@@ -112,16 +111,39 @@ class Times(NamedTuple):
 @dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
-    ledger: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
+    build_costs: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()
     # Old figures stand until new ones arrive.
     outdated_files: frozenset[str] = frozenset()
-    is_weighing: bool = False
+    is_summing: bool = False
 
     def replaces(self, other: "BuildView") -> bool:
         """Whether any figure that the other had is now different."""
         files = other.files.keys() & self.files.keys()
-        is_same = self.ledger is other.ledger and self.times == other.times
+        is_same = self.build_costs is other.build_costs and self.times == other.times
         return not is_same or any(self.files[file] is not other.files[file] for file in files)
+
+
+# JOINED: What several units read, as one graph.
+class BuildGraph:
+    """It is filled with `add` before it is read."""
+
+    def __init__(self) -> None:
+        self.includes: dict[str, set[tuple[int, str]]] = {}  # of every file, the line and the target of each
+
+    def add(self, graph: UnitGraph, starts: Iterable[str]) -> None:
+        for file in reach(graph.targets, starts):
+            self.includes.setdefault(file, set()).update(graph.includes_of(file))
+
+    @cached_property
+    def edges(self) -> Adjacency:
+        targets = {
+            file: tuple(dict.fromkeys(target for _, target in sorted(own)))
+            for file, own in self.includes.items()
+        }
+        return Adjacency().updated(targets)
+
+    def lines_to(self, includer: str, target: str) -> list[int]:
+        return sorted(line for line, other in self.includes[includer] if other == target)

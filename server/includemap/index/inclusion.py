@@ -3,9 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from includemap.resolve.resolution import Resolution, Via
-from includemap.scan.conditions import Condition
-from includemap.scan.directives import Directive, EdgeKind
+from includemap.cpp.scan import Condition, Directive, EdgeKind
+from includemap.index.resolution import Resolution, Via
 
 
 class Evidence(StrEnum):
@@ -47,3 +46,26 @@ class Inclusion(NamedTuple):
     def is_guess(self) -> bool:
         """Whether other files fit the spelling too, or the one that fits lies in an unlikely place."""
         return self.resolution.via is Via.GUESS
+
+
+# JOINED: Where a file of the index comes from. A file is named by its real path, unless only the docs know it.
+_DOCUMENTED = "doc:"  # no real path begins so; the protocol shows these names as they are
+
+
+class Origin(StrEnum):
+    WORKSPACE = "workspace"
+    OUTSIDE = "outside"  # on this disk, and under no root
+    DOCUMENTED = "documented"
+
+
+def documented_file(path: str) -> str:
+    return _DOCUMENTED + path
+
+
+def is_documented(file: str) -> bool:
+    return file.startswith(_DOCUMENTED)
+
+
+def path_of(file: str) -> str:
+    """Its real path, or the one that the docs give."""
+    return file.removeprefix(_DOCUMENTED)

@@ -3,18 +3,48 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
-from includemap.base.problems import Problem
-from includemap.base.record import Record
 from includemap.build.database import Database
-from includemap.config.root import Root
+from includemap.config.globs import Globs
+from includemap.config.settings import Root
+from includemap.cpp.scan import Scan
 from includemap.index.build_view import BuildView
 from includemap.index.documentation import Documentation
-from includemap.index.origins import is_documented
-from includemap.index.ownership import Ownership
-from includemap.resolve.file_table import FileTable
-from includemap.resolve.search_rules import SearchRules
-from includemap.scan.file_scan import Scan
+from includemap.index.file_table import FileTable
+from includemap.index.inclusion import is_documented
+from includemap.index.resolution import SearchRules
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import is_under
+from includemap.vfs.record import Record
+
+
+# JOINED: What a repository says of its files: which are vendored or generated, and which are not checked out.
+class Attribute(NamedTuple):
+    """The patterns to which one `.gitattributes` gives an attribute, or with `!` denies it."""
+
+    folder: str  # ends in `/`
+    patterns: Globs
+
+
+@dataclass(frozen=True)
+class Ownership:
+    borrowed: tuple[str, ...] = ()  # submodules, and folders under another's licence; each ends in `/`
+    vendored: tuple[Attribute, ...] = ()  # innermost first
+    generated: tuple[Attribute, ...] = ()
+    sparse_files: frozenset[str] = frozenset()  # git tracks them, and a sparse checkout leaves them out
+    empty_submodules: tuple[str, ...] = ()  # not initialised
+
+    def is_not_checked_out(self, path: str) -> bool:
+        return path in self.sparse_files or any(is_under(path, one) for one in self.empty_submodules)
+
+
+def verdict_of(attributes: tuple[Attribute, ...], file: str) -> bool | None:
+    for folder, patterns in attributes:
+        if file.startswith(folder) and (verdict := patterns.verdict(file[len(folder) :])) is not None:
+            return verdict
+    return None
+
 
 Named = Mapping[str, Mapping[str, tuple[str, ...]]]  # by includer and operand, the files that a macro names
 
@@ -28,7 +58,7 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True)
-class Survey:
+class WorkspaceInputs:
     """What is known of a workspace before any directive is resolved."""
 
     roots: tuple[Root, ...] = ()  # innermost first
@@ -57,7 +87,7 @@ class Survey:
 
 @dataclass(frozen=True)
 class Inputs:
-    survey: Survey
+    workspace: WorkspaceInputs
     buffers: Mapping[str, Scan] = field(default_factory=dict)  # the open files
     scans: Mapping[str, Scan] = field(default_factory=dict)  # of every indexed source, open or not
     answers: Record = field(default_factory=lambda: Record(None))  # what the disk said of names
@@ -65,4 +95,4 @@ class Inputs:
     build: BuildView = field(default_factory=BuildView)
 
     def keeps(self, file: str) -> bool:
-        return file in self.survey.kept or file in self.buffers
+        return file in self.workspace.kept or file in self.buffers

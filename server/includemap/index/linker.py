@@ -1,23 +1,80 @@
-"""Resolves the includes of some files, and brings the graph up to date with them."""
+"""Makes the next index from the last: resolves the includes that a change can affect, and updates the graph."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
 from itertools import chain
 
-from includemap.base.file_kinds import is_unit
-from includemap.base.overlay import overlaid, patched
-from includemap.graph.adjacency import reach
-from includemap.graph.graph_edit import GraphEdit
-from includemap.graph.include_graph import IncludeGraph, Includes, Targets
-from includemap.index.build_flow import spread_builds
-from includemap.index.derived import Derived, Resolutions
-from includemap.index.inputs import Scope
-from includemap.index.origins import Origin, is_documented
-from includemap.index.snapshot import Index
-from includemap.resolve.resolver import Resolver, names_in
-from includemap.scan.directives import EdgeKind, Form, Request
-from includemap.scan.file_scan import Scan
+from includemap.cpp.scan import EdgeKind, Form, Request, Scan
+from includemap.index.graph import GraphEdit, IncludeGraph, Includes, Targets, reach
+from includemap.index.inclusion import Origin, is_documented
+from includemap.index.inputs import Inputs, Named, Scope, WorkspaceInputs
+from includemap.index.resolver import Resolver, names_in
+from includemap.index.snapshot import Derived, Index, Resolutions
+from includemap.vfs.changes import Difference
+from includemap.vfs.containers import overlaid, patched
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.paths import name_of
 
+# JOINED: Works out which builds reach each header, since a header takes their search paths.
+Flow = dict[str, int]  # target → the builds that one file's includes lead there
+
+
+def spread_builds(
+    inputs: Inputs, old: Derived, changed: set[str], resolver: Resolver, scan_of: Callable[[str], Scan | None]
+) -> tuple[dict[str, int], dict[str, Flow]]:
+    """New builds and flows for the files that `changed` can affect. Others keep those in `old`."""
+    region = _may_lose_builds(old, changed)
+    builds = {file: _entering(inputs, old, file, region) for file in region}
+    flows: dict[str, Flow] = {file: {} for file in region}
+    queue = deque(sorted(file for file in region if builds[file]))
+    queued = set(queue)
+    while queue:
+        file = queue.popleft()
+        queued.remove(file)
+        if (scan := scan_of(file)) is None:
+            continue
+        named = resolver.named(chain(*inputs.named.get(file, {}).values())).targets
+        flows[file] = _flow(resolver, file, scan, builds[file]) | dict.fromkeys(named, builds[file])
+        for target, reaching in flows[file].items():
+            had = builds[target] if target in builds else old.builds.get(target, 0)
+            if had | reaching != had:
+                builds[target] = had | reaching
+                if target not in queued:
+                    queued.add(target)
+                    queue.append(target)
+    return builds, flows
+
+
+def _may_lose_builds(old: Derived, changed: set[str]) -> set[str]:
+    region, pending = set(changed), list(changed)
+    while pending:
+        for target in old.flows.get(pending.pop(), ()):
+            if target not in region:
+                region.add(target)
+                pending.append(target)
+    return region
+
+
+def _entering(inputs: Inputs, old: Derived, file: str, region: set[str]) -> int:
+    """The builds that compile the file, or reach it from outside the region."""
+    builds = inputs.workspace.rules.builds.own(file) if inputs.keeps(file) else 0
+    for includer in old.graph.edges.backward.get(file, ()):
+        if includer not in region and includer in old.flows:
+            builds |= old.flows[includer].get(file, 0)
+    return builds
+
+
+def _flow(resolver: Resolver, file: str, scan: Scan, builds: int) -> Flow:
+    own = resolver.rules.builds.own(file)
+    flow = {target: own for found in resolver.forced(file).values() for target in found.targets}
+    for request in scan.requests():
+        for target, reaching in resolver.spread(file, request, builds):
+            flow[target] = flow[target] | reaching if target in flow else reaching
+    return flow
+
+
+# JOINED: Resolves the includes of some files, and brings the graph up to date with them.
 ScanOnDisk = Callable[[str], Scan]
 
 
@@ -26,7 +83,7 @@ class Linker:
 
     def __init__(self, index: Index, resolver: Resolver, on_disk: ScanOnDisk) -> None:
         self._index = index
-        self._survey = index.survey
+        self._workspace = index.workspace
         self._old = index.derived
         self._resolver = resolver
         self._on_disk = on_disk
@@ -43,7 +100,7 @@ class Linker:
         known, keeps = self._old.graph.includes, self._index.inputs.keeps
         wanted = {file for file in chain(changed, reresolved) if file in known or keeps(file)}
         reworded = {file for file in wanted if file in reresolved or not self._asks_the_same(file)}
-        if self._survey.rules.builds:
+        if self._workspace.rules.builds:
             reworded |= {file for file in wanted if (file in self._old.on_demand) == keeps(file)}
             reworded |= self._spread_builds(reworded)
         edit = GraphEdit(self._old.graph)
@@ -57,7 +114,7 @@ class Linker:
         """None for a file that is gone, or whose edges the docs decide."""
         if file not in self._read:
             inputs = self._index.inputs
-            if self._survey.scope is Scope.DOCS or is_documented(file):
+            if self._workspace.scope is Scope.DOCS or is_documented(file):
                 self._read[file] = None
             elif file in inputs.buffers:
                 self._read[file] = inputs.buffers[file]
@@ -103,8 +160,8 @@ class Linker:
         return targets
 
     def _documented_includes(self, file: str) -> Includes | None:
-        docs = self._survey.docs
-        if file not in docs.files or not (is_documented(file) or self._survey.scope is Scope.DOCS):
+        docs = self._workspace.docs
+        if file not in docs.files or not (is_documented(file) or self._workspace.scope is Scope.DOCS):
             return None
         lines = tuple(inclusion.targets for inclusion in docs.inclusions(file))
         reached = tuple(other for other in docs.files[file].reaches if other not in docs.lost)
@@ -117,7 +174,7 @@ class Linker:
         if named := self._index.inputs.named.get(file):
             computed = (request for request in requests if request.form is Form.COMPUTED)
             resolutions |= {one: self._resolver.named(named.get(one.spelling, ())) for one in computed}
-        if self._survey.rules.builds:
+        if self._workspace.rules.builds:
             forced = self._resolver.forced(file)
             resolutions |= forced
             requests += forced
@@ -126,7 +183,7 @@ class Linker:
 
     def _put(self, edit: GraphEdit, file: str, includes: Includes, scan: Scan | None) -> None:
         self._linked.add(file)
-        unit = is_unit(file) or file in self._survey.rules.builds.units
+        unit = is_unit(file) or file in self._workspace.rules.builds.units
         edit.put(file, includes, scan.lines if scan else None, unit)
         if scan and self._index.scans.get(file) is not scan:
             self._scans[file] = scan
@@ -136,12 +193,16 @@ class Linker:
 
     def _finished(self, graph: IncludeGraph) -> Index:
         old, inputs, gone, linked = self._old, self._index.inputs, self._gone, self._linked
-        on_demand = (old.on_demand - linked - gone).union(linked - self._survey.kept - inputs.buffers.keys())
+        on_demand = (old.on_demand - linked - gone).union(
+            linked - self._workspace.kept - inputs.buffers.keys()
+        )
         looking = (old.looking_outside - self._resolutions.keys()).union(self._looking_outside())
         if graph.edges is not old.graph.edges or on_demand != old.on_demand or self._resolutions:
             graph = self._without_unused(graph, on_demand, looking)
         new = (
-            file for file in linked if file not in old.graph.includes and not self._survey.table.covers(file)
+            file
+            for file in linked
+            if file not in old.graph.includes and not self._workspace.table.covers(file)
         )
         outside = old.outside.union(file for file in new if self._index.origin(file) is Origin.OUTSIDE) - gone
         looking -= gone
@@ -160,7 +221,7 @@ class Linker:
         return Index(replace(inputs, scans=overlaid(inputs.scans, self._scans, gone)), derived)
 
     def _looking_outside(self) -> Iterable[str]:
-        rules = self._survey.rules
+        rules = self._workspace.rules
         files = self._resolutions.items() if rules.builds or rules.include_paths else ()
         return (file for file, resolutions in files if any(one.outside for one in resolutions.values()))
 
@@ -229,3 +290,64 @@ def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
         if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED:
             sure[targets[0]] = None
     return Includes(tuple(lines), tuple(sure))
+
+
+# JOINED: Makes the next index from the last: decides what a change can affect, and links only that.
+def can_follow(old: WorkspaceInputs, new: WorkspaceInputs) -> bool:
+    """Whether two surveys differ only in ways that `next_index` follows file by file.
+
+    Any other difference, in a field of today or a later one, makes the index anew.
+    """
+    same = replace(old, table=new.table, kept=new.kept)
+    # Linking does not look at these.
+    same = replace(same, roots=new.roots, databases=new.databases, problems=new.problems)
+    same = replace(same, unmade_folders=new.unmade_folders, other_databases=new.other_databases)
+    same = replace(same, ownership=new.ownership)
+    return old.table.roots == new.table.roots and same == new
+
+
+def next_index(
+    old: Index,
+    workspace: WorkspaceInputs,
+    buffers: Mapping[str, Scan],
+    named: Named,
+    difference: Difference,
+    resolver: Resolver,
+    on_disk: ScanOnDisk,
+) -> Index:
+    before = old.inputs
+    if workspace is not before.workspace and not can_follow(before.workspace, workspace):
+        linker = Linker(Index(Inputs(workspace, buffers, named=named)), resolver, on_disk)
+        return linker.link(changed=workspace.kept | buffers.keys(), reresolved=set())
+    changed = {
+        file
+        for file in before.buffers.keys() | buffers.keys()
+        if before.buffers.get(file) != buffers.get(file)
+    }
+    changed |= difference.rewritten
+    paths = set(difference.paths)
+    if workspace is not before.workspace:
+        changed |= workspace.kept ^ before.workspace.kept
+        paths |= workspace.table.differences(before.workspace.table)
+    linker = Linker(
+        Index(replace(before, workspace=workspace, buffers=buffers, named=named), old.derived),
+        resolver,
+        on_disk,
+    )
+    renamed = {
+        file
+        for file in before.named.keys() | named.keys()
+        if before.named.get(file) != named.get(file) or not paths.isdisjoint(chain(*named[file].values()))
+    }
+    return linker.link(changed | paths, _spelling_one_of(old, paths) | renamed)
+
+
+def _spelling_one_of(index: Index, paths: Iterable[str]) -> set[str]:
+    """The files with an include that could mean, or lead through, one of the paths."""
+    names = index.derived.spelled_names.intersection(name_of(path).lower() for path in paths)
+    if not names:
+        return set()
+    resolutions = index.derived.resolutions
+    requests = set().union(*resolutions.values())
+    affected = {request for request in requests if not names.isdisjoint(names_in(request.spelling))}
+    return {file for file, own in resolutions.items() if not affected.isdisjoint(own)}

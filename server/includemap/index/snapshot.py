@@ -1,24 +1,38 @@
 """All that is known of a workspace at one moment. It never changes and does no I/O, so any thread may read it."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar, TypeVarTuple
 
-from includemap.base.paths import is_under, name_of
-from includemap.base.problems import Problem
-from includemap.base.wording import printable
-from includemap.config.root import Root
-from includemap.config.settings import Settings
-from includemap.graph.include_graph import IncludeGraph
+from includemap.config.settings import Root, Settings
+from includemap.cpp.scan import EdgeKind, Request, Scan
 from includemap.index.build_view import BuildView
-from includemap.index.derived import Derived
 from includemap.index.documentation import Documentation
-from includemap.index.inclusion import Evidence, Inclusion
-from includemap.index.inputs import Inputs, Survey
-from includemap.index.origins import Origin, is_documented, path_of
-from includemap.resolve.resolution import Resolution
-from includemap.scan.directives import EdgeKind
-from includemap.scan.file_scan import Scan
+from includemap.index.graph import IncludeGraph
+from includemap.index.inclusion import Evidence, Inclusion, Origin, is_documented, path_of
+from includemap.index.inputs import Inputs, WorkspaceInputs
+from includemap.index.resolution import Resolution
+from includemap.vfs.messages import Problem, printable
+from includemap.vfs.paths import is_under, name_of
+
+# JOINED: All that linking works out from the inputs.
+Resolutions = Mapping[Request, Resolution]  # of one file: its directives, and then its forced includes
+
+
+@dataclass(frozen=True)
+class Derived:
+    resolutions: Mapping[str, Resolutions] = field(default_factory=dict)
+    graph: IncludeGraph = field(default_factory=IncludeGraph)
+    on_demand: frozenset[str] = frozenset()  # indexed only because they are included
+    outside: frozenset[str] = frozenset()  # the indexed files whose origin is outside
+    looking_outside: frozenset[str] = frozenset()  # files with an include that an outside folder gives
+    builds: Mapping[str, int] = field(default_factory=dict)  # those that reach each file
+    flows: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # includer → target → builds
+    guards: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # macro → headers
+    # Every name, in lower case, that any spelling has had since the index was last made anew.
+    spelled_names: frozenset[str] = frozenset()
+
 
 _Value = TypeVar("_Value")
 _Arguments = TypeVarTuple("_Arguments")
@@ -35,20 +49,20 @@ class Index:
         return Index, (self.inputs, self.derived)
 
     @property
-    def survey(self) -> Survey:
-        return self.inputs.survey
+    def workspace(self) -> WorkspaceInputs:
+        return self.inputs.workspace
 
     @property
     def roots(self) -> tuple[Root, ...]:
-        return self.inputs.survey.roots
+        return self.inputs.workspace.roots
 
     @property
     def whole(self) -> bool:
-        return self.inputs.survey.whole
+        return self.inputs.workspace.whole
 
     @property
     def docs(self) -> Documentation:
-        return self.inputs.survey.docs
+        return self.inputs.workspace.docs
 
     @property
     def scans(self) -> Mapping[str, Scan]:
@@ -87,7 +101,7 @@ class Index:
         ]
         forced = [
             Inclusion(file, request.spelling, request.kind, Evidence.COMPILE_COMMANDS, None, found)
-            for request, found in (resolutions.items() if self.survey.rules.builds else ())
+            for request, found in (resolutions.items() if self.workspace.rules.builds else ())
             if request.kind is EdgeKind.FORCED and (wanted is None or request in wanted)
         ]
         return written + forced
@@ -145,7 +159,7 @@ class Index:
         if root is None:
             return not self.roots
         return not (
-            self.survey.table.is_ignored(file) or root.is_vendored(f"{root.path}/{self.relative(file)}")
+            self.workspace.table.is_ignored(file) or root.is_vendored(f"{root.path}/{self.relative(file)}")
         )
 
     def brief(self, file: str) -> str:
@@ -156,7 +170,7 @@ class Index:
 
     def problems(self) -> Iterator[Problem]:
         yield from (root.settings_problem for root in self.roots if root.settings_problem)
-        yield from self.survey.problems
+        yield from self.workspace.problems
         unread = sorted(file for file, scan in self.scans.items() if scan.problem)
         yield from (Problem(file, f"skipped: {self.scans[file].problem}") for file in unread)
 
@@ -168,3 +182,63 @@ def _inclusions_by_target(index: Index, includer: str) -> dict[str, list[Inclusi
         for target in inclusion.targets:
             by_target.setdefault(target, []).append(inclusion)
     return by_target
+
+
+# JOINED: What a line of a file is about.
+def inclusion_at(index: Index, file: str, line: int) -> Inclusion | None:
+    return index.memo(_inclusions_by_line, file).get(line)
+
+
+def _inclusions_by_line(index: Index, file: str) -> dict[int, Inclusion]:
+    return {
+        line: one
+        for one in index.inclusions(file)
+        if one.directive
+        for line in range(one.directive.line, one.directive.line + one.directive.more_lines + 1)
+    }
+
+
+def is_guard_line(index: Index, file: str, line: int) -> bool:
+    return file in index.scans and line in index.scans[file].guard_lines()
+
+
+def file_at(index: Index, file: str, line: int) -> str:
+    """The file included on this line, or else the file itself. A Doxygen page stands for its file."""
+    inclusion = inclusion_at(index, file, line)
+    if inclusion and inclusion.targets:
+        return inclusion.targets[0]
+    return file if file in index.graph.includes else index.memo(_files_by_page).get(file, file)
+
+
+def _files_by_page(index: Index) -> dict[str, str]:
+    return {documented.page: file for file, documented in index.docs.files.items()}
+
+
+# JOINED: The indexes of one workspace before and after a change.
+@dataclass(frozen=True, eq=False)
+class IndexPair:
+    before: Index
+    after: Index
+    paths: Set[str]  # those whose contents may differ
+    renames: Mapping[str, str]  # from old path to new
+
+    def new_name(self, file: str) -> str:
+        return self.renames.get(file, file)
+
+    @cached_property
+    def old_names(self) -> dict[str, str]:
+        return {new: old for old, new in self.renames.items()}
+
+    @cached_property
+    def touched(self) -> set[str]:
+        """The files that only one index has, or that differ in their scan or in what their includes mean."""
+        old, new = self.before.derived.resolutions, self.after.derived.resolutions
+        old_scans, new_scans = self.before.scans, self.after.scans
+        touched = self.before.graph.includes.keys() ^ self.after.graph.includes.keys()
+        touched.update(file for file in self.paths if old_scans.get(file) != new_scans.get(file))
+        if old is not new:
+            old = dict(old.items())
+            touched.update(
+                file for file, own in new.items() if own is not old.get(file) and own != old.get(file)
+            )
+        return touched

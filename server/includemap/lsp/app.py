@@ -4,25 +4,148 @@ import asyncio
 import gc
 import os
 import sys
-from typing import Any, NoReturn
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, NoReturn
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInternalError
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInternalError,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
 from includemap import __version__
 from includemap.index.snapshot import Index
 from includemap.lsp.diagnostics import Publisher
-from includemap.lsp.preferences import Preferences
-from includemap.lsp.protocol import Protocol
 from includemap.lsp.status import Status
 from includemap.lsp.uris import Uris
 from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
-from includemap.workspace.head_start import HeadStart
-from includemap.workspace.indexer import Indexer
+from includemap.workspace.indexer import HeadStart, Indexer
+from includemap.workspace.options import Options
 from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
+
+
+# JOINED: What the client asks for, in `initializationOptions` and `workspace/didChangeConfiguration`.
+@dataclass(frozen=True)
+class Preferences:
+    commands: bool = False  # the client has our `includemap.*` commands
+    status: bool = True  # the client can bear our own notifications
+    page_scheme: str = ""  # the URI scheme in which the client shows Doxygen pages
+    code_lens: bool = True
+    inlay_hints: bool = True
+    inlay_hint_lines: int = 1000
+    workspace_diagnostics: bool = False
+    doc_set: str = ""  # the URI of the chosen release
+    database: str = ""  # the URI of the chosen build's compilation database
+    trusted_compilers: tuple[str, ...] = ()
+    compiler_is_off: bool = field(default=False, metadata={"key": "noCompiler"})
+    trusted: bool = True  # the workspace is, so its build's commands may be run when the user asks
+
+    @property
+    def no_compiler(self) -> bool:
+        return self.compiler_is_off or not self.trusted
+
+    def updated(self, values: Any) -> "Preferences":
+        """Keys are in camel case, perhaps under `includemap`. Others, and wrong types, are passed over."""
+        values = values.get("includemap", values) if isinstance(values, dict) else None
+        changes: dict[str, Any] = {}
+        for one in fields(self) if isinstance(values, dict) else ():
+            first, *rest = one.name.split("_")
+            value = values.get(one.metadata.get("key") or first + "".join(map(str.title, rest)))
+            if isinstance(value, list):
+                value = tuple(item for item in value if isinstance(item, str))
+            if type(value) is type(one.default):
+                changes[one.name] = value
+        return replace(self, **changes)
+
+    def options(self, uris: Uris) -> Options:
+        """Those that bear on the index."""
+        chosen, database = uris.file(self.doc_set), uris.file(self.database)
+        return Options(doc_sets=(chosen,) if chosen else (), chosen_database=database or "")
+
+
+# JOINED: Whether a client can take a code action with its edit. One that cannot gets each fix as a command.
+def takes_literals(client: types.ClientCapabilities) -> bool:
+    able = client.text_document and client.text_document.code_action
+    return bool(able and able.code_action_literal_support)
+
+
+# JOINED: Where pygls's defaults do not suit a server that runs for days.
+_OURS = "includemap/"
+_REFUSED = "$/includemap/refused"
+
+
+class Protocol(LanguageServerProtocol):
+    is_initialized = False
+    is_shut_down = False
+    on_message: Callable[[], None] | None = None
+    sends_our_notifications = True
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        # Scans hold UTF-16 columns, which every client must accept, so no file is read to answer.
+        if params.capabilities.general:
+            params.capabilities.general.position_encodings = None
+        result: types.InitializeResult = yield from super().lsp_initialize(params)
+        if not takes_literals(params.capabilities):
+            result.capabilities.code_action_provider = True
+        self.is_initialized = True
+        return result
+
+    @lsp_method(types.SHUTDOWN)
+    def lsp_shutdown(self, *_: object) -> None:  # type: ignore[override]
+        """After pygls's own, requests would get no reply."""
+        self.is_shut_down = True
+
+    def notify(self, method: str, params: Any | None = None) -> None:
+        if self.sends_our_notifications or not method.startswith(_OURS):
+            super().notify(method, params)
+
+    def handle_message(self, message: Any) -> None:
+        if self.on_message and hasattr(message, "method"):
+            self.on_message()
+        super().handle_message(message)
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """A request that cannot be served becomes one that fails. pygls would leave it waiting for ever."""
+        if not data.keys() >= {"jsonrpc", "id", "method"}:
+            return super().structure_message(data)
+        if str(data["method"]).startswith(_OURS):
+            data.setdefault("params", {})
+        try:
+            if self.is_shut_down:
+                raise JsonRpcInvalidRequest("the server has been shut down")
+            if not self.is_initialized and data["method"] != types.INITIALIZE:
+                raise JsonRpcServerNotInitialized
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            return JsonRPCRequestMessage(data["id"], _REFUSED, data["jsonrpc"], error)
+
+    @lsp_method(_REFUSED)
+    def refuse(self, error: JsonRpcException) -> NoReturn:
+        raise error
+
+    # pygls's own three are generators, and it keeps a future for each call of one, for ever.
+    # They also keep a copy of each document, which the session has already.
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_OPEN](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self.fm.features[types.TEXT_DOCUMENT_DID_CLOSE](params)
+
 
 _TYPING_PAUSE_SECONDS = 0.25
 
@@ -96,7 +219,7 @@ class App(LanguageServer):
         if not index.whole or not shown:
             return
         self.status.update_build(self.session)
-        if index.build.ledger is not shown.build.ledger:
+        if index.build.build_costs is not shown.build.build_costs:
             self.publisher.refresh()
         # A file that was priced because it was asked about needs no telling, and would be asked about again.
         if index.build.replaces(shown.build):
@@ -141,3 +264,10 @@ class App(LanguageServer):
             self.window_log_message(
                 types.LogMessageParams(types.MessageType.Error, f"Internal error: {error}")
             )
+
+
+# JOINED: How a module lists the messages that it handles.
+class Handler(NamedTuple):
+    method: str
+    function: Callable[..., Any]  # pygls gives it the App, and then the message's params
+    options: object = None

@@ -5,21 +5,18 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from includemap.base.git import GitError
-from includemap.base.wording import printable
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
-from includemap.features.include_changes import Line
+from includemap.features.review import Line
+from includemap.index.components import Architecture, architecture_of, descend
 from includemap.index.snapshot import Index
-from includemap.lsp.app import App
+from includemap.lsp.app import App, Handler
 from includemap.lsp.extensions import option, query
-from includemap.lsp.file_ids import file_json, referenced, site_json
-from includemap.lsp.handlers import Handler
 from includemap.lsp.status import ProgressReport
-from includemap.lsp.uris import Uris
-from includemap.queries.components import Architecture, architecture_of, descend
-from includemap.workspace.revisions.comparison import Review, review_saved_files
-from includemap.workspace.revisions.review_json import Json, review_as_json
+from includemap.lsp.uris import Uris, file_json, referenced, site_json
+from includemap.vfs.git import GitError
+from includemap.vfs.messages import printable
+from includemap.workspace.review import Json, Review, review_as_json, review_saved_files
 
 _REQUEST_FAILED = -32803
 

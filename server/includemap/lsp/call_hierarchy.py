@@ -2,15 +2,12 @@
 
 from lsprotocol import types
 
-from includemap.base.paths import folder_of, name_of
 from includemap.checks.finding import Place
-from includemap.features.cursor import file_at, inclusion_at, is_guard_line
 from includemap.features.hierarchy import Row, included_rows, includer_rows
-from includemap.index.snapshot import Index
-from includemap.lsp.app import App
-from includemap.lsp.file_ids import reference, referenced
-from includemap.lsp.handlers import Handler
-from includemap.lsp.locations import range_of, span, uri_for
+from includemap.index.snapshot import Index, file_at, inclusion_at, is_guard_line
+from includemap.lsp.app import App, Handler
+from includemap.lsp.uris import range_of, reference, referenced, span, uri_for
+from includemap.vfs.paths import folder_of, name_of
 
 
 def _item(app: App, index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:

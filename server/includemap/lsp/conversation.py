@@ -18,7 +18,7 @@ from includemap.lsp import (
 )
 from includemap.lsp.app import App
 from includemap.lsp.pipes import Pipes
-from includemap.workspace.head_start import HeadStart
+from includemap.workspace.indexer import HeadStart
 
 
 def _assembled(head_start: HeadStart | None) -> App:

@@ -9,14 +9,13 @@ from functools import cache, partial
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from includemap.base.paths import slashed
-from includemap.base.wording import printable
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
-from includemap.lsp.locations import location, range_of
-from includemap.lsp.uris import Uris, uri_of
+from includemap.lsp.uris import Uris, location, range_of, uri_of
+from includemap.vfs.messages import printable
+from includemap.vfs.paths import slashed
 from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0

@@ -7,19 +7,15 @@ from lsprotocol import types
 
 from includemap.checks.finding import Place
 from includemap.checks.runner import check_file, fixes_for
+from includemap.cost.includes import taken_targets
 from includemap.features import includers as who
 from includemap.features import lenses
-from includemap.features.cursor import inclusion_at, is_guard_line
 from includemap.features.hover import hover
-from includemap.index.snapshot import Index
+from includemap.index.snapshot import Index, inclusion_at, is_guard_line
 from includemap.lsp import edit_requests, markdown, trim_requests
-from includemap.lsp.app import App
+from includemap.lsp.app import App, Handler, takes_literals
 from includemap.lsp.diagnostics import diagnostic
-from includemap.lsp.file_ids import reference
-from includemap.lsp.fix_commands import takes_literals
-from includemap.lsp.handlers import Handler
-from includemap.lsp.locations import location, range_of, span, text_edit, uri_for
-from includemap.queries.build_cost import taken_targets
+from includemap.lsp.uris import location, range_of, reference, span, text_edit, uri_for
 
 
 def _file(app: App, document: types.TextDocumentIdentifier) -> str:

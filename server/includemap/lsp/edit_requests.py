@@ -5,18 +5,16 @@ from typing import Any
 
 from lsprotocol import types
 
-from includemap.base.paths import folder_of
-from includemap.base.wording import count, some
-from includemap.base.writer import WriteError
-from includemap.features.rename import Rewrite, moved
 from includemap.index.snapshot import Index
 from includemap.lsp import markdown
-from includemap.lsp.app import App
-from includemap.lsp.handlers import Handler
-from includemap.lsp.locations import span
-from includemap.lsp.uris import path_of
+from includemap.lsp.app import App, Handler
+from includemap.lsp.uris import path_of, span
+from includemap.refactor.rename import Rewrite, moved
+from includemap.refactor.writer import WriteError
+from includemap.vfs.changes import Changes
+from includemap.vfs.messages import count, some
+from includemap.vfs.paths import folder_of
 from includemap.workspace.buffers import edit_saved_file, editor_would_damage, has_unsaved_changes
-from includemap.workspace.changes import Changes
 from includemap.workspace.renames import DeferredEdits, plan_with_other_texts
 
 APPLY_FIX = "includemap.applyFix"
@@ -101,7 +99,7 @@ def _path(uri: str) -> str:
 def _renamed_file(app: App, index: Index, uri: str) -> str | None:
     """To rename a link leaves its target where it is."""
     itself = app.uris.future_file(uri)
-    return itself if itself in index.survey.table.links else app.uris.file(uri)
+    return itself if itself in index.workspace.table.links else app.uris.file(uri)
 
 
 def _skip_rename(app: App, params: Any) -> None:

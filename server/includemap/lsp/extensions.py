@@ -8,18 +8,14 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from includemap.features import includers as who
 from includemap.features.costliest import as_json, costliest
-from includemap.features.cursor import file_at
-from includemap.features.doctor import examine
-from includemap.features.doctor_text import as_text
+from includemap.features.doctor import as_text, examine
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import reached_headers, why, why_in_build
-from includemap.index.snapshot import Index
-from includemap.lsp.app import App
-from includemap.lsp.file_ids import file_json, line_json, reference, referenced, site_json
-from includemap.lsp.handlers import Handler
+from includemap.index.snapshot import Index, file_at
+from includemap.lsp.app import App, Handler
 from includemap.lsp.status import STATUS, ProgressReport
-from includemap.lsp.uris import Uris
+from includemap.lsp.uris import Uris, file_json, line_json, reference, referenced, site_json
 
 _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from includemap.base.paths import name_of, slashed
-from includemap.base.processes import is_running
 from includemap.config.settings import SETTINGS_NAME
-from includemap.lsp.app import App
-from includemap.lsp.handlers import Handler
+from includemap.lsp.app import App, Handler
 from includemap.lsp.uris import path_of, uri_of
-from includemap.workspace.changes import Changes
+from includemap.vfs.changes import Changes
+from includemap.vfs.paths import name_of, slashed
+from includemap.vfs.programs import is_running
 
 _EDITOR_CHECK_SECONDS = 2
 # These show a warning for each notification that they do not know. Other clients pass over it.

@@ -5,11 +5,10 @@ import logging
 import sys
 from typing import NoReturn
 
+from includemap.lsp.app import Preferences
 from includemap.lsp.pipes import Pipes
-from includemap.lsp.preferences import Preferences
 from includemap.lsp.uris import Uris
-from includemap.workspace.head_start import HeadStart
-from includemap.workspace.indexer import Indexer
+from includemap.workspace.indexer import HeadStart, Indexer
 
 _CRAWL_WAIT_SECONDS = 1.0
 

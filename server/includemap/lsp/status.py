@@ -9,12 +9,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from includemap.base.wording import count, printable
+from includemap.cost.wording import refusals
 from includemap.features.doctor import doc_set_report
 from includemap.index.snapshot import Index
 from includemap.lsp.markdown import without_links
 from includemap.lsp.uris import Uris
-from includemap.queries.caveats import refusals
+from includemap.vfs.messages import count, printable
 from includemap.workspace.session import Session
 
 STATUS = "includemap/status"
@@ -112,9 +112,9 @@ class Status:
 
         return {
             "databases": [
-                place(one.path) | {"units": len(one.default_commands)} for one in index.survey.databases
+                place(one.path) | {"units": len(one.default_commands)} for one in index.workspace.databases
             ],
-            "alternatives": list(map(place, index.survey.other_databases)),
+            "alternatives": list(map(place, index.workspace.other_databases)),
             "compilers": list(map(printable, index.build.compilers)),
             "problems": refusals(index),
         }

@@ -6,19 +6,17 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from includemap.base.text import split_lines
-from includemap.features.cursor import inclusion_at
-from includemap.index.snapshot import Index
-from includemap.lsp.app import App
-from includemap.lsp.file_ids import reference, referenced
-from includemap.lsp.handlers import Handler
+from includemap.index.roles import is_maintained
+from includemap.index.snapshot import Index, inclusion_at
+from includemap.lsp.app import App, Handler
 from includemap.lsp.status import ProgressReport
-from includemap.queries.roles import is_maintained
-from includemap.trim.halt import CannotRunError
-from includemap.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
+from includemap.lsp.uris import reference, referenced
+from includemap.refactor.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
+from includemap.refactor.verifier.halt import CannotRunError
+from includemap.vfs.changes import Changes
+from includemap.vfs.text import split_lines
 from includemap.workspace.background_trim import apply_trim, check_still_proven
 from includemap.workspace.buffers import editor_would_damage
-from includemap.workspace.changes import Changes
 
 TRIM_LINE = "includemap.trimLine"  # the server's command
 _CLIENTS_COMMAND = "includemap.tryToRemove"
@@ -34,7 +32,7 @@ def actions(app: App, index: Index, file: str, params: types.CodeActionParams) -
     kind = types.CodeActionKind.QuickFix if heavy else types.CodeActionKind.RefactorRewrite
     if not inclusion or not inclusion.directive or not _is_trusted(app) or not is_maintained(index, file):
         return []
-    if not (heavy or index.survey.databases) or not any(
+    if not (heavy or index.workspace.databases) or not any(
         kind.startswith(one) for one in params.context.only or [""]
     ):
         return []

@@ -3,19 +3,60 @@
 import asyncio
 import contextlib
 import sys
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from includemap.base.disk import DISK, real_path
-from includemap.base.file_source import Kind
-from includemap.base.paths import ancestors
 from includemap.lsp.uris import uri_of
-from includemap.workspace.changes import Changes
-from includemap.workspace.polling import PollingWatcher
+from includemap.vfs.changes import Changes
+from includemap.vfs.disk import DISK, real_path
+from includemap.vfs.file_source import Kind
+from includemap.vfs.paths import ancestors
 from includemap.workspace.session import Session
+
+# JOINED: Looks for changes on disk from time to time, where the editor does not report them.
+_SHORTEST_PAUSE_SECONDS = 2.0
+_PAUSE_PER_POLL = 50  # so that polling takes at most 2% of a core, however large the workspace
+_IDLE_SECONDS = 300.0
+
+
+class PollingWatcher:
+    """Polls only while the editor is in use."""
+
+    def __init__(self, session: Session, places: Callable[[], Changes]) -> None:
+        self._session = session
+        self._places = places
+        self._last_activity = time.monotonic()
+        self._polling = session.start(self._poll_until_idle())
+
+    def note_activity(self) -> None:
+        self._last_activity = time.monotonic()
+        if self._polling.done():
+            self._poll()
+            self._polling = self._session.start(self._poll_until_idle())
+
+    def _poll(self) -> None:
+        places = self._places()
+        if places.anywhere or places.paths:
+            self._session.disk_changed(places, at_once=True)
+
+    async def _poll_until_idle(self) -> None:
+        await self._session.whole()
+        pause = _SHORTEST_PAUSE_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            began = time.monotonic()
+            if began - self._last_activity > _IDLE_SECONDS:
+                return
+            self._poll()
+            await self._session.whole()
+            pause = min(
+                max(_SHORTEST_PAUSE_SECONDS, _PAUSE_PER_POLL * (time.monotonic() - began)), _IDLE_SECONDS
+            )
+
 
 _METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
 _OUTSIDE = "includemap-outside"

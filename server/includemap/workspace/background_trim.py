@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from includemap.base import writer
-from includemap.base.progress import Progress
-from includemap.base.wording import some
 from includemap.index.snapshot import Index
-from includemap.trim.halt import CannotRunError, Halt
-from includemap.trim.outcome import TrimOutcome
+from includemap.refactor import writer
+from includemap.refactor.trim.outcome import TrimOutcome
+from includemap.refactor.verifier.halt import CannotRunError, Halt
+from includemap.vfs.messages import Progress, some
 from includemap.workspace.buffers import has_unsaved_changes
 
 _END_SECONDS = 2
@@ -62,8 +61,8 @@ def _trim(
     index: Index, path: str, line: int | None, edits_public: bool, halt: Halt, progress: Progress
 ) -> TrimOutcome:
     # Imported here, so that a server that never trims does not load the parser.
-    from includemap.trim.trimmer import trim
-    from includemap.workspace.trim_jobs import trim_job
+    from includemap.refactor.job import trim_job
+    from includemap.refactor.trim.trimmer import trim
 
     with trim_job(index, [path], None, halt, progress) as job:
         return trim(job, edits_public, line)

@@ -7,10 +7,11 @@ LSP tells a server neither, so both are read off the buffer.
 import re
 from collections.abc import Iterable
 
-from includemap.base import limits, writer
-from includemap.base.disk import DISK
-from includemap.base.file_source import UnreadableError
-from includemap.base.text import (
+from includemap.refactor import writer
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_source import UnreadableError
+from includemap.vfs.text import (
     LINE_BREAK,
     Span,
     decode,

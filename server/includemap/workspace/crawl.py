@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from includemap.base import limits
-from includemap.base.file_kinds import is_source
-from includemap.base.file_source import Entries, FileSource, GitFailure, Kind
-from includemap.base.paths import ancestors, is_under
-from includemap.base.problems import Problem
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME
-from includemap.doxygen.doxyfile import is_doxyfile
-from includemap.doxygen.outputs import may_be_docs
+from includemap.doxygen.outputs import is_doxyfile, may_be_docs
+from includemap.vfs import limits
+from includemap.vfs.file_kinds import ARTEFACT_SUFFIXES, is_source
+from includemap.vfs.file_source import Entries, FileSource, GitFailure, Kind
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import ancestors, is_under
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", ".cache", "__pycache__", "node_modules"})
 ATTRIBUTES_NAME, MODULES_NAME = ".gitattributes", ".gitmodules"
@@ -46,7 +45,7 @@ class Folder(NamedTuple):
 
     @staticmethod
     def of(entries: Entries) -> "Folder":
-        files = tuple([name for name in entries.files if not name.endswith(_ARTEFACTS)])
+        files = tuple([name for name in entries.files if not name.endswith(ARTEFACT_SUFFIXES)])
         sources: list[str] = []
         others: list[str] = []
         for name in files:
@@ -123,7 +122,9 @@ def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[s
             message = f"git could not list its ignored files, so none is left out. It says: {paths.reason}"
             problems.append(Problem(repository, message))
         else:
-            ignored.update(path for path in paths if path in tree.folders or not path.endswith(_ARTEFACTS))
+            ignored.update(
+                path for path in paths if path in tree.folders or not path.endswith(ARTEFACT_SUFFIXES)
+            )
     return ignored
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from includemap.base.file_source import FileSource
-from includemap.base.paths import ancestors, folder_of, name_of
-from includemap.base.problems import Problem
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME, Database, read_database
-from includemap.config.root import Root
+from includemap.config.settings import Root
+from includemap.vfs.file_source import FileSource
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import ancestors, folder_of, name_of
+from includemap.vfs.record import Memos
 from includemap.workspace.crawl import Tree
-from includemap.workspace.memos import Memos
 from includemap.workspace.options import Options
 
 _BUILD_FOLDER_PREFIXES = ("build", "_build", "out", "cmake-build")

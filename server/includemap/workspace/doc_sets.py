@@ -1,30 +1,72 @@
 """From the doc sets on disk to the documentation in use: read, placed, chosen among, and joined."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from includemap.base.file_kinds import is_source
-from includemap.base.file_source import FileSource
-from includemap.base.paths import is_under
-from includemap.base.problems import Problem
-from includemap.config.root import Root
-from includemap.doxygen.doc_set import DocSet
-from includemap.doxygen.outputs import Output
+from includemap.config.settings import Root
+from includemap.doxygen.outputs import Output, find_outputs, is_doxyfile, output_folders, output_of_file
 from includemap.doxygen.placement import GitFacts, Named, Spelled, place
-from includemap.index.documentation import Documentation, join_sets
-from includemap.index.inputs import Scope, Survey
-from includemap.index.releases import PlacedSet, choose_releases
-from includemap.resolve.file_table import FileTable
-from includemap.workspace.crawl import Tree
-from includemap.workspace.doc_outputs import discovered_outputs, named_outputs
+from includemap.doxygen.records import DocSet
+from includemap.index.documentation import Documentation, PlacedSet, choose_releases, join_sets
+from includemap.index.file_table import FileTable
+from includemap.index.inputs import Scope, WorkspaceInputs
+from includemap.vfs import limits
+from includemap.vfs.file_kinds import is_source
+from includemap.vfs.file_source import FileSource, Kind, UnreadableError
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import folder_of, is_under
+from includemap.workspace.crawl import Tree, crawl
 from includemap.workspace.options import Options
-from includemap.workspace.ownership_files import was_tracked
+from includemap.workspace.ownership import was_tracked
+
+
+# JOINED: Where a root's Doxygen output lies.
+def named_outputs(source: FileSource, paths: Sequence[str], problems: list[Problem]) -> list[Output]:
+    """The doc sets at real paths that the user gave. Single files from one folder make one set."""
+    folders: dict[str, tuple[str, ...]] = {}
+    singles: dict[str, Output] = {}
+    for path in paths:
+        if source.kind(path) is Kind.FOLDER:
+            tree = crawl(source, path, {})
+            folders |= tree.landmarks()
+            problems += tree.problems
+        elif source.stamp(path):
+            output = output_of_file(path)
+            if (first := singles.setdefault(folder_of(path), output)) is not output:
+                first.add(next(iter(output.files)), path)
+        else:
+            problems.append(Problem(path, "no such docs folder or file", serious=True))
+    return [*find_outputs(folders), *singles.values()]
+
+
+def discovered_outputs(source: FileSource, root: Root, tree: Tree, problems: list[Problem]) -> list[Output]:
+    named = [root.absolute(source, path) for path in root.settings.docs]
+    named += filter(source.is_folder, _doxyfile_folders(source, tree, problems))
+    uncrawled = [
+        path for path in dict.fromkeys(named) if not (is_under(path, root.path) and source.is_folder(path))
+    ]
+    outputs = [*find_outputs(tree.landmarks()), *named_outputs(source, uncrawled, problems)]
+    return [one for one in outputs if not root.settings.exclude.matches(f"{root.relative(one.folder)}/")]
+
+
+def _doxyfile_folders(source: FileSource, tree: Tree, problems: list[Problem]) -> Iterator[str]:
+    for folder, names in tree.landmarks().items():
+        for name in filter(is_doxyfile, names):
+            try:
+                outputs = output_folders(source.read(f"{folder}/{name}", limits.SETTINGS_BYTES))
+            except UnreadableError as error:
+                problems.append(Problem(f"{folder}/{name}", f"skipped: {error}"))
+                continue
+            # Doxygen is run from the Doxyfile's folder as often as from the root.
+            for base in (folder, tree.root):
+                yield from (source.real_path(os.path.join(base, path)) for path in outputs)
 
 
 def load_documentation(
     source: FileSource,
     roots: Sequence[tuple[Root, Tree]],
-    survey: Survey,
+    workspace: WorkspaceInputs,
     options: Options,
     read: Callable[[Output], DocSet],
     spelled: Spelled,
@@ -32,7 +74,7 @@ def load_documentation(
     problems: list[Problem] = []
     if options.scope is Scope.SOURCES:
         return Documentation(), problems
-    table, ownership = survey.table, survey.ownership
+    table, ownership = workspace.table, workspace.ownership
     sets: dict[str, PlacedSet] = {}
     named = [source.real_path(path) for path in options.docs]
     for root, tree in roots:

@@ -1,34 +1,55 @@
 """Keeps an index true to the disk. A first load, a start from the cache and a file event take the same steps."""
 
-from collections.abc import Callable, Iterable, Mapping
+import queue
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from includemap.base.disk import DISK
-from includemap.base.file_kinds import is_artefact, is_source
-from includemap.base.file_source import FileSource
-from includemap.base.paths import folder_of, name_of
-from includemap.base.progress import Progress, no_progress
-from includemap.base.record import Answers, Question, Record, still_stand
-from includemap.config.root import Root
-from includemap.config.settings import Settings
-from includemap.index.inputs import Inputs, Named, Survey
-from includemap.index.linker import ScanOnDisk
+from includemap.config.settings import Root, Settings
+from includemap.cpp.scan import Scan
+from includemap.index.inputs import Inputs, Named, WorkspaceInputs
+from includemap.index.linker import ScanOnDisk, can_follow, next_index
+from includemap.index.resolver import Resolver, may_generate_a_header
 from includemap.index.snapshot import Index
-from includemap.index.succession import can_follow, next_index
-from includemap.resolve.generated import may_generate_a_header
-from includemap.resolve.resolver import Resolver
-from includemap.scan.file_scan import Scan
-from includemap.workspace import cache
-from includemap.workspace.bare_headers import may_be_bare_header
-from includemap.workspace.changes import Changes, Difference, Renewal
-from includemap.workspace.crawl import is_landmark
+from includemap.vfs import cache
+from includemap.vfs.changes import Changes, Difference, Recheck
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import is_artefact, is_source
+from includemap.vfs.file_source import FileSource, Kind
+from includemap.vfs.messages import Progress, no_progress
+from includemap.vfs.paths import ancestors, folder_of, name_of
+from includemap.vfs.record import Answers, Question, Record, still_stand
+from includemap.vfs.workers import Workers
+from includemap.workspace.crawl import is_home_or_above, is_landmark
+from includemap.workspace.input_reader import InputReader, Surveyed, may_be_bare_header, root_paths
 from includemap.workspace.options import Options
 from includemap.workspace.scan_store import ScanStore
-from includemap.workspace.surveyor import Surveyed, Surveyor, root_paths
-from includemap.workspace.watch_list import folders_to_watch
-from includemap.workspace.workers import Workers
+
+# JOINED: The folders outside the roots that an editor should watch for us. They follow from the record.
+_MOST_FOLDERS = 500  # each costs the editor a watcher; the rest is looked at on each save
+
+
+def folders_to_watch(disk: FileSource, record: Record, roots: Sequence[str]) -> list[str]:
+    """Each is to be watched without the folders below it. Shallow ones come first."""
+    inside = tuple(f"{root}/" for root in roots)
+    answers = {question: known.copy() for question, known in record.answers.items()}
+    links = (path for path, target in answers[Question.ALIAS].items() if target)
+    files = (*answers[Question.STAMP], *answers[Question.KIND], *links)
+    folders = {
+        folder_of(path) for path in files if not path.startswith(inside) and not path.endswith("/.git")
+    }
+    folders = {one for one in folders.union(answers[Question.ENTRIES]) if not f"{one}/".startswith(inside)}
+    disk = Record(disk)
+    # A folder that is not there yet will appear in the nearest one that is.
+    present = {
+        next((one for one in (folder, *ancestors(folder)) if disk.kind(one) is Kind.FOLDER), "")
+        for folder in folders
+    }
+    watchable = (folder for folder in present if not is_home_or_above(disk, folder))
+    return sorted(watchable, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
+
 
 Early = Callable[[Index], None]
 
@@ -58,19 +79,21 @@ class Indexer:
     def _start_from(self, answers: Answers, scans: dict[str, Scan], surveyed: Surveyed) -> None:
         self._record = Record(self.disk, answers)
         self._scans = ScanStore(self.disk, self._record, scans)
-        self._renewal = Renewal(self.disk, self._record)
+        self._recheck = Recheck(self.disk, self._record)
         self._surveyed = surveyed
 
     def empty(self) -> Index:
         """What there is to go on before the disk has been crawled."""
         return Index(
-            Inputs(Survey(tuple(Root(path, Settings()) for path in root_paths(self.disk, self.roots))))
+            Inputs(
+                WorkspaceInputs(tuple(Root(path, Settings()) for path in root_paths(self.disk, self.roots)))
+            )
         )
 
     def glance(self) -> Index:
         """The settings, the names of the files and the databases. No source or doc is read."""
-        surveyor = Surveyor(self.disk, self._record, Surveyed(), Workers(), no_progress)
-        return Index(Inputs(surveyor.glance(self.roots, self.options)))
+        input_reader = InputReader(self.disk, self._record, Surveyed(), Workers(), no_progress)
+        return Index(Inputs(input_reader.glance(self.roots, self.options)))
 
     def has_cache(self) -> bool:
         return cache.holds(self._cache_name())
@@ -91,7 +114,7 @@ class Indexer:
             names = index.derived.spelled_names
             if names is not self._names_seen:
                 self._names_seen = names
-                changes.paths.update(one for one in self._renewal.overlooked if name_of(one).lower() in names)
+                changes.paths.update(one for one in self._recheck.overlooked if name_of(one).lower() in names)
             difference = self._renewed(index, changes)
             if (
                 not difference
@@ -108,7 +131,7 @@ class Indexer:
 
     def may_have_overlooked(self, index: Index) -> bool:
         """Whether a new spelling could mean a file that came while it did not matter. `apply` finds out."""
-        return bool(self._renewal.overlooked) and index.derived.spelled_names is not self._names_seen
+        return bool(self._recheck.overlooked) and index.derived.spelled_names is not self._names_seen
 
     def with_buffers(self, index: Index, buffers: Mapping[str, Scan]) -> Index:
         if buffers == index.inputs.buffers:
@@ -120,9 +143,9 @@ class Indexer:
         return index if named == index.inputs.named else self._relinked(index, index.inputs.buffers, named)
 
     def _relinked(self, index: Index, buffers: Mapping[str, Scan], named: Named) -> Index:
-        resolver = self._resolver_for(index.survey)
+        resolver = self._resolver_for(index.workspace)
         return self._sealed(
-            next_index(index, index.survey, buffers, named, Difference(), resolver, self._scans.get)
+            next_index(index, index.workspace, buffers, named, Difference(), resolver, self._scans.get)
         )
 
     def checkpoint(self, index: Index) -> Callable[[], None] | None:
@@ -144,7 +167,7 @@ class Indexer:
 
     def _renewed(self, index: Index, changes: Changes) -> Difference | None:
         try:
-            difference = self._renewal.renew(changes, index.survey.table.roots, partial(_matters, index))
+            difference = self._recheck.renew(changes, index.workspace.table.roots, partial(_matters, index))
         except BaseException:
             # Some answers may have been renewed, and which is not known. So nothing on record can be trusted.
             self._start_from({}, {}, Surveyed())
@@ -169,41 +192,43 @@ class Indexer:
             index, self._resolver = self.empty(), None
         self._interrupted = True
         with Workers() as workers:
-            survey, on_disk = self._survey(workers, progress, early)
+            workspace, on_disk = self._read_inputs(workers, progress, early)
             if difference.paths:
                 self._resolver = None  # what it has memoised may rest on those
-            resolver = self._resolver = self._resolver_for(survey)
-            self._worth_saving |= not can_follow(index.survey, survey)
-            index = next_index(index, survey, buffers, named, difference, resolver, on_disk)
-        self._good_settings.update((root.path, root.settings) for root in survey.roots)
+            resolver = self._resolver = self._resolver_for(workspace)
+            self._worth_saving |= not can_follow(index.workspace, workspace)
+            index = next_index(index, workspace, buffers, named, difference, resolver, on_disk)
+        self._good_settings.update((root.path, root.settings) for root in workspace.roots)
         index = self._sealed(index)
         self._interrupted = False
         return index
 
-    def _survey(self, workers: Workers, progress: Progress, early: Early | None) -> tuple[Survey, ScanOnDisk]:
+    def _read_inputs(
+        self, workers: Workers, progress: Progress, early: Early | None
+    ) -> tuple[WorkspaceInputs, ScanOnDisk]:
         on_disk: ScanOnDisk = self._scans.get
 
-        def scan_ahead(survey: Survey) -> ScanOnDisk:
+        def scan_ahead(workspace: WorkspaceInputs) -> ScanOnDisk:
             nonlocal on_disk
             if early:
-                early(Index(Inputs(replace(survey, whole=False, kept=frozenset()))))
-            on_disk = self._scans.ahead(survey.sources(), workers, progress)
+                early(Index(Inputs(replace(workspace, whole=False, kept=frozenset()))))
+            on_disk = self._scans.ahead(workspace.sources(), workers, progress)
             return on_disk
 
         last = self._surveyed
         if last.asked_for == (self.roots, self.options) and still_stand(last.answers, self._record):
-            return last.survey, scan_ahead(last.survey)
-        surveyor = Surveyor(self.disk, self._record, last, workers, progress)
-        self._surveyed = surveyor.survey(self.roots, self.options, self._good_settings, scan_ahead)
-        self._worth_saving |= surveyor.memos.any_new
-        return self._surveyed.survey, on_disk
+            return last.workspace, scan_ahead(last.workspace)
+        input_reader = InputReader(self.disk, self._record, last, workers, progress)
+        self._surveyed = input_reader.workspace(self.roots, self.options, self._good_settings, scan_ahead)
+        self._worth_saving |= input_reader.memos.any_new
+        return self._surveyed.workspace, on_disk
 
-    def _resolver_for(self, survey: Survey) -> Resolver:
+    def _resolver_for(self, workspace: WorkspaceInputs) -> Resolver:
         """Edits go on against the last survey while the next is read."""
         resolver = self._resolver
-        if resolver and resolver.table is survey.table and resolver.rules is survey.rules:
+        if resolver and resolver.table is workspace.table and resolver.rules is workspace.rules:
             return resolver
-        return Resolver(survey.table, survey.rules, self._record)
+        return Resolver(workspace.table, workspace.rules, self._record)
 
     def _sealed(self, index: Index) -> Index:
         return Index(replace(index.inputs, answers=self._record.frozen()), index.derived)
@@ -219,8 +244,50 @@ def _matters(index: Index, path: str) -> bool:
     if is_source(name) or is_landmark(name) or may_generate_a_header(name) or name.lower() in names:
         return True
     folder = folder_of(path)
-    if may_be_bare_header(index.survey.table.root_of(path) or folder, folder, name):
+    if may_be_bare_header(index.workspace.table.root_of(path) or folder, folder, name):
         return True
     # missing-include tells a spelled folder that is empty from one that is not.
-    is_first_or_last = not is_artefact(name) and index.survey.table.folders.get(folder) in ((), (name,))
+    is_first_or_last = not is_artefact(name) and index.workspace.table.folders.get(folder) in ((), (name,))
     return is_first_or_last and name_of(folder).lower() in names
+
+
+# JOINED: A first load that begins before there is a session to take it.
+class HeadStart:
+    """Nothing watches the disk yet, so whoever takes the index must look at the disk again."""
+
+    def __init__(self, indexer: Indexer) -> None:
+        self.indexer = indexer
+        self.crawled = threading.Event()  # also set if the load fails
+        self._is_taken = threading.Event()
+        self._news: queue.SimpleQueue[tuple[str, int, int] | Index | Exception] = queue.SimpleQueue()
+        threading.Thread(target=self._load, name="head start", daemon=True).start()
+
+    def _load(self) -> None:
+        try:
+            self._offer(self.indexer.load(self._report, self._offer))
+        except Exception as error:
+            self._offer(error)
+
+    def _report(self, what: str, done: int, total: int) -> None:
+        self._news.put((what, done, total))
+        # Workers have their jobs by now. Taking in more results would only slow the server's own start.
+        if done:
+            self._is_taken.wait()
+
+    def _offer(self, result: Index | Exception) -> None:
+        self._news.put(result)
+        self.crawled.set()
+
+    def finish(self, progress: Progress, early: Early) -> Index:
+        """In place of `Indexer.load`, once."""
+        self._is_taken.set()
+        while True:
+            match self._news.get():
+                case Index(whole=True) as index:
+                    return index
+                case Index() as index:
+                    early(index)
+                case Exception() as error:
+                    raise error
+                case (what, done, total):
+                    progress(what, done, total)

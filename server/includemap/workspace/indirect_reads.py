@@ -4,23 +4,30 @@ A library's header may include one of the project's, as `FreeRTOS.h` does `FreeR
 reached through a symbolic link looks beside the link.
 """
 
+import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
 
-from includemap.base.file_source import FileSource
-from includemap.base.paths import name_of
-from includemap.graph.adjacency import reach
+from includemap.cpp.lexer import find_includes
+from includemap.cpp.scan import Form, Request
+from includemap.cpp.scanner import scan_file
+from includemap.cpp.standard_headers import LIBC, STANDARD, is_of_the_system
+from includemap.index.graph import reach
+from includemap.index.loose_edges import IndirectReads
+from includemap.index.resolution import Outcome, Via
+from includemap.index.resolver import SYSTEM_INCLUDE_FOLDERS, Resolver
 from includemap.index.snapshot import Index
-from includemap.queries.loose_edges import IndirectReads
-from includemap.resolve.resolver import SYSTEM_INCLUDE_FOLDERS, Resolver
-from includemap.resolve.standard_headers import LIBC, STANDARD, is_of_the_system
-from includemap.scan.directives import Form, Request
-from includemap.scan.scanner import scan_file
+from includemap.vfs import limits
+from includemap.vfs.file_kinds import is_source, may_hold_includes
+from includemap.vfs.file_source import FileSource, UnreadableError
+from includemap.vfs.paths import name_of
+from includemap.vfs.workers import Workers
 
 
 def indirect_reads(source: FileSource, index: Index) -> IndirectReads:
-    resolver = Resolver(index.survey.table, index.survey.rules, source)
+    resolver = Resolver(index.workspace.table, index.workspace.rules, source)
     found = _LibraryWalk(source, index, resolver).run()
     for file, reader in (*_beside_links(index, resolver), *_in_place_of_system_headers(index, resolver)):
         found.readers.setdefault(file, set()).add(reader)
@@ -41,7 +48,7 @@ class _LibraryWalk:
 
     def run(self) -> IndirectReads:
         index = self._index
-        if not (index.survey.rules.builds or index.survey.rules.include_paths):
+        if not (index.workspace.rules.builds or index.workspace.rules.include_paths):
             return IndirectReads({}, set())  # no folder of the project is known to be searched
         for file, resolutions in index.derived.resolutions.items():
             for request, found in resolutions.items():
@@ -93,7 +100,7 @@ class _LibraryWalk:
 
 def _beside_links(index: Index, resolver: Resolver) -> Iterator[tuple[str, str]]:
     """Each file that a linked header's quoted include means from the link's folder, with that header."""
-    for link, header in index.survey.table.links.items():
+    for link, header in index.workspace.table.links.items():
         for request in index.scans[header].requests() if header in index.scans else ():
             if request.quoted:
                 found = resolver.resolve(link, request, index.builds_reaching(header))
@@ -102,7 +109,7 @@ def _beside_links(index: Index, resolver: Resolver) -> Iterator[tuple[str, str]]
 
 def _in_place_of_system_headers(index: Index, resolver: Resolver) -> Iterator[tuple[str, str]]:
     """A project's `stdint.h` in a search folder also serves the system's headers that include that name."""
-    table, builds = index.survey.table, index.survey.rules.builds
+    table, builds = index.workspace.table, index.workspace.rules.builds
     every_build = (1 << len(builds.paths)) - 1
     names = [name for name in STANDARD | LIBC if builds and table.named(name_of(name))]
     for name in names:
@@ -118,3 +125,61 @@ def _including_system_headers(index: Index) -> list[str]:
         for file, resolutions in index.derived.resolutions.items()
         if any(not found.targets and is_of_the_system(one.spelling) for one, found in resolutions.items())
     ]
+
+
+# JOINED: The names of headers that may be included in ways that an index does not follow.
+_HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
+# `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
+_DEFINITION = re.compile(
+    r"define[ \t]+\w+[ \t(](?:[^\n.\\]*+(?:\\\r?\n[^\n.\\]*+)*+\..*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
+)
+_LAST_WORD = re.compile(r"[\w-]+$")
+
+
+def mentioned_headers(source: FileSource, index: Index) -> set[str]:
+    """Those that files outside the index include, and, if any include is computed, those that macros name."""
+    table, indirect = index.workspace.table, indirect_reads(source, index)
+    unread = [
+        file
+        for file in table.files
+        if file not in index.scans and (is_source(file) or may_hold_includes(file))
+    ]
+    defining = sorted(index.scans) if indirect.computing or _has_computed(index) else []
+    with Workers() as workers:
+        found = [
+            *workers.map(partial(_names_in, source, _included), unread),
+            *workers.map(partial(_names_in, source, _defined), defining),
+        ]
+    return set(_in_flags(index) if defining else ()).union(map(name_of, indirect.readers), *found)
+
+
+def _has_computed(index: Index) -> bool:
+    resolutions = index.derived.resolutions.values()
+    return any(
+        one.outcome is Outcome.COMPUTED or one.via is Via.MACRO for own in resolutions for one in own.values()
+    )
+
+
+def _names_in(source: FileSource, find: Callable[[str], list[str]], file: str) -> set[str]:
+    with suppress(UnreadableError):
+        return {name for text in find(source.read(file, limits.SOURCE_BYTES)) for name in _names(text)}
+    return set()
+
+
+def _included(text: str) -> list[str]:
+    return [one.spelling for one in find_includes(text, other_language=True)]
+
+
+def _defined(text: str) -> list[str]:
+    return _DEFINITION.findall(text)
+
+
+def _in_flags(index: Index) -> Iterator[str]:
+    for database in index.workspace.databases:
+        commands = [*database.commands, *filter(None, [database.for_folder])]
+        for definition in {one for command in commands for one in command.macros}:
+            yield from _names(str(definition))
+
+
+def _names(text: str) -> list[str]:
+    return _HEADER.findall(text) or _LAST_WORD.findall(name_of(text))

@@ -10,19 +10,18 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from includemap.base.file_kinds import is_unit
-from includemap.base.progress import Progress
 from includemap.build.trust import Trust
+from includemap.cost.engine import CostEngine
+from includemap.cost.evaluation import Steps
+from includemap.cpp.scan import Scan
+from includemap.cpp.scanner import scan
 from includemap.index.build_view import BuildView
 from includemap.index.inputs import Named
 from includemap.index.snapshot import Index
-from includemap.scan.file_scan import Scan
-from includemap.scan.scanner import scan
-from includemap.workspace.changes import Changes
-from includemap.workspace.head_start import HeadStart
-from includemap.workspace.indexer import Indexer
-from includemap.workspace.pricing.appraiser import Appraiser
-from includemap.workspace.pricing.evaluation import Steps
+from includemap.vfs.changes import Changes
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.messages import Progress
+from includemap.workspace.indexer import HeadStart, Indexer
 
 log = logging.getLogger(__name__)
 
@@ -143,7 +142,7 @@ class DiskWorker:
 class CostWorker:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self._engine: Appraiser | None = None
+        self._engine: CostEngine | None = None
         self._steps: Steps | None = None  # the rest of the work on the whole build
         self._running = threading.Lock()  # against `save` alone
 
@@ -154,21 +153,21 @@ class CostWorker:
     def _run(self, job: CostJob) -> CostsComputed:
         engine, has_changed = self._engine, False
         if not engine or engine.trust != job.trust:
-            engine = self._engine = Appraiser(job.linked, job.trust, is_live=True)
+            engine = self._engine = CostEngine(job.linked, job.trust, is_live=True)
             has_changed = True
         if has_changed or job.changes is not None:
             has_changed |= engine.follow(job.linked, job.texts, job.changes or Changes())
         if has_changed:
             self._steps = None
             self._send(CostsOutdated(engine.view()))
-        files, needed_totals = [job.file] if job.file else [], engine.needs_weighing
+        files, needed_totals = [job.file] if job.file else [], engine.needs_summing
         engine.price(files)
         if not (job.seconds and (has_changed or job.has_work_left)):
             return CostsComputed(job, engine.view() if files else None)
         steps = self._steps = self._steps or engine.whole_build()
         end = time.monotonic() + job.seconds
         if progress := next((reached for reached in steps if time.monotonic() >= end), None):
-            has_news = files or needed_totals != engine.needs_weighing
+            has_news = files or needed_totals != engine.needs_summing
             return CostsComputed(job, engine.view() if has_news else None, progress)
         self._steps = None
         engine.price(files)  # the units that have now been read may take more of its includes
@@ -184,6 +183,6 @@ class CostWorker:
 
 def all_view_totals(index: Index, texts: Mapping[str, str], trust: Trust, progress: Progress) -> Index:
     """With an engine of its own, so any thread may run it."""
-    engine = Appraiser(index, trust, is_live=True)
+    engine = CostEngine(index, trust, is_live=True)
     engine.follow(index, texts, Changes())
     return engine.with_all_view_totals(progress)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from includemap.base import limits, writer
-from includemap.base.disk import DISK
-from includemap.base.file_source import Kind, UnreadableError
-from includemap.features.rename import Plan, Rewrite, files_to_search, moved, plan_rename, rewritten
 from includemap.index.snapshot import Index
+from includemap.refactor import writer
+from includemap.refactor.rename import Plan, Rewrite, files_to_search, moved, plan_rename, rewritten
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_source import Kind, UnreadableError
 
 _LARGEST_OTHER_TEXT = 4 * limits.MEGABYTE
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from includemap.base.file_source import FileSource
-from includemap.base.progress import Progress
-from includemap.base.record import Record
+from includemap.cpp.scan import Scan
+from includemap.cpp.scanner import scan_file
 from includemap.index.linker import ScanOnDisk
-from includemap.scan.file_scan import Scan
-from includemap.scan.scanner import scan_file
-from includemap.workspace.workers import Workers
+from includemap.vfs.file_source import FileSource
+from includemap.vfs.messages import Progress
+from includemap.vfs.record import Record
+from includemap.vfs.workers import Workers
 
 
 class ScanStore:

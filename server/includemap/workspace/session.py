@@ -17,18 +17,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from includemap.base.progress import Progress, no_progress
 from includemap.build.trust import Trust
+from includemap.cost.engine import needs_all_view
 from includemap.index.build_view import BuildView
 from includemap.index.inputs import Named
 from includemap.index.snapshot import Index
+from includemap.vfs.changes import Changes
+from includemap.vfs.messages import Progress, no_progress
 from includemap.workspace import jobs
-from includemap.workspace.changes import Changes
-from includemap.workspace.head_start import HeadStart
-from includemap.workspace.indexer import Indexer
+from includemap.workspace.indexer import HeadStart, Indexer
 from includemap.workspace.jobs import CostJob, DiskJob, Job, LinkJob, Message
 from includemap.workspace.options import Options
-from includemap.workspace.pricing.appraiser import needs_all_view
 
 _Result = TypeVar("_Result")
 _Job = TypeVar("_Job", bound=Job)
@@ -116,7 +115,7 @@ class Session:
         self._last_read: tuple[DiskJob, bool] | None = None  # and whether it had news, until that is linked
         self._batches_opened = self._batches_done = 0
 
-        self._view = BuildView(is_weighing=True)
+        self._view = BuildView(is_summing=True)
         self._trust = Trust()
         self._cost_changes: Changes | None = None  # None if the cost worker has been told of everything
         self._totals_due: float | None = None  # None if no work on the whole build is left
@@ -141,7 +140,7 @@ class Session:
 
     def opened(self, file: str) -> None:
         """A file that the index does not know may be one that no event has told of."""
-        table = self.index.survey.table
+        table = self.index.workspace.table
         if table.covers(file) and file not in table.files:
             self.disk_changed(Changes({file}))
 
@@ -197,7 +196,7 @@ class Session:
         def is_ready() -> bool:
             if file not in self._linked.scans or self._has_no_costs():
                 return True
-            has_totals = not (is_small and self._view.is_weighing)
+            has_totals = not (is_small and self._view.is_summing)
             return self._are_costs_current() and not self._needs_costs(file) and has_totals
 
         has_enough = is_urgent and file in self._view.files and not is_small
@@ -224,7 +223,7 @@ class Session:
             index = await self.compute_long(work, progress)
         else:
             index = await self.with_totals(progress)
-        if self.failure and not index.build.ledger:
+        if self.failure and not index.build.build_costs:
             raise RuntimeError(self.failure)
         return index
 
@@ -283,7 +282,7 @@ class Session:
     def _has_no_costs(self) -> bool:
         """Whether none will come until the next event."""
         has_failed = CostJob in self._failures and self._are_costs_current()
-        return has_failed or not (self._linked.whole or self._linked.survey.table.roots)
+        return has_failed or not (self._linked.whole or self._linked.workspace.table.roots)
 
     def _are_costs_current(self) -> bool:
         job = self._running.get(CostJob)

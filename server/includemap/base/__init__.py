@@ -1,1 +1,0 @@
-"""Paths, limits, problems, text, and the one door to the disk."""

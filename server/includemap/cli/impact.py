@@ -1,0 +1,115 @@
+"""`impact`."""
+
+import os
+import sys
+from argparse import Namespace
+
+from includemap.cli.arguments import exact_file, find_file, load, open_costs, path_argument
+from includemap.cli.terminal import UsageError, note, print_json, print_lines
+from includemap.features.impact import Change, impact_of, is_built
+from includemap.index.snapshot import Index
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK, real_path
+from includemap.vfs.file_source import UnreadableError
+from includemap.vfs.git import GitError
+from includemap.vfs.messages import some
+from includemap.vfs.paths import ancestors
+from includemap.vfs.repository import Repository
+from includemap.vfs.text import decode
+from includemap.workspace.indirect_reads import indirect_reads
+
+
+def impact(arguments: Namespace) -> int:
+    if not (arguments.files or arguments.since):
+        raise UsageError("impact needs files, - for standard input, or --since REV")
+    index = load(arguments)
+    change = _change(index, arguments)
+    units, unknown, sources = impact_of(index, change, _text_of, indirect_reads(DISK, index))
+    if arguments.view == "build":
+        with open_costs(arguments, quiet=True) as batch_costs:
+            batch_costs.index()
+            read = sources.union(filter(os.path.isfile, change.paths))
+            units = {one.files[0] for one in batch_costs.unit_files(read)}
+    if unknown and arguments.all_if_unknown:
+        units |= {file for file in index.graph.includes if is_built(index, file)}
+    labels, unknown_labels = (sorted(map(index.label, files)) for files in (units, unknown))
+    if arguments.format == "json":
+        print_json({"translation_units": labels, "unknown": unknown_labels})
+    else:
+        print_lines(labels)
+    if unknown:
+        advice = (
+            "so every unit is listed"
+            if arguments.all_if_unknown
+            else "--all-if-unknown would list every unit"
+        )
+        note(f"unknown what these rebuild: {some(unknown_labels, 8)}; {advice}")
+    elif not units:
+        note("no translation unit reads the changed files" if change.paths else "no file has changed")
+    return 0
+
+
+def _change(index: Index, arguments: Namespace) -> Change:
+    names = (name for name in arguments.files if name != "-")
+    paths = {find_file(index, arguments, name) or path_argument(arguments, name) for name in names}
+    if "-" in arguments.files:
+        top = _top_of_repository(index.roots[0].path)
+        paths.update(path for name in _piped_names() for path in _meanings(index, arguments, name, top))
+    since = _change_since(index, arguments.since) if arguments.since else Change(set())
+    paths |= since.paths
+    gone = (path for path in paths if path not in index.graph.includes and not os.path.exists(path))
+    if labels := sorted(map(index.label, gone)):
+        note(f"not in the workspace, so counting the files that still include them: {some(labels)}")
+    return Change(paths, since.added, has_old_names=not arguments.files)
+
+
+def _piped_names() -> list[str]:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed, so - names no files")
+    text = decode(sys.stdin.buffer.read()).encode(errors="surrogateescape")
+    names = text.split(b"\0") if b"\0" in text else text.splitlines()
+    # git quotes unusual names as C does.
+    unquoted = (
+        name[1:-1].decode("unicode_escape", "replace").encode("latin-1", "replace")
+        if name[:1] == b'"'
+        else name
+        for name in names
+    )
+    return [os.fsdecode(name) for name in unquoted if name.strip()]
+
+
+def _top_of_repository(folder: str) -> str:
+    return next((one for one in (folder, *ancestors(folder)) if os.path.exists(f"{one}/.git")), folder)
+
+
+def _meanings(index: Index, arguments: Namespace, name: str, top: str) -> set[str]:
+    """git gives paths from the top of the repository, and other programs from the current folder."""
+    here, from_top = path_argument(arguments, name), real_path(os.path.join(top, name))
+    present = {path for path in (here, from_top) if os.path.exists(path)}
+    if documented := not present and exact_file(index, arguments, name):
+        return {documented}
+    return present or {
+        from_top if index.root_of(from_top) and os.path.isdir(os.path.dirname(from_top)) else here
+    }
+
+
+def _change_since(index: Index, revision: str) -> Change:
+    """Uncommitted and untracked files too."""
+    try:
+        repository = Repository.around(index.roots[0].path)
+        blobs, tracked, unknown = repository.differences(repository.commit(revision))
+    except GitError as error:
+        raise UsageError(str(error)) from error
+    table = index.workspace.table
+    untracked = (file for file in index.scans if file not in tracked and file in table.files)
+    added = {file for file in untracked if not table.is_ignored(file)}
+    added.update(path for path, blob in blobs.items() if blob is None and not os.path.islink(path))
+    changed = {real_path(path) if os.path.islink(path) else path for path in blobs}
+    return Change(changed.union(unknown, added), added)
+
+
+def _text_of(file: str) -> str:
+    try:
+        return DISK.read(file, limits.SOURCE_BYTES)
+    except UnreadableError:
+        return ""

@@ -1,0 +1,170 @@
+"""`trim` and `standalone`, the two commands that run the build's own."""
+
+import os
+import re
+import signal
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from includemap.cli.arguments import find_file, indexer_for, loaded, path_argument
+from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
+from includemap.index.inputs import Scope
+from includemap.index.snapshot import Index
+from includemap.refactor import journal, writer
+from includemap.refactor import standalone as alone
+from includemap.refactor.job import Job, trim_job
+from includemap.refactor.trim import trimmer
+from includemap.refactor.trim.outcome import TrimOutcome, complaint_text, headline, kept_text, remarks
+from includemap.refactor.verifier.halt import CannotRunError, Halt, HaltedError
+from includemap.vfs.messages import count, printable
+
+_INTERRUPTED = 130
+_AT_LINE = re.compile(r"(.+):(\d+)")
+
+
+def trim(arguments: Namespace) -> int:
+    if arguments.commit:
+        return journal.main(*arguments.commit)
+    halt = Halt() if arguments.time is None else Halt(time.monotonic() + arguments.time)
+    index = _index(arguments)
+    root = index.roots[0].path
+    if not arguments.apply:
+        if writer.was_cut_short(root):
+            raise UsageError("an earlier edit was cut short; run `includemap trim --apply` to finish it")
+        return _trim(arguments, index, halt)
+    with _all_or_none(index), writer.locked(root):
+        if writer.was_cut_short(root):
+            writer.resume(root)
+            note("finished the edits of an earlier run, which was cut short")
+            index = _index(arguments)
+        return _trim(arguments, index, halt)
+
+
+def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
+    places = [_AT_LINE.fullmatch(one) for one in arguments.paths]
+    if any(places) and not all(places):
+        raise UsageError("give either lines, as FILE:LINE, or files and folders")
+    names = [place[1] for place in places if place] or arguments.paths
+    with _job(arguments, index, names, halt) as job:
+        outcome = trimmer.trim(job, arguments.public, *(int(place[2]) for place in places if place))
+    is_applied = False
+    try:
+        if arguments.apply and outcome.texts and not halt.request.is_set():
+            if changed := outcome.changed_files():
+                raise writer.WriteError(journal.CHANGED, changed)
+            writer.write(index.roots[0].path, outcome.texts, outcome.basis)
+            is_applied = True
+    finally:
+        _report(arguments, index, outcome, is_applied)
+    return _INTERRUPTED if halt.request.is_set() else 0
+
+
+def standalone(arguments: Namespace) -> int:
+    index = _index(arguments)
+    try:
+        with _job(arguments, index, arguments.paths, Halt()) as job:
+            tried, failures, caveats = alone.standalone(job)
+    except HaltedError:
+        return _INTERRUPTED
+    rows = {index.label(header): complaint_text(index, error) for header, error in failures.items()}
+    if arguments.format == "json":
+        listed = [{"path": path, "message": message} for path, message in rows.items()]
+        print_json({"failures": listed, "tried": tried, "caveats": caveats})
+    else:
+        print_lines(f"{path}: {message}" for path, message in rows.items())
+        for sentence in (*caveats, f"{len(rows):,} of {count(tried, 'header')} failed to compile alone"):
+            note(sentence)
+    return 1 if failures else 0
+
+
+def _index(arguments: Namespace) -> Index:
+    if arguments.no_compiler:
+        raise UsageError(f"{arguments.command} runs the build's compiler, which --no-compiler forbids")
+    return loaded(indexer_for(arguments, (), Scope.SOURCES))
+
+
+@contextmanager
+def _job(arguments: Namespace, index: Index, names: Sequence[str], halt: Halt) -> Iterator[Job]:
+    paths = [_path(arguments, index, name) for name in names]
+    try:
+        with (
+            _stopping(halt),
+            progress_bar() as progress,
+            trim_job(index, paths, arguments.jobs, halt, progress) as job,
+        ):
+            yield job
+    except CannotRunError as error:
+        raise UsageError(str(error)) from error
+
+
+def _path(arguments: Namespace, index: Index, name: str) -> str:
+    path = path_argument(arguments, name)
+    if found := path if os.path.isdir(path) else find_file(index, arguments, name):
+        return found
+    raise UsageError(f"{printable(name)}: no such file or folder")
+
+
+@contextmanager
+def _stopping(halt: Halt) -> Iterator[None]:
+    """Ctrl-C ends the work, and not the program."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda *_: halt.request.set()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _all_or_none(index: Index) -> Iterator[None]:
+    try:
+        yield
+    except writer.WriteError as error:
+        raise UsageError(f"nothing was applied. {error.describe(index.label)}") from error
+
+
+def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, is_applied: bool) -> None:
+    if arguments.format == "json":
+        print_json(_as_json(index, outcome) | {"patch": outcome.patch, "applied": is_applied})
+    else:
+        print_exactly(outcome.patch)
+        for file, line, include, kind, saved in outcome.edits:
+            note(f"{index.label(file)}:{line}: {kind} {include}, saving {count(saved, 'line')}")
+        for kept in outcome.kept:
+            note(f"{index.label(kept.file)}:{kept.line}: {kept_text(index, kept)}")
+    for sentence in remarks(index, outcome):
+        note(sentence)
+    if outcome.spared_public:
+        note("--public trims public headers too")
+    ending = (
+        "" if not outcome.texts else ". Applied" if is_applied else ". Nothing was changed; --apply does that"
+    )
+    note(headline(outcome) + ending)
+
+
+def _as_json(index: Index, outcome: TrimOutcome) -> dict[str, object]:
+    return {
+        "edits": [
+            {"path": index.label(file), "line": line, "include": include, "kind": kind, "saved": saved}
+            for file, line, include, kind, saved in outcome.edits
+        ],
+        "repairs": [{"path": index.label(file), "adds": text} for file, text in outcome.repairs],
+        "kept": [
+            {"path": index.label(one.file), "line": one.line, "reason": kept_text(index, one)}
+            for one in outcome.kept
+        ],
+        "broken": [
+            {"path": index.label(unit), "message": complaint_text(index, error)}
+            for unit, error in outcome.broken.items()
+        ],
+        "not_proven": outcome.not_proven,
+        "public": list(map(index.label, outcome.spared_public)),
+        "lines_before": outcome.lines_before,
+        "lines_after": outcome.lines_after,
+        "complete": outcome.is_complete,
+        "compiles": outcome.compiles,
+    }

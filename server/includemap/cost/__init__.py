@@ -1,0 +1,1 @@
+"""What each header and each include costs."""

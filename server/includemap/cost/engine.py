@@ -1,0 +1,138 @@
+"""Keeps the `build` view of a changing index, in steps so small that a caller can stop between any two."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from includemap.build.command import CompileCommand
+from includemap.build.trust import Trust
+from includemap.cost.evaluation import (
+    BuildEvaluation,
+    Evaluation,
+    RoughEvaluation,
+    Steps,
+    TimeStore,
+    commands_of,
+)
+from includemap.cost.unit_store import UnitStore
+from includemap.index.build_costs import BuildCosts
+from includemap.index.build_view import BuildView, FileView
+from includemap.index.inputs import Named
+from includemap.index.snapshot import Index
+from includemap.vfs.changes import Changes
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_source import FileSource
+from includemap.vfs.messages import Progress, no_progress
+from includemap.vfs.paths import is_under
+
+_MOST_FILES = 30  # whose views are kept
+_SAVE_SECONDS = 300  # between writes of the cache, while the editor runs
+
+
+def needs_all_view(index: Index, view: str) -> bool:
+    """With docs alone there is no build to read."""
+    return view == "all" or not index.workspace.sources()
+
+
+class CostEngine:
+    """For one thread."""
+
+    def __init__(self, index: Index, trust: Trust, is_live: bool, disk: FileSource = DISK) -> None:
+        self.trust = trust
+        self.index = index
+        self.store = UnitStore(disk, trust, repr(("units", trust.roots, index.workspace.scope)))
+        self.rough = RoughEvaluation(self.store)
+        self._is_live = is_live
+        self._times = TimeStore(disk)
+        self._files: dict[str, FileView] = {}
+        self._outdated: set[str] = set()
+        self._build_costs: BuildCosts | None = None
+        self._next_save = 0.0
+        self.needs_summing = True
+        self.build = self._build_of(commands_of(index, every_configuration=False))
+
+    def _build_of(self, commands: Sequence[CompileCommand]) -> BuildEvaluation | None:
+        return BuildEvaluation(self.store, commands, self._is_live) if commands else None
+
+    def follow(self, index: Index, texts: Mapping[str, str], changes: Changes) -> bool:
+        """Whether any figure may have changed."""
+        old, self.index = self.index, index
+        changed = self.store.renew(changes) | self.store.set_texts(texts)
+        if index.workspace is not old.workspace:
+            commands = commands_of(index, every_configuration=False)
+            if commands != (self.build.commands if self.build else []):
+                self.build, changed = self._build_of(commands), True
+        changed |= index.whole != old.whole or index.workspace.rules is not old.workspace.rules
+        changed |= index.graph.edges is not old.graph.edges or index.graph.units is not old.graph.units
+        if changed:
+            self._outdated, self.needs_summing = set(self._files), True
+        return changed
+
+    def price(self, files: Iterable[str]) -> None:
+        for file in filter(self.index.scans.__contains__, files):
+            known = self._files.pop(file, None)
+            if not known or file in self._outdated:
+                known = self._evaluation_for(file).file_view(self.index, file)
+            self._files[file] = known
+            self._outdated.discard(file)
+        for file in list(self._files)[:-_MOST_FILES]:
+            del self._files[file]
+
+    def _evaluation_for(self, file: str) -> Evaluation:
+        """One root of a workspace may have a database where another has none."""
+        root = self.index.root_of(file)
+        if self.build and (not root or any(is_under(one.unit, root.path) for one in self.build.commands)):
+            return self.build
+        return self.rough
+
+    def weigh(self) -> Steps:
+        """Works out the whole build's figures. Abandon it once `follow` has found a change."""
+        index, evaluation = self.index, self.build or self.rough
+        build_costs = evaluation.new_totals(index)
+        if index.scans:
+            yield from evaluation.weigh(index, build_costs)
+        self._build_costs, self.needs_summing = build_costs if build_costs.lines else None, False
+        # More units are known now, and they may take other includes.
+        self._outdated.update(file for file, view in self._files.items() if not view.is_complete)
+
+    def with_all_view_totals(self, progress: Progress) -> Index:
+        """The index with totals of every source and every branch, whether or not there is a database."""
+        index, evaluation = self.index, RoughEvaluation(self.store, self.build.commands if self.build else ())
+        totals = BuildCosts(len(index.graph.units), True, index.scans, not index.workspace.sources())
+        for done, total in evaluation.weigh(index, totals):
+            progress("Computing costs", done, total)
+        return index.with_build(
+            replace(self.view(), build_costs=totals if totals.lines else None, is_summing=False)
+        )
+
+    def read_times(self) -> Steps:
+        def last_change(command: CompileCommand) -> int:
+            reading = self.store.known(command)
+            return max(map(self.store.modified, reading.files if reading else [command.unit]))
+
+        return self._times.read(self.build.commands if self.build else (), last_change)
+
+    def whole_build(self) -> Steps:
+        """All that is not about one file."""
+        if was_needed := self.needs_summing:
+            yield from self.weigh()
+        yield from self.read_times()
+        if was_needed and time.monotonic() >= self._next_save:
+            self.store.save()
+            self._next_save = time.monotonic() + _SAVE_SECONDS
+
+    def named(self, progress: Progress = no_progress) -> Named:
+        return self.build.named(self.index, progress) if self.build else {}
+
+    def view(self) -> BuildView:
+        toolchains = self.store.toolchains_used()
+        refusals = {*self.store.toolchains.refusals(), *filter(None, (one.refusal for one in toolchains))}
+        return BuildView(
+            files=dict(self._files),
+            build_costs=self._build_costs,
+            times=self._times.times,
+            compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
+            refusals=tuple(sorted(refusals)),
+            outdated_files=frozenset(self._outdated),
+            is_summing=self.needs_summing,
+        )

@@ -1,0 +1,233 @@
+"""What an include costs, and what an edit rebuilds. Every line count here comes from the cost engine."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import NamedTuple
+
+from includemap.index.build_costs import FORCED_LINE, BuildCosts, Edge
+from includemap.index.build_view import Basis, FileView, Measured, Size
+from includemap.index.graph import Targets
+from includemap.index.inclusion import Inclusion
+from includemap.index.resolution import Outcome
+from includemap.index.roles import is_maintained
+from includemap.index.snapshot import Index
+from includemap.vfs.file_kinds import is_unit, stem
+from includemap.vfs.messages import amount, count, percent
+from includemap.vfs.paths import name_of
+
+_NOTHING = Size(0, 0)
+FEWEST_SAMPLED = 10  # a sample with fewer units that read a file says nothing about the file's lines
+_QUICK_TO_SEARCH = 5000  # files
+
+
+class Share(NamedTuple):
+    """What the whole build would stop reading."""
+
+    lines: int
+    units: int
+    fraction: float
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether it is worth the room in a hint or a row."""
+        return self.fraction >= 0.001
+
+    def __str__(self) -> str:
+        return self.worded(is_estimate=False)
+
+    def worded(self, is_estimate: bool) -> str:
+        return f"{percent(self.fraction, is_estimate)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
+
+
+class LineCost(NamedTuple):
+    view: FileView
+    active: bool | None  # whether the build takes the line; None if that is not known
+    targets: tuple[str, ...] = ()  # none if it is not taken, or not found
+    pulls_in: Size = _NOTHING
+    only_here: Size = _NOTHING
+
+
+class IncludeSize(NamedTuple):
+    pulls_in: Size
+    only_here: Size  # what the includer would no longer read without this line
+    at_least: bool  # it leads to files that only the docs know
+
+
+def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
+    """None if the includer's costs have not been computed since the line was written."""
+    view, line = _place_in_view(index, inclusion)
+    if not view:
+        return None
+    taken, targets = view.taken.get(line), taken_targets(index, inclusion)
+    if view.basis is Basis.ALL_VIEW:
+        active = None if inclusion.condition else True
+    else:
+        active = bool(taken) if taken or view.is_complete else None
+    if not taken:
+        return LineCost(view, active)
+    return LineCost(view, active, targets, *view.sizes(line, targets))
+
+
+def include_size(index: Index, inclusion: Inclusion, cost: LineCost | None) -> IncludeSize | None:
+    """In code lines if the compiler can read the header. Where only the docs know it, in files alone."""
+    at_least = is_lower_bound(index, inclusion.targets)
+    if cost and cost.targets:
+        return IncludeSize(cost.pulls_in, cost.only_here, at_least)
+    if not inclusion.targets or (inclusion.includer in index.scans and not at_least):
+        return None
+    pulled = index.graph.pulls_in(inclusion.targets)
+    return IncludeSize(Size(len(pulled), 0), Size(len(only_through(index, inclusion)), 0), at_least)
+
+
+def only_through(index: Index, inclusion: Inclusion) -> set[str]:
+    """The files of the `all` view that the includer would no longer reach without this line."""
+    return index.memo(_only_through_each, inclusion.includer)[inclusion.targets]
+
+
+def _only_through_each(index: Index, file: str) -> dict[Targets, set[str]]:
+    return index.graph.only_through_each(file)
+
+
+def sourceless(index: Index) -> set[str]:
+    """The files of the graph that only the docs know."""
+    return {file for file in index.docs.files if file not in index.scans and file in index.graph.includes}
+
+
+def partly_known(index: Index) -> set[str]:
+    """Files whose includes the docs may have cut short. Beside sources that is all of theirs: they lack lines."""
+    files = index.memo(sourceless)
+    return files if index.scans else {file for file in files if not index.docs.files[file].complete}
+
+
+def is_lower_bound(index: Index, files: Targets) -> bool:
+    """Whether the files may pull in more than is known."""
+    return not index.memo(_reaching_partly_known).isdisjoint(files)
+
+
+def _reaching_partly_known(index: Index) -> set[str]:
+    return index.graph.dependents(index.memo(partly_known))
+
+
+def taken_targets(index: Index, inclusion: Inclusion) -> tuple[str, ...]:
+    view, line = _place_in_view(index, inclusion)
+    targets = view.taken[line].targets if view and line in view.taken else ()
+    # All forced includes share a line.
+    return tuple(filter(inclusion.targets.__contains__, targets)) if line == FORCED_LINE else targets
+
+
+def _place_in_view(index: Index, inclusion: Inclusion) -> tuple[FileView | None, int]:
+    """The view may be of an earlier text."""
+    view, scan = index.build.files.get(inclusion.includer), index.scans.get(inclusion.includer)
+    if not view or not scan or not inclusion.line:
+        return view if scan else None, FORCED_LINE
+    line = index.memo(_lines_in_view, inclusion.includer).get(inclusion.line)
+    return (view, line) if line else (None, FORCED_LINE)
+
+
+def _lines_in_view(index: Index, file: str) -> dict[int, int]:
+    return index.scans[file].same_lines_in(index.build.files[file].scan)
+
+
+def _lines_in_totals(index: Index, totals: BuildCosts, file: str) -> dict[int, int]:
+    return index.scans[file].same_lines_in(totals.scans[file])
+
+
+def share_of(index: Index, inclusion: Inclusion) -> Share | None:
+    """What this line alone causes. None if it is newer than the build's totals, or a sample missed it."""
+    totals, file = index.build.build_costs, inclusion.includer
+    if not totals or file not in totals.scans or file not in index.scans:
+        return None
+    line = index.memo(_lines_in_totals, totals, file).get(inclusion.line) if inclusion.line else FORCED_LINE
+    if line is None or (totals.is_sample and totals.sampled_readers(file) < FEWEST_SAMPLED):
+        return None
+    savings = [
+        one for edge, one in totals.edges_on(file, line).items() if line or edge.target in inclusion.targets
+    ]
+    return _share(totals, sum(one.lines for one in savings), sum(one.units for one in savings))
+
+
+def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
+    """The includes that save anything, with their targets, costliest first. Only those that the project could do without."""
+    totals = index.build.build_costs
+    if not totals:
+        return
+    for edge, saving in totals.ranked:
+        if _is_changeable(index, edge) and (
+            inclusion := index.memo(_inclusions_now, totals, edge.includer).get(edge.line)
+        ):
+            yield inclusion, edge.target, _share(totals, *saving)
+
+
+def _is_changeable(index: Index, edge: Edge) -> bool:
+    is_own_header = is_unit(edge.includer) and stem(edge.includer) == stem(edge.target)
+    # A source that is included, as in a unity build, has to be read somewhere.
+    return not is_own_header and not is_unit(edge.target) and is_maintained(index, edge.includer)
+
+
+def _inclusions_now(index: Index, totals: BuildCosts, file: str) -> dict[int, Inclusion]:
+    """By the lines that they had when the totals were computed."""
+    if file not in totals.scans or file not in index.scans:
+        return {}
+    then = index.memo(_lines_in_totals, totals, file)
+    return {then[one.line]: one for one in index.inclusions(file) if one.line in then}
+
+
+def _share(totals: BuildCosts, lines: int, units: int) -> Share:
+    return Share(lines, units, lines / totals.lines)
+
+
+class Rebuild(NamedTuple):
+    units: int
+    all_units: int
+    is_of_build: bool  # False if it counts every source and every branch
+
+
+def rebuild(index: Index, file: str) -> Rebuild:
+    """By what the database's units read if all have been preprocessed, and otherwise by the `all` view."""
+    totals = index.build.build_costs
+    if totals and (totals.knows_readers or file not in index.graph.includes):
+        return Rebuild(totals.readers(file), totals.units, not totals.is_rough)
+    return Rebuild(index.graph.counts.rebuilds(file), len(index.graph.units), False)
+
+
+def rebuild_time(index: Index, file: str) -> Measured | None:
+    """Of those of the units that have a measured time."""
+    totals, times = index.build.build_costs, index.build.times.units
+    if not totals or not times:
+        return None
+    units = set(totals.units_reading(file)) if totals.knows_readers else index.graph.dependents([file])
+    measured = [times[unit] for unit in units if unit in times]
+    return reduce(Measured.plus, measured) if measured else None
+
+
+class Ambiguous(NamedTuple):
+    """What ambiguous includes may add to a file's counts."""
+
+    includers: int = 0
+    units: int = 0
+
+
+def ambiguous_readers(index: Index, file: str) -> Ambiguous:
+    graph = index.graph
+    # The search reads every file's includes. In a large workspace that is too slow for each hover.
+    if len(graph.includes) > _QUICK_TO_SEARCH and graph.counts.rebuilds(file):
+        return Ambiguous()
+    known = graph.dependents([file])
+    if not any(len(index.workspace.table.named(name_of(one))) > 1 for one in known):
+        return Ambiguous()
+    includers, reaching = index.memo(_ambiguous_includers), known
+    while further := {one for target in reaching & includers.keys() for one in includers[target]} - reaching:
+        reaching = reaching | graph.dependents(further)
+    direct = includers.get(file, set()).difference(graph.edges.backward.get(file, ()))
+    return Ambiguous(len(direct), len((reaching - known) & graph.units))
+
+
+def _ambiguous_includers(index: Index) -> dict[str, set[str]]:
+    """For each file, those with an ambiguous include that may mean it."""
+    includers: dict[str, set[str]] = {}
+    for file, resolutions in index.derived.resolutions.items():
+        for found in resolutions.values():
+            if found.outcome is Outcome.AMBIGUOUS:
+                for candidate in found.candidates:
+                    includers.setdefault(candidate, set()).add(file)
+    return includers

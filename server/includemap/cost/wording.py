@@ -1,0 +1,183 @@
+"""Costs as sentences, and the reasons why they are estimates.
+
+A function named `*_sentence` gives only our own words and numbers. The others may give text from the workspace.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from includemap.cost.includes import (
+    FEWEST_SAMPLED,
+    IncludeSize,
+    LineCost,
+    ambiguous_readers,
+    rebuild,
+    rebuild_time,
+    share_of,
+    sourceless,
+)
+from includemap.cpp.preprocessed_unit import EstimateReason, ReasonKind
+from includemap.index.build_view import Basis, FileView, Size
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index
+from includemap.vfs.messages import count, duration, printable, some
+
+NO_DATABASE = "With no compilation database these are estimates: every source and every branch counts"
+_ALL_VIEW = "In the all view these are estimates: every source and every branch counts"
+_OLD = ", before the latest edits"
+
+
+def size_text(size: Size, at_least: bool = False) -> str:
+    """Such as `38 files (9,120 lines)`. The docs give no line counts."""
+    files = f"{'at least ' if at_least else ''}{count(size.files, 'file')}"
+    return f"{files} ({count(size.lines, 'line')})" if size.lines else files
+
+
+def size_sentence(size: IncludeSize) -> str:
+    pulled, alone, at_least = size
+    if not alone.files:
+        only = "all of it also comes through other lines"
+    elif alone.files == pulled.files:
+        only = "all only through this line" if alone.files > 1 else "only through this line"
+    else:
+        only = f"{size_text(alone)} only through this line"
+    return f"Pulls in {size_text(pulled, at_least)}; {only}"
+
+
+def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
+    """Empty if there is nothing to say."""
+    totals, share = index.build.build_costs, share_of(index, inclusion)
+    if cost.view.basis is Basis.BORROWED or not index.graph.units:
+        return ""
+    if not share and index.build.is_summing:
+        return "Its share of the whole build is being worked out"
+    if not totals:
+        return ""
+    readers = totals.sampled_readers(inclusion.includer)
+    if totals.is_sample and readers < FEWEST_SAMPLED:
+        return (
+            f"Share of the build unknown: shares come from a sample of {totals.weighed:,} of its "
+            f"{totals.units:,} units, and too few of those read this file"
+        )
+    if not share or not readers:
+        return ""
+    if not share.lines:
+        text = "Costs the sampled units nothing" if totals.is_sample else "Costs the build nothing"
+        text += ": its code also comes through other lines" if cost.pulls_in.lines else ""
+    else:
+        text = f"Costs the build {share.worded(totals.is_estimate)}"
+        if totals.is_sample:
+            text += f", going by a sample of {totals.weighed:,}"
+        elif others := readers - share.units:
+            text += f"; {count(others, 'more unit')} would read the same without this line"
+    return f"{text} (being updated)" if index.build.is_summing else text
+
+
+def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:
+    """Says which units it counts wherever another view would count others. Empty if there is no unit."""
+    units, all_units, is_of_build = rebuild(index, file)
+    if not all_units:
+        return ""
+    of_all = f"of {count(all_units, 'translation unit')}"
+    text = f"an edit rebuilds {'at least ' if at_least else ''}{units:,} {of_all}"
+    if is_of_build:
+        if (anywhere := index.graph.counts.rebuilds(file)) > units:
+            text += f" in this build ({anywhere:,} in all configurations)"
+    else:
+        if maybe := index.memo(ambiguous_readers, file).units:
+            up_to = f"{units:,} to {units + maybe:,}" if units else f"up to {maybe:,}"
+            text = f"an edit may rebuild {up_to} {of_all}, depending on ambiguous includes"
+        if index.workspace.databases:
+            text += ", counting all configurations"
+    if time := index.memo(rebuild_time, file):
+        bound = "about" if time.units >= units else "at least"
+        text += f", {bound} {duration(time.seconds)} as measured{_OLD if time.is_old else ''}"
+    return text
+
+
+def parse_time_sentence(index: Index, header: str) -> str:
+    """Empty if Clang did not measure it."""
+    time = index.build.times.headers.get(header)
+    if not time:
+        return ""
+    return f"Parsing it took {duration(time.seconds)} in {count(time.units, 'unit')}, as measured{_OLD if time.is_old else ''}"
+
+
+def refusals(index: Index) -> list[str]:
+    return [printable(f"{one.reason}. {one.remedy}") for one in index.build.refusals]
+
+
+def reasons_by_kind(index: Index, estimate_reasons: Mapping[EstimateReason, int]) -> list[str]:
+    """One sentence for each kind, about the case that arose in most units. A compiler's are `refusals`."""
+    kinds: dict[ReasonKind, list[EstimateReason]] = {}
+    for reason, _ in Counter(estimate_reasons).most_common():
+        kinds.setdefault(reason.kind, []).append(reason)
+    kinds.pop(ReasonKind.COMPILER, None)
+    return [
+        f"{where_and_what(index, first)}, in {count(estimate_reasons[first], 'unit')}"
+        + (f" (and {len(others):,} more like it)" if others else "")
+        for first, *others in kinds.values()
+    ]
+
+
+def where_and_what(index: Index, reason: EstimateReason) -> str:
+    place = f"{index.label(reason.file)}:{reason.line}" if reason.line else index.label(reason.file)
+    return reason.message() if reason.kind is ReasonKind.COMPILER else f"{place}: {reason.message()}"
+
+
+def headers_not_found(index: Index) -> list[str]:
+    """As they are written. Those that units ask for most often come first."""
+    times: Counter[str] = Counter()
+    for reason, units in index.build.build_costs.estimate_reasons.items() if index.build.build_costs else ():
+        if reason.kind is ReasonKind.MISSING_HEADER:
+            times[printable(reason.text)] += units
+    return sorted(times, key=lambda header: (-times[header], header))
+
+
+def not_found_caveat(index: Index) -> str:
+    """Empty if every header was found."""
+    headers = headers_not_found(index)
+    if not headers:
+        return ""
+    return f"Not found, and counted as empty: {some(headers, 8)}. Includes that lead there cost more than is shown"
+
+
+def build_caveats(index: Index) -> list[str]:
+    """All that keeps the whole build's figures from being exact."""
+    totals, caveats = index.build.build_costs, refusals(index)
+    if not totals:
+        return caveats
+    if not_found := not_found_caveat(index):
+        caveats.insert(0, not_found)
+    if totals.counts_files:
+        caveats.append("The docs give no line counts, so these figures count files")
+    else:
+        if totals.is_rough:
+            caveats.append(_ALL_VIEW if index.workspace.databases else NO_DATABASE)
+        if absent := absent_headers(index):
+            files = count(absent, "file")
+            caveats.append(f"The units read {files} that only the docs know, so shares may be far too high")
+    if totals.is_sample:
+        caveats.append(f"The figures come from a sample of {totals.weighed:,} of {totals.units:,} units")
+    return caveats + reasons_by_kind(index, totals.estimate_reasons)
+
+
+def absent_headers(index: Index) -> int:
+    """How many files the units read and the checkout lacks. Those may bring what a line seems to bring alone."""
+    totals = index.build.build_costs
+    return sum(totals.sampled_readers(file) > 0 for file in index.memo(sourceless)) if totals else 0
+
+
+def file_caveats(index: Index, view: FileView) -> list[str]:
+    """All that keeps the figures of one file from being exact."""
+    caveats = []
+    if view.basis is Basis.ALL_VIEW:
+        system = f", with the system headers of {view.compiler}" if view.compiler else ""
+        caveats.append(f"Estimate: no compilation database, so every branch counts{system}")
+        caveats += refusals(index)[:1]
+    elif view.basis is Basis.BORROWED:
+        caveats.append(f"Estimate: no unit reads this file, so it has the flags of {index.label(view.unit)}")
+    caveats += (f"Estimate: {where_and_what(index, reason)}" for reason in view.estimate_reasons[:1])
+    if view.file in index.build.outdated_files:
+        caveats.append("These figures are from before the latest edit")
+    return list(map(printable, caveats))

@@ -1,0 +1,88 @@
+"""A file's text, its directives and its `#if` branches. A row is a line's number counted from 0."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from includemap.cpp.lexer import DIRECTIVE
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_source import UnreadableError
+
+WORD = re.compile(r"\b[A-Za-z_]\w*+")
+_IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import[ \t]*(""|<[^>\n]+>|(?<=[ \t])[\w.:]+)[ \t]*;')
+_MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+(\w[\w.]*)[\w.: ]*;")
+
+
+class Arm(NamedTuple):
+    """The rows of one `#if`, `#elif` or `#else`, between its directive and the next."""
+
+    start: int
+    end: int
+    is_first: bool
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def exact_text(path: str) -> str:
+    """Such that the writer can give back every byte, whatever the encoding."""
+    try:
+        return DISK.read(path, limits.SOURCE_BYTES)
+    except UnreadableError:
+        return ""  # the compiler will say what is wrong with it
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends. Unlike `splitlines`, a form feed ends none."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def directives_in(code: str) -> Iterator[tuple[str, str, range]]:
+    """The keyword, the operand and the rows of each."""
+    row = counted = 0
+    for directive in DIRECTIVE.finditer(code):
+        row, counted = row + code.count("\n", counted, directive.start()), directive.start()
+        yield directive[1], directive[2], range(row, row + directive[0].count("\n") + 1)
+
+
+def arms_of(code: str) -> list[Arm]:
+    """In the order in which they begin."""
+    arms: list[Arm] = []
+    unclosed: list[int] = []
+    for keyword, _, rows in directives_in(code):
+        if keyword.startswith(("el", "endif")) and unclosed:
+            last = unclosed.pop()
+            arms[last] = arms[last]._replace(end=rows.start)
+        if keyword.startswith(("if", "el")):
+            unclosed.append(len(arms))
+            arms.append(Arm(rows.stop, rows.stop, keyword.startswith("if")))
+    return arms
+
+
+def tests_in(code: str) -> Iterator[tuple[int, str]]:
+    """Each name that an `#if` tests, with its row."""
+    for keyword, operand, rows in directives_in(code):
+        if keyword.startswith(("if", "elif")):
+            names = WORD.findall(re.sub(r"__has_\w+\s*\([^()]*\)", "", operand))
+            yield from ((rows.start, one) for one in names if one != "defined" and "__has_" not in one)
+
+
+def tested_in(code: str) -> set[str]:
+    return {name for _, name in tests_in(code)}
+
+
+def module_of(code: str) -> str:
+    """The C++20 module that a unit belongs to, if any."""
+    return found[1] if "module" in code and (found := _MODULE.search(code)) else ""
+
+
+def imports_in(text: str, code: str) -> list[str]:
+    """Module names, and header units with their delimiters."""
+    lines = text.split("\n") if "import" in code else []
+    found = []
+    for one in _IMPORT.finditer(code) if lines else ():
+        written = re.search(r'"[^"]*"', lines[min(code.count("\n", 0, one.start()), len(lines) - 1)])
+        found.append(written[0] if written and one[1] == '""' else one[1])
+    return found

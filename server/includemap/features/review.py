@@ -1,0 +1,240 @@
+"""What a change does: the includes that it adds and removes, and how much more or less the build reads."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from includemap.index.build_costs import FORCED_LINE, UnitGraph
+from includemap.index.components import Architecture, Layout, folder_in, own_folders, owners_of
+from includemap.index.cycles import cycles_through
+from includemap.index.graph import reach
+from includemap.index.inclusion import Inclusion
+from includemap.index.snapshot import Index, IndexPair
+from includemap.vfs.messages import amount, count, percent
+from includemap.vfs.paths import folder_of
+
+
+# JOINED: The includes that a change adds and removes, and the dependencies between components that it creates.
+class Line(NamedTuple):
+    """An include, with one of its targets."""
+
+    inclusion: Inclusion
+    target: str | None  # None if it leads to no file of the index
+
+    def label(self, index: Index) -> str:
+        return index.label(self.target) if self.target else self.inclusion.spelling
+
+
+class Dependency(NamedTuple):
+    includer: str  # components, by path
+    target: str
+    lines: list[Line]
+    cycle: list[str]  # empty unless it lies on one
+
+
+def changed_lines(pair: IndexPair) -> tuple[list[Line], list[Line]]:
+    """Those added and those removed. One that only moved in its file, or follows a rename, is neither."""
+    added: list[Line] = []
+    removed: list[Line] = []
+    before, after = pair.before, pair.after
+    for file in sorted(set(map(pair.new_name, pair.touched))):
+        old_name = pair.old_names.get(file, file)
+        is_in_both = old_name in before.graph.includes and file in after.graph.includes
+        # A vendored file is indexed only while it is included, and its own includes do not come and go with that.
+        if is_in_both or file in pair.paths:
+            old, new = list(_lines(before, old_name)), list(_lines(after, file))
+            old_keys, new_keys = [_key(one, pair.new_name) for one in old], [_key(one, str) for one in new]
+            added += _beyond(new, new_keys, old_keys)
+            removed += _beyond(old, old_keys, new_keys)
+    return added, removed
+
+
+def _lines(index: Index, file: str) -> Iterator[Line]:
+    for inclusion in index.inclusions(file):
+        yield from (Line(inclusion, target) for target in inclusion.targets or [None])
+
+
+def _key(line: Line, name: Callable[[str], str]) -> tuple[str, str]:
+    return (name(line.target), "") if line.target else ("", line.inclusion.spelling)
+
+
+def _beyond(lines: Sequence[Line], keys: Sequence[object], others: Sequence[object]) -> Iterator[Line]:
+    left = Counter(others)
+    for line, key in zip(lines, keys, strict=True):
+        left[key] -= 1
+        if left[key] < 0:
+            yield line
+
+
+def new_dependencies(pair: IndexPair, added: Sequence[Line]) -> list[Dependency]:
+    before, after = pair.before, pair.after
+    edges = {(one.inclusion.includer, one.target) for one in added if one.target}
+    for file in pair.old_names:  # a file takes its includes and its includers along
+        edges.update((file, target) for target in after.graph.edges.forward.get(file, ()))
+        edges.update((includer, file) for includer in after.graph.edges.backward.get(file, ()))
+    if all(folder_of(includer) == folder_of(target) for includer, target in edges):
+        return []
+    now, was = _owners(pair)
+    crossings = {
+        (now.owners[one].path, now.owners[to].path) for one, to in edges if {one, to} <= now.owners.keys()
+    }
+    new = {(tail, head) for tail, head in crossings if tail != head}
+    tails = {tail for tail, _ in new}
+    for file, tail in was.items():
+        if tail in tails:
+            new.difference_update(
+                (tail, was.get(target)) for target in before.graph.edges.forward.get(file, ())
+            )
+            if not new:
+                return []
+    cycles = cycles_through(now.weights, new) if new else {}
+    return [
+        Dependency(*edge, [Line(*one) for one in now.includes_behind([edge])], cycles.get(edge, []))
+        for edge in sorted(new)
+    ]
+
+
+def _owners(pair: IndexPair) -> tuple[Architecture, dict[str, str]]:
+    """Today's components, and which of them each file was in. A renamed folder is the component that it became."""
+    before, after = pair.before, pair.after
+    folders = after.memo(own_folders)
+    now = Architecture(after, owners_of(Layout(set(folders.values())), folders))
+    was = {file: one.path for file, one in now.owners.items()}
+    by_folder = {folders[file]: component for file, component in was.items()}
+    for file in before.graph.includes.keys() - after.graph.includes.keys():
+        if component := by_folder.get(folder_in(before, file)) or was.get(pair.new_name(file)):
+            was[file] = component
+    return now, was
+
+
+# JOINED: How a change alters what the build reads, and which lines cause that.
+class Read(NamedTuple):
+    """What one unit reads on one side of a change."""
+
+    graph: UnitGraph  # it may hold more files than those
+    files: Set[str]
+
+    @property
+    def lines(self) -> int:
+        return sum(map(self.graph.sizes.__getitem__, self.files))
+
+
+NOTHING = Read(UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
+
+
+class Cost(NamedTuple):
+    lines: int = 0
+    units: int = 0
+
+
+class _Costs:
+    def __init__(self) -> None:
+        self._sums: dict[object, tuple[float, float]] = {}
+
+    def add(self, cause: object, lines: int, weight: float) -> None:
+        if lines:
+            before = self._sums.get(cause, (0, 0))
+            self._sums[cause] = (before[0] + lines * weight, before[1] + weight)
+
+    def of(self, cause: object) -> Cost:
+        return Cost(*map(round, self._sums.get(cause, ())))
+
+
+@dataclass
+class Growth:
+    """In code lines."""
+
+    before: int = 0
+    after: int = 0
+    units: int = 0  # those that read more or less
+    is_estimate: bool = False
+    is_rough: bool = False  # there is no database
+    # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
+    added: dict[Line, Cost] = field(default_factory=dict)
+    removed: dict[Line, Cost] = field(default_factory=dict)
+    files: dict[str, Cost] = field(
+        default_factory=dict
+    )  # the change in their own code, in all that read them
+    unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
+    not_compared: int = 0  # changed files and submodules whose contents are not at hand
+
+    @property
+    def fraction(self) -> float:
+        return (self.after - self.before) / self.before if self.before else float(bool(self.after))
+
+
+def growth_of(
+    pair: IndexPair,
+    added: Sequence[Line],
+    removed: Sequence[Line],
+    units: Iterable[tuple[Read, Read, float]],
+    unchanged: float,
+) -> Growth:
+    """`units` may have changed, and each stands for a number of them. The others read `unchanged` lines."""
+    places_added, places_removed = _places(added), _places(removed)
+    gained, lost, own = _Costs(), _Costs(), _Costs()
+    before, after, differing = unchanged, unchanged, 0.0
+    edited = set(map(pair.new_name, pair.paths))
+    for old, new, weight in units:
+        old_lines, new_lines = old.lines, new.lines
+        before, after = before + old_lines * weight, after + new_lines * weight
+        differing += weight if old_lines != new_lines else 0
+        came = {file for file in new.files - old.files if pair.old_names.get(file) not in old.files}
+        went = {file for file in old.files - new.files if pair.renames.get(file) not in new.files}
+        _charge(gained, places_added, new, came, weight)
+        _charge(lost, places_removed, old, went, weight)
+        for file in (edited & new.files) - came:
+            own.add(
+                file, new.graph.sizes[file] - old.graph.sizes.get(pair.old_names.get(file, file), 0), weight
+            )
+    return Growth(
+        round(before),
+        round(after),
+        round(differing),
+        added={line: gained.of(_place(line)) for line in added},
+        removed={line: lost.of(_place(line)) for line in removed},
+        files={file: cost for file in sorted(edited) if (cost := own.of(file)).lines},
+    )
+
+
+def _place(line: Line) -> tuple[str, int]:
+    return line.inclusion.includer, line.inclusion.line or FORCED_LINE
+
+
+def _places(lines: Iterable[Line]) -> dict[str, set[int]]:
+    places: dict[str, set[int]] = {}
+    for file, number in map(_place, lines):
+        places.setdefault(file, set()).add(number)
+    return places
+
+
+def _charge(
+    costs: _Costs, places: Mapping[str, Set[int]], read: Read, only_here: Set[str], weight: float
+) -> None:
+    graph = read.graph
+    for file in places.keys() & read.files if only_here else ():
+        for line, target in graph.includes_of(file):
+            if line in places[file] and target in only_here:
+                brought = reach(graph.targets, [target], within=only_here)
+                costs.add((file, line), sum(map(graph.sizes.__getitem__, brought)), weight)
+
+
+def summary_of(growth: Growth) -> str:
+    change, about = growth.after - growth.before, "about " if growth.is_estimate else ""
+    caveat = " With no compilation database, every configuration counts." if growth.is_rough else ""
+    if growth.unread:
+        caveat = (
+            f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
+        )
+    if growth.not_compared:
+        caveat += (
+            f" Not compared: {count(growth.not_compared, 'changed path')} whose contents are not at hand."
+        )
+    if not change:
+        return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"
+    how = f"{percent(abs(growth.fraction), growth.is_estimate)} {'more' if change > 0 else 'less'}"
+    figures = (
+        f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}"
+    )
+    return f"The build reads {how}: {figures}.{caveat}"

@@ -1,1 +1,0 @@
-"""The include graph and its algorithms. No I/O, and no knowledge of directives."""

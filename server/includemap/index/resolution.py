@@ -1,0 +1,172 @@
+"""What an include resolves to, and the search paths that decide it."""
+
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from includemap.build.command import CompileCommand, SearchPath
+from includemap.build.database import Database, makes_precompiled
+from includemap.build.flag_table import Kind
+from includemap.build.flags import flag_values
+from includemap.vfs.containers import positions
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.paths import ancestors, folder_of, is_under, join, name_of
+
+
+# JOINED: What a request was found to mean. Unresolved is a normal state.
+class Outcome(StrEnum):
+    FOUND = "found"
+    AMBIGUOUS = "ambiguous"
+    EXTERNAL = "external"
+    COMPUTED = "computed"
+    MISSING = "missing"
+
+
+class Via(StrEnum):
+    FOLDER = "the includer's folder"
+    DATABASE = "the compiler's search path"
+    SETTINGS = "include_paths"
+    DOCS = "Doxygen's link"
+    SUFFIX = "path suffix"
+    GUESS = "the likeliest path suffix"
+    MACRO = "a macro, as the build expands it"
+    SYSTEM = "a system folder"  # for a quoted name that the project lacks and the compiler will find
+    NOTHING = "nothing"
+
+
+class Resolution(NamedTuple):
+    outcome: Outcome
+    via: Via = Via.NOTHING
+    targets: tuple[str, ...] = ()  # indexed files; several if builds disagree
+    candidates: tuple[str, ...] = ()  # if ambiguous, the files that fit; if missing, where the docs had it
+    respelled: str = ""  # the spelling in the file's letter case, if the directive has it wrong
+    # What search folders outside the workspace give. Such a file is not followed, and is among
+    # the targets only while the index holds it for another reason.
+    outside: tuple[str, ...] = ()
+
+    def followed(self) -> tuple[str, ...]:
+        """The targets that are indexed because of this include."""
+        return (
+            tuple(file for file in self.targets if file not in self.outside) if self.outside else self.targets
+        )
+
+    def joined_to(self, indexed: Container[str]) -> "Resolution":
+        """With just those outside files as targets that are indexed."""
+        targets = tuple(sorted({*self.followed(), *filter(indexed.__contains__, self.outside)}))
+        return self._replace(outcome=Outcome.FOUND if targets else Outcome.EXTERNAL, targets=targets)
+
+
+# JOINED: The builds of a workspace: its distinct search paths. A set of them is a bit mask, one bit for each.
+@dataclass(frozen=True)
+class Builds:
+    paths: tuple[SearchPath, ...] = ()  # by bit
+    units: Mapping[str, int] = field(default_factory=dict)
+    by_folder: Mapping[str, int] = field(default_factory=dict)  # from compile_flags.txt
+
+    @staticmethod
+    def of(databases: Iterable[Database]) -> "Builds":
+        bits: dict[SearchPath, int] = {}
+        units: dict[str, int] = {}
+        by_folder = {}
+        for database in databases:
+            if database.for_folder:
+                bit = bits.setdefault(database.for_folder.search_path, 1 << len(bits))
+                by_folder[folder_of(database.path)] = bit
+            made = cache(partial(_precompiled_headers, database.commands))
+            for command in database.commands:
+                path = command.search_path
+                bit = bits.setdefault(
+                    _with_headers(path, made()) if path.precompiled else path, 1 << len(bits)
+                )
+                units[command.unit] = units[command.unit] | bit if command.unit in units else bit
+        return Builds(tuple(bits), units, by_folder)
+
+    def __bool__(self) -> bool:
+        return bool(self.paths)
+
+    def own(self, file: str) -> int:
+        """The builds that compile this file itself."""
+        if file in self.units or not self.by_folder:
+            return self.units.get(file, 0)
+        return next((self.by_folder[above] for above in ancestors(file) if above in self.by_folder), 0)
+
+    def search_paths(self, builds: int) -> list[SearchPath]:
+        return [self.paths[at] for at in positions(builds)]
+
+    def forced(self, unit: str) -> list[str]:
+        return list(dict.fromkeys(name for path in self.search_paths(self.own(unit)) for name in path.forced))
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """Those that any build searches."""
+        maps = {one.path for path in self.paths for one in path.maps}
+        return frozenset(folder for path in self.paths for folder in path.order(quoted=True)) - maps
+
+    @cached_property
+    def partly_known(self) -> int:
+        """The builds that may search more than we know."""
+        return sum(1 << at for at, path in enumerate(self.paths) if path.not_understood)
+
+    @cached_property
+    def not_looking_beside(self) -> int:
+        return sum(1 << at for at, path in enumerate(self.paths) if not path.looks_beside)
+
+
+def _precompiled_headers(commands: Iterable[CompileCommand]) -> dict[str, tuple[str, ...]]:
+    """The headers that went into each precompiled file that the commands make."""
+    made = {}
+    for command in commands:
+        values, is_header = flag_values(command), not is_unit(command.unit)
+        if is_header or makes_precompiled(command, values):
+            output = join(command.directory, values.get(Kind.OUTPUT, [f"{command.unit}.gch"])[-1])
+            forced = command.search_path.forced
+            # CMake compiles an empty source, with the header forced on it.
+            made[output] = forced if forced and not is_header else (*forced, command.unit)
+    return made
+
+
+def _with_headers(path: SearchPath, made: Mapping[str, tuple[str, ...]]) -> SearchPath:
+    """`-include-pch` acts as `-include` of the headers in its file. CMake and Xcode pass both."""
+    headers = (header for file in path.precompiled for header in made.get(file, ()))
+    unknown = [f"the precompiled header {name_of(file)}" for file in path.precompiled if file not in made]
+    return path._replace(
+        forced=tuple(dict.fromkeys((*headers, *path.forced))),
+        not_understood=(*path.not_understood, *(() if path.forced else unknown)),
+    )
+
+
+# JOINED: All that decides which file a spelling means, apart from which files there are.
+class DocLink(NamedTuple):
+    spelling: str  # empty if only a graph shows the edge
+    file: str
+    path: str  # the file's, as the docs or the workspace give it
+
+
+@dataclass(frozen=True)
+class DocLinks:
+    """What the docs add to resolution."""
+
+    linked: Mapping[str, tuple[DocLink, ...]] = field(default_factory=dict)  # by includer
+    deleted: frozenset[str] = frozenset()  # linked files that the workspace has lost
+    include_roots: frozenset[str] = frozenset()
+    absent: Mapping[str, list[DocLink]] = field(default_factory=dict)  # not checked out; by base name
+    own_folders: frozenset[str] = frozenset()  # as includes spell them, such as `lib/core`
+
+
+@dataclass(frozen=True)
+class SearchRules:
+    builds: Builds = field(default_factory=Builds)
+    include_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by root, innermost first
+    docs: DocLinks = field(default_factory=DocLinks)
+    # By root: `lib`, if its a.h is spelled lib/a.h.
+    own_names: Mapping[str, str] = field(default_factory=dict)
+
+    def root_with_paths(self, file: str) -> str | None:
+        """The innermost root around a file that sets `include_paths`."""
+        return next((root for root in self.include_paths if is_under(file, root)), None)
+
+    def include_paths_of(self, file: str) -> tuple[str, ...]:
+        root = self.root_with_paths(file)
+        return self.include_paths[root] if root else ()

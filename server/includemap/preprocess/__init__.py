@@ -1,1 +1,0 @@
-"""Macros and `#if`, evaluated for one unit as its compiler would."""

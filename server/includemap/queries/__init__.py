@@ -1,1 +1,0 @@
-"""What checks and features share. No I/O."""

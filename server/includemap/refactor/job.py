@@ -1,0 +1,123 @@
+"""What `trim` and `standalone` are given, and the start that they share."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
+
+from includemap.build.command import CompileCommand
+from includemap.build.database import makes_precompiled, read_database
+from includemap.build.flags import flag_values
+from includemap.build.toolchain import Toolchains
+from includemap.build.trust import Trust
+from includemap.cost.evaluation import commands_of
+from includemap.index.snapshot import Index
+from includemap.refactor.verifier.build_reader import BuildReader, Reading
+from includemap.refactor.verifier.compiler_pool import CompilerPool, Verdict, Verdicts
+from includemap.refactor.verifier.halt import CannotRunError, Halt
+from includemap.refactor.verifier.private_copy import obstacle, private_copy
+from includemap.vfs import cache
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
+from includemap.vfs.messages import Progress, count, no_progress, some
+from includemap.vfs.paths import is_under
+
+NO_DATABASE = (
+    "This needs a compilation database, and none was found. With CMake, configure with"
+    " -DCMAKE_EXPORT_COMPILE_COMMANDS=ON; Meson always writes one; with Make, run `bear -- make`."
+    " If it lies outside the workspace, name it with --database or with compile_commands in includemap.toml"
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    index: Index
+    commands: Sequence[CompileCommand]  # the build whose lines are counted
+    alternatives: Sequence[CompileCommand] = ()  # other builds of the project, which must not break either
+    paths: Sequence[str] = ()  # the files and folders to look at; empty for all
+    jobs: int = field(default_factory=lambda: os.cpu_count() or 1)
+    verdicts: Verdicts = field(default_factory=dict)
+    halt: Halt = field(default_factory=Halt)
+    progress: Progress = no_progress
+
+    def covers(self, file: str) -> bool:
+        return not self.paths or any(is_under(file, path) for path in self.paths)
+
+
+class Bench(NamedTuple):
+    reader: BuildReader
+    pool: CompilerPool
+    readings: dict[CompileCommand, Reading]  # of the commands that can be run
+    caveats: list[str]  # about the others
+
+
+@contextmanager
+def bench_for(job: Job) -> Iterator[Bench]:
+    """Raises CannotRunError and HaltedError."""
+    if not job.commands:
+        raise CannotRunError(NO_DATABASE)
+    # The user has asked for these very compilers to be run, so each may be asked for its macros too.
+    toolchains = Toolchains(Trust(trusted=("*",)))
+    reader = BuildReader(job.index, [*job.commands, *job.alternatives], toolchains)
+    commands, obstacles = [], defaultdict(list)
+    for command in dict.fromkeys((*job.commands, *job.alternatives)):
+        job.halt.check()
+        if extension(command.unit) in HEADER_EXTENSIONS or makes_precompiled(command, flag_values(command)):
+            continue
+        if reason := obstacle(command, reader):
+            obstacles[reason].append(job.index.label(command.unit))
+        else:
+            commands.append(command)
+    caveats = [
+        f"{count(len(units), 'unit')} not compiled ({some(units)}): {why}" for why, units in obstacles.items()
+    ]
+    if not commands:
+        raise CannotRunError("; ".join(caveats) or NO_DATABASE)
+    readings = {}
+    for done, command in enumerate(commands):
+        job.halt.check()
+        job.progress("Reading the build", done, len(commands))
+        readings[command] = reader.read(command)
+    try:
+        with private_copy(reader) as copy:
+            yield Bench(
+                reader, CompilerPool(reader, copy, job.verdicts, job.jobs, job.halt), readings, caveats
+            )
+    except OSError as error:
+        raise CannotRunError(f"The private copy could not be made: {error}") from error
+
+
+# JOINED: Makes the job that `trim` and `standalone` run, with the verdicts that earlier runs left.
+_MOST_VERDICTS = 50_000
+_SAVE_SECONDS = 30  # so that a killed run loses little
+
+
+@contextmanager
+def trim_job(
+    index: Index, paths: Sequence[str], jobs: int | None, halt: Halt, progress: Progress
+) -> Iterator[Job]:
+    name = repr(("verdicts", [root.path for root in index.roots]))
+    verdicts: dict[bytes, Verdict] = cache.load(name) or {}
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal saved_at
+        cache.store(name, dict(list(islice(reversed(verdicts.copy().items()), _MOST_VERDICTS))[::-1]))
+        saved_at = time.monotonic()
+
+    def tell(what: str, done: int, total: int) -> None:
+        progress(what, done, total)
+        if time.monotonic() > saved_at + _SAVE_SECONDS:
+            save()
+
+    others = (read_database(DISK, path, index.roots[-1].path) for path in index.workspace.other_databases)
+    alternatives = [command for database in others for command in database.commands]
+    job = Job(index, commands_of(index), alternatives, paths, verdicts=verdicts, halt=halt, progress=tell)
+    try:
+        yield replace(job, jobs=jobs) if jobs else job
+    finally:
+        save()

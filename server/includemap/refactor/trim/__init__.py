@@ -1,0 +1,1 @@
+"""`trim`: proposes edits that make a build read less. The verifier proves them."""

@@ -1,0 +1,308 @@
+"""Which file includes which, in this build and in others. A set of files is the bits of an integer."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from includemap.build.command import CompileCommand
+from includemap.cpp.header_search import Memo
+from includemap.cpp.lexer import find_includes
+from includemap.cpp.scan import Directive, EdgeKind
+from includemap.cpp.source_text import imports_in, module_of
+from includemap.cpp.standard_headers import STANDARD, STANDARD_HEADER_OF
+from includemap.index.graph import Adjacency
+from includemap.index.roles import is_maintained
+from includemap.index.snapshot import Index
+from includemap.refactor.verifier.build_reader import BuildReader, Reading
+from includemap.vfs.containers import positions
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import (
+    HEADER_EXTENSIONS,
+    extension,
+    is_body_of,
+    is_source,
+    is_unit,
+    may_hold_includes,
+)
+from includemap.vfs.file_source import UnreadableError
+from includemap.vfs.limits import MEGABYTE, SOURCE_BYTES
+from includemap.vfs.paths import ends_with, folder_of, is_under, name_of, tail_of
+
+# JOINED: Files that the index leaves out, and that include the project's headers all the same.
+#
+# They are grammars, linker scripts, templates, generators, and excluded sources that nothing includes.
+# No build reads the includes that these quote.
+_NOT_BUILT = frozenset(
+    "adoc diff dox htm html i ii json log markdown md orig patch rej rst svg tex texi txt xml".split()  # noqa: SIM905
+)
+
+
+class UnindexedFile(NamedTuple):
+    headers: list[str]  # those of the project that it may mean
+    spellings: list[str]  # of all its includes
+
+
+def unindexed_files(index: Index) -> dict[str, UnindexedFile]:
+    table, found = index.workspace.table, {}
+    for file in table.files:
+        if file not in index.scans and not table.is_ignored(file):
+            spellings = _spellings(file)
+            meant = (one for spelling in spellings for one in meanings(index, file, spelling))
+            if headers := [one for one in meant if one in index.scans and is_maintained(index, one)]:
+                found[file] = UnindexedFile(headers, spellings)
+    return found
+
+
+def _spellings(file: str) -> list[str]:
+    is_known = is_source(file) or may_hold_includes(file)
+    if is_known or extension(file) not in _NOT_BUILT:
+        with suppress(UnreadableError):
+            text = DISK.read(file, SOURCE_BYTES if is_known else MEGABYTE)
+            if is_known or ("#include" in text and "\0" not in text):
+                return [one.spelling for one in find_includes(text, other_language=not is_source(file))]
+    return []
+
+
+def meanings(index: Index, file: str, spelling: str) -> list[str]:
+    """No flags are known for the file, so any path that ends so will do."""
+    table, beside = index.workspace.table, posixpath.normpath(f"{folder_of(file)}/{spelling}")
+    if beside in table.files:
+        return [beside]
+    return [one for one in table.named(name_of(spelling)) if ends_with(one, tail_of(spelling))]
+
+
+_ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
+_STANDARD_NAME = re.compile(r"\bstd::(\w+)")
+_EXPORT = re.compile(r"IWYU pragma: (export|begin_exports|end_exports)")
+
+
+class Level(IntEnum):
+    """How certainly one file sees another."""
+
+    SURE = 0  # in every configuration, by lines that the project wrote
+    READ = 1  # in this build
+    POSSIBLE = 2  # in some configuration
+
+
+class Reachable(NamedTuple):
+    """A file and all that it leads to, at each Level."""
+
+    sure: int
+    read: int
+    possible: int
+
+    def joined(self, other: "Reachable", is_sure: bool = True, is_taken: bool = True) -> "Reachable":
+        return Reachable(
+            self.sure | other.sure if is_sure else self.sure,
+            self.read | other.read if is_taken else self.read,
+            self.possible | other.possible,
+        )
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Line:
+    """One include. A system header's are all in one, as are a bystander's and a unit's forced includes."""
+
+    file: str
+    targets: tuple[str, ...]  # none if nothing here has that name
+    directive: Directive | None = None
+    is_taken: bool = True
+    is_sure: bool = False  # false also where the target is a private part of the file
+
+    @property
+    def number(self) -> int:
+        return self.directive.line if self.directive else 0
+
+    @property
+    def written(self) -> str:
+        return self.directive.written if self.directive else ""
+
+
+class IncludeGraph:
+    def __init__(self, index: Index, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> None:
+        self.index = index
+        self.texts = reader.texts
+        self.code = reader.code
+        self.readers: dict[str, list[CompileCommand]] = defaultdict(list)
+        for command, reading in readings.items():
+            for file in reading.sizes:
+                self.readers[file].append(command)
+        self.readers = dict(self.readers)
+        self.sizes: dict[str, int] = {}
+        taken = self._taken([*readings.values(), *self._probes(reader, readings)])
+        others = {file: own for file, own in unindexed_files(index).items() if file not in self.sizes}
+        self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans, *others})]
+        self._places = {node: at for at, node in enumerate(self._nodes)}
+        self.files = [node for node in self._nodes if isinstance(node, str)]
+        self.everything = self.bits(self.files)
+        self.system = self.bits(filter(reader.is_system, self.files))
+        self.own = self.bits(file for file in index.scans if is_maintained(index, file)) & ~self.system
+        self.system_names = self._system_names(reader.system_folders)
+        self.lines = {file: self._lines(file, taken.get(file, {})) for file in self.files}
+        for file, (headers, spellings) in others.items():
+            standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
+            self.lines[file] = [Line(file, (*headers, *standard), is_sure=True)]
+        self._add_imports()
+        edges = {
+            file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
+        }
+        self.edges = Adjacency().updated(edges)
+        # Each is one file or one cycle. The included come before their includers.
+        self.groups = [sorted(group) for group in reversed(self.edges.from_the_top())]
+        self.reachables = {file: self.bare_reachable(file) for file in self.files}
+        for group in self.groups:
+            self._close(group)
+        self._planes = self._size_planes()
+        self.weights: Memo[int] = Memo(lambda file: self.weight(self.reachables[file].read))
+
+    def bit(self, node: Hashable) -> int:
+        """Whatever else a file can provide, such as a forward declaration, may be given one too."""
+        if node not in self._places:
+            self._places[node] = len(self._nodes)
+            self._nodes.append(node)
+        return 1 << self._places[node]
+
+    def bits(self, files: Iterable[str]) -> int:
+        return sum(map(self.bit, set(files)))
+
+    def is_unit(self, file: str) -> bool:
+        """By its name, or because nothing includes it, as with a grammar or a linker script."""
+        is_included = self.edges.backward.get(file) or extension(file) in (*HEADER_EXTENSIONS, "")
+        return is_unit(file) or not is_included
+
+    def named(self, *headers: str) -> int:
+        """The files of some standard headers."""
+        return self.bits(file for header in headers for file in self.standard.get(header, ()))
+
+    def files_in(self, bits: int) -> list[str]:
+        return [self.files[at] for at in positions(bits) if at < len(self.files)]
+
+    def weight(self, bits: int) -> int:
+        """The code lines of those files together."""
+        return sum((bits & plane).bit_count() << power for power, plane in enumerate(self._planes))
+
+    def bare_reachable(self, file: str) -> Reachable:
+        return Reachable(*[self.bit(file)] * 3)
+
+    def _add_imports(self) -> None:
+        """A C++20 import gives a file what an include of the header, or of the module's units, would."""
+        files = self.files_in(self.everything & ~self.system)
+        files = [file for file in files if "import" in self.texts[file] or "module" in self.texts[file]]
+        modules: dict[str, list[str]] = defaultdict(list)
+        for file in files:
+            modules[module_of(self.code[file])].append(file)
+        modules.pop("", None)
+        for file in files:
+            targets = list(modules.get(module_of(self.code[file]), ()))
+            for name in imports_in(self.texts[file], self.code[file]):
+                is_header = name[0] in '"<'
+                targets += meanings(self.index, file, name[1:-1]) if is_header else modules.get(name, ())
+            if known := tuple(one for one in targets if one in self._places and one != file):
+                self.lines[file].append(Line(file, known, is_sure=True))
+
+    def _taken(self, readings: Iterable[Reading]) -> dict[str, dict[int, set[str]]]:
+        includes: set[tuple[str, int, str | None]] = set()
+        sizes: set[tuple[str, int]] = set()
+        for reading in readings:
+            includes.update(reading.includes)
+            sizes.update(reading.sizes.items())
+        self.sizes = dict(sorted(sizes))  # the largest of each
+        taken: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for includer, line, target in includes:
+            taken[includer][line].update(filter(None, [target]))
+        return taken
+
+    def _probes(self, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> list[Reading]:
+        """Of the standard headers that a repair may add, though no unit reads them yet."""
+        texts = (reader.texts[file] for file in self.readers if self.index.root_of(file))
+        names = {name for text in texts for name in _STANDARD_NAME.findall(text)}
+        headers = {*_ALWAYS_WANTED, *filter(None, map(STANDARD_HEADER_OF.get, names))}
+        text = "".join(f"#include <{header}>\n" for header in sorted(headers))
+        for command in readings:
+            if reader.toolchains.of(command).language.is_cxx:
+                sizes, includes, arms, _ = reader.read(command, text)
+                del sizes[command.unit]
+                return [Reading(sizes, [one for one in includes if one[0] != command.unit], arms)]
+        return []
+
+    def _system_names(self, folders: Iterable[str]) -> dict[str, str]:
+        """How the standard headers among the files are spelled."""
+        pairs = ((file, folder) for file in self.files_in(self.system) for folder in folders)
+        names = ((file, file[len(folder) + 1 :]) for file, folder in pairs if is_under(file, folder))
+        self.standard: dict[str, list[str]] = {}
+        known = {file: name for file, name in names if name in STANDARD}
+        for file, name in known.items():
+            self.standard.setdefault(name, []).append(file)
+        return known
+
+    def _lines(self, file: str, taken: Mapping[int, set[str]]) -> list[Line]:
+        lines, is_read = [], file in self.sizes
+        written = (
+            self.index.inclusions(file) if file in self.index.scans and not self._is_system(file) else ()
+        )
+        private = self._private_lines(file) if is_read and self.bit(file) & self.own else set()
+        for inclusion in written:
+            if directive := inclusion.directive:
+                known = [one for one in inclusion.targets if one in self._places]
+                targets = (
+                    sorted(taken.get(directive.line, ()))
+                    or known
+                    or self.standard.get(directive.spelling, [])
+                )
+                is_sure = directive.line not in private and self._is_sure(file, directive, targets)
+                lines.append(
+                    Line(file, tuple(targets), directive, directive.line in taken or not is_read, is_sure)
+                )
+        numbers = {line.number for line in lines}
+        rest = {target for number, targets in taken.items() if number not in numbers for target in targets}
+        return [*lines, Line(file, tuple(sorted(rest)))] if rest else lines
+
+    def _is_system(self, file: str) -> bool:
+        return bool(self.bit(file) & self.system)
+
+    def _is_sure(self, file: str, directive: Directive, targets: Sequence[str]) -> bool:
+        if directive.condition or not directive.literal or directive.request.kind is not EdgeKind.INCLUDE:
+            return False
+        if not self.bit(file) & self.own:
+            return False
+        if all(map(self._is_system, targets)):  # C and C++ may each have their own
+            return True
+        target = targets[0]
+        is_header = extension(target) in (*HEADER_EXTENSIONS, "") and not is_body_of(target, file)
+        return len(targets) == 1 and is_header
+
+    def _private_lines(self, file: str) -> set[int]:
+        """Those that export what they include, or stand between braces."""
+        private, depth, is_exporting = set(), 0, False
+        pairs = zip(self.texts[file].split("\n"), self.code[file].split("\n"), strict=True)
+        for number, (text, code) in enumerate(pairs, 1):
+            mark = _EXPORT.search(text) if "IWYU" in text else None
+            is_exporting = mark[1] == "begin_exports" if mark and mark[1] != "export" else is_exporting
+            if "#" in code and (mark or is_exporting or depth > 0):
+                private.add(number)
+            depth += code.count("{") - code.count("}")
+        return private
+
+    def _close(self, group: Sequence[str]) -> None:
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for file in group:
+                reachable = self.reachables[file]
+                for line in self.lines[file]:
+                    for target in line.targets:
+                        reachable = reachable.joined(self.reachables[target], line.is_sure, line.is_taken)
+                is_settled &= len(group) == 1 or reachable == self.reachables[file]
+                self.reachables[file] = reachable
+
+    def _size_planes(self) -> list[int]:
+        """For each binary digit, the files whose size has it. So a sum takes a few operations, however many files."""
+        digits = max(self.sizes.values(), default=0).bit_length()
+        return [
+            self.bits(file for file, size in self.sizes.items() if size >> at & 1) for at in range(digits)
+        ]

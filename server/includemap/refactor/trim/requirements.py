@@ -1,0 +1,325 @@
+"""The declarations that each file needs, from the names in it and from the compiler's errors."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from includemap.cpp.declarations import Snippet, Sort, macros_in, outside_braces, without_directives
+from includemap.cpp.header_search import Memo
+from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name, Uses, uses_in
+from includemap.cpp.source_text import WORD, tested_in
+from includemap.cpp.standard_headers import STANDARD_HEADER_OF, STREAM_NAMES
+from includemap.refactor.trim.implicit_uses import Coverage, ImplicitUses
+from includemap.refactor.trim.include_graph import IncludeGraph, Level, Line
+from includemap.refactor.trim.include_order import Action, PragmaState, is_feature_macro, pragmas_in
+from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse, is_iso
+from includemap.vfs.file_kinds import is_config_header, is_unit
+from includemap.vfs.paths import name_of
+
+# JOINED: The needs of code that no compiler checks: other platforms' branches, and files outside the build.
+#
+# Since nothing would show a mistake, these needs are drawn wide, and are pinned.
+_PLATFORM = re.compile(r"\b(?!__has_|__cplusplus)_\w|WIN|APPLE|LINUX|POSIX|UNIX|BSD|ANDROID")
+_UNDEFINED = re.compile(r"#undef (\w+)")  # in a comment too, which is how a configured header says "not here"
+# They make the compiler emit what nothing refers to.
+_EMITS = re.compile(
+    r"\b__(?:attribute__|declspec)\s*\([^;{]*\b_*(?:constructor|destructor|used|section|allocate)|\b_*asm_*\b"
+)
+
+
+class Precautions:
+    def __init__(
+        self,
+        graph: IncludeGraph,
+        symbols: SymbolTable,
+        suppliers: Suppliers,
+        coverage: Coverage,
+        implicit: ImplicitUses,
+    ) -> None:
+        self._graph = graph
+        self._symbols = symbols
+        self._suppliers = suppliers
+        self._coverage = coverage
+        self._implicit = implicit
+        self._pointers: Memo[set[tuple[Name, str]]] = Memo(lambda file: uses_in(graph.code[file]).pointers)
+        self._effects: Memo[str] = Memo(self._find_effect)
+        self._settings: Memo[list[str]] = Memo(self._find_settings)
+        self._skipped_macros: Memo[set[str]] = Memo(self._find_skipped_macros)
+
+    def for_skipped_code(self, file: str, uses: Uses) -> Iterator[Requirement]:
+        """For the ways in which it may rely on a header, beside the declarations of its names."""
+        graph, symbols, suppliers = self._graph, self._symbols, self._suppliers
+        yield from self.for_results(file, uses.members | {name.word for name in uses.names}, is_pinned=True)
+        for word in sorted(uses.called):
+            # Argument-dependent lookup finds `sort` in `std`, and each overload of `abs` has its own header.
+            if (
+                word in STANDARD_HEADER_OF
+                and Name("", word) in uses.names
+                and word not in symbols.of[file].inner
+            ):
+                yield from suppliers.meeting(file, SymbolUse(Name("std", word), is_pinned=True)) or ()
+            for entry in suppliers.visible(file, word, Sort.OTHER):
+                if entry.bit & graph.system & graph.reachables[file].read and not entry.declaration.scope:
+                    yield Requirement(Level.READ, entry.bit, is_pinned=True, word=word)
+        seen = graph.files_in(graph.reachables[file].possible)
+        for word in sorted(uses.using - {"std"}):
+            declarers = (one for one in seen if word in symbols.of[one].namespaces)
+            bits = graph.bits(declarers)
+            level = next((one for one in Level if bits & graph.reachables[file][one]), None)
+            yield from () if level is None else [Requirement(level, bits, is_pinned=True, word=word)]
+        # As with `#define STB_IMAGE_IMPLEMENTATION`.
+        for word in sorted(self._skipped_macros[file]):
+            for other in seen:
+                if word in symbols.words[other] and word in tested_in(graph.code[other]):
+                    yield from suppliers.for_file(file, other, True, word)
+
+    def for_results(self, file: str, words: set[str], is_pinned: bool) -> Iterator[Requirement]:
+        """The classes that the functions and variables of these names point to."""
+        graph, opened = self._graph, frozenset(self._symbols.namespaces)
+        for header in graph.files_in(graph.reachables[file].possible & graph.own):
+            for name in sorted(name for name, holder in self._pointers[header] if holder in words):
+                # Or else it is arithmetic, as in `flags & mask`.
+                if name.word in STREAM_NAMES or self._suppliers.visible(file, name.word, Sort.CLASS):
+                    yield from self._suppliers.meeting(file, SymbolUse(name, True, is_pinned, opened)) or ()
+
+    def for_unknown(self, file: str, words: set[str]) -> Iterator[Requirement]:
+        """For unproven names that nothing here declares. Another platform's headers may, or a macro."""
+        graph = self._graph
+        words = words - BORROWED_KEYWORDS - self._symbols.namespaces
+        if not words:
+            return
+        example, reachable = min(words), graph.reachables[file]
+        has_own_source = any(not line.targets and line.is_sure for line in graph.lines[file])
+        for other in graph.files_in(reachable.possible & ~graph.system):
+            if shared := (words & self._symbols.words[other]) - self._symbols.of[other].inner:
+                yield from self._suppliers.for_file(file, other, True, min(shared))
+            elif any(_may_bring_more(line, has_own_source) for line in graph.lines[other]) or any(
+                "##" in call.snippet.text for call in self._symbols.macro_calls[other]
+            ):
+                yield from self._suppliers.for_file(file, other, True, example)
+        direct = {target for line in graph.lines[file] if line.is_taken for target in line.targets}
+        for other in graph.files_in((reachable.sure | graph.bits(direct)) & ~graph.own):
+            name = graph.system_names.get(other, "")
+            if not is_iso(name) or (other in direct and name.startswith("c") != name.endswith(".h")):
+                yield from self._suppliers.for_file(file, other, True, example)
+
+    def for_effects(self, unit: str) -> Iterator[Requirement]:
+        """A header can act on a unit that uses none of its names."""
+        graph = self._graph
+        is_built = self._coverage.compiles(unit)
+        seen = graph.files_in(graph.reachables[unit].possible & ~graph.system)
+        for header in seen:
+            emitted = "" if is_built else self._emitted(header, is_skipped=False)
+            if effect := emitted or self._effects[header] or self._setting(header, seen):
+                yield from self._suppliers.for_file(unit, header, True, effect)
+            # A header's skipped code may count on an operator that only its includer supplies.
+            words = self._implicit.of_skipped_code[header] if graph.bit(header) & graph.own else set()
+            for other, extension in self._implicit.extensions(unit, words, by_operand=True):
+                if not graph.bit(other) & graph.reachables[header].possible:
+                    yield from self._suppliers.for_file(unit, other, True, extension.what)
+
+    def _find_effect(self, header: str) -> str:
+        """One that the machine code of this build may not show."""
+        state = PragmaState()
+        for pragma in pragmas_in(self._graph, self._symbols, header):
+            state.apply(pragma)
+        pushed = {one.kind for one in state.in_force if one.action is Action.PUSH}
+        if any(one.kind not in pushed for one in state.in_force):
+            return "#pragma"
+        return self._emitted(header, is_skipped=True)
+
+    def _emitted(self, header: str, is_skipped: bool) -> str:
+        """What it puts into an object file. If `is_skipped`, only what another configuration may."""
+        found, halves = self._symbols.of[header], self._coverage.halves(header)
+        if found.definitions:  # a unit outside this build may link to it
+            return "a definition"
+        calls = (call.snippet for call in self._symbols.macro_calls[header])
+        objects = [*found.objects, *(one for one in calls if re.search(r"[{=]|\bstatic\b", one.text))]
+        if any(not is_skipped or self._may_vary(header, one) for one in objects):
+            return "a static object"
+        code = halves.unbuilt if is_skipped else self._graph.code[header]
+        return "an attribute" if _EMITS.search(outside_braces(without_directives(code))) else ""
+
+    def _may_vary(self, header: str, snippet: Snippet) -> bool:
+        """Whether it is skipped, or its type, its constructor or its macro has a part that is."""
+        graph, coverage = self._graph, self._coverage
+        among = graph.reachables[header].possible & ~graph.system
+        names = self._implicit.reached(header, uses_in(snippet.text).names, among)
+        rows = (
+            (file, one.rows if one.is_expanded else one.all_rows)
+            for name in names
+            for file, one in self._symbols.signatures(name.word, among)
+        )
+        return any(coverage.skips(*one) for one in [(header, snippet.rows), *rows])
+
+    def _setting(self, header: str, seen: list[str]) -> str:
+        """A macro can act on files that never include its header, as `_GNU_SOURCE` and `#define open _open` do."""
+        graph, symbols = self._graph, self._symbols
+        for word in self._settings[header]:
+            # Each build has its own copy of a configured header.
+            testers = symbols.tested_elsewhere.get(word, ())
+            if is_feature_macro(word) or any(name_of(one) != name_of(header) for one in testers):
+                return word
+        if skipped := self._skipped_macros[header]:
+            for other in seen:
+                is_apart = not (graph.bit(header) & graph.reachables[other].possible) and not (
+                    graph.bit(other) & graph.reachables[header].possible
+                )
+                if is_apart and (shared := skipped & symbols.words[other] - self._skipped_macros[other]):
+                    return min(shared)
+        return ""
+
+    def _find_skipped_macros(self, file: str) -> set[str]:
+        scan = self._graph.index.scans.get(file)
+        defined = {one.name for one in macros_in(self._coverage.halves(file).unbuilt)}
+        return defined - {scan.guard.macro} if scan and scan.guard else defined
+
+    def _find_settings(self, header: str) -> list[str]:
+        """The macros that one of the project's headers may define, be it written or generated."""
+        graph = self._graph
+        scan = graph.index.scans.get(header)
+        if not scan or not (graph.bit(header) & graph.own or is_config_header(header)):
+            return []
+        defined = [one.word for one in self._symbols.of[header].outer if one.sort is Sort.MACRO]
+        words = [*defined, *_UNDEFINED.findall(graph.texts[header])]
+        return [word for word in words if not (scan.guard and word == scan.guard.macro)]
+
+
+def _may_bring_more(line: Line, has_own_source: bool) -> bool:
+    """Whether it includes something that cannot be read here.
+
+    A file with such an include of its own, as of a test framework, is taken to have its unknown
+    names from there, or from what a header includes for another platform.
+    """
+    if not line.directive or is_iso(line.directive.spelling) or (line.targets and line.is_taken):
+        return False
+    condition, is_quoted = line.directive.condition, line.directive.request.quoted
+    if is_quoted and line.targets:
+        return False  # a file of the project, which is looked at in its turn
+    return not (has_own_source and condition) or (
+        not is_quoted and _PLATFORM.search(str(condition)) is not None
+    )
+
+
+# JOINED: Gathers each file's needs, from the names in it and from what the compiler has said of it.
+_USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
+
+
+class _Findings(NamedTuple):
+    needs: dict[Requirement, None]
+    loose: list[SymbolUse]  # names that it leaves its includers to supply
+    tested: set[str]  # the same for macros that it tests
+
+
+class FileRequirements:
+    def __init__(self, graph: IncludeGraph, symbols: SymbolTable, coverage: Coverage) -> None:
+        self._graph = graph
+        self._symbols = symbols
+        self._coverage = coverage
+        self._suppliers = Suppliers(graph, symbols)
+        self._implicit = ImplicitUses(graph, symbols, self._suppliers, coverage)
+        self._precautions = Precautions(graph, symbols, self._suppliers, coverage, self._implicit)
+        self._findings: dict[str, _Findings] = {}
+        self._using: Memo[set[str]] = Memo(lambda file: set(_USING.findall(graph.code[file])))
+
+    def of(self, file: str) -> Iterable[Requirement]:
+        return self._found(file).needs
+
+    def learn(self, file: str, need: Requirement) -> bool:
+        """For what the compiler has shown. Gives whether it is news."""
+        needs = self._found(file).needs
+        is_new = need not in needs
+        needs[need] = None
+        return is_new
+
+    def behind(self, file: str, message: str) -> list[Requirement]:
+        """Those that the names in a compiler's message would give rise to."""
+        self._found(file)
+        uses = uses_in(" ; ".join(re.findall(r"'([^']*)'", message)))
+        opened = frozenset(WORD.findall(message))
+        symbol_uses = (SymbolUse(name, name.word in uses.whole, False, opened) for name in sorted(uses.names))
+        return [need for use in symbol_uses for need in self._suppliers.meeting(file, use) or ()]
+
+    def _found(self, file: str) -> _Findings:
+        if file not in self._findings:
+            findings = self._findings[file] = _Findings({}, [], set())  # a cycle sees it unfinished
+            if not self._graph.bit(file) & self._graph.system:
+                self._symbols.parse(self._graph.reachables[file].possible)
+                findings.needs.update(dict.fromkeys(self._find(file, findings)))
+        return self._findings[file]
+
+    def _find(self, file: str, findings: _Findings) -> Iterator[Requirement]:
+        graph, precautions = self._graph, self._precautions
+        built, unbuilt = self._coverage.halves(file)
+        proven, unproven = uses_in(built), uses_in(unbuilt)
+        seen = graph.files_in(graph.reachables[file].possible & graph.own)
+        opened = frozenset(proven.opened.union(unproven.opened, *map(self._using.__getitem__, seen)))
+        symbol_uses, tested = self._symbol_uses(file, proven, unproven, opened), tested_in(graph.code[file])
+        unknown = set()
+        for target in graph.edges.forward.get(file, ()):
+            beneath = self._found(target)
+            symbol_uses += beneath.loose
+            tested |= beneath.tested
+        for use in dict.fromkeys(symbol_uses):
+            if (needs := self._suppliers.meeting(file, use)) is None:
+                findings.loose.append(use._replace(is_pinned=True))
+                is_member = use.name.qualifier not in ("", GLOBAL, *self._symbols.namespaces)
+                if use.name in unproven.names and use.name not in proven.names and not is_member:
+                    unknown.add(use.name.word)
+            yield from needs or ()
+        yield from self._for_macros(file, sorted(tested), proven.members | unproven.members, findings)
+        # The proof would miss a class that this build's headers only happen to bring.
+        yield from precautions.for_results(file, proven.results, is_pinned=False)
+        yield from precautions.for_skipped_code(file, unproven)
+        yield from self._implicit.needs(file, opened)
+        yield from precautions.for_unknown(file, unknown)
+        yield from precautions.for_effects(file) if graph.is_unit(file) else ()
+
+    def _symbol_uses(
+        self, file: str, proven: Uses, unproven: Uses, opened: frozenset[str]
+    ) -> list[SymbolUse]:
+        graph, inner = self._graph, self._symbols.of[file].inner
+        uses = uses_in(graph.code[file]) if proven.names and unproven.names else proven
+        # Without its bases a pointer converts to other types, and a header's inline code may be in no proof.
+        converted = () if is_unit(file) else uses.passed
+        whole = uses.whole | {word for word in converted if self._suppliers.is_derived(file, word)}
+        return [
+            *(
+                SymbolUse(name, name.word in whole, False, opened)
+                for name in sorted(proven.names)
+                if name.qualifier or name.word not in inner or self._is_type_or_macro(file, name.word)
+            ),
+            *(
+                SymbolUse(name, True, name not in proven.names, opened)
+                for name in sorted(unproven.names)
+                if name.qualifier
+                or name.word not in inner
+                or self._is_type_or_macro(file, name.word)
+                or (name.word in unproven.called and self._suppliers.visible(file, name.word, Sort.OTHER))
+            ),
+        ]
+
+    def _is_type_or_macro(self, file: str, word: str) -> bool:
+        """As in `struct stat stat;`, where a variable hides nothing."""
+        entries = self._suppliers.visible(file, word, Sort.CLASS, Sort.MACRO)
+        return any(not one.declaration.scope or one.bit & self._graph.own for one in entries)
+
+    def _for_macros(
+        self, file: str, tested: list[str], members: set[str], findings: _Findings
+    ) -> Iterator[Requirement]:
+        """A test of a macro that has gone still compiles. `st_mtime` and its like are macros too."""
+        graph, scan = self._graph, self._graph.index.scans.get(file)
+        for word in [*tested, *sorted(members)]:
+            if scan and scan.guard and word == scan.guard.macro:
+                continue
+            is_tested, entries = word in tested, self._suppliers.visible(file, word, Sort.MACRO)
+            use = SymbolUse(Name("", word), is_pinned=is_tested)
+            yield from self._suppliers.for_own(file, use, [one for one in entries if one.bit & graph.own])
+            if others := [one for one in entries if not one.bit & graph.own]:
+                yield from self._suppliers.for_others(file, use, others)
+            if is_tested and not entries:
+                findings.tested.add(word)
+                # A configured header says `/* #undef HAVE_X */` of what it defines elsewhere.
+                for other in graph.files_in(graph.reachables[file].possible & ~graph.system):
+                    if f"#undef {word}" in graph.texts[other]:
+                        yield from self._suppliers.for_file(file, other, True, word)

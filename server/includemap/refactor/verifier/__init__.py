@@ -1,0 +1,1 @@
+"""Runs the build's commands on a private copy, and compares what they produce."""

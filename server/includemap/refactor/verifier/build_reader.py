@@ -1,0 +1,109 @@
+"""Reads the units of a build, as they are or with some texts changed, and sees which branches they take."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from includemap.build.command import CompileCommand
+from includemap.build.database import precompiled_headers
+from includemap.build.toolchain import Toolchains
+from includemap.cpp.header_search import Memo
+from includemap.cpp.lexer import code_of
+from includemap.cpp.preprocessor import Preprocessor
+from includemap.cpp.source_text import arms_of
+from includemap.index.snapshot import Index
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_source import Contents, UnreadableError
+from includemap.vfs.paths import is_under
+from includemap.vfs.record import Record
+from includemap.vfs.text import decode
+
+Draft = Mapping[str, str]  # new texts, by path
+
+
+class Reading(NamedTuple):
+    sizes: dict[str, int]  # the code lines of each file that was read
+    includes: list[tuple[str, int, str | None]]  # includer, line and target of each that was taken
+    arms: frozenset[tuple[str, int]]  # the workspace's branches that were taken, by place in `arms_of`
+    is_exact: bool = True
+
+    @property
+    def lines(self) -> int:
+        return sum(self.sizes.values())
+
+
+class _MarkingSource(Record):
+    """Begins each branch with an include of an empty file, since a reading lists the includes it took."""
+
+    def __init__(self, index: Index, texts: Mapping[str, str]) -> None:
+        super().__init__(DISK)
+        self.marker = f"{index.roots[0].path}/.includemap-branch"
+        self.marks: dict[str, list[int]] = {}  # the lines that hold one
+        self.draft: Draft = {}
+        self._index = index
+        self._texts = texts
+
+    def contents(self, path: str, limit: int) -> Contents:
+        contents = super().contents(path, limit)
+        if not self._index.root_of(path):
+            return contents
+        text = self.draft[path] if path in self.draft else self._texts[path]
+        lines, arms = text.split("\n"), arms_of(code_of(text))
+        for arm in reversed(arms):
+            lines.insert(arm.start, f'#include "{self.marker}"')
+        self.marks[path] = [arm.start + 1 + earlier for earlier, arm in enumerate(arms)]
+        return contents._replace(text="\n".join(lines))
+
+
+class BuildReader:
+    def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
+        self.originals: Memo[bytes] = Memo(_bytes_of)  # as they were when first read
+        self.texts: Memo[str] = Memo(lambda file: decode(self.originals[file]))
+        self.code: Memo[str] = Memo(lambda file: code_of(self.texts[file]))
+        self.toolchains = toolchains
+        self.system_folders: set[str] = set()
+        self.source = _MarkingSource(index, self.texts)
+        self.precompiled = precompiled_headers(DISK, commands)
+        self._preprocessor = Preprocessor(self.source, {self.source.marker: "#pragma once"}, toolchains.ask)
+        for command in commands:
+            self.system_folders.update(map(DISK.real_path, toolchains.of(command).folders))
+
+    def is_system(self, path: str) -> bool:
+        """Whether the compiler finds it with no flag."""
+        return any(is_under(path, folder) for folder in self.system_folders)
+
+    def source_of_precompiled(self, path: str) -> str | None:
+        """The header that a `.pch` or `.gch` file is made from."""
+        beside = path.rpartition(".")[0]
+        return self.precompiled.get(DISK.real_path(path)) or (
+            DISK.real_path(beside) if DISK.is_file(beside) else None
+        )
+
+    def show(self, draft: Draft) -> None:
+        """From now on, reads these texts in place of those on the disk."""
+        old, self.source.draft = self.source.draft, draft
+        if changed := [path for path in {*old, *draft} if old.get(path) != draft.get(path)]:
+            self._preprocessor.forget(changed)
+
+    def read(self, command: CompileCommand, text: str | None = None) -> Reading:
+        """`text` stands in for the unit's."""
+        reading = self._preprocessor.read(command, self.toolchains.of(command), self.precompiled, text)
+        includes, arms = [], set()
+        for includer, line, target in reading.includes():
+            is_marked = text is None or includer != command.unit
+            earlier = bisect_left(self.source.marks.get(includer, ()), line) if is_marked else 0
+            if target == self.source.marker:
+                arms.add((includer, earlier))
+            else:
+                includes.append((includer, line - earlier, target))
+        sizes = dict(zip(reading.files, reading.file_lines(), strict=True))
+        sizes.pop(self.source.marker, None)
+        return Reading(sizes, includes, frozenset(arms), not reading.estimate)
+
+
+def _bytes_of(path: str) -> bytes:
+    try:
+        return DISK.data(path, limits.SOURCE_BYTES)
+    except UnreadableError:
+        return b""  # the compiler will say what is wrong with it

@@ -1,1 +1,0 @@
-"""Which file a spelling means."""

@@ -1,1 +1,0 @@
-"""The directives of one file's text."""

@@ -1,1 +1,0 @@
-"""Proposes edits that make a build read less, and has the compiler prove them."""

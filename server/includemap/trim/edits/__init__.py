@@ -1,1 +1,0 @@
-"""Turns a proposal into texts, a patch, and changed files."""

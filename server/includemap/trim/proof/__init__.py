@@ -1,1 +1,0 @@
-"""Runs the build's commands on a private copy, and compares what they make."""

@@ -1,0 +1,1 @@
+"""Paths, text, limits, and the one door to the disk, to git and to other programs."""

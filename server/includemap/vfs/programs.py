@@ -1,0 +1,149 @@
+"""The one door to other programs: finding them, and running them within limits."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, NamedTuple
+
+from includemap.vfs.paths import slashed
+
+
+class ProgramError(Exception):
+    """The program did not run to its end. The message goes after its name, as in "g++ did not ..."."""
+
+
+class Output(NamedTuple):
+    status: int
+    out: str
+    errors: str
+
+
+def path_folders() -> list[str]:
+    """Those of PATH. A relative one is left out, since it leads to wherever we were started."""
+    return [slashed(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+
+
+def find_program(name: str, folders: Iterable[str]) -> str | None:
+    """Unlike shutil.which, never looks in the current folder, nor for a batch file."""
+    if os.name == "nt" and not name.lower().endswith(".exe"):
+        name += ".exe"
+    paths = (f"{folder.rstrip('/')}/{name}" for folder in folders)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
+def run_program(
+    words: Sequence[str],
+    files: Mapping[str, str],
+    environment: Mapping[str, str],
+    seconds: float,
+    most_bytes: int,
+) -> Output:
+    """Runs it with no stdin, in a new folder that holds only `files`. Raises ProgramError."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
+            for name, text in files.items():
+                with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
+                    file.write(text)
+            process = subprocess.Popen(
+                words,
+                cwd=folder,
+                env={**environment, **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), folder)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # so that its children can be ended with it
+            )
+            return _output(process, seconds, most_bytes)
+    except (OSError, ValueError) as error:  # the second is for a NUL in a word
+        raise ProgramError(f"could not be started: {getattr(error, 'strerror', None) or error}") from error
+
+
+def run_in_folder(
+    words: Sequence[str], folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
+) -> Output:
+    """For a build's own command, which may take as long as it likes. Raises ProgramError."""
+    try:
+        process = subprocess.Popen(
+            words,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise ProgramError(f"could not be started: {error}") from error
+    with process:
+        while not must_stop():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                printed = process.communicate(timeout=0.1)
+                return Output(process.returncode, *(one.decode(errors="surrogateescape") for one in printed))
+        _end(process)
+    raise ProgramError("was stopped")
+
+
+def _output(process: subprocess.Popen[bytes], seconds: float, most_bytes: int) -> Output:
+    deadline = time.monotonic() + seconds
+    printed: dict[IO[bytes] | None, bytes] = {}
+
+    def drain(pipe: IO[bytes]) -> None:
+        with pipe:
+            printed[pipe] = pipe.read(most_bytes + 1)
+            if len(printed[pipe]) > most_bytes:
+                _end(process)
+
+    pipes = (process.stdout, process.stderr)
+    readers = [threading.Thread(target=drain, args=(pipe,), daemon=True) for pipe in pipes]
+    try:
+        for reader in readers:
+            reader.start()
+        for reader in readers:
+            reader.join(max(0, deadline - time.monotonic()))
+        if any(len(printed.get(pipe, b"")) > most_bytes for pipe in pipes):
+            raise ProgramError(f"printed more than {most_bytes:,} bytes")
+        if len(printed) == len(pipes):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                status = process.wait(max(0, deadline - time.monotonic()))
+                return Output(status, *(printed[pipe].decode(errors="surrogateescape") for pipe in pipes))
+        raise ProgramError(f"did not finish within {seconds:g} s")
+    finally:
+        _end(process)
+        process.wait()
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is not None:
+        return  # its id may by now belong to another
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+# JOINED: Other processes.
+_SYNCHRONIZE = 0x100000
+_WAIT_TIMEOUT = 0x102
+
+
+def is_running(process: int) -> bool:
+    if sys.platform == "win32":  # where os.kill has no harmless signal
+        import ctypes
+
+        kernel = ctypes.windll.kernel32
+        handle = kernel.OpenProcess(_SYNCHRONIZE, False, process)
+        running: bool = kernel.WaitForSingleObject(handle, 0) == _WAIT_TIMEOUT
+        kernel.CloseHandle(handle)
+        return running
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True

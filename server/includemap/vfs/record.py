@@ -1,0 +1,131 @@
+"""A file source that keeps every answer it gave, misses too. A result is valid while its answers stand."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from includemap.vfs.file_source import Contents, Entries, FileSource, Ignored, Kind, Stamp
+
+
+class Question(StrEnum):
+    """Each is the name of a method of FileSource."""
+
+    ENTRIES = "entries"
+    KIND = "kind"
+    ALIAS = "alias"
+    STAMP = "stamp"
+    IGNORED = "ignored"
+
+
+Answers = dict[Question, dict[str, Any]]  # then by path
+
+
+class NotAskedError(Exception):
+    """A frozen record has no answer to the question."""
+
+
+class Record(FileSource):
+    """Asks its source each question once, until `ask_again`."""
+
+    def __init__(self, source: FileSource | None, answers: Answers | None = None) -> None:
+        self._source = source
+        self.answers: Answers = {question: {} for question in Question} | (answers or {})
+
+    def entries(self, folder: str) -> Entries:
+        entries: Entries = self._ask(Question.ENTRIES, folder)
+        return entries
+
+    def kind(self, path: str) -> Kind:
+        kind: Kind = self._ask(Question.KIND, path)
+        return kind
+
+    def alias(self, path: str) -> str | None:
+        target: str | None = self._ask(Question.ALIAS, path)
+        return target
+
+    def stamp(self, path: str) -> Stamp | None:
+        stamp: Stamp | None = self._ask(Question.STAMP, path)
+        return stamp
+
+    def contents(self, path: str, limit: int) -> Contents:
+        """The stamp stands for the text, which is not kept."""
+        self.stamp(path)
+        return self._reachable(path).contents(path, limit)
+
+    def data(self, path: str, limit: int) -> bytes:
+        self.stamp(path)
+        return self._reachable(path).data(path, limit)
+
+    def ignored(self, repository: str, within: Sequence[str] = ()) -> Ignored:
+        ignored: Ignored = self._ask(Question.IGNORED, repository)
+        return ignored
+
+    def note_stamp(self, path: str, stamp: Stamp | None) -> None:
+        """For a file that a worker process has read."""
+        if isinstance(self._source, Record):
+            self._source.note_stamp(path, stamp)
+            stamp = self._source.stamp(path)
+        self.answers[Question.STAMP].setdefault(path, stamp)
+
+    def add(self, answers: Answers) -> None:
+        """Those that a worker process was given."""
+        for question, theirs in answers.items():
+            for path, answer in theirs.items():
+                self.answers[question].setdefault(path, answer)
+
+    def ask_again(self, question: Question, paths: Iterable[str]) -> dict[str, Any]:
+        """Renews those of these answers that are on record. Gives the old value of each that changed."""
+        known, ask, changed = self.answers[question], getattr(self._source, question), {}
+        for path in paths:
+            if path in known and (answer := ask(path)) != known[path]:
+                changed[path], known[path] = known[path], answer
+        return changed
+
+    def frozen(self) -> "Record":
+        """What has been learnt of names so far, with no source behind it."""
+        names = (Question.ENTRIES, Question.KIND, Question.ALIAS)
+        return Record(None, {question: self.answers[question].copy() for question in names})
+
+    def _ask(self, question: Question, path: str) -> Any:
+        known = self.answers[question]
+        if path not in known:
+            known.setdefault(path, getattr(self._reachable(path), question)(path))
+        return known[path]
+
+    def _reachable(self, path: str) -> FileSource:
+        if self._source is None:
+            raise NotAskedError(path)
+        return self._source
+
+
+def still_stand(answers: Answers, source: FileSource) -> bool:
+    for question, known in answers.items():
+        ask = getattr(source, question)
+        if any(ask(path) != answer for path, answer in known.items()):
+            return False
+    return True
+
+
+# JOINED: Results that were read from a file source, each valid for as long as the answers that it was given stand.
+_Value = TypeVar("_Value")
+Stored = dict[Hashable, tuple[Answers, Any]]
+
+
+class Memos:
+    """Those of one reading. It takes from the last reading's what still holds, and lets the rest go."""
+
+    def __init__(self, earlier: Stored) -> None:
+        self._earlier = earlier
+        self.stored: Stored = {}
+        self.any_new = False
+
+    def get(self, key: Hashable, source: FileSource, read: Callable[[Record], _Value]) -> _Value:
+        """`key` must hold all that `read` depends on, apart from the source."""
+        known = self.stored.get(key) or self._earlier.get(key)
+        if not known or not still_stand(known[0], source):
+            record = Record(source)
+            known = (record.answers, read(record))
+            self.any_new = True
+        self.stored[key] = known
+        value: _Value = known[1]
+        return value

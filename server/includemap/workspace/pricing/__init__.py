@@ -1,1 +1,0 @@
-"""Works out the `build` view, and keeps it true."""

@@ -1,1 +1,0 @@
-"""Comparing a workspace with what git has of it."""
