@@ -17,7 +17,7 @@ from includemap.refactor import journal, writer
 from includemap.refactor import standalone as alone
 from includemap.refactor.job import Job, trim_job
 from includemap.refactor.trim import trimmer
-from includemap.refactor.trim.outcome import TrimOutcome, complaint_text, headline, kept_text, remarks
+from includemap.refactor.trim.outcome import TrimOutcome, headline, kept_text, message_text, remarks
 from includemap.refactor.verifier.halt import CannotRunError, Halt, HaltedError
 from includemap.vfs.messages import count, printable
 
@@ -69,7 +69,7 @@ def standalone(arguments: Namespace) -> int:
             tried, failures, caveats = alone.standalone(job)
     except HaltedError:
         return _INTERRUPTED
-    rows = {index.label(header): complaint_text(index, error) for header, error in failures.items()}
+    rows = {index.label(header): message_text(index, error) for header, error in failures.items()}
     if arguments.format == "json":
         listed = [{"path": path, "message": message} for path, message in rows.items()]
         print_json({"failures": listed, "tried": tried, "caveats": caveats})
@@ -158,7 +158,7 @@ def _as_json(index: Index, outcome: TrimOutcome) -> dict[str, object]:
             for one in outcome.kept
         ],
         "broken": [
-            {"path": index.label(unit), "message": complaint_text(index, error)}
+            {"path": index.label(unit), "message": message_text(index, error)}
             for unit, error in outcome.broken.items()
         ],
         "not_proven": outcome.not_proven,

@@ -1,4 +1,4 @@
-"""What a file declares, by tree-sitter's C++ grammar."""
+"""What a file declares, by tree-sitter's C++ grammar. That knows no macros, so the code is prepared for it first."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from includemap.cpp.lexer import DIRECTIVE
-from includemap.cpp.source_text import WORD, Arm, arms_of, as_bytes, directives_in
+from includemap.cpp.source_text import WORD, Branch, as_bytes, branches_in, directives_in
 
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 _NAMES = ("identifier", "type_identifier", "field_identifier", "primitive_type", "namespace_identifier")
@@ -37,8 +37,21 @@ _CALLED_UNNAMED = frozenset(
 )
 DEDUCED = re.compile(r"\b(?:auto|decltype|__auto_type|_*typeof_*)\b")
 
+_DEFINITION = re.compile(r"(?s)\s*(\w+)(\([^)]*\))?(.*)")
+_BRACKETS = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
+ARGUMENTS = re.compile(rf"\s*+{_BRACKETS}")
+ATTRIBUTE = re.compile(
+    rf"\b(?:__attribute__|__declspec|__asm__|_Pragma|__pragma|noexcept|throw(?=\s*\(\s*\)))\s*+(?:{_BRACKETS})?"
+    r"|\[\[[^\]\n]*+\]\]|\b(?:__extension__|__restrict|__cdecl|__stdcall)(?:__)?\b"
+)
+_INLINE = re.compile(r"\b(?:__inline(?:__)?|__forceinline|consteval)\b")
+_LINKAGE = frozenset({"constexpr", "inline", "static", "extern"})
+_SPECIFIERS = _LINKAGE | {"explicit"}
+_SCOPE = re.compile(r'\s*+(?:(?:inline\s++)?namespace\b[^{};]*+\{\s*+|extern\s*+""\s*+\{\s*+|\}\s*+)++')
+_BRACE = re.compile(r'(\bnamespace\b[^{};]*+\{|\bextern\s*+""\s*+\{)|[{}]')
 
-class Sort(Enum):
+
+class SymbolKind(Enum):
     CLASS = auto()  # a definition
     FORWARD = auto()
     MACRO = auto()
@@ -48,7 +61,7 @@ class Sort(Enum):
 
 class Declaration(NamedTuple):
     word: str
-    sort: Sort
+    kind: SymbolKind
     scope: tuple[str, ...] = ()  # its namespaces
     keyword: str = ""  # such as `class`, if it can be declared ahead with just that and its namespaces
     inline: frozenset[str] = frozenset()  # the inline namespaces in `scope`
@@ -124,7 +137,7 @@ def declarations_in(plain_code: str, depth: Depth) -> Declarations:
     reader.read(root)
     if depth is Depth.BODIES:
         inner = QueryCursor(_own_names()).captures(root).get("name", [])
-        outer = {one.word for one in reader.found.outer if one.sort in (Sort.OTHER, Sort.FORWARD)}
+        outer = {one.word for one in reader.found.outer if one.kind in (SymbolKind.OTHER, SymbolKind.FORWARD)}
         reader.found.inner = set(map(_text, inner)) - outer
     return reader.found
 
@@ -161,9 +174,9 @@ class _Reader:
         if re.search(r"\b(?:operator|template)\b", _text(node)):
             self.found.extensions.add(Extension("an operator or a specialisation"))
 
-    def _add(self, word: str, sort: Sort, context: _Context, keyword: str = "") -> None:
+    def _add(self, word: str, kind: SymbolKind, context: _Context, keyword: str = "") -> None:
         if word:
-            self.found.outer.append(Declaration(word, sort, context.scope, keyword, context.inline))
+            self.found.outer.append(Declaration(word, kind, context.scope, keyword, context.inline))
 
     def _sign(self, word: str, node: Node, context: _Context) -> None:
         if not word or self._depth is Depth.NAMES:
@@ -189,13 +202,13 @@ class _Reader:
         if node.type in (*_CLASSES, "enum_specifier"):
             self._type(node, context, stands_alone=True)
         elif node.type in _ALIASES:
-            self._add(self._alias(node, context), Sort.OTHER, context)
+            self._add(self._alias(node, context), SymbolKind.OTHER, context)
         elif node.type == "using_declaration":
             words = WORD.findall(_text(node))
             if "namespace" in words or "operator" in words or "enum" in words:
                 self._extend(" ".join(words), None, context)
             else:
-                self._add(words[-1], Sort.OTHER, context)
+                self._add(words[-1], SymbolKind.OTHER, context)
         elif node.type == "template_instantiation":
             self.found.definitions.append(_snippet(node))
         elif node.type in _DECLARING:
@@ -217,14 +230,14 @@ class _Reader:
         if "operator" in WORD.findall(_text(name)):
             self._operator(node, name, context)
         elif name.type in _NAMES:
-            self._add(word, Sort.OTHER, context)
+            self._add(word, SymbolKind.OTHER, context)
             if word in _CALLED_UNNAMED and parameters:
                 self._extend(word, parameters, context)
         elif name.type == "template_function":
             self._specialisation(name, context)
         if name.type == "qualified_identifier":
             for owner in WORD.findall(_without_arguments(_text(name)))[:-1]:
-                self._add(owner, Sort.COMPLETION, context)
+                self._add(owner, SymbolKind.COMPLETION, context)
             if context.parameters is not None and not context.parameters:
                 self._specialisation(name, context)
         self._sign(word, node, context)
@@ -236,7 +249,7 @@ class _Reader:
     def _operator(self, node: Node, name: Node, context: _Context) -> None:
         word, parameters = _last_word(name), _parameters(name)
         self._extend(" ".join(_text(name).split()), parameters, context)
-        self._add(word if word.startswith("_") else "", Sort.OTHER, context)  # a literal's suffix
+        self._add(word if word.startswith("_") else "", SymbolKind.OTHER, context)  # a literal's suffix
         result = _text(node.child_by_field_name("type"))
         text = _text(node) if DEDUCED.search(result) else result
         for operand in WORD.findall(_text(parameters)) if self._depth is not Depth.NAMES else ():
@@ -266,26 +279,26 @@ class _Reader:
 
     def _specialisation(self, name: Node, context: _Context) -> None:
         template = _text(name).partition("<")[0].rpartition("::")[2].strip()
-        self._add(template, Sort.COMPLETION, context)
+        self._add(template, SymbolKind.COMPLETION, context)
         self._extend(f"a specialisation of {template}", _template_arguments(name), context)
 
     def _type(self, node: Node, context: _Context, stands_alone: bool) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if node.type == "enum_specifier" and body:
-            self._add(_text(name), Sort.OTHER, context)
+            self._add(_text(name), SymbolKind.OTHER, context)
             is_scoped = node.children[1].type in ("class", "struct")
             for one in () if is_scoped else body.named_children:
-                self._add(_text(one.child_by_field_name("name")), Sort.OTHER, context)
+                self._add(_text(one.child_by_field_name("name")), SymbolKind.OTHER, context)
         elif node.type not in _CLASSES:
             return
         elif name and name.type == "type_identifier" and (body or stands_alone):
             is_plain = context.parameters is None and not context.is_unnamed
             keyword = node.children[0].type if is_plain else ""
-            self._add(_text(name), Sort.CLASS if body else Sort.FORWARD, context, keyword)
+            self._add(_text(name), SymbolKind.CLASS if body else SymbolKind.FORWARD, context, keyword)
         elif name and "<" in _text(name) and (body or stands_alone):
             self._specialisation(name, context)
         elif name and body:
-            self._add(_last_word(name), Sort.CLASS, context)
+            self._add(_last_word(name), SymbolKind.CLASS, context)
         self.found.types.add(_last_word(name))
         if body and self._depth is not Depth.NAMES:
             self._members(node, context)
@@ -405,21 +418,6 @@ def _text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-# JOINED: Prepares code for a parser that knows no macros. Every line keeps its number.
-_DEFINITION = re.compile(r"(?s)\s*(\w+)(\([^)]*\))?(.*)")
-_BRACKETS = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
-ARGUMENTS = re.compile(rf"\s*+{_BRACKETS}")
-ATTRIBUTE = re.compile(
-    rf"\b(?:__attribute__|__declspec|__asm__|_Pragma|__pragma|noexcept|throw(?=\s*\(\s*\)))\s*+(?:{_BRACKETS})?"
-    r"|\[\[[^\]\n]*+\]\]|\b(?:__extension__|__restrict|__cdecl|__stdcall)(?:__)?\b"
-)
-_INLINE = re.compile(r"\b(?:__inline(?:__)?|__forceinline|consteval)\b")
-_LINKAGE = frozenset({"constexpr", "inline", "static", "extern"})
-_SPECIFIERS = _LINKAGE | {"explicit"}
-_SCOPE = re.compile(r'\s*+(?:(?:inline\s++)?namespace\b[^{};]*+\{\s*+|extern\s*+""\s*+\{\s*+|\}\s*+)++')
-_BRACE = re.compile(r'(\bnamespace\b[^{};]*+\{|\bextern\s*+""\s*+\{)|[{}]')
-
-
 class Macro(NamedTuple):
     name: str
     parameters: str  # with their brackets; empty for an object-like macro
@@ -454,7 +452,7 @@ def outside_braces(plain_code: str) -> str:
     return "".join(pieces) + ("" if depth else plain_code[position:])
 
 
-class Decorations:
+class AttributeMacros:
     """Macros that stand for attributes, for nothing, or for the braces of a namespace."""
 
     def __init__(self) -> None:
@@ -500,16 +498,16 @@ class Decorations:
 def balanced(code: str) -> str:
     """Without directives. Where each branch opens or closes the same brace, only the first stays."""
     lines = code.split("\n")
-    for arm in unbalanced_arms(code):
-        lines[arm.start : arm.end] = [""] * (arm.end - arm.start)
+    for branch in unbalanced_branches(code):
+        lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
     return without_directives("\n".join(lines))
 
 
-def unbalanced_arms(code: str) -> Iterator[Arm]:
+def unbalanced_branches(code: str) -> Iterator[Branch]:
     lines = code.split("\n")
-    for arm in reversed(arms_of(code)):
-        if not arm.is_first:
-            text = "".join(lines[arm.start : arm.end])
+    for branch in reversed(branches_in(code)):
+        if not branch.is_first:
+            text = "".join(lines[branch.start : branch.end])
             if text.count("{") != text.count("}"):
-                lines[arm.start : arm.end] = [""] * (arm.end - arm.start)
-                yield arm
+                lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
+                yield branch

@@ -14,7 +14,7 @@ _IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import[ \t]*(""|<[^>\n]+>|(?<
 _MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+(\w[\w.]*)[\w.: ]*;")
 
 
-class Arm(NamedTuple):
+class Branch(NamedTuple):
     """The rows of one `#if`, `#elif` or `#else`, between its directive and the next."""
 
     start: int
@@ -47,18 +47,18 @@ def directives_in(code: str) -> Iterator[tuple[str, str, range]]:
         yield directive[1], directive[2], range(row, row + directive[0].count("\n") + 1)
 
 
-def arms_of(code: str) -> list[Arm]:
+def branches_in(code: str) -> list[Branch]:
     """In the order in which they begin."""
-    arms: list[Arm] = []
+    branches: list[Branch] = []
     unclosed: list[int] = []
     for keyword, _, rows in directives_in(code):
         if keyword.startswith(("el", "endif")) and unclosed:
             last = unclosed.pop()
-            arms[last] = arms[last]._replace(end=rows.start)
+            branches[last] = branches[last]._replace(end=rows.start)
         if keyword.startswith(("if", "el")):
-            unclosed.append(len(arms))
-            arms.append(Arm(rows.stop, rows.stop, keyword.startswith("if")))
-    return arms
+            unclosed.append(len(branches))
+            branches.append(Branch(rows.stop, rows.stop, keyword.startswith("if")))
+    return branches
 
 
 def tests_in(code: str) -> Iterator[tuple[int, str]]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from includemap.cpp.declarations import without_directives
 from includemap.cpp.header_search import Folders, Search
-from includemap.cpp.source_text import arms_of
+from includemap.cpp.source_text import branches_in
 from includemap.index.roles import is_umbrella
-from includemap.refactor.patch import Page
+from includemap.refactor.patch import LineEditor
 from includemap.refactor.trim.exemptions import is_own_header
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.refactor.trim.suppliers import Forward
@@ -19,10 +19,11 @@ from includemap.refactor.verifier.build_reader import BuildReader
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import folder_of, is_under, shared_depth
 
-# JOINED: Puts a file's new includes and declarations where the project would have put them.
 _OPENING = re.compile(r"\s*namespace\s+([\w:]+)\s*\{\s*")
 _FORWARD = re.compile(r"\s*(?:class|struct|union)\s+(\w+)\s*;\s*")
 _SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
+
+_PRIVATE = "IWYU pragma: private"
 
 
 class Rewrite(NamedTuple):
@@ -65,15 +66,15 @@ class Rewriter:
         self, file: str, cuts: Collection[Line], operands: Sequence[str], forwards: Sequence[Forward]
     ) -> Rewrite:
         text, anchors = self._graph.texts[file], self._anchors(file)
-        page = Page(text, {line.number - 1 for line in cuts})
+        editor = LineEditor(text, {line.number - 1 for line in cuts})
         ordered = sorted(operands, key=lambda one: ((_kind(one) == 2) != self._quotes_first, _kind(one), one))
         for _, group in groupby(ordered, _kind):
-            self._add_includes(page, anchors, list(group))
+            self._add_includes(editor, anchors, list(group))
         for scope, own in groupby(
             sorted(forwards, key=lambda one: (one.scope, one.word)), lambda one: one.scope
         ):
-            self._add_forwards(page, file, anchors, scope, list(own))
-        return Rewrite(page.text(), page.proof_text(), page.inserted())
+            self._add_forwards(editor, file, anchors, scope, list(own))
+        return Rewrite(editor.text(), editor.proof_text(), editor.inserted())
 
     def _anchors(self, file: str) -> list[_Anchor]:
         """The unconditional includes ahead of all code, or else the first."""
@@ -92,30 +93,30 @@ class Rewriter:
             anchors.append(_Anchor(line.number - 1, line.directive.written, is_leader))
         return anchors
 
-    def _add_includes(self, page: Page, anchors: list[_Anchor], operands: list[str]) -> None:
+    def _add_includes(self, editor: LineEditor, anchors: list[_Anchor], operands: list[str]) -> None:
         """The operands are of one kind."""
         others, kind = [one for one in anchors if not one.is_leader], _kind(operands[0])
         alike = [one for one in others if _kind(one.operand) == kind]
         for operand in operands if alike else ():
             nearest = max(alike, key=lambda one: _shared_folders(one.operand, operand))
-            run = [one for one in alike if page.are_in_one_block(one.at, nearest.at)]
+            run = [one for one in alike if editor.are_in_one_block(one.at, nearest.at)]
             at = next((one.at for one in run if one.operand.lower() > operand.lower()), run[-1].at + 1)
-            page.insert(at, [f"#include {operand}"])
+            editor.insert(at, [f"#include {operand}"])
         if alike:
             return
         lines = [f"#include {operand}" for operand in operands]
         angled = [one for one in others if _kind(one.operand) != 2]
         gap = [""] if self._parts_blocks else []
         if kind != 2 and angled:
-            page.insert(angled[-1].at + 1 if kind else angled[0].at, lines)
+            editor.insert(angled[-1].at + 1 if kind else angled[0].at, lines)
         elif others and (kind == 2) == self._quotes_first:
-            page.insert(others[0].at, lines + gap)
+            editor.insert(others[0].at, lines + gap)
         else:
-            page.insert(anchors[-1].at + 1, gap + lines)
+            editor.insert(anchors[-1].at + 1, gap + lines)
 
     def _add_forwards(
         self,
-        page: Page,
+        editor: LineEditor,
         file: str,
         anchors: list[_Anchor],
         scope: tuple[str, ...],
@@ -129,24 +130,26 @@ class Rewriter:
                 [f"{'inline ' * (name in forwards[0].inline)}namespace {name} {{" for name in scope],
                 [f"}}  // namespace {name}" for name in scope],
             )
-            page.insert(anchors[-1].at + 1, ["", *opening, *block, *closing[::-1]])
+            editor.insert(anchors[-1].at + 1, ["", *opening, *block, *closing[::-1]])
             return
         first = at + _first_code(lines[at:])
         end = next((one for one in range(first, len(lines)) if not _FORWARD.fullmatch(lines[one])), first)
-        indent = re.split(r"\S", page.lines[first])[0] if first < len(lines) else ""
+        indent = re.split(r"\S", editor.lines[first])[0] if first < len(lines) else ""
         if end == first:
             block = [f"{indent}{one.keyword} {one.word};" for one in forwards]
-            page.insert(at, ["", *block] if page.is_blank(at) else [*block, ""])
+            editor.insert(at, ["", *block] if editor.is_blank(at) else [*block, ""])
         for one in forwards if end > first else ():
             later = (place for place in range(first, end) if lines[place].split()[1] > one.word)
-            page.insert(next(later, end), [f"{indent}{one.keyword} {one.word};"])
+            editor.insert(next(later, end), [f"{indent}{one.keyword} {one.word};"])
 
     def _inside(self, file: str, lines: list[str], scope: tuple[str, ...]) -> int | None:
         """The line after those that open the namespace, if the file's code begins with them."""
         opened: list[str] = []
         at = _first_code(lines)
         guard = self._graph.index.scans[file].guard
-        if sum(arm.start <= at < arm.end for arm in arms_of(self._graph.code[file])) > bool(guard):
+        if sum(branch.start <= at < branch.end for branch in branches_in(self._graph.code[file])) > bool(
+            guard
+        ):
             return None
         while at < len(lines) and (opening := _OPENING.fullmatch(lines[at])):
             opened += opening[1].split("::")
@@ -168,11 +171,9 @@ def _shared_folders(one: str, other: str) -> int:
     return shared_depth(one.rpartition("/")[0], other.rpartition("/")[0])
 
 
-# JOINED: How the project would spell an include of a header, in a way that every reader of the file resolves.
-_PRIVATE = "IWYU pragma: private"
-
-
 class Speller:
+    """Spells an include as the project would, in a way that resolves under every command that reads the file."""
+
     def __init__(self, graph: IncludeGraph, reader: BuildReader) -> None:
         self.operand = cache(self._operand)
         self._searches = cache(self._find_searches)

@@ -1,4 +1,4 @@
-"""What `trim` and `standalone` are given, and the start that they share."""
+"""The options of a command that runs the build's compiler, and the loading of that build."""
 
 import os
 import time
@@ -16,10 +16,10 @@ from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
 from includemap.cost.evaluation import commands_of
 from includemap.index.snapshot import Index
-from includemap.refactor.verifier.build_reader import BuildReader, Reading
+from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.refactor.verifier.compiler_pool import CompilerPool, Verdict, Verdicts
 from includemap.refactor.verifier.halt import CannotRunError, Halt
-from includemap.refactor.verifier.private_copy import obstacle, private_copy
+from includemap.refactor.verifier.private_copy import private_copy, why_unsupported
 from includemap.vfs import cache
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
@@ -31,6 +31,9 @@ NO_DATABASE = (
     " -DCMAKE_EXPORT_COMPILE_COMMANDS=ON; Meson always writes one; with Make, run `bear -- make`."
     " If it lies outside the workspace, name it with --database or with compile_commands in includemap.toml"
 )
+
+_MOST_VERDICTS = 50_000
+_SAVE_SECONDS = 30  # so that a killed run loses little
 
 
 @dataclass(frozen=True)
@@ -48,52 +51,48 @@ class Job:
         return not self.paths or any(is_under(file, path) for path in self.paths)
 
 
-class Bench(NamedTuple):
+class LoadedBuild(NamedTuple):
     reader: BuildReader
     pool: CompilerPool
-    readings: dict[CompileCommand, Reading]  # of the commands that can be run
+    unit_files: dict[CompileCommand, UnitFiles]  # of the commands that can be run
     caveats: list[str]  # about the others
 
 
 @contextmanager
-def bench_for(job: Job) -> Iterator[Bench]:
+def load_build(job: Job) -> Iterator[LoadedBuild]:
     """Raises CannotRunError and HaltedError."""
     if not job.commands:
         raise CannotRunError(NO_DATABASE)
     # The user has asked for these very compilers to be run, so each may be asked for its macros too.
     toolchains = Toolchains(Trust(trusted=("*",)))
     reader = BuildReader(job.index, [*job.commands, *job.alternatives], toolchains)
-    commands, obstacles = [], defaultdict(list)
+    commands, unsupported = [], defaultdict(list)
     for command in dict.fromkeys((*job.commands, *job.alternatives)):
         job.halt.check()
         if extension(command.unit) in HEADER_EXTENSIONS or makes_precompiled(command, flag_values(command)):
             continue
-        if reason := obstacle(command, reader):
-            obstacles[reason].append(job.index.label(command.unit))
+        if reason := why_unsupported(command, reader):
+            unsupported[reason].append(job.index.label(command.unit))
         else:
             commands.append(command)
     caveats = [
-        f"{count(len(units), 'unit')} not compiled ({some(units)}): {why}" for why, units in obstacles.items()
+        f"{count(len(units), 'unit')} not compiled ({some(units)}): {why}"
+        for why, units in unsupported.items()
     ]
     if not commands:
         raise CannotRunError("; ".join(caveats) or NO_DATABASE)
-    readings = {}
+    unit_files = {}
     for done, command in enumerate(commands):
         job.halt.check()
         job.progress("Reading the build", done, len(commands))
-        readings[command] = reader.read(command)
+        unit_files[command] = reader.read(command)
     try:
         with private_copy(reader) as copy:
-            yield Bench(
-                reader, CompilerPool(reader, copy, job.verdicts, job.jobs, job.halt), readings, caveats
+            yield LoadedBuild(
+                reader, CompilerPool(reader, copy, job.verdicts, job.jobs, job.halt), unit_files, caveats
             )
     except OSError as error:
         raise CannotRunError(f"The private copy could not be made: {error}") from error
-
-
-# JOINED: Makes the job that `trim` and `standalone` run, with the verdicts that earlier runs left.
-_MOST_VERDICTS = 50_000
-_SAVE_SECONDS = 30  # so that a killed run loses little
 
 
 @contextmanager

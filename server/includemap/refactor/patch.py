@@ -7,7 +7,6 @@ from collections import defaultdict
 from includemap.cpp.source_text import as_bytes, lines_of
 from includemap.vfs.text import encode
 
-# JOINED: A unified diff that `git apply` and `patch -p1` take, byte for byte.
 _ODD = re.compile(r'["\\\x00-\x1f\x7f]')
 
 
@@ -26,8 +25,7 @@ def _name(path: str) -> str:
     return f"{path}\t" if " " in path else path
 
 
-# JOINED: One file's text, with lines taken out and put in.
-class Page:
+class LineEditor:
     """A text's lines, counted from 0, and what is to change in them."""
 
     def __init__(self, text: str, removed: set[int]) -> None:

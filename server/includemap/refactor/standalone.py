@@ -6,7 +6,7 @@ from typing import NamedTuple
 from includemap.build.command import CompileCommand, Language, language_of
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
-from includemap.refactor.job import Bench, Job, bench_for
+from includemap.refactor.job import Job, LoadedBuild, load_build
 from includemap.refactor.verifier.compiler_pool import CompilerMessage
 from includemap.refactor.verifier.private_copy import Check
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, stem
@@ -24,10 +24,10 @@ def standalone(job: Job) -> Standing:
     """Each header is compiled with the flags of a unit that reads it. Raises CannotRunError and HaltedError."""
     index = job.index
     headers = [file for file in sorted(index.scans) if job.covers(file) and _should_stand_alone(job, file)]
-    with bench_for(job) as bench:
-        checks = [check for header in headers for check in _checks(job, bench, header)]
+    with load_build(job) as build:
+        checks = [check for header in headers for check in _checks(job, build, header)]
         failures = {}
-        for done, (check, _, verdict) in enumerate(bench.pool.run(checks, {}), 1):
+        for done, (check, _, verdict) in enumerate(build.pool.run(checks, {}), 1):
             job.progress("Compiling headers", done, len(checks))
             if verdict.error:
                 failures[check.header] = verdict.error
@@ -35,7 +35,7 @@ def standalone(job: Job) -> Standing:
     others = [index.label(header) for header in headers if header not in tried]
     caveat = f"{count(len(others), 'header')} not tried, as only other builds read them ({some(others)})"
     return Standing(
-        len(tried), dict(sorted(failures.items())), [*bench.caveats, caveat] if others else bench.caveats
+        len(tried), dict(sorted(failures.items())), [*build.caveats, caveat] if others else build.caveats
     )
 
 
@@ -49,10 +49,10 @@ def _should_stand_alone(job: Job, file: str) -> bool:
     return not any(is_body_of(file, includer) for includer in index.graph.edges.backward.get(file, ()))
 
 
-def _checks(job: Job, bench: Bench, header: str) -> Iterator[Check]:
+def _checks(job: Job, build: LoadedBuild, header: str) -> Iterator[Check]:
     """One for each language that reads it. A header that nothing at all includes borrows the nearest unit's flags."""
-    commands = [one for one in bench.readings if language_of(one) is not Language.ASSEMBLY]
-    readers = [one for one in commands if header in bench.readings[one].sizes]
+    commands = [one for one in build.unit_files if language_of(one) is not Language.ASSEMBLY]
+    readers = [one for one in commands if header in build.unit_files[one].sizes]
     if not readers and (header in job.paths or _is_for_this_build(job.index, header)):
         readers = sorted(commands, key=lambda one: _distance(one, header))[:1]
     by_language = {

@@ -10,41 +10,52 @@ from functools import cache
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
-from includemap.cpp.declarations import ATTRIBUTE, DEDUCED, Extension, Macro, Sort, without_directives
+from includemap.cpp.declarations import ATTRIBUTE, DEDUCED, Extension, Macro, SymbolKind, without_directives
 from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import Name, uses_in
-from includemap.cpp.source_text import WORD, arms_of
+from includemap.cpp.source_text import WORD, branches_in
 from includemap.refactor.trim.include_graph import IncludeGraph
 from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse
-from includemap.refactor.verifier.build_reader import BuildReader, Reading
+from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.refactor.verifier.halt import Halt
 from includemap.refactor.verifier.private_copy import as_proven
 
-# JOINED: Which code a proof compiles, and which it never sees.
-_TELLS_A_PROOF_APART = re.compile(r"__SANITIZE_|_sanitizer")
+_TESTS_FOR_A_SANITIZER = re.compile(r"__SANITIZE_|_sanitizer")
+
+_MEMBER = "."  # as the qualifier of a name that follows `.` or `->`
+_PASTES = re.compile(r"##(?!\s*__VA_ARGS__)")
+_STATEMENT_END = re.compile(r"[;{}]")
 
 
-class Halves(NamedTuple):
-    built: str
-    unbuilt: str
+class SplitCode(NamedTuple):
+    compiled_code: str
+    skipped_code: str
 
 
 class Coverage:
-    def __init__(self, reader: BuildReader, readings: Mapping[CompileCommand, Reading], halt: Halt) -> None:
-        self.halves = cache(self._halves)
+    """Which code the verifier compiles, and which it never sees."""
+
+    def __init__(
+        self, reader: BuildReader, unit_files: Mapping[CompileCommand, UnitFiles], halt: Halt
+    ) -> None:
+        self.split = cache(self._split)
         self._skipped_rows = cache(self._find_skipped_rows)
         self._reader = reader
         self._files: set[str] = set()
-        self._arms: set[tuple[str, int]] = set()
-        is_telling: Memo[bool] = Memo(
-            lambda file: not reader.is_system(file) and bool(_TELLS_A_PROOF_APART.search(reader.texts[file]))
+        self._branches: set[tuple[str, int]] = set()
+        tests_sanitizer: Memo[bool] = Memo(
+            lambda file: (
+                not reader.is_system(file) and bool(_TESTS_FOR_A_SANITIZER.search(reader.texts[file]))
+            )
         )
-        for command, reading in readings.items():
+        for command, preprocessed in unit_files.items():
             halt.check()
-            may_differ = as_proven(command) != command and any(map(is_telling.__getitem__, reading.sizes))
-            proven = reader.read(as_proven(command)) if may_differ else reading
-            self._files |= reading.sizes.keys() & proven.sizes.keys()
-            self._arms |= reading.arms & proven.arms
+            may_differ = as_proven(command) != command and any(
+                map(tests_sanitizer.__getitem__, preprocessed.sizes)
+            )
+            proven = reader.read(as_proven(command)) if may_differ else preprocessed
+            self._files |= preprocessed.sizes.keys() & proven.sizes.keys()
+            self._branches |= preprocessed.branches & proven.branches
 
     def compiles(self, file: str) -> bool:
         return file in self._files
@@ -55,36 +66,31 @@ class Coverage:
 
     def _find_skipped_rows(self, file: str) -> frozenset[int]:
         """Only the workspace's branches are told apart."""
-        arms = arms_of(self._reader.code[file]) if file in self._reader.source.marks else ()
-        skipped = (arm for at, arm in enumerate(arms) if (file, at) not in self._arms)
-        return frozenset(row for arm in skipped for row in range(arm.start, arm.end))
+        branches = branches_in(self._reader.code[file]) if file in self._reader.source.marks else ()
+        skipped = (branch for at, branch in enumerate(branches) if (file, at) not in self._branches)
+        return frozenset(row for branch in skipped for row in range(branch.start, branch.end))
 
-    def _halves(self, file: str) -> Halves:
+    def _split(self, file: str) -> SplitCode:
         code = self._reader.code[file]
         if not self.compiles(file):
-            return Halves("", code)
+            return SplitCode("", code)
         skipped, lines = self._skipped_rows(file), code.split("\n")
-        return Halves(
+        return SplitCode(
             "\n".join("" if row in skipped else line for row, line in enumerate(lines)),
             "\n".join(lines[row] for row in sorted(skipped)),
         )
 
     def skipped_statements(self, file: str) -> str:
         """The skipped code, and the rest of each statement that it is a part of."""
-        unbuilt = self.halves(file).unbuilt
-        if not self.compiles(file) or not without_directives(unbuilt).strip():
-            return unbuilt
-        pieces, row = [unbuilt], 0
+        skipped_code = self.split(file).skipped_code
+        if not self.compiles(file) or not without_directives(skipped_code).strip():
+            return skipped_code
+        pieces, row = [skipped_code], 0
         for statement in re.split(r"[;{}]", without_directives(self._reader.code[file])):
             rows = [row + at for at, line in enumerate(statement.split("\n")) if line.strip()]
             pieces += [] if self._skipped_rows(file).isdisjoint(rows) else [statement]
             row += statement.count("\n")
         return "\n;\n".join(pieces)
-
-
-_MEMBER = "."  # as the qualifier of a name that follows `.` or `->`
-_PASTES = re.compile(r"##(?!\s*__VA_ARGS__)")
-_STATEMENT_END = re.compile(r"[;{}]")
 
 
 class ImplicitUses:
@@ -102,11 +108,11 @@ class ImplicitUses:
     def needs(self, file: str, opened: frozenset[str]) -> Iterator[Requirement]:
         """Of all the code in a file that no compiler checks in every use of it."""
         found, is_header = self._symbols.of[file], not self._graph.is_unit(file)
-        yield from self._for(file, self._reached_by_skipped_code(file), opened, is_pinned=True)
+        yield from self._for(file, self._reached_by_skipped_code(file), opened, is_unverifiable=True)
         # A template is checked only with the arguments that this build gives it.
         texts = [*(found.templates if is_header else ()), *self._varying_macro_calls(file)]
         start = {*(name for text in texts for name in self._names(text)), *self._varying_names(file)}
-        yield from self._for(file, self.reached(file, start), opened, is_pinned=False)
+        yield from self._for(file, self.reached(file, start), opened, is_unverifiable=False)
         # An inline function that no unit calls has no machine code, in which another overload would show.
         inline = {name for text in found.functions for name in self._names(text)} if is_header else set()
         for other, extension in self.extensions(file, _words(self.reached(file, inline)), by_operand=True):
@@ -116,7 +122,7 @@ class ImplicitUses:
         return self.reached(file, self._names(self._coverage.skipped_statements(file)))
 
     def _for(
-        self, file: str, names: set[Name], opened: frozenset[str], is_pinned: bool
+        self, file: str, names: set[Name], opened: frozenset[str], is_unverifiable: bool
     ) -> Iterator[Requirement]:
         if not names:
             return
@@ -124,10 +130,12 @@ class ImplicitUses:
         opened |= self._symbols.namespaces - {"std"}
         for name in sorted(names):
             if name.qualifier != _MEMBER and not name.word.startswith("__"):
-                yield from self._suppliers.meeting(file, SymbolUse(name, True, is_pinned, opened)) or ()
+                yield from (
+                    self._suppliers.requirements(file, SymbolUse(name, True, is_unverifiable, opened)) or ()
+                )
         for other, extension in self.extensions(file, _words(names), by_operand=False):
-            yield from self._suppliers.for_file(file, other, is_pinned, extension.what)
-        yield from self._for_pasted_names(file, _words(names), is_pinned)
+            yield from self._suppliers.for_file(file, other, is_unverifiable, extension.what)
+        yield from self._for_pasted_names(file, _words(names), is_unverifiable)
 
     def extensions(self, file: str, words: Set[str], by_operand: bool) -> Iterator[tuple[str, Extension]]:
         """Those that the file sees, and that code with values of these types could use.
@@ -147,12 +155,12 @@ class ImplicitUses:
 
     def _is_class(self, file: str, word: str) -> bool:
         """Of the standard library's we do not know which values lead to them."""
-        entries = self._suppliers.visible(file, word, Sort.CLASS, Sort.OTHER, Sort.MACRO)
+        entries = self._suppliers.visible(file, word, SymbolKind.CLASS, SymbolKind.OTHER, SymbolKind.MACRO)
         return bool(entries) and all(
-            one.declaration.sort is Sort.CLASS and "std" not in one.declaration.scope for one in entries
+            one.declaration.kind is SymbolKind.CLASS and "std" not in one.declaration.scope for one in entries
         )
 
-    def _for_pasted_names(self, file: str, words: set[str], is_pinned: bool) -> Iterator[Requirement]:
+    def _for_pasted_names(self, file: str, words: set[str], is_unverifiable: bool) -> Iterator[Requirement]:
         """`CALL(reset)` may stand for `reset_device()`."""
         graph, symbols = self._graph, self._symbols
         among = graph.reachables[file].possible & ~graph.system
@@ -161,7 +169,7 @@ class ImplicitUses:
         for other in graph.files_in(among):
             declared = (one.word for one in symbols.of[other].outer)
             if pasted := next((word for word in declared if _can_be_pasted(word, words)), None):
-                yield from self._suppliers.for_file(file, other, is_pinned, pasted)
+                yield from self._suppliers.for_file(file, other, is_unverifiable, pasted)
 
     def reached(self, file: str, start: Iterable[Name], among: int = -1) -> set[Name]:
         """Those names, and the ones that their declarations lead to."""
@@ -183,7 +191,9 @@ class ImplicitUses:
         signatures = [*symbols.signatures(word, among), *symbols.signatures(f"operator {word}", among)]
         yield from ((one.text, one.is_expanded) for _, one in signatures)
         if word == "this":
-            own = (one for one in symbols.of[file].outer if one.sort in (Sort.CLASS, Sort.COMPLETION))
+            own = (
+                one for one in symbols.of[file].outer if one.kind in (SymbolKind.CLASS, SymbolKind.COMPLETION)
+            )
             yield from ((one.word, False) for one in own)
         elif word not in symbols.types and (word in symbols.of[file].inner or not signatures):
             # A local variable, or a name that a macro declares.

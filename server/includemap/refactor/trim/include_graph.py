@@ -18,7 +18,7 @@ from includemap.cpp.standard_headers import STANDARD, STANDARD_HEADER_OF
 from includemap.index.graph import Adjacency
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
-from includemap.refactor.verifier.build_reader import BuildReader, Reading
+from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.vfs.containers import positions
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import (
@@ -33,16 +33,18 @@ from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.limits import MEGABYTE, SOURCE_BYTES
 from includemap.vfs.paths import ends_with, folder_of, is_under, name_of, tail_of
 
-# JOINED: Files that the index leaves out, and that include the project's headers all the same.
-#
-# They are grammars, linker scripts, templates, generators, and excluded sources that nothing includes.
-# No build reads the includes that these quote.
 _NOT_BUILT = frozenset(
     "adoc diff dox htm html i ii json log markdown md orig patch rej rst svg tex texi txt xml".split()  # noqa: SIM905
 )
 
+_ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
+_STANDARD_NAME = re.compile(r"\bstd::(\w+)")
+_EXPORT = re.compile(r"IWYU pragma: (export|begin_exports|end_exports)")
+
 
 class UnindexedFile(NamedTuple):
+    """A grammar, linker script, template or excluded source, which includes the project's headers."""
+
     headers: list[str]  # those of the project that it may mean
     spellings: list[str]  # of all its includes
 
@@ -52,7 +54,7 @@ def unindexed_files(index: Index) -> dict[str, UnindexedFile]:
     for file in table.files:
         if file not in index.scans and not table.is_ignored(file):
             spellings = _spellings(file)
-            meant = (one for spelling in spellings for one in meanings(index, file, spelling))
+            meant = (one for spelling in spellings for one in files_matching(index, file, spelling))
             if headers := [one for one in meant if one in index.scans and is_maintained(index, one)]:
                 found[file] = UnindexedFile(headers, spellings)
     return found
@@ -68,7 +70,7 @@ def _spellings(file: str) -> list[str]:
     return []
 
 
-def meanings(index: Index, file: str, spelling: str) -> list[str]:
+def files_matching(index: Index, file: str, spelling: str) -> list[str]:
     """No flags are known for the file, so any path that ends so will do."""
     table, beside = index.workspace.table, posixpath.normpath(f"{folder_of(file)}/{spelling}")
     if beside in table.files:
@@ -76,13 +78,8 @@ def meanings(index: Index, file: str, spelling: str) -> list[str]:
     return [one for one in table.named(name_of(spelling)) if ends_with(one, tail_of(spelling))]
 
 
-_ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
-_STANDARD_NAME = re.compile(r"\bstd::(\w+)")
-_EXPORT = re.compile(r"IWYU pragma: (export|begin_exports|end_exports)")
-
-
 class Level(IntEnum):
-    """How certainly one file sees another."""
+    """In which configurations one file reaches another."""
 
     SURE = 0  # in every configuration, by lines that the project wrote
     READ = 1  # in this build
@@ -106,7 +103,7 @@ class Reachable(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Line:
-    """One include. A system header's are all in one, as are a bystander's and a unit's forced includes."""
+    """One `#include`. With no directive, it stands for all of a system header's, or for a unit's forced includes."""
 
     file: str
     targets: tuple[str, ...]  # none if nothing here has that name
@@ -124,17 +121,19 @@ class Line:
 
 
 class IncludeGraph:
-    def __init__(self, index: Index, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> None:
+    def __init__(
+        self, index: Index, reader: BuildReader, unit_files: Mapping[CompileCommand, UnitFiles]
+    ) -> None:
         self.index = index
         self.texts = reader.texts
         self.code = reader.code
         self.readers: dict[str, list[CompileCommand]] = defaultdict(list)
-        for command, reading in readings.items():
-            for file in reading.sizes:
+        for command, preprocessed in unit_files.items():
+            for file in preprocessed.sizes:
                 self.readers[file].append(command)
         self.readers = dict(self.readers)
         self.sizes: dict[str, int] = {}
-        taken = self._taken([*readings.values(), *self._probes(reader, readings)])
+        taken = self._taken([*unit_files.values(), *self._probes(reader, unit_files)])
         others = {file: own for file, own in unindexed_files(index).items() if file not in self.sizes}
         self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans, *others})]
         self._places = {node: at for at, node in enumerate(self._nodes)}
@@ -201,33 +200,35 @@ class IncludeGraph:
             targets = list(modules.get(module_of(self.code[file]), ()))
             for name in imports_in(self.texts[file], self.code[file]):
                 is_header = name[0] in '"<'
-                targets += meanings(self.index, file, name[1:-1]) if is_header else modules.get(name, ())
+                targets += (
+                    files_matching(self.index, file, name[1:-1]) if is_header else modules.get(name, ())
+                )
             if known := tuple(one for one in targets if one in self._places and one != file):
                 self.lines[file].append(Line(file, known, is_sure=True))
 
-    def _taken(self, readings: Iterable[Reading]) -> dict[str, dict[int, set[str]]]:
+    def _taken(self, unit_files: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:
         includes: set[tuple[str, int, str | None]] = set()
         sizes: set[tuple[str, int]] = set()
-        for reading in readings:
-            includes.update(reading.includes)
-            sizes.update(reading.sizes.items())
+        for preprocessed in unit_files:
+            includes.update(preprocessed.includes)
+            sizes.update(preprocessed.sizes.items())
         self.sizes = dict(sorted(sizes))  # the largest of each
         taken: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
         for includer, line, target in includes:
             taken[includer][line].update(filter(None, [target]))
         return taken
 
-    def _probes(self, reader: BuildReader, readings: Mapping[CompileCommand, Reading]) -> list[Reading]:
-        """Of the standard headers that a repair may add, though no unit reads them yet."""
+    def _probes(self, reader: BuildReader, unit_files: Mapping[CompileCommand, UnitFiles]) -> list[UnitFiles]:
+        """Reads the standard headers that a repair may add, though no unit includes them yet."""
         texts = (reader.texts[file] for file in self.readers if self.index.root_of(file))
         names = {name for text in texts for name in _STANDARD_NAME.findall(text)}
         headers = {*_ALWAYS_WANTED, *filter(None, map(STANDARD_HEADER_OF.get, names))}
         text = "".join(f"#include <{header}>\n" for header in sorted(headers))
-        for command in readings:
+        for command in unit_files:
             if reader.toolchains.of(command).language.is_cxx:
-                sizes, includes, arms, _ = reader.read(command, text)
+                sizes, includes, branches, _ = reader.read(command, text)
                 del sizes[command.unit]
-                return [Reading(sizes, [one for one in includes if one[0] != command.unit], arms)]
+                return [UnitFiles(sizes, [one for one in includes if one[0] != command.unit], branches)]
         return []
 
     def _system_names(self, folders: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,8 @@
-"""Pragmas that act on the code after them, and whether edits change the order in which a unit meets them."""
+"""Whether edits change the order in which a unit meets pragmas, macros and declarations, in any configuration.
+
+A header that stays may now come earlier or later, by another route. The compiler shows what that does
+to this build. Here every branch is followed, to find the same in other builds.
+"""
 
 import re
 from bisect import bisect_right
@@ -15,7 +19,6 @@ from includemap.refactor.trim.implicit_uses import Coverage
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.refactor.trim.suppliers import SymbolTable
 
-# JOINED: The pragmas that act on the code after them, whichever compiler they are meant for.
 WARNINGS = "diagnostic"
 LINKER = "comment"  # where it stands does not matter, only that the unit has it
 
@@ -38,6 +41,12 @@ _PASSING = re.compile(
     r'|warning\s*"|dependency|interface|implementation)\b|\s*(?:GCC\s+warning|warning\s*")|\s*$'
 )
 _PACKING_HEADER = re.compile(r"(?i)pshpack\d+\.h|poppack\.h")
+
+_FEATURE_MACRO = re.compile(
+    r"_\w+_(?:SOURCE|BITS)\w*|__EXTENSIONS__|_REENTRANT|__STDC_\w+|_(?:CRT|SCL|WINSOCK|WIN32|GLIBCXX|LIBCPP)_\w+"
+    r"|_USE_\w+|_?UNICODE|NO(?:MINMAX|GDI|USER|COMM)|WIN32_\w*LEAN\w*|VC_EXTRALEAN|WINVER|NTDDI_VERSION|STRICT"
+    r"|INITGUID|COBJMACROS|FD_SETSIZE"
+)
 
 
 class Action(Enum):
@@ -119,23 +128,11 @@ class PragmaState:
         self.in_force = frozenset(one for stack in self._stacks.values() for one in stack)
 
 
-_FEATURE_MACRO = re.compile(
-    r"_\w+_(?:SOURCE|BITS)\w*|__EXTENSIONS__|_REENTRANT|__STDC_\w+|_(?:CRT|SCL|WINSOCK|WIN32|GLIBCXX|LIBCPP)_\w+"
-    r"|_USE_\w+|_?UNICODE|NO(?:MINMAX|GDI|USER|COMM)|WIN32_\w*LEAN\w*|VC_EXTRALEAN|WINVER|NTDDI_VERSION|STRICT"
-    r"|INITGUID|COBJMACROS|FD_SETSIZE"
-)
-
-
 def is_feature_macro(word: str) -> bool:
     """Whether some platform's system headers test it."""
     return _FEATURE_MACRO.fullmatch(word) is not None
 
 
-# JOINED: Whether edits change the order in which a unit meets things, in any configuration.
-#
-# A header that stays may now come later, or earlier, by another route. The compiler shows what that does
-# to this build. Here every branch is followed, to find a pragma, a macro or a declaration that now falls
-# on the other side of code that it acts on.
 _Place = tuple[str, int]  # a file and a row
 
 

@@ -85,7 +85,7 @@ def headline(outcome: TrimOutcome) -> str:
 def remarks(index: Index, outcome: TrimOutcome) -> list[str]:
     """All that limits the result, as sentences."""
     sentences = [
-        f"{index.label(unit)} fails before any edit, so what it reads is left alone: {complaint_text(index, error)}"
+        f"{index.label(unit)} fails before any edit, so what it reads is left alone: {message_text(index, error)}"
         + (". If the build makes that file, build first" if _ABSENT.search(error.message) else "")
         for unit, error in outcome.broken.items()
     ]
@@ -95,14 +95,14 @@ def remarks(index: Index, outcome: TrimOutcome) -> list[str]:
     return [*sentences, *outcome.not_proven, *stopped]
 
 
-def complaint_text(index: Index, complaint: CompilerMessage) -> str:
-    place = (index.label(complaint.file) if complaint.file else "") + (
-        f":{complaint.line}" if complaint.line else ""
+def message_text(index: Index, diagnostic: CompilerMessage) -> str:
+    place = (index.label(diagnostic.file) if diagnostic.file else "") + (
+        f":{diagnostic.line}" if diagnostic.line else ""
     )
-    return printable(": ".join(filter(None, (place, complaint.message))))
+    return printable(": ".join(filter(None, (place, diagnostic.message))))
 
 
 def kept_text(index: Index, kept: Kept) -> str:
-    evidence = complaint_text(index, kept.evidence) if kept.evidence else ""
+    evidence = message_text(index, kept.evidence) if kept.evidence else ""
     verdict = f"{kept.include} stays: {kept.reason}" if kept.include else kept.reason
     return printable(f"{verdict} ({evidence})" if evidence else verdict)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from includemap.cpp.declarations import Snippet, Sort, macros_in, outside_braces, without_directives
+from includemap.cpp.declarations import Snippet, SymbolKind, macros_in, outside_braces, without_directives
 from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name, Uses, uses_in
 from includemap.cpp.source_text import WORD, tested_in
@@ -16,9 +16,6 @@ from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTab
 from includemap.vfs.file_kinds import is_config_header, is_unit
 from includemap.vfs.paths import name_of
 
-# JOINED: The needs of code that no compiler checks: other platforms' branches, and files outside the build.
-#
-# Since nothing would show a mistake, these needs are drawn wide, and are pinned.
 _PLATFORM = re.compile(r"\b(?!__has_|__cplusplus)_\w|WIN|APPLE|LINUX|POSIX|UNIX|BSD|ANDROID")
 _UNDEFINED = re.compile(r"#undef (\w+)")  # in a comment too, which is how a configured header says "not here"
 # They make the compiler emit what nothing refers to.
@@ -26,8 +23,15 @@ _EMITS = re.compile(
     r"\b__(?:attribute__|declspec)\s*\([^;{]*\b_*(?:constructor|destructor|used|section|allocate)|\b_*asm_*\b"
 )
 
+_USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
 
-class Precautions:
+
+class SkippedCodeRequirements:
+    """Those of code that no compiler checks: other platforms' branches, and files outside the build.
+
+    Nothing would show a mistake there, so they err on the side of keeping a header.
+    """
+
     def __init__(
         self,
         graph: IncludeGraph,
@@ -49,7 +53,9 @@ class Precautions:
     def for_skipped_code(self, file: str, uses: Uses) -> Iterator[Requirement]:
         """For the ways in which it may rely on a header, beside the declarations of its names."""
         graph, symbols, suppliers = self._graph, self._symbols, self._suppliers
-        yield from self.for_results(file, uses.members | {name.word for name in uses.names}, is_pinned=True)
+        yield from self.for_results(
+            file, uses.members | {name.word for name in uses.names}, is_unverifiable=True
+        )
         for word in sorted(uses.called):
             # Argument-dependent lookup finds `sort` in `std`, and each overload of `abs` has its own header.
             if (
@@ -57,30 +63,35 @@ class Precautions:
                 and Name("", word) in uses.names
                 and word not in symbols.of[file].inner
             ):
-                yield from suppliers.meeting(file, SymbolUse(Name("std", word), is_pinned=True)) or ()
-            for entry in suppliers.visible(file, word, Sort.OTHER):
+                yield from (
+                    suppliers.requirements(file, SymbolUse(Name("std", word), is_unverifiable=True)) or ()
+                )
+            for entry in suppliers.visible(file, word, SymbolKind.OTHER):
                 if entry.bit & graph.system & graph.reachables[file].read and not entry.declaration.scope:
-                    yield Requirement(Level.READ, entry.bit, is_pinned=True, word=word)
+                    yield Requirement(Level.READ, entry.bit, is_unverifiable=True, word=word)
         seen = graph.files_in(graph.reachables[file].possible)
         for word in sorted(uses.using - {"std"}):
             declarers = (one for one in seen if word in symbols.of[one].namespaces)
             bits = graph.bits(declarers)
             level = next((one for one in Level if bits & graph.reachables[file][one]), None)
-            yield from () if level is None else [Requirement(level, bits, is_pinned=True, word=word)]
+            yield from () if level is None else [Requirement(level, bits, is_unverifiable=True, word=word)]
         # As with `#define STB_IMAGE_IMPLEMENTATION`.
         for word in sorted(self._skipped_macros[file]):
             for other in seen:
                 if word in symbols.words[other] and word in tested_in(graph.code[other]):
                     yield from suppliers.for_file(file, other, True, word)
 
-    def for_results(self, file: str, words: set[str], is_pinned: bool) -> Iterator[Requirement]:
+    def for_results(self, file: str, words: set[str], is_unverifiable: bool) -> Iterator[Requirement]:
         """The classes that the functions and variables of these names point to."""
         graph, opened = self._graph, frozenset(self._symbols.namespaces)
         for header in graph.files_in(graph.reachables[file].possible & graph.own):
             for name in sorted(name for name, holder in self._pointers[header] if holder in words):
                 # Or else it is arithmetic, as in `flags & mask`.
-                if name.word in STREAM_NAMES or self._suppliers.visible(file, name.word, Sort.CLASS):
-                    yield from self._suppliers.meeting(file, SymbolUse(name, True, is_pinned, opened)) or ()
+                if name.word in STREAM_NAMES or self._suppliers.visible(file, name.word, SymbolKind.CLASS):
+                    yield from (
+                        self._suppliers.requirements(file, SymbolUse(name, True, is_unverifiable, opened))
+                        or ()
+                    )
 
     def for_unknown(self, file: str, words: set[str]) -> Iterator[Requirement]:
         """For unproven names that nothing here declares. Another platform's headers may, or a macro."""
@@ -130,14 +141,14 @@ class Precautions:
 
     def _emitted(self, header: str, is_skipped: bool) -> str:
         """What it puts into an object file. If `is_skipped`, only what another configuration may."""
-        found, halves = self._symbols.of[header], self._coverage.halves(header)
+        found, split = self._symbols.of[header], self._coverage.split(header)
         if found.definitions:  # a unit outside this build may link to it
             return "a definition"
         calls = (call.snippet for call in self._symbols.macro_calls[header])
         objects = [*found.objects, *(one for one in calls if re.search(r"[{=]|\bstatic\b", one.text))]
         if any(not is_skipped or self._may_vary(header, one) for one in objects):
             return "a static object"
-        code = halves.unbuilt if is_skipped else self._graph.code[header]
+        code = split.skipped_code if is_skipped else self._graph.code[header]
         return "an attribute" if _EMITS.search(outside_braces(without_directives(code))) else ""
 
     def _may_vary(self, header: str, snippet: Snippet) -> bool:
@@ -171,7 +182,7 @@ class Precautions:
 
     def _find_skipped_macros(self, file: str) -> set[str]:
         scan = self._graph.index.scans.get(file)
-        defined = {one.name for one in macros_in(self._coverage.halves(file).unbuilt)}
+        defined = {one.name for one in macros_in(self._coverage.split(file).skipped_code)}
         return defined - {scan.guard.macro} if scan and scan.guard else defined
 
     def _find_settings(self, header: str) -> list[str]:
@@ -180,7 +191,7 @@ class Precautions:
         scan = graph.index.scans.get(header)
         if not scan or not (graph.bit(header) & graph.own or is_config_header(header)):
             return []
-        defined = [one.word for one in self._symbols.of[header].outer if one.sort is Sort.MACRO]
+        defined = [one.word for one in self._symbols.of[header].outer if one.kind is SymbolKind.MACRO]
         words = [*defined, *_UNDEFINED.findall(graph.texts[header])]
         return [word for word in words if not (scan.guard and word == scan.guard.macro)]
 
@@ -201,11 +212,7 @@ def _may_bring_more(line: Line, has_own_source: bool) -> bool:
     )
 
 
-# JOINED: Gathers each file's needs, from the names in it and from what the compiler has said of it.
-_USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
-
-
-class _Findings(NamedTuple):
+class _Found(NamedTuple):
     needs: dict[Requirement, None]
     loose: list[SymbolUse]  # names that it leaves its includers to supply
     tested: set[str]  # the same for macros that it tests
@@ -218,15 +225,15 @@ class FileRequirements:
         self._coverage = coverage
         self._suppliers = Suppliers(graph, symbols)
         self._implicit = ImplicitUses(graph, symbols, self._suppliers, coverage)
-        self._precautions = Precautions(graph, symbols, self._suppliers, coverage, self._implicit)
-        self._findings: dict[str, _Findings] = {}
+        self._skipped = SkippedCodeRequirements(graph, symbols, self._suppliers, coverage, self._implicit)
+        self._by_file: dict[str, _Found] = {}
         self._using: Memo[set[str]] = Memo(lambda file: set(_USING.findall(graph.code[file])))
 
     def of(self, file: str) -> Iterable[Requirement]:
         return self._found(file).needs
 
     def learn(self, file: str, need: Requirement) -> bool:
-        """For what the compiler has shown. Gives whether it is news."""
+        """For what the compiler has shown. Gives whether it is new."""
         needs = self._found(file).needs
         is_new = need not in needs
         needs[need] = None
@@ -238,20 +245,20 @@ class FileRequirements:
         uses = uses_in(" ; ".join(re.findall(r"'([^']*)'", message)))
         opened = frozenset(WORD.findall(message))
         symbol_uses = (SymbolUse(name, name.word in uses.whole, False, opened) for name in sorted(uses.names))
-        return [need for use in symbol_uses for need in self._suppliers.meeting(file, use) or ()]
+        return [need for use in symbol_uses for need in self._suppliers.requirements(file, use) or ()]
 
-    def _found(self, file: str) -> _Findings:
-        if file not in self._findings:
-            findings = self._findings[file] = _Findings({}, [], set())  # a cycle sees it unfinished
+    def _found(self, file: str) -> _Found:
+        if file not in self._by_file:
+            findings = self._by_file[file] = _Found({}, [], set())  # a cycle sees it unfinished
             if not self._graph.bit(file) & self._graph.system:
                 self._symbols.parse(self._graph.reachables[file].possible)
                 findings.needs.update(dict.fromkeys(self._find(file, findings)))
-        return self._findings[file]
+        return self._by_file[file]
 
-    def _find(self, file: str, findings: _Findings) -> Iterator[Requirement]:
-        graph, precautions = self._graph, self._precautions
-        built, unbuilt = self._coverage.halves(file)
-        proven, unproven = uses_in(built), uses_in(unbuilt)
+    def _find(self, file: str, findings: _Found) -> Iterator[Requirement]:
+        graph, skipped = self._graph, self._skipped
+        compiled_code, skipped_code = self._coverage.split(file)
+        proven, unproven = uses_in(compiled_code), uses_in(skipped_code)
         seen = graph.files_in(graph.reachables[file].possible & graph.own)
         opened = frozenset(proven.opened.union(unproven.opened, *map(self._using.__getitem__, seen)))
         symbol_uses, tested = self._symbol_uses(file, proven, unproven, opened), tested_in(graph.code[file])
@@ -261,19 +268,19 @@ class FileRequirements:
             symbol_uses += beneath.loose
             tested |= beneath.tested
         for use in dict.fromkeys(symbol_uses):
-            if (needs := self._suppliers.meeting(file, use)) is None:
-                findings.loose.append(use._replace(is_pinned=True))
+            if (needs := self._suppliers.requirements(file, use)) is None:
+                findings.loose.append(use._replace(is_unverifiable=True))
                 is_member = use.name.qualifier not in ("", GLOBAL, *self._symbols.namespaces)
                 if use.name in unproven.names and use.name not in proven.names and not is_member:
                     unknown.add(use.name.word)
             yield from needs or ()
         yield from self._for_macros(file, sorted(tested), proven.members | unproven.members, findings)
         # The proof would miss a class that this build's headers only happen to bring.
-        yield from precautions.for_results(file, proven.results, is_pinned=False)
-        yield from precautions.for_skipped_code(file, unproven)
+        yield from skipped.for_results(file, proven.results, is_unverifiable=False)
+        yield from skipped.for_skipped_code(file, unproven)
         yield from self._implicit.needs(file, opened)
-        yield from precautions.for_unknown(file, unknown)
-        yield from precautions.for_effects(file) if graph.is_unit(file) else ()
+        yield from skipped.for_unknown(file, unknown)
+        yield from skipped.for_effects(file) if graph.is_unit(file) else ()
 
     def _symbol_uses(
         self, file: str, proven: Uses, unproven: Uses, opened: frozenset[str]
@@ -295,25 +302,28 @@ class FileRequirements:
                 if name.qualifier
                 or name.word not in inner
                 or self._is_type_or_macro(file, name.word)
-                or (name.word in unproven.called and self._suppliers.visible(file, name.word, Sort.OTHER))
+                or (
+                    name.word in unproven.called
+                    and self._suppliers.visible(file, name.word, SymbolKind.OTHER)
+                )
             ),
         ]
 
     def _is_type_or_macro(self, file: str, word: str) -> bool:
         """As in `struct stat stat;`, where a variable hides nothing."""
-        entries = self._suppliers.visible(file, word, Sort.CLASS, Sort.MACRO)
+        entries = self._suppliers.visible(file, word, SymbolKind.CLASS, SymbolKind.MACRO)
         return any(not one.declaration.scope or one.bit & self._graph.own for one in entries)
 
     def _for_macros(
-        self, file: str, tested: list[str], members: set[str], findings: _Findings
+        self, file: str, tested: list[str], members: set[str], findings: _Found
     ) -> Iterator[Requirement]:
         """A test of a macro that has gone still compiles. `st_mtime` and its like are macros too."""
         graph, scan = self._graph, self._graph.index.scans.get(file)
         for word in [*tested, *sorted(members)]:
             if scan and scan.guard and word == scan.guard.macro:
                 continue
-            is_tested, entries = word in tested, self._suppliers.visible(file, word, Sort.MACRO)
-            use = SymbolUse(Name("", word), is_pinned=is_tested)
+            is_tested, entries = word in tested, self._suppliers.visible(file, word, SymbolKind.MACRO)
+            use = SymbolUse(Name("", word), is_unverifiable=is_tested)
             yield from self._suppliers.for_own(file, use, [one for one in entries if one.bit & graph.own])
             if others := [one for one in entries if not one.bit & graph.own]:
                 yield from self._suppliers.for_others(file, use, others)

@@ -8,26 +8,26 @@ from typing import NamedTuple
 
 from includemap.cpp.declarations import (
     ARGUMENTS,
+    AttributeMacros,
     Declaration,
     Declarations,
-    Decorations,
     Depth,
     Extension,
     Macro,
     Signature,
     Snippet,
-    Sort,
+    SymbolKind,
     balanced,
     declarations_in,
     macros_in,
     outside_braces,
-    unbalanced_arms,
+    unbalanced_branches,
     unparsed,
     without_directives,
 )
 from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
-from includemap.cpp.source_text import WORD, arms_of, directives_in, tested_in
+from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
 from includemap.cpp.standard_headers import IMPLIED_BY, STANDARD, STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Reachable
@@ -35,10 +35,17 @@ from includemap.refactor.verifier.halt import Halt
 from includemap.vfs.file_kinds import is_unit, stem
 from includemap.vfs.paths import folder_of, is_under
 
-# JOINED: Which files declare a name, and which headers a file should include to get those declarations.
 _ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
 _NAMESPACE = re.compile(r"\bnamespace\s+[\w:\s]+\{")
 _EXTENDS = re.compile(r"\b(?:operator|template|using\s+namespace)\b")
+
+_CODE_KINDS = (
+    SymbolKind.CLASS,
+    SymbolKind.FORWARD,
+    SymbolKind.MACRO,
+    SymbolKind.OTHER,
+    SymbolKind.COMPLETION,
+)
 
 
 class Entry(NamedTuple):
@@ -60,7 +67,7 @@ def is_iso(name: str) -> bool:
 
 
 class SymbolTable:
-    """Files are parsed when first wanted."""
+    """The declarations of all files, by name. A file is parsed when it is first needed."""
 
     def __init__(self, graph: IncludeGraph, halt: Halt) -> None:
         self.of: dict[str, Declarations] = {}
@@ -77,8 +84,8 @@ class SymbolTable:
         self._signatures: dict[str, list[tuple[int, str, Signature]]] = defaultdict(list)
         self._macros: dict[str, list[tuple[int, str, Macro]]] = defaultdict(list)
         self._parsed = 0
-        self._decorations = Decorations()
-        self._doors = self._find_doors()
+        self._attribute_macros = AttributeMacros()
+        self._public_headers = self._find_public_headers()
 
     def parse(self, files: int) -> None:
         graph = self._graph
@@ -87,7 +94,7 @@ class SymbolTable:
             self.macros_of[file] = macros_in(graph.code[file])
             for macro in self.macros_of[file]:
                 self._macros[macro.name].append((graph.bit(file), file, macro))
-        self._decorations.learn([macro for file in new for macro in self.macros_of[file]])
+        self._attribute_macros.learn([macro for file in new for macro in self.macros_of[file]])
         for file in new:
             self._halt.check()
             bit, found = graph.bit(file), self._read(file)
@@ -108,8 +115,8 @@ class SymbolTable:
         graph, code = self._graph, self._graph.code[file]
         is_system = graph.bit(file) & graph.system
         depth = Depth.BODIES if not is_system else Depth.NAMES if "/c++/" in file else Depth.SIGNATURES
-        found = declarations_in(self._decorations.plain(code), depth)
-        found.outer += [Declaration(one.name, Sort.MACRO) for one in self.macros_of[file]]
+        found = declarations_in(self._attribute_macros.plain(code), depth)
+        found.outer += [Declaration(one.name, SymbolKind.MACRO) for one in self.macros_of[file]]
         if depth is not Depth.NAMES:
             found.signatures += (
                 Signature(one.name, one.body, one.rows, True) for one in self.macros_of[file]
@@ -121,10 +128,10 @@ class SymbolTable:
         # To take a macro away, as with `min` on Windows, serves the name's users as a definition does.
         for keyword, operand, rows in directives_in(code) if graph.bit(file) & graph.own else ():
             if keyword == "undef":
-                found.outer.append(Declaration(operand.strip(), Sort.MACRO))
+                found.outer.append(Declaration(operand.strip(), SymbolKind.MACRO))
                 found.signatures.append(Signature(operand.strip(), "", rows))
         lines = code.split("\n")
-        for start, end, _ in unbalanced_arms(code):
+        for start, end, _ in unbalanced_branches(code):
             found.signatures += unparsed("\n".join(lines[start:end]), range(start, end))
         self.macro_calls[file] = list(self._macro_calls(file))
         for name, (text, rows) in self.macro_calls[file]:
@@ -137,13 +144,13 @@ class SymbolTable:
     def _may_rename_namespaces(self, file: str, found: Declarations) -> bool:
         """If a macro or an `#if` decides a class's namespace, a forward declaration suits only this build."""
         code, scan = self._graph.code[file], self._graph.index.scans.get(file)
-        if not self._decorations.namespace_openers.isdisjoint(self.words[file]):
+        if not self._attribute_macros.namespace_openers.isdisjoint(self.words[file]):
             return True
         if any(name in self._macros for one in found.outer for name in one.scope):
             return True
-        lines, arms = code.split("\n"), arms_of(code)[bool(scan and scan.guard) :]
-        branches = ("\n".join(lines[arm.start : arm.end]) for arm in arms)
-        return any(_NAMESPACE.search(text) and text.count("{") != text.count("}") for text in branches)
+        lines, branches = code.split("\n"), branches_in(code)[bool(scan and scan.guard) :]
+        texts = ("\n".join(lines[branch.start : branch.end]) for branch in branches)
+        return any(_NAMESPACE.search(text) and text.count("{") != text.count("}") for text in texts)
 
     def _macro_calls(self, file: str) -> Iterator[MacroCall]:
         code, among = outside_braces(balanced(self._graph.code[file])), self._graph.reachables[file].possible
@@ -181,27 +188,26 @@ class SymbolTable:
                 words += fresh
                 seen.update(fresh)
 
-    def doors(self, file: str) -> int:
+    def public_headers(self, file: str) -> int:
         """For a library's file: the public headers that it is, or is a private part of."""
-        return self._doors.get(file, 0)
+        return self._public_headers.get(file, 0)
 
-    def _find_doors(self) -> dict[str, int]:
+    def _find_public_headers(self) -> dict[str, int]:
         graph = self._graph
         own = set(graph.files_in(graph.own))
         spelled = {target for file in own for line in graph.lines[file] for target in line.targets}
         public = (spelled | graph.system_names.keys()) - own
-        doors: dict[str, int] = defaultdict(int)
-        for door in public:
-            # <cstdio> is a door to <stdio.h> too.
-            name = graph.system_names.get(door, "")
-            twins = {door, *graph.standard.get(name, ()), *graph.standard.get(f"{name[1:]}.h", ())}
-            for file in reach(graph.edges.forward, [door], (public - twins) | own):
-                if len(twins) > 1 or "." in name or not name or is_under(file, folder_of(door)):
-                    doors[file] |= graph.bit(door)  # but <vector> is none to the C library's parts
-        return doors
+        exporters: dict[str, int] = defaultdict(int)
+        for header in public:
+            # <cstdio> supplies what <stdio.h> does.
+            name = graph.system_names.get(header, "")
+            twins = {header, *graph.standard.get(name, ()), *graph.standard.get(f"{name[1:]}.h", ())}
+            for file in reach(graph.edges.forward, [header], (public - twins) | own):
+                if len(twins) > 1 or "." in name or not name or is_under(file, folder_of(header)):
+                    exporters[file] |= graph.bit(header)  # <vector> does not supply the C library's names
+        return exporters
 
 
-# JOINED: What a file must go on seeing, whichever lines are cut.
 class Forward(NamedTuple):
     """A forward declaration."""
 
@@ -213,11 +219,13 @@ class Forward(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Requirement:
+    """A declaration that a file must still reach after the edits."""
+
     level: Level
-    providers: int  # it is met while any of them is seen
-    homes: int = 0  # the headers that could be included to meet it
+    providers: int  # the files that declare it; reaching one of them is enough
+    candidates: int = 0  # the headers that could be included to meet it
     forward: Forward | None = None  # or what could be declared
-    is_pinned: bool = False  # no compiler could check a repair, so the file's includes must go on meeting it
+    is_unverifiable: bool = False  # no compiler could check a repair, so the file gets none
     word: str = field(default="", compare=False)  # the name that gave rise to it
 
 
@@ -225,39 +233,39 @@ def is_met(need: Requirement, reachable: Reachable) -> bool:
     return bool(need.providers & reachable[need.level])
 
 
-# JOINED: Which files can supply a name to a file that uses it.
-_CODE_SORTS = (Sort.CLASS, Sort.FORWARD, Sort.MACRO, Sort.OTHER, Sort.COMPLETION)
-
-
 class SymbolUse(NamedTuple):
     """One use of a name."""
 
     name: Name
     is_whole: bool = True  # or else a forward declaration would do
-    is_pinned: bool = False
+    is_unverifiable: bool = False
     opened: frozenset[str] = frozenset()  # the namespaces in which it may be meant
 
 
 class Suppliers:
+    """Turns each use of a name into the requirements that keep its declarations in reach."""
+
     def __init__(self, graph: IncludeGraph, symbols: SymbolTable) -> None:
         self._graph = graph
         self._symbols = symbols
         self._beyond: Memo[int] = Memo(self._find_beyond)  # what each file's conditional includes lead to
         self._unconditional: Memo[set[str]] = Memo(self._find_unconditional)
 
-    def visible(self, file: str, word: str, *sorts: Sort) -> list[Entry]:
+    def visible(self, file: str, word: str, *kinds: SymbolKind) -> list[Entry]:
         entries = self._symbols.entries(word, self._graph.reachables[file].possible)
-        return [entry for entry in entries if entry.declaration.sort in sorts]
+        return [entry for entry in entries if entry.declaration.kind in kinds]
 
     def is_derived(self, file: str, word: str) -> bool:
         """Whether it names a class with a base."""
         head = re.compile(rf"\b{word}\s*(?:final\s*)?:(?!:)")
-        return any(head.search(self._graph.code[one.file]) for one in self.visible(file, word, Sort.CLASS))
+        return any(
+            head.search(self._graph.code[one.file]) for one in self.visible(file, word, SymbolKind.CLASS)
+        )
 
-    def meeting(self, file: str, use: SymbolUse) -> list[Requirement] | None:
+    def requirements(self, file: str, use: SymbolUse) -> list[Requirement] | None:
         """None if nothing that the file sees declares the name."""
         graph, (qualifier, word) = self._graph, use.name
-        entries = [one for one in self.visible(file, word, *_CODE_SORTS) if self._answers(one, use)]
+        entries = [one for one in self.visible(file, word, *_CODE_KINDS) if self._answers(one, use)]
         own = [one for one in entries if not one.bit & graph.system and one.bit & graph.own]
         others = [one for one in entries if not one.bit & graph.own]
         is_standard = qualifier == "std" or (not qualifier and "std" in use.opened and not own)
@@ -265,13 +273,13 @@ class Suppliers:
         if is_standard and word in STANDARD_HEADER_OF:
             standard = self._for_standard(file, use, others)
             return [*needs, standard] if standard else needs or None
-        if others and not any(one.declaration.sort is Sort.CLASS for one in own):
+        if others and not any(one.declaration.kind is SymbolKind.CLASS for one in own):
             needs += self.for_others(file, use, others)
         return needs if entries else None
 
     def _answers(self, entry: Entry, use: SymbolUse) -> bool:
         scope, qualifier = entry.declaration.scope, use.name.qualifier
-        if entry.declaration.sort is Sort.MACRO:
+        if entry.declaration.kind is SymbolKind.MACRO:
             return True
         if not scope:
             return qualifier in ("", GLOBAL) or (qualifier == "std" and bool(entry.bit & self._graph.system))
@@ -279,14 +287,14 @@ class Suppliers:
             return scope[0] == "std" and (qualifier in scope or (not qualifier and "std" in use.opened))
         if qualifier not in ("", GLOBAL) and qualifier not in self._symbols.namespaces:
             # It is some class's member, of which only a nested class is ever defined apart.
-            return entry.declaration.sort is Sort.CLASS and not entry.declaration.keyword
+            return entry.declaration.kind is SymbolKind.CLASS and not entry.declaration.keyword
         return bool(entry.bit & self._graph.own or qualifier or scope[0] in use.opened)
 
     def for_own(self, file: str, use: SymbolUse, entries: list[Entry]) -> Iterator[Requirement]:
         """Every overload and specialisation is needed, but of a class one declaration may do."""
-        classes = [one for one in entries if one.declaration.sort is Sort.CLASS]
-        forwards = [one for one in entries if one.declaration.sort is Sort.FORWARD]
-        rest = [one for one in entries if one.declaration.sort in (Sort.MACRO, Sort.OTHER)]
+        classes = [one for one in entries if one.declaration.kind is SymbolKind.CLASS]
+        forwards = [one for one in entries if one.declaration.kind is SymbolKind.FORWARD]
+        rest = [one for one in entries if one.declaration.kind in (SymbolKind.MACRO, SymbolKind.OTHER)]
         if use.is_whole and (classes or rest or not forwards):
             wanted = [one for one in entries if one not in forwards]
         else:
@@ -294,7 +302,7 @@ class Suppliers:
             if classes or forwards:
                 yield from self._for_pointer(file, use, classes + forwards)
         for other in dict.fromkeys(one.file for one in wanted):
-            yield from self.for_file(file, other, use.is_pinned, use.name.word)
+            yield from self.for_file(file, other, use.is_unverifiable, use.name.word)
 
     def _for_pointer(self, file: str, use: SymbolUse, entries: list[Entry]) -> Iterator[Requirement]:
         graph, word = self._graph, use.name.word
@@ -302,44 +310,46 @@ class Suppliers:
         forms = {one.declaration.scope for one in entries}
         if not providers & sure or len(forms) > 1:
             for one in entries:
-                yield from self.for_file(file, one.file, use.is_pinned, word)
+                yield from self.for_file(file, one.file, use.is_unverifiable, word)
             return
         _, _, scope, keyword, inline = entries[0].declaration
         is_plain = all(one.declaration.keyword for one in entries) and word in self._unconditional[file]
         forward = Forward(scope, keyword, word, inline) if is_plain else None
         seen = providers | (graph.bit(forward) if forward else 0)
         if forward and not is_unit(file):
-            yield Requirement(Level.SURE, seen, 0, forward, use.is_pinned, word)
+            yield Requirement(Level.SURE, seen, 0, forward, use.is_unverifiable, word)
         else:
-            classes = graph.bits(one.file for one in entries if one.declaration.sort is Sort.CLASS)
-            yield Requirement(Level.SURE, seen, classes & sure or providers, None, use.is_pinned, word)
+            classes = graph.bits(one.file for one in entries if one.declaration.kind is SymbolKind.CLASS)
+            yield Requirement(Level.SURE, seen, classes & sure or providers, None, use.is_unverifiable, word)
 
     def _find_unconditional(self, file: str) -> set[str]:
         """The words outside every `#if`. A new declaration stands there, where C or assembly may read it too."""
         code, scan = self._graph.code[file], self._graph.index.scans.get(file)
         lines = without_directives(code).split("\n")
-        for arm in arms_of(code)[bool(scan and scan.guard) :]:
-            lines[arm.start : arm.end] = [""] * (arm.end - arm.start)
+        for branch in branches_in(code)[bool(scan and scan.guard) :]:
+            lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
         return set(WORD.findall("\n".join(lines)))
 
-    def for_file(self, file: str, other: str, is_pinned: bool, word: str) -> Iterator[Requirement]:
+    def for_file(self, file: str, other: str, is_unverifiable: bool, word: str) -> Iterator[Requirement]:
         graph = self._graph
         bit, reachable = graph.bit(other), graph.reachables[file]
         if other == file:
             return
         if bit & reachable.sure:
-            yield Requirement(Level.SURE, bit, bit, None, is_pinned, word)
+            yield Requirement(Level.SURE, bit, bit, None, is_unverifiable, word)
             return
-        yield from self._for_carriers(file, bit, is_pinned, word)
+        yield from self._for_carriers(file, bit, is_unverifiable, word)
         yield Requirement(Level.READ if bit & reachable.read else Level.POSSIBLE, bit, 0, None, True, word)
 
-    def _for_carriers(self, file: str, providers: int, is_pinned: bool, word: str) -> Iterator[Requirement]:
-        """What lies beneath a header's `#if` is had by including that header, since other builds go another way."""
+    def _for_carriers(
+        self, file: str, providers: int, is_unverifiable: bool, word: str
+    ) -> Iterator[Requirement]:
+        """For a file that a header includes under an `#if`. That header is required, since other builds take another branch."""
         seen = self._graph.files_in(self._graph.reachables[file].sure & ~self._graph.system)
         carriers = [one for one in seen if self._beyond[one] & providers]
         if carriers and file not in carriers:
             bits = self._graph.bits(carriers)
-            yield Requirement(Level.SURE, bits, bits, None, is_pinned, word)
+            yield Requirement(Level.SURE, bits, bits, None, is_unverifiable, word)
 
     def _find_beyond(self, file: str) -> int:
         beyond = 0
@@ -351,17 +361,17 @@ class Suppliers:
     def _for_standard(self, file: str, use: SymbolUse, entries: list[Entry]) -> Requirement | None:
         graph, word = self._graph, use.name.word
         header = STANDARD_HEADER_OF[word]
-        homes = graph.named(header)
-        providers = homes | graph.named(*IMPLIED_BY.get(header, ()))
+        candidates = graph.named(header)
+        providers = candidates | graph.named(*IMPLIED_BY.get(header, ()))
         if word in STREAM_NAMES and not use.is_whole:
             providers |= graph.named("iosfwd")
-            homes = homes if is_unit(file) else graph.named("iosfwd")
+            candidates = candidates if is_unit(file) else graph.named("iosfwd")
         for level in Level:
             if providers & graph.reachables[file][level]:
-                return Requirement(level, providers, homes, None, use.is_pinned, word)
+                return Requirement(level, providers, candidates, None, use.is_unverifiable, word)
         declarers = _defining(entries) & graph.reachables[file].read
         return (
-            Requirement(Level.READ, declarers | providers, homes, None, use.is_pinned, word)
+            Requirement(Level.READ, declarers | providers, candidates, None, use.is_unverifiable, word)
             if declarers
             else None
         )
@@ -371,30 +381,37 @@ class Suppliers:
         graph, word = self._graph, use.name.word
         if word in BORROWED_KEYWORDS and not file.endswith((".c", ".h")):
             return
-        reachable, declarers, doors = graph.reachables[file], _defining(entries), 0
+        reachable, declarers, exporters = graph.reachables[file], _defining(entries), 0
         if use.name.qualifier == "std" and any(one.declaration.scope for one in entries):
             declarers = _defining([one for one in entries if one.declaration.scope])
         for declarer in graph.files_in(declarers):
-            doors |= self._symbols.doors(declarer)
-        if doors & reachable.sure:
+            exporters |= self._symbols.public_headers(declarer)
+        if exporters & reachable.sure:
             yield Requirement(
-                Level.SURE, doors, self._narrowest(doors & reachable.sure), None, use.is_pinned, word
+                Level.SURE,
+                exporters,
+                self._narrowest(exporters & reachable.sure),
+                None,
+                use.is_unverifiable,
+                word,
             )
             return
-        homes = graph.bits(one for one in graph.files_in(doors) if is_iso(graph.system_names.get(one, "")))
-        if not homes:
+        candidates = graph.bits(
+            one for one in graph.files_in(exporters) if is_iso(graph.system_names.get(one, ""))
+        )
+        if not candidates:
             beneath = [
                 one
                 for one in graph.files_in(reachable.sure & ~graph.own)
                 if graph.reachables[one].read & declarers
             ]
-            homes = graph.bits(beneath)
-            yield from () if homes else self._for_carriers(file, declarers, use.is_pinned, word)
+            candidates = graph.bits(beneath)
+            yield from () if candidates else self._for_carriers(file, declarers, use.is_unverifiable, word)
         level = Level.READ if declarers & reachable.read else Level.POSSIBLE
-        yield Requirement(level, declarers, homes & reachable.possible, None, use.is_pinned, word)
+        yield Requirement(level, declarers, candidates & reachable.possible, None, use.is_unverifiable, word)
 
     def _narrowest(self, headers: int) -> int:
-        """Without a library's umbrella, if a header that it only repeats is among them."""
+        """Leaves out a library's umbrella header, if a smaller header beneath it is among them."""
         graph = self._graph
         files = graph.files_in(headers)
         beneath = {one: graph.reachables[one].read & ~graph.bit(one) for one in files}
@@ -410,10 +427,10 @@ class Suppliers:
 
 def _defining(entries: list[Entry]) -> int:
     """The files with a class's definition, or else with any declaration of the name."""
-    classes = [one for one in entries if one.declaration.sort is Sort.CLASS]
+    classes = [one for one in entries if one.declaration.kind is SymbolKind.CLASS]
     others = [
         one
         for one in entries
-        if one.declaration.sort in (Sort.OTHER, Sort.MACRO) and not one.declaration.scope
+        if one.declaration.kind in (SymbolKind.OTHER, SymbolKind.MACRO) and not one.declaration.scope
     ]
     return sum({one.bit for one in ([*classes, *others] if classes else entries)})

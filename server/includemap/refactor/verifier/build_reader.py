@@ -10,7 +10,7 @@ from includemap.build.toolchain import Toolchains
 from includemap.cpp.header_search import Memo
 from includemap.cpp.lexer import code_of
 from includemap.cpp.preprocessor import Preprocessor
-from includemap.cpp.source_text import arms_of
+from includemap.cpp.source_text import branches_in
 from includemap.index.snapshot import Index
 from includemap.vfs import limits
 from includemap.vfs.disk import DISK
@@ -22,10 +22,12 @@ from includemap.vfs.text import decode
 Draft = Mapping[str, str]  # new texts, by path
 
 
-class Reading(NamedTuple):
+class UnitFiles(NamedTuple):
     sizes: dict[str, int]  # the code lines of each file that was read
     includes: list[tuple[str, int, str | None]]  # includer, line and target of each that was taken
-    arms: frozenset[tuple[str, int]]  # the workspace's branches that were taken, by place in `arms_of`
+    branches: frozenset[
+        tuple[str, int]
+    ]  # the workspace's branches that were taken, by place in `branches_in`
     is_exact: bool = True
 
     @property
@@ -34,7 +36,7 @@ class Reading(NamedTuple):
 
 
 class _MarkingSource(Record):
-    """Begins each branch with an include of an empty file, since a reading lists the includes it took."""
+    """Begins each branch with an include of an empty file, since the preprocessor lists the includes that it took."""
 
     def __init__(self, index: Index, texts: Mapping[str, str]) -> None:
         super().__init__(DISK)
@@ -49,10 +51,10 @@ class _MarkingSource(Record):
         if not self._index.root_of(path):
             return contents
         text = self.draft[path] if path in self.draft else self._texts[path]
-        lines, arms = text.split("\n"), arms_of(code_of(text))
-        for arm in reversed(arms):
-            lines.insert(arm.start, f'#include "{self.marker}"')
-        self.marks[path] = [arm.start + 1 + earlier for earlier, arm in enumerate(arms)]
+        lines, branches = text.split("\n"), branches_in(code_of(text))
+        for branch in reversed(branches):
+            lines.insert(branch.start, f'#include "{self.marker}"')
+        self.marks[path] = [branch.start + 1 + earlier for earlier, branch in enumerate(branches)]
         return contents._replace(text="\n".join(lines))
 
 
@@ -86,20 +88,20 @@ class BuildReader:
         if changed := [path for path in {*old, *draft} if old.get(path) != draft.get(path)]:
             self._preprocessor.forget(changed)
 
-    def read(self, command: CompileCommand, text: str | None = None) -> Reading:
+    def read(self, command: CompileCommand, text: str | None = None) -> UnitFiles:
         """`text` stands in for the unit's."""
-        reading = self._preprocessor.read(command, self.toolchains.of(command), self.precompiled, text)
-        includes, arms = [], set()
-        for includer, line, target in reading.includes():
+        preprocessed = self._preprocessor.read(command, self.toolchains.of(command), self.precompiled, text)
+        includes, branches = [], set()
+        for includer, line, target in preprocessed.includes():
             is_marked = text is None or includer != command.unit
             earlier = bisect_left(self.source.marks.get(includer, ()), line) if is_marked else 0
             if target == self.source.marker:
-                arms.add((includer, earlier))
+                branches.add((includer, earlier))
             else:
                 includes.append((includer, line - earlier, target))
-        sizes = dict(zip(reading.files, reading.file_lines(), strict=True))
+        sizes = dict(zip(preprocessed.files, preprocessed.file_lines(), strict=True))
         sizes.pop(self.source.marker, None)
-        return Reading(sizes, includes, frozenset(arms), not reading.estimate)
+        return UnitFiles(sizes, includes, frozenset(branches), not preprocessed.estimate)
 
 
 def _bytes_of(path: str) -> bytes:

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from includemap.build.command import CompileCommand, Language, language_of
 from includemap.cpp.header_search import Memo
 from includemap.cpp.source_text import as_bytes
-from includemap.refactor.verifier.build_reader import BuildReader, Draft, Reading
+from includemap.refactor.verifier.build_reader import BuildReader, Draft, UnitFiles
 from includemap.refactor.verifier.halt import CannotRunError, Halt
 from includemap.refactor.verifier.machine_code import MachineCode, machine_code
 from includemap.refactor.verifier.private_copy import (
     Check,
     PrivateCopy,
-    dependency_words,
-    proof_words,
+    compile_arguments,
+    dependency_arguments,
     reads_in_place,
 )
 from includemap.vfs.disk import DISK
@@ -28,10 +28,18 @@ from includemap.vfs.limits import MEGABYTE
 from includemap.vfs.paths import join, name_of, slashed
 from includemap.vfs.programs import Output, ProgramError, run_in_folder
 
-# JOINED: Reads the errors and warnings that GCC and Clang print.
 _MESSAGE = re.compile(r"(?m)^(?! )(.+?):(\d+):(?:\d+:)? +(?:(?:fatal )?(error|warning|note): )?(.*)")
 _INSTANTIATION = re.compile(
     r"required (?:from|by)|requested here|first required here|expan(?:sion of|ded from)"
+)
+
+# Messages in English, and one value of __DATE__ and __TIME__.
+_ENVIRONMENT = MappingProxyType({"LC_ALL": "C", "LANGUAGE": "C", "SOURCE_DATE_EPOCH": "0"})
+_OUTPUT_BYTES = 1024 * MEGABYTE
+_DEPENDENCY = re.compile(r"(?:\\ |[^\s])+")
+_OUT_OF_RESOURCES = re.compile(
+    r"(?im)^(?! ).*?\b(no space left on device|disk quota exceeded|file too large|input/output error|out of memory"
+    r"|cannot allocate memory|memory exhausted|too many open files|killed signal)"
 )
 
 
@@ -42,7 +50,7 @@ class CompilerMessage(NamedTuple):
     context: tuple[str, ...] = ()  # the files whose templates or macros led there, innermost first
 
 
-def complaints(output: str, directory: str, severity: str) -> list[CompilerMessage]:
+def messages_in(output: str, directory: str, severity: str) -> list[CompilerMessage]:
     """`severity` is `error` or `warning`. GCC tells what led to one before it, and Clang after it."""
     found: list[CompilerMessage] = []
     before: list[str] = []
@@ -65,20 +73,9 @@ def complaints(output: str, directory: str, severity: str) -> list[CompilerMessa
 def errors_in(output: str, directory: str, status: int) -> list[CompilerMessage]:
     """Of a compiler that failed, and so at least one."""
     lines = output.strip().splitlines() or [f"the compiler ended with status {status}"]
-    return complaints(output, directory, "error") or [
+    return messages_in(output, directory, "error") or [
         CompilerMessage(next((line for line in lines if "error" in line), lines[-1]))
     ]
-
-
-# Messages in English, and one value of __DATE__ and __TIME__.
-_ENVIRONMENT = MappingProxyType({"LC_ALL": "C", "LANGUAGE": "C", "SOURCE_DATE_EPOCH": "0"})
-_OUTPUT_BYTES = 1024 * MEGABYTE
-_DEPENDENCY = re.compile(r"(?:\\ |[^\s])+")
-
-_OUT_OF_RESOURCES = re.compile(
-    r"(?im)^(?! ).*?\b(no space left on device|disk quota exceeded|file too large|input/output error|out of memory"
-    r"|cannot allocate memory|memory exhausted|too many open files|killed signal)"
-)
 
 
 class Verdict(NamedTuple):
@@ -93,7 +90,7 @@ class Verdict(NamedTuple):
 
 class Result(NamedTuple):
     check: Check
-    reading: Reading
+    preprocessed: UnitFiles
     verdict: Verdict
 
 
@@ -119,7 +116,7 @@ class CompilerPool:
         self._reader.show(draft)
         self.copy.show(draft)
         drafted = {path: _hash(text) for path, text in draft.items()}
-        running: dict[Future[Verdict], tuple[Check, Reading]] = {}
+        running: dict[Future[Verdict], tuple[Check, UnitFiles]] = {}
 
         def finished() -> Generator[Result, None, None]:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -129,18 +126,18 @@ class CompilerPool:
             for check in checks:
                 self._halt.check()
                 stub = _stub(check.header) if check.header else None
-                reading = self._reader.read(check.command, stub)
-                words = proof_words(check, self._reader, self.copy)
-                key = self._key(check, words, reading, drafted)
+                preprocessed = self._reader.read(check.command, stub)
+                words = compile_arguments(check, self._reader, self.copy)
+                key = self._key(check, words, preprocessed, drafted)
                 if known := self._verdicts.get(key) or self._passing.get(key):
-                    yield Result(check, reading, known)
+                    yield Result(check, preprocessed, known)
                     continue
                 source = check.file if self._is_in_place(check) else self.copy.path_of(check.file)
                 self.copy.catch_up()
                 if len(running) == self._jobs:
                     yield from finished()
                 self.runs += 1
-                running[threads.submit(self._compile, check, words, source, key)] = check, reading
+                running[threads.submit(self._compile, check, words, source, key)] = check, preprocessed
             while running:
                 yield from finished()
 
@@ -153,19 +150,21 @@ class CompilerPool:
                 return set(self._paths(self._run(words, command.directory).out, command.directory))
             return set()
 
-        words = {command: dependency_words(command, self._reader) for command in commands}
+        words = {command: dependency_arguments(command, self._reader) for command in commands}
         with ThreadPoolExecutor(self._jobs) as threads:
             return dict(zip(words, threads.map(listed, words, words.values()), strict=True))
 
     def _is_in_place(self, check: Check) -> bool:
         return reads_in_place(check.command, self._reader.toolchains.of(check.command))
 
-    def _key(self, check: Check, words: list[str], reading: Reading, drafted: dict[str, bytes]) -> bytes:
+    def _key(
+        self, check: Check, words: list[str], preprocessed: UnitFiles, drafted: dict[str, bytes]
+    ) -> bytes:
         command = check.command
         compiler = self._reader.toolchains.of(command).invocation
         digest = hashlib.blake2b(as_bytes(self.copy.as_original(" ".join(words))), digest_size=16)
         digest.update(repr((command.directory, check.file, compiler)).encode())
-        for path in reading.sizes:
+        for path in preprocessed.sizes:
             if not (check.header and path == command.unit):
                 digest.update(as_bytes(path) + (drafted.get(path) or self._digests[path]))
         return digest.digest()
@@ -209,7 +208,7 @@ class CompilerPool:
             code = MachineCode({name_of(source): _hash(" ".join(made.split()))})
         else:
             code = machine_code(made)
-        return Verdict((), tuple(complaints(output, directory, "warning")), code)
+        return Verdict((), tuple(messages_in(output, directory, "warning")), code)
 
     def _run(self, words: list[str], directory: str) -> Output:
         return run_in_folder(words, directory, {**os.environ, **_ENVIRONMENT}, self._halt.is_due)

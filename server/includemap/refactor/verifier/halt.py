@@ -1,4 +1,4 @@
-"""The two ways in which a job ends before its time."""
+"""Cancelling a job, and the error of one that cannot start."""
 
 import threading
 import time

@@ -18,14 +18,6 @@ INITIALISERS = "static initialisers"
 INLINE_CODE = "inline functions and templates"
 STREAM_SETUP = "the setting up of <iostream>"
 
-
-@dataclass(frozen=True, slots=True)
-class MachineCode:
-    digests: Mapping[str, bytes] = field(default_factory=dict)  # of each of those, and each strong symbol
-    defined: frozenset[str] = frozenset()  # the symbols that other objects can link to
-    undefined: frozenset[str] = frozenset()  # those that it must link to; also mnemonics, which do no harm
-
-
 _IDLE = re.compile(
     r"(?m)^[ \t]*(?:[#@;]|//|\.(?:file|ident|loc|type|size|addrsig|addrsig_sym|def|scl|endef"
     r"|subsections_via_symbols)\b).*\n"
@@ -55,6 +47,13 @@ _STREAM_HELPER = re.compile(
     r"_?(?:_ZStL8__ioinit|_GLOBAL__sub_I.*|_Z41__static_initialization_and_destruction_0.*|__cxx_global_var_init)"
 )
 _LENGTH = re.compile(r"\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class MachineCode:
+    digests: Mapping[str, bytes] = field(default_factory=dict)  # of each of those, and each strong symbol
+    defined: frozenset[str] = frozenset()  # the symbols that other objects can link to
+    undefined: frozenset[str] = frozenset()  # those that it must link to; also mnemonics, which do no harm
 
 
 @dataclass(eq=False)

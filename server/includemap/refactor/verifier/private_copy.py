@@ -1,4 +1,8 @@
-"""A copy of all that the build reads but system headers, and the build's commands changed to read it."""
+"""A copy of all that the build reads but system headers, and the build's commands changed to read it.
+
+The copy is made from what the preprocessor asked of the disk, so it has the same files, folders and
+links, each at its own absolute path beneath one temporary folder.
+"""
 
 import os
 import re
@@ -23,11 +27,35 @@ from includemap.vfs.paths import is_absolute, slashed
 from includemap.vfs.record import Question
 from includemap.vfs.text import encode
 
+# Outputs, debug data, and instruments that put every declaration or the output's path into the code.
+_DROPPED = frozenset(
+    {
+        Kind.INPUT,
+        Kind.ACTION,
+        Kind.OUTPUT,
+        Kind.SIDE_FILE,
+        Kind.TRACE,
+        Kind.PROFILE,
+        Kind.DIAGNOSTIC_FORMAT,
+        Kind.DEBUG_INFO,
+        Kind.LINK,
+        Kind.ASSEMBLER,
+        Kind.LTO,
+        Kind.SANITIZER,
+        *PRECOMPILED,
+    }
+)
+# These name headers by their own paths, so a copy elsewhere would not be the same header to Clang.
+_NAMING_HEADERS = (
+    "-fmodule-map-file",
+    "-fmodules",
+    "-fimplicit-module-maps",
+    "-fmodule-maps",
+    "-ivfsoverlay",
+)
+_PROVABLE = (Language.C, Language.CXX, Language.OBJECTIVE_C, Language.OBJECTIVE_CXX, Language.ASSEMBLY)
 
-# JOINED: A copy of all that the build reads, but for system headers, in which texts can be changed.
-#
-# It is made from the record of what the preprocessor asked of the disk, so it has the same files,
-# folders and links, each at its own absolute path beneath one temporary folder.
+
 @contextmanager
 def private_copy(reader: BuildReader) -> Iterator["PrivateCopy"]:
     with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
@@ -115,36 +143,6 @@ def _is_precompiled(path: str) -> bool:
     return path.endswith(SUFFIXES) and "." in stem(path)
 
 
-# JOINED: A build's command, changed to read the private copy and to write nothing but its result.
-# Outputs, debug data, and instruments that put every declaration or the output's path into the code.
-_DROPPED = frozenset(
-    {
-        Kind.INPUT,
-        Kind.ACTION,
-        Kind.OUTPUT,
-        Kind.SIDE_FILE,
-        Kind.TRACE,
-        Kind.PROFILE,
-        Kind.DIAGNOSTIC_FORMAT,
-        Kind.DEBUG_INFO,
-        Kind.LINK,
-        Kind.ASSEMBLER,
-        Kind.LTO,
-        Kind.SANITIZER,
-        *PRECOMPILED,
-    }
-)
-# These name headers by their own paths, so a copy elsewhere would not be the same header to Clang.
-_NAMING_HEADERS = (
-    "-fmodule-map-file",
-    "-fmodules",
-    "-fimplicit-module-maps",
-    "-fmodule-maps",
-    "-ivfsoverlay",
-)
-_PROVABLE = (Language.C, Language.CXX, Language.OBJECTIVE_C, Language.OBJECTIVE_CXX, Language.ASSEMBLY)
-
-
 class Check(NamedTuple):
     """One run of a compiler."""
 
@@ -157,7 +155,7 @@ class Check(NamedTuple):
         return self.header or self.command.unit
 
 
-def obstacle(command: CompileCommand, reader: BuildReader) -> str:
+def why_unsupported(command: CompileCommand, reader: BuildReader) -> str:
     """Why a command cannot serve in a proof. Empty if it can."""
     toolchain, code = reader.toolchains.of(command), reader.code[command.unit]
     # A compiled module would hide the edits, and making one would overwrite the build's own.
@@ -186,7 +184,7 @@ def reads_in_place(command: CompileCommand, toolchain: Toolchain) -> bool:
     return toolchain.family is Family.CLANG and (names_headers or bool(command.search_path.maps))
 
 
-def proof_words(check: Check, reader: BuildReader, copy: PrivateCopy) -> list[str]:
+def compile_arguments(check: Check, reader: BuildReader, copy: PrivateCopy) -> list[str]:
     """All but the input and the outputs. They are run in the command's own folder."""
     command, language = check.command, language_of(check.command)
     toolchain = reader.toolchains.of(command)
@@ -205,7 +203,7 @@ def proof_words(check: Check, reader: BuildReader, copy: PrivateCopy) -> list[st
     return [*words, "-g0", "-fno-verbose-asm", "-S"]
 
 
-def dependency_words(command: CompileCommand, reader: BuildReader) -> list[str]:
+def dependency_arguments(command: CompileCommand, reader: BuildReader) -> list[str]:
     """They make the compiler list the files that the unit reads."""
     driver = command.driver or reader.toolchains.of(command).path or ""
     return [driver, *_flags(command, reader, None), "-M", "-MG", command.unit]

@@ -18,7 +18,7 @@ from includemap.cpp.source_text import directives_in, tested_in
 from includemap.index.linker import next_index
 from includemap.index.resolver import Resolver
 from includemap.index.snapshot import Index
-from includemap.refactor.verifier.build_reader import BuildReader, Draft, Reading
+from includemap.refactor.verifier.build_reader import BuildReader, Draft, UnitFiles
 from includemap.refactor.verifier.compiler_pool import CompilerMessage, CompilerPool, Result
 from includemap.refactor.verifier.machine_code import STREAM_SETUP, differences, readable
 from includemap.refactor.verifier.private_copy import Check
@@ -28,14 +28,19 @@ from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.messages import Progress
 from includemap.vfs.paths import name_of
 
-# JOINED: The other configuration of a unit. Most people have one compilation database, and ship two builds.
 _SWITCH = re.compile(
     r"(?!HAVE_|HAS_|_GLIBCXX|_LIBCPP|__)(?:\w*_)?(?:N?DEBUG|DBG|DCHECK|ASSERT(?:IONS?|S)?)(?:_\w*)?"
 )
 _DEFINITION = re.compile(r"\s*(\w+)(.*)", re.DOTALL)
 
+_TEMPORARY = re.compile(r"\bD\.\d+")  # GCC numbers these by all that it has read
+# Any edit of an include outdates the docs, and a heavy include is a cost, which the edits lower in all.
+_COMPARED_CODES = [code for code in FILE_CODES if code not in ("stale-docs", "heavy-include")]
+
 
 class DebugSwitches:
+    """The other configuration of a unit. Most people have one compilation database, and ship two builds."""
+
     def __init__(self, reader: BuildReader) -> None:
         self._reader = reader
         self._precompiled = set(map(name_of, reader.precompiled.values()))
@@ -46,9 +51,9 @@ class DebugSwitches:
         self._fixed: Memo[set[str]] = Memo(self._find_fixed)
 
     def flipped(self, command: CompileCommand, files: Iterable[str]) -> list[Check]:
-        """Ways to compile a unit that reads these files, boldest first, since the bolder may never have compiled.
+        """Commands to try in turn for a unit that reads these files, since one may never have compiled.
 
-        The boldest flips every debug switch and does without the precompiled header. All but the last are at
+        The first flips every debug switch and does without the precompiled header. All but the last are at
         `-O0`, which is quick and keeps the code that an optimiser would drop.
         """
         files = [file for file in files if not self._reader.is_system(file)]
@@ -94,9 +99,6 @@ class DebugSwitches:
         return {one[1] for one in map(_DEFINITION.match, operands) if one and one[2].strip() != "0"}
 
 
-_TEMPORARY = re.compile(r"\bD\.\d+")  # GCC numbers these by all that it has read
-
-
 class Fault(Enum):
     """Each value says what becomes of the file that was compiled."""
 
@@ -111,7 +113,7 @@ class Fault(Enum):
 class Failure(NamedTuple):
     check: Check
     fault: Fault
-    complaint: CompilerMessage
+    diagnostic: CompilerMessage
 
 
 class Verifier:
@@ -119,32 +121,32 @@ class Verifier:
         self,
         reader: BuildReader,
         pool: CompilerPool,
-        readings: Mapping[CompileCommand, Reading],
+        unit_files: Mapping[CompileCommand, UnitFiles],
         progress: Progress,
     ) -> None:
         self.broken: dict[CompileCommand, CompilerMessage] = {}  # those that fail before any edit
         self.lines: dict[CompileCommand, int] = {}  # what each unit of the last proof read
         self._pool = pool
-        self._readings = readings
+        self._unit_files = unit_files
         self._progress = progress
         self._switches = DebugSwitches(reader)
         self._flipped: dict[CompileCommand, Check] = {}
         self._before: dict[Check, Result] = {}
         self._suspects: list[Check] = []  # those that have failed, the latest first
 
-    def workspace(self, commands: Iterable[CompileCommand]) -> bool:
+    def compile_unedited(self, commands: Iterable[CompileCommand]) -> bool:
         """Compiles units as they are. Gives whether one turned out to be broken."""
         broken = len(self.broken)
-        for result in self._as_they_are(map(Check, commands)):
+        for result in self._unedited(map(Check, commands)):
             if result.verdict.error:
                 self.broken[result.check.command] = result.verdict.error
         return len(self.broken) > broken
 
-    def _as_they_are(self, checks: Iterable[Check]) -> list[Result]:
+    def _unedited(self, checks: Iterable[Check]) -> list[Result]:
         checks = list(checks)
         new = [one for one in dict.fromkeys(checks) if one not in self._before]
         for done, result in enumerate(self._pool.run(new, {}), 1):
-            self._progress("Compiling as it is", done, len(new))
+            self._progress("Compiling the unedited files", done, len(new))
             self._before[result.check] = result
         return [self._before[one] for one in checks]
 
@@ -152,12 +154,12 @@ class Verifier:
         """For each, the first that compiles. If none does, the last, which may then gain no new error."""
         units = list(units)
         ways = {
-            one: self._switches.flipped(one, self._readings[one].sizes)
+            one: self._switches.flipped(one, self._unit_files[one].sizes)
             for one in units
             if one not in self._flipped
         }
         while ways:
-            results = self._as_they_are(own.pop(0) for own in ways.values())
+            results = self._unedited(own.pop(0) for own in ways.values())
             for unit, result in zip(list(ways), results, strict=True):
                 if not result.verdict.error or not ways[unit]:
                     self._flipped[unit] = result.check
@@ -167,7 +169,7 @@ class Verifier:
     def first_failure(
         self, draft: Draft, units: Collection[CompileCommand], headers: Iterable[Check]
     ) -> Failure | None:
-        """The units must have been surveyed. What is likeliest to fail, or quickest, is tried first."""
+        """`compile_unedited` must have seen the units. What is likeliest to fail, or quickest, is tried first."""
         checks = [*headers, *self._other_configurations(units), *map(Check, units)]
         places = {check: at for at, check in enumerate(self._suspects)}
         checks.sort(key=lambda one: (places.get(one, len(places)), one.file not in draft))
@@ -193,7 +195,7 @@ class Verifier:
                         lost[result.check] = before.defined - result.verdict.code.defined
             if not failure:
                 return self._unresolved(lost)
-            self._as_they_are([failure.check])
+            self._unedited([failure.check])
             if not self._is_excused(failure.check):
                 return self._in_the_builds_own_flags(failure, draft)
 
@@ -210,7 +212,7 @@ class Verifier:
         return failure
 
     def _failure(self, result: Result) -> Failure | None:
-        check, reading, after = result
+        check, preprocessed, after = result
         if check.header:
             return Failure(check, Fault.ERROR, after.error) if after.error else None
         _, was, before = self._before[check]
@@ -219,11 +221,13 @@ class Verifier:
         ):
             return Failure(check, Fault.ERROR, error)
         if not check.flipped:
-            self.lines[check.command] = reading.lines
+            self.lines[check.command] = preprocessed.lines
         if warning := _new(before.warnings, after.warnings):
             return Failure(check, Fault.WARNING, warning)
         if files := [
-            file for file, _ in was.arms ^ reading.arms if file in reading.sizes and file in was.sizes
+            file
+            for file, _ in was.branches ^ preprocessed.branches
+            if file in preprocessed.sizes and file in was.sizes
         ]:
             return Failure(
                 check, Fault.BRANCH, CompilerMessage("a macro that it tests has changed", min(files))
@@ -246,8 +250,8 @@ class Verifier:
         """
         if not any(lost.values()):
             return None
-        others = [*map(Check, self._readings), *self._flipped.values()]
-        for other, _, verdict in self._as_they_are(others):
+        others = [*map(Check, self._unit_files), *self._flipped.values()]
+        for other, _, verdict in self._unedited(others):
             for check, symbols in lost.items():
                 if needed := symbols & verdict.code.undefined:
                     message = f"it defined {readable(min(needed))}, which this file needs"
@@ -266,12 +270,8 @@ def _new(before: Sequence[CompilerMessage], after: Sequence[CompilerMessage]) ->
     return None
 
 
-# JOINED: Whether edits give `includemap check` something new to report, such as a broken rule.
-# Any edit of an include outdates the docs, and a heavy include is a cost, which the edits lower in all.
-_CODES = [code for code in FILE_CODES if code not in ("stale-docs", "heavy-include")]
-
-
 def new_finding(index: Index, texts: Draft) -> Finding | None:
+    """One that `includemap check` would report only after the edits, such as a broken rule."""
     workspace = index.workspace
     buffers = {
         **index.inputs.buffers,
@@ -300,7 +300,7 @@ def new_finding(index: Index, texts: Draft) -> Finding | None:
 
 def _findings(index: Index, files: Iterable[str]) -> Iterator[Finding]:
     yield from (finding for root in index.roots for finding in check_settings(index, root))
-    yield from (finding for file in files for finding in check_file(index, file, _CODES))
+    yield from (finding for file in files for finding in check_file(index, file, _COMPARED_CODES))
 
 
 def _identity(finding: Finding) -> tuple[str, str, str]:
