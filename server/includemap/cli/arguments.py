@@ -34,21 +34,21 @@ def load(
 ) -> Index:
     """The `all` view."""
     indexer = indexer_for(arguments, docs, scope)
-    index = loaded(indexer, quiet)
+    index = load_with(indexer, quiet)
     if not (index.workspace.databases and with_computed_includes(index)):
         return index
-    with appraising(arguments, indexer, index) as batch_costs:
+    with costs_for(arguments, indexer, index) as batch_costs:
         return batch_costs.index()
 
 
 def open_costs(arguments: Namespace, quiet: bool = False) -> AbstractContextManager[BatchCosts]:
     """The way to the `build` view."""
     indexer = indexer_for(arguments)
-    return appraising(arguments, indexer, loaded(indexer, quiet))
+    return costs_for(arguments, indexer, load_with(indexer, quiet))
 
 
 @contextmanager
-def appraising(arguments: Namespace, indexer: Indexer, index: Index) -> Iterator[BatchCosts]:
+def costs_for(arguments: Namespace, indexer: Indexer, index: Index) -> Iterator[BatchCosts]:
     with progress_bar() as progress:
         batch_costs = BatchCosts(indexer, index, trust_of(arguments, index), progress)
         yield batch_costs
@@ -93,15 +93,15 @@ def _existing(arguments: Namespace, names: Sequence[str], what: str) -> tuple[st
     return paths
 
 
-def loaded(indexer: Indexer, quiet: bool = False) -> Index:
+def load_with(indexer: Indexer, quiet: bool = False) -> Index:
     with progress_bar() as progress:
         index = indexer.load(progress)
     if save := indexer.checkpoint(index):
         save()
-    return vetted(index, indexer.options, quiet)
+    return validated(index, indexer.options, quiet)
 
 
-def vetted(index: Index, options: Options, quiet: bool = False) -> Index:
+def validated(index: Index, options: Options, quiet: bool = False) -> Index:
     _refuse_if_unusable(index, has_docs=bool(options.docs))
     if not quiet:
         _tell_problems(index)

@@ -11,9 +11,9 @@ from includemap.checks.baseline import Baseline, baseline_of, entries_of
 from includemap.checks.finding import Finding, Place, finding_as_json
 from includemap.checks.runner import check_workspace
 from includemap.cli.arguments import (
-    appraising,
+    costs_for,
     indexer_for,
-    loaded,
+    load_with,
     path_argument,
     project_root,
     required_file,
@@ -95,8 +95,8 @@ def _known(arguments: Namespace, path: str) -> Baseline:
 def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:
     """With `--uncommitted`, the findings that HEAD does not have too."""
     indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
-    working = loaded(indexer)
-    with appraising(arguments, indexer, working) as batch_costs:
+    working = load_with(indexer)
+    with costs_for(arguments, indexer, working) as batch_costs:
         index = batch_costs.index()
         index = batch_costs.priced() if heavy_include.is_wanted(index) else index
     try:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from includemap.cli.arguments import appraising, indexer_for, loaded, open_costs, required_file, vetted
+from includemap.cli.arguments import costs_for, indexer_for, load_with, open_costs, required_file, validated
 from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines, target_of, when
 from includemap.cost.includes import include_size, is_lower_bound, line_cost, share_of
 from includemap.cost.wording import (
@@ -133,8 +133,8 @@ def units(arguments: Namespace) -> int:
     is_enough = (
         glance and glance.workspace.databases and all(one.commands for one in glance.workspace.databases)
     )
-    index = vetted(glance, indexer.options) if glance and is_enough else loaded(indexer)
-    with appraising(arguments, indexer, index) as batch_costs:
+    index = validated(glance, indexer.options) if glance and is_enough else load_with(indexer)
+    with costs_for(arguments, indexer, index) as batch_costs:
         files = [required_file(batch_costs.index(), arguments, name) for name in arguments.files]
         found = sorted(batch_costs.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
         index = batch_costs.with_files()

@@ -4,10 +4,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 from includemap.checks.finding import Finding
-from includemap.cli.arguments import indexer_for, trust_of, vetted
+from includemap.cli.arguments import indexer_for, trust_of, validated
 from includemap.cli.terminal import UsageError, located, note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
-from includemap.features.review import Cost, Dependency, Line, summary_of
+from includemap.features.review import Cost, Dependency, IncludeEdge, summary_of
 from includemap.index.snapshot import Index
 from includemap.lsp.markdown import code
 from includemap.vfs.disk import DISK
@@ -70,7 +70,7 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _line(index: Index, line: Line, quote: _Quote) -> str:
+def _line(index: Index, line: IncludeEdge, quote: _Quote) -> str:
     inclusion = line.inclusion
     written = inclusion.directive.written if inclusion.directive else line.label(index)
     # One directive may be both removed and added, where it has come to mean another file.
@@ -155,7 +155,7 @@ def _compared(arguments: Namespace) -> Review:
         if save := indexer.checkpoint(working):
             save()
         trust = trust_of(arguments, working)
-        return compare(indexer, working, span, trust, progress, lambda head: vetted(head, indexer.options))
+        return compare(indexer, working, span, trust, progress, lambda head: validated(head, indexer.options))
 
 
 def _revisions(arguments: Namespace) -> tuple[str, str | None, bool]:

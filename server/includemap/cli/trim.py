@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from includemap.cli.arguments import find_file, indexer_for, loaded, path_argument
+from includemap.cli.arguments import find_file, indexer_for, load_with, path_argument
 from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
@@ -83,7 +83,7 @@ def standalone(arguments: Namespace) -> int:
 def _index(arguments: Namespace) -> Index:
     if arguments.no_compiler:
         raise UsageError(f"{arguments.command} runs the build's compiler, which --no-compiler forbids")
-    return loaded(indexer_for(arguments, (), Scope.SOURCES))
+    return load_with(indexer_for(arguments, (), Scope.SOURCES))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import html
 import re
 
 from includemap.doxygen.names import link_of
-from includemap.doxygen.records import Direction, Drawing, FormError, Link, Reading
+from includemap.doxygen.records import Direction, DocGraph, FormError, Link, ParsedFile
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _GRAPH = re.compile(rf"digraph\s+({_STRING}|\w+)")
@@ -13,7 +13,7 @@ _ATTRIBUTE = re.compile(rf"\b(\w{{1,20}})=({_STRING}|\w*)")
 _ESCAPE = re.compile(r"\\(.)")
 
 
-def read_dot(text: str, name: str) -> Reading:
+def read_dot(text: str, name: str) -> ParsedFile:
     graph = _GRAPH.search(text)
     if not graph or "}" not in text[text.rfind("]") :]:
         raise FormError("it is cut short" if graph else "it holds no graph")
@@ -36,7 +36,7 @@ def read_dot(text: str, name: str) -> Reading:
         raise FormError("it holds no graph")
     path = labels[0] if graph[1] == "G" else _value(graph[1])
     edges = tuple((places[near], places[far]) for near, far in arrows if near in places and far in places)
-    return Reading(drawings=(Drawing(name, path, direction, tuple(links), tuple(labels), briefs, edges),))
+    return ParsedFile(graphs=(DocGraph(name, path, direction, tuple(links), tuple(labels), briefs, edges),))
 
 
 def _value(text: str) -> str:

@@ -10,7 +10,7 @@ from operator import gt
 
 from includemap.doxygen.markup import Element, parse_html
 from includemap.doxygen.names import decode, key_of, link_of
-from includemap.doxygen.records import Direction, Drawing, Edges, FormError, Link, Reading
+from includemap.doxygen.records import Direction, DocGraph, Edges, FormError, Link, ParsedFile
 
 # JOINED: The `<area>` tags of an image map, without their geometry.
 Subject = tuple[Link, str | None]  # what an area links to, and its brief
@@ -107,7 +107,7 @@ _MAP_END = re.compile(r"(?i)</map\s*>")
 _OLDEST, _MIDDLE, _NEWEST = "1.8.14 or earlier", "1.8.15 to 1.9.6", "1.9.7 or later"
 
 
-def read_map(text: str, name: str) -> Reading:
+def read_map(text: str, name: str) -> ParsedFile:
     text = text.replace("\xa0", " ")  # a copy from a web page has no-break spaces
     start = _MAP_START.search(text)
     if not start:
@@ -117,8 +117,8 @@ def read_map(text: str, name: str) -> Reading:
         raise FormError("it is cut short: no </map>")
     element, areas = parse_map(text[start.start() : end.end()])
     path = element.get("id") or element.get("name") or ""
-    drawing, doxygen = drawing_of(areas, name, "" if path == "G" else path, None)
-    return Reading(drawings=(drawing,), doxygen=doxygen)
+    graph, doxygen = graph_of(areas, name, "" if path == "G" else path, None)
+    return ParsedFile(graphs=(graph,), doxygen=doxygen)
 
 
 @dataclass
@@ -157,21 +157,21 @@ def _node_number(area_id: str) -> int | None:
     return int(node[1]) if node else None
 
 
-def drawing_of(
+def graph_of(
     areas: Iterable[Area], name: str, path: str, direction: Direction | None
-) -> tuple[Drawing, str]:
+) -> tuple[DocGraph, str]:
     """The graph in a map's areas, and the Doxygen versions that write such a map."""
     nodes = _Nodes()
     nodes.add(areas)
     if not nodes.links:
-        return Drawing(name, path, direction, ("",), (), {}, ()), _OLDEST
+        return DocGraph(name, path, direction, ("",), (), {}, ()), _OLDEST
     has_gaps = nodes.doxygen == _OLDEST and max(nodes.ids, default=0) > len(nodes.ids)
-    drawing = Drawing(name, path, direction, tuple(nodes.links), (), nodes.briefs, *_edges(nodes), has_gaps)
-    return drawing, nodes.doxygen
+    graph = DocGraph(name, path, direction, tuple(nodes.links), (), nodes.briefs, *_edges(nodes), has_gaps)
+    return graph, nodes.doxygen
 
 
 def _edges(nodes: _Nodes) -> tuple[Edges, Edges | None]:
-    """A Drawing's `edges` and `leaf_edges`."""
+    """A DocGraph's `edges` and `leaf_edges`."""
     ids, links = nodes.ids, nodes.links
     if len(ids) != len(links):
         # Without ids, what follows the root is still one of its neighbours.

@@ -1,4 +1,4 @@
-"""Joins the readings of one Doxygen run into a DocSet."""
+"""Joins the parsed_files of one Doxygen run into a DocSet."""
 
 import posixpath
 from collections import Counter
@@ -10,15 +10,15 @@ from includemap.doxygen.outputs import Output
 from includemap.doxygen.records import (
     Direction,
     DocFile,
+    DocGraph,
     DocInclude,
     DocSet,
-    Drawing,
     FileRecord,
     ForeignKey,
     Form,
     Key,
     Link,
-    Reading,
+    ParsedFile,
 )
 from includemap.vfs.file_kinds import is_source, is_unit
 from includemap.vfs.messages import Problem
@@ -113,37 +113,35 @@ def _restored(
 
 
 _PATH_KEY = "/"  # begins the key of a file that the docs name by path alone
-_Directed = tuple[str, Direction, Drawing]  # with its root's key first, if that is known
+_Directed = tuple[str, Direction, DocGraph]  # with its root's key first, if that is known
 
 
 def merge(
     output: Output,
-    readings: list[tuple[Form, str, Reading]],
+    parsed_files: list[tuple[Form, str, ParsedFile]],
     current: set[str] | None,
     problems: list[Problem],
 ) -> DocSet:
     merger = _Merger(output, current, problems)
-    records = [record for _, _, reading in readings for record in reading.files]
+    records = [record for _, _, parsed in parsed_files for record in parsed.files]
     # With SHOW_INCLUDE_FILES or preprocessing off, every list is empty and means nothing.
     listing_forms = {
-        form for form, _, reading in readings if any(record.includes for record in reading.files)
+        form for form, _, parsed in parsed_files if any(record.includes for record in parsed.files)
     }
-    for form, _, reading in readings:
-        for record in reading.files:
+    for form, _, parsed in parsed_files:
+        for record in parsed.files:
             merger.add_record(record, record.complete and form in listing_forms)
-    drawings = {
-        drawing.name: (path, drawing) for _, path, reading in readings for drawing in reading.drawings
-    }
-    merger.add_drawings(list(drawings.values()), records)
-    versions = Counter(reading.doxygen for _, _, reading in readings if reading.doxygen)
+    graphs = {graph.name: (path, graph) for _, path, parsed in parsed_files for graph in parsed.graphs}
+    merger.add_graphs(list(graphs.values()), records)
+    versions = Counter(parsed.doxygen for _, _, parsed in parsed_files if parsed.doxygen)
     return DocSet(
         folder=output.folder,
         files=merger.finish(),
         doxygen=max(versions, key=lambda version: (" " not in version, versions[version]), default=""),
-        release=next((reading.release for _, _, reading in readings if reading.release), ""),
-        forms=dict(Counter(str(form) for form, _, _ in readings)),
+        release=next((parsed.release for _, _, parsed in parsed_files if parsed.release), ""),
+        forms=dict(Counter(str(form) for form, _, _ in parsed_files)),
         leftovers=merger.leftovers,
-        largest_graph=max((len(drawing.links) for _, drawing in drawings.values()), default=0),
+        largest_graph=max((len(graph.links) for _, graph in graphs.values()), default=0),
         problems=problems,
     )
 
@@ -161,16 +159,16 @@ def _in_order(include: DocInclude) -> tuple[str, str]:
     return target if isinstance(target, str) else target.key, spelling
 
 
-def _leaves_hold(drawings: list[_Directed]) -> bool:
+def _leaves_hold(graphs: list[_Directed]) -> bool:
     """Whether unlinked nodes can be taken to have no children.
 
     HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by graphs
     give that away, since nothing else in them is ever unlinked.
     """
     return not any(
-        drawing.leaf_edges is None
-        or (direction is Direction.INCLUDED_BY and (drawing.has_gaps or "" in drawing.links[1:]))
-        for _, direction, drawing in drawings
+        graph.leaf_edges is None
+        or (direction is Direction.INCLUDED_BY and (graph.has_gaps or "" in graph.links[1:]))
+        for _, direction, graph in graphs
     )
 
 
@@ -228,16 +226,16 @@ class _Merger:
             if isinstance(target, str) and target in self.files:
                 self.name(target, tail_of(listed.spelling), exact=False)
 
-    def add_drawings(self, drawings: list[tuple[str, Drawing]], records: list[FileRecord]) -> None:
-        usable = self._usable(drawings, records)
+    def add_graphs(self, graphs: list[tuple[str, DocGraph]], records: list[FileRecord]) -> None:
+        usable = self._usable(graphs, records)
         leaves_hold = _leaves_hold(usable)
-        for key, _, drawing in usable:
-            self._name_nodes(key, drawing)
-        for key, direction, drawing in usable:
-            if root := key or self._key_for(drawing):
-                self._add_edges(root, direction, drawing, leaves_hold)
+        for key, _, graph in usable:
+            self._name_nodes(key, graph)
+        for key, direction, graph in usable:
+            if root := key or self._key_for(graph):
+                self._add_edges(root, direction, graph, leaves_hold)
 
-    def _usable(self, drawings: list[tuple[str, Drawing]], records: list[FileRecord]) -> list[_Directed]:
+    def _usable(self, graphs: list[tuple[str, DocGraph]], records: list[FileRecord]) -> list[_Directed]:
         """The include graphs of the last run whose direction is known."""
         shown = {name: (record.key, way) for record in records for name, way in (record.shown or {}).items()}
         paged = {record.key for record in records if record.shown}
@@ -246,17 +244,17 @@ class _Merger:
         }
         usable = []
         undirected = []
-        for path, drawing in drawings:
-            key, direction = graph_subject(drawing.name, drawing.root_path)
-            if drawing.name in shown:
-                key, direction = shown[drawing.name][0], direction or shown[drawing.name][1]
+        for path, graph in graphs:
+            key, direction = graph_subject(graph.name, graph.root_path)
+            if graph.name in shown:
+                key, direction = shown[graph.name][0], direction or shown[graph.name][1]
             elif key in paged or (key and self.current is not None and key not in self.current):
                 self.leftovers += 1
                 continue
-            elif not key and (paged or not (self.output.named_by_user or is_source(drawing.root_path))):
+            elif not key and (paged or not (self.output.named_by_user or is_source(graph.root_path))):
                 continue  # under SHORT_NAMES, a class, call or directory graph
-            if direction := direction or drawing.direction or self._apparent_direction(drawing):
-                usable.append((key, direction, drawing))
+            if direction := direction or graph.direction or self._apparent_direction(graph):
+                usable.append((key, direction, graph))
             elif not key:
                 undirected.append(path)
         if undirected:
@@ -265,32 +263,32 @@ class _Merger:
             self.problems.append(Problem(undirected[0], f"skipped{more}: {cause}"))
         return usable
 
-    def _apparent_direction(self, drawing: Drawing) -> Direction | None:
+    def _apparent_direction(self, graph: DocGraph) -> Direction | None:
         """For a map that the user named, such as a pasted one."""
-        names = [decode(key_of(link)) for link in drawing.links[1:] if link]
-        if not self.output.named_by_user or is_opaque(drawing.name) or not drawing.root_path:
+        names = [decode(key_of(link)) for link in graph.links[1:] if link]
+        if not self.output.named_by_user or is_opaque(graph.name) or not graph.root_path:
             return None
-        if is_unit(drawing.root_path):
+        if is_unit(graph.root_path):
             return Direction.INCLUDES
         if any(map(is_unit, names)):
             return Direction.INCLUDED_BY
-        return Direction.INCLUDES if "" in drawing.links[1:] else None
+        return Direction.INCLUDES if "" in graph.links[1:] else None
 
-    def _name_nodes(self, root: str, drawing: Drawing) -> None:
+    def _name_nodes(self, root: str, graph: DocGraph) -> None:
         if root:
-            self.name(root, drawing.root_path or decode(root), exact=bool(drawing.root_path))
-        keys = [root, *map(self.key, drawing.links[1:])]
-        for key, label in zip(keys[1:], drawing.labels[1:], strict=False):
+            self.name(root, graph.root_path or decode(root), exact=bool(graph.root_path))
+        keys = [root, *map(self.key, graph.links[1:])]
+        for key, label in zip(keys[1:], graph.labels[1:], strict=False):
             if isinstance(key, str) and key in self.files and label:
                 self.name(key, tail_of(label), exact=False)
-        for place, brief in drawing.briefs.items():
+        for place, brief in graph.briefs.items():
             if (file := self.known(keys[place])) and not file.brief:
                 file.brief = brief
 
-    def _key_for(self, drawing: Drawing) -> str:
+    def _key_for(self, graph: DocGraph) -> str:
         """The key of a root that only its path names: the one by which other graphs link to it."""
-        path = drawing.root_path.replace("\\", "/")
-        others = {self.key(link) for link in drawing.links}
+        path = graph.root_path.replace("\\", "/")
+        others = {self.key(link) for link in graph.links}
         fitting = [
             key
             for key, file in self.files.items()
@@ -302,18 +300,18 @@ class _Merger:
         key = exact[0] if exact else fitting[0] if len(fitting) == 1 else _PATH_KEY + path
         if path:
             self.file(key).path, self.file(key).exact = path, True
-            self.files[key].brief = self.files[key].brief or drawing.briefs.get(0, "")
+            self.files[key].brief = self.files[key].brief or graph.briefs.get(0, "")
         return key if path else ""
 
-    def _add_edges(self, root: str, direction: Direction, drawing: Drawing, leaves_hold: bool) -> None:
-        keys = [root, *map(self.key, drawing.links[1:])]
+    def _add_edges(self, root: str, direction: Direction, graph: DocGraph, leaves_hold: bool) -> None:
+        keys = [root, *map(self.key, graph.links[1:])]
         forward = direction is Direction.INCLUDES
         # An undocumented file has no included-by graph that could give an unlinked includer away.
-        assumed = [edge for edge in drawing.leaf_edges or () if not _is_listing(drawing.links[edge[1]])]
-        for near, far in {*drawing.edges, *(assumed if leaves_hold else ())}:
+        assumed = [edge for edge in graph.leaf_edges or () if not _is_listing(graph.links[edge[1]])]
+        for near, far in {*graph.edges, *(assumed if leaves_hold else ())}:
             includer, target = (near, far) if forward else (far, near)
             if file := self.known(keys[includer]):
-                label = drawing.labels[target] if drawing.labels else ""
+                label = graph.labels[target] if graph.labels else ""
                 self._add_edge(file, keys[target], label)
         self.drawn.append((root, direction, keys[1:]))
 

@@ -2,10 +2,10 @@
 
 import re
 
-from includemap.doxygen.map_reader import areas_of, drawing_of
+from includemap.doxygen.map_reader import areas_of, graph_of
 from includemap.doxygen.markup import Element, parse_html, text_of
 from includemap.doxygen.names import decode, graph_subject, key_of, link_of
-from includemap.doxygen.records import Direction, Drawing, FileRecord, FormError, Listed, Reading
+from includemap.doxygen.records import Direction, DocGraph, FileRecord, FormError, ListedInclude, ParsedFile
 from includemap.vfs.paths import name_of
 
 # The list and the graphs come before this, and most of a page's bytes come after.
@@ -18,7 +18,7 @@ _NOT_A_FILE = re.compile(
 )
 
 
-def read_page(text: str, name: str) -> Reading:
+def read_page(text: str, name: str) -> ParsedFile:
     cut = _PAST_THE_LIST.search(text)
     if not cut and not _END.search(text, max(0, text.rfind("<code>"))):
         raise FormError("it is cut short" if text.strip() else "it is empty")
@@ -29,16 +29,16 @@ def read_page(text: str, name: str) -> Reading:
     path = _path(text_of(page.find(".//title")), _heading(heading), key)
     contents = divs.get("contents")
     if not path or contents is None:
-        return Reading()
+        return ParsedFile()
     generator = next(
         (meta.get("content", "") for meta in page.iter("meta") if meta.get("name") == "generator"), ""
     )
     if name.endswith("_source"):
-        return Reading((FileRecord(key, path),), doxygen=generator.removeprefix("Doxygen "))
-    shown, drawings = _graphs(contents, path)
+        return ParsedFile((FileRecord(key, path),), doxygen=generator.removeprefix("Doxygen "))
+    shown, graphs = _graphs(contents, path)
     record = FileRecord(key, path, _brief(contents), _includes(contents), True, shown)
     release = text_of(page.find(".//*[@id='projectnumber']"))
-    return Reading((record,), drawings, generator.removeprefix("Doxygen "), release)
+    return ParsedFile((record,), graphs, generator.removeprefix("Doxygen "), release)
 
 
 def listed_keys(text: str) -> set[str]:
@@ -87,7 +87,7 @@ def _brief(contents: Element) -> str:
     return text_of(first).removesuffix(more).strip()
 
 
-def _includes(contents: Element) -> tuple[Listed, ...]:
+def _includes(contents: Element) -> tuple[ListedInclude, ...]:
     includes = []
     for code in contents.iter("code"):
         # A description may quote an #include too, but inside a paragraph and not on a line of its own.
@@ -97,14 +97,14 @@ def _includes(contents: Element) -> tuple[Listed, ...]:
         if include := _INCLUDE.fullmatch(text_of(code)):
             anchor = code.find("a")
             link = "" if anchor is None else link_of(anchor.get("href", ""), anchor.get("class") == "elRef")
-            includes.append(Listed(link, include[1]))
+            includes.append(ListedInclude(link, include[1]))
     return tuple(includes)
 
 
-def _graphs(contents: Element, path: str) -> tuple[dict[str, Direction | None], tuple[Drawing, ...]]:
+def _graphs(contents: Element, path: str) -> tuple[dict[str, Direction | None], tuple[DocGraph, ...]]:
     maps = {element.get("name") or element.get("id"): element for element in contents.iter("map")}
     shown: dict[str, Direction | None] = {}
-    drawings = []
+    graphs = []
     for image in contents.iter("img", "iframe", "object", "embed"):
         source = image.get("src") or image.get("data") or ""
         link = link_of(source)
@@ -120,5 +120,5 @@ def _graphs(contents: Element, path: str) -> tuple[dict[str, Direction | None], 
             direction = Direction.INCLUDED_BY if usemap.endswith("dep") else Direction.INCLUDES
         shown[name] = direction
         if usemap in maps:
-            drawings.append(drawing_of(areas_of(maps[usemap]), name, path, direction)[0])
-    return shown, tuple(drawings)
+            graphs.append(graph_of(areas_of(maps[usemap]), name, path, direction)[0])
+    return shown, tuple(graphs)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from includemap.doxygen.records import DocSet
 from includemap.vfs.paths import ancestors, folder_of, is_absolute, is_under, name_of, shared_depth
 
-Named = Callable[[str], list[str]]  # base name → workspace files
-Spelled = Callable[[str], Collection[str]]  # workspace file → the base names that it includes
+FilesByName = Callable[[str], list[str]]  # base name → workspace files
+IncludedNames = Callable[[str], Collection[str]]  # workspace file → the base names that it includes
 _Mapping = tuple[str, str]  # (docs folder, workspace folder), each empty or ending in /
 
 
@@ -30,7 +30,7 @@ class GitFacts(NamedTuple):
     is_sparse: bool  # some files are not checked out
 
 
-def place(doc_set: DocSet, root: str, named: Named, spelled: Spelled, git: GitFacts) -> Placement:
+def place(doc_set: DocSet, root: str, named: FilesByName, spelled: IncludedNames, git: GitFacts) -> Placement:
     matched, mappings = _by_folder(doc_set, root, named)
     _by_includes(doc_set, matched, named, spelled)
     expected = {}
@@ -52,7 +52,7 @@ def _mapping(theirs: str, ours: str) -> _Mapping:
     return "".join(f"{part}/" for part in their_parts), "".join(f"{part}/" for part in our_parts)
 
 
-def _by_folder(doc_set: DocSet, root: str, named: Named) -> tuple[dict[str, str], list[_Mapping]]:
+def _by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str, str], list[_Mapping]]:
     paths = {key: file.path for key, file in doc_set.files.items() if file.exact}
     votes: dict[_Mapping, dict[str, str]] = {}
     for key, path in paths.items():
@@ -91,7 +91,9 @@ def _by_folder(doc_set: DocSet, root: str, named: Named) -> tuple[dict[str, str]
     return matched, accepted
 
 
-def _by_includes(doc_set: DocSet, matched: dict[str, str], named: Named, spelled: Spelled) -> None:
+def _by_includes(
+    doc_set: DocSet, matched: dict[str, str], named: FilesByName, spelled: IncludedNames
+) -> None:
     files = doc_set.files
     folders_known = any(file.exact and "/" in file.path for file in files.values())
     taken = set(matched.values())
@@ -118,7 +120,12 @@ def _by_includes(doc_set: DocSet, matched: dict[str, str], named: Named, spelled
 
 
 def _lost(
-    doc_set: DocSet, root: str, matched: dict[str, str], expected: dict[str, str], named: Named, git: GitFacts
+    doc_set: DocSet,
+    root: str,
+    matched: dict[str, str],
+    expected: dict[str, str],
+    named: FilesByName,
+    git: GitFacts,
 ) -> set[str]:
     """Tells a deleted file from one that is not checked out, by git and by how many of its neighbours are here."""
     present, absent = (Counter(map(folder_of, paths.values())) for paths in (matched, expected))

@@ -43,7 +43,7 @@ class FormError(Exception):
 Edges = tuple[tuple[int, int], ...]
 
 
-class Drawing(NamedTuple):
+class DocGraph(NamedTuple):
     """One include graph. Node 0 is its root, and an edge names the node nearer the root first."""
 
     name: str  # the graph's file name, without folder or extension
@@ -53,12 +53,12 @@ class Drawing(NamedTuple):
     labels: tuple[str, ...]  # empty for forms without labels
     briefs: dict[int, str]
     edges: Edges  # stated or proven
-    # Proven provided that no unlinked node has children. None if this drawing shows that one has.
+    # Proven provided that no unlinked node has children. None if this graph shows that one has.
     leaf_edges: Edges | None = ()
     has_gaps: bool = False  # its ids show nodes that have no area, as the unlinked do up to 1.8.14
 
 
-class Listed(NamedTuple):
+class ListedInclude(NamedTuple):
     link: Link
     spelling: str
 
@@ -67,15 +67,15 @@ class FileRecord(NamedTuple):
     key: str
     path: str
     brief: str = ""
-    includes: tuple[Listed, ...] = ()
+    includes: tuple[ListedInclude, ...] = ()
     complete: bool = False  # this form lists every include that Doxygen saw, if it lists any
     # The graphs that a page shows, by name. None for other forms.
     shown: dict[str, Direction | None] | None = None
 
 
-class Reading(NamedTuple):
+class ParsedFile(NamedTuple):
     files: tuple[FileRecord, ...] = ()
-    drawings: tuple[Drawing, ...] = ()
+    graphs: tuple[DocGraph, ...] = ()
     doxygen: str = ""  # its version, or the range that writes this form
     release: str = ""  # PROJECT_NUMBER
     problem: str = ""

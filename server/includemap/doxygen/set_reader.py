@@ -7,7 +7,7 @@ from typing import NamedTuple
 from includemap.doxygen.merger import merge
 from includemap.doxygen.names import graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import Direction, DocSet, Form, FormError, Link, Reading
+from includemap.doxygen.records import Direction, DocSet, Form, FormError, Link, ParsedFile
 from includemap.vfs import limits
 from includemap.vfs.file_source import FileSource, Stamp, UnreadableError
 from includemap.vfs.messages import Problem
@@ -19,8 +19,8 @@ class Job(NamedTuple):
     path: str
 
 
-# Gives the reading of each job, made by `read_job` in this process or in others, and keeps the order.
-RunJobs = Callable[[Sequence[Job]], Iterable[Reading]]
+# Gives the parsed of each job, made by `read_job` in this process or in others, and keeps the order.
+RunJobs = Callable[[Sequence[Job]], Iterable[ParsedFile]]
 
 # By name, so that lxml is loaded only when there is something to read.
 _READERS = {
@@ -33,33 +33,33 @@ _READERS = {
 }
 
 
-def read_job(source: FileSource, job: Job) -> tuple[Reading, Stamp | None]:
+def read_job(source: FileSource, job: Job) -> tuple[ParsedFile, Stamp | None]:
     form, path = job
     module, name, limit = _READERS[form]
-    reader: Callable[[str, str], Reading] = getattr(
+    reader: Callable[[str, str], ParsedFile] = getattr(
         import_module(f"includemap.doxygen.{module}"), f"read_{name}"
     )
     stamp = source.stamp(path)
     try:
         return reader(source.contents(path, limit).text, _base(path)), stamp
     except (UnreadableError, FormError) as error:
-        return Reading(problem=str(error)), stamp
+        return ParsedFile(problem=str(error)), stamp
 
 
 def read_output(source: FileSource, output: Output, run: RunJobs) -> DocSet:
-    readings: list[tuple[Form, str, Reading]] = []
+    parsed_files: list[tuple[Form, str, ParsedFile]] = []
     problems: list[Problem] = []
 
     def read(form: Form, paths: Iterable[str]) -> None:
         jobs = [Job(form, path) for path in paths]
-        for (_, path), reading in zip(jobs, run(jobs), strict=True):
-            if reading.problem:
-                problems.append(Problem(path, f"skipped: {reading.problem}"))
-            elif reading.files or reading.drawings:
-                readings.append((form, path, reading))
+        for (_, path), parsed in zip(jobs, run(jobs), strict=True):
+            if parsed.problem:
+                problems.append(Problem(path, f"skipped: {parsed.problem}"))
+            elif parsed.files or parsed.graphs:
+                parsed_files.append((form, path, parsed))
 
     def recorded() -> set[str]:
-        return {record.key for _, _, reading in readings for record in reading.files if record.complete}
+        return {record.key for _, _, parsed in parsed_files for record in parsed.files if record.complete}
 
     files = {form: output.files.get(form, []) for form in Form}
     current = _current_keys(source, output, problems)
@@ -74,12 +74,12 @@ def read_output(source: FileSource, output: Output, run: RunJobs) -> DocSet:
     settled = recorded()
     if not settled:
         read(Form.TAGS, files[Form.TAGS])
-    wanted = _unsettled_graphs(readings, settled, [*files[Form.DOT], *files[Form.SVG]])
+    wanted = _unsettled_graphs(parsed_files, settled, [*files[Form.DOT], *files[Form.SVG]])
     read(Form.DOT, (path for path in files[Form.DOT] if _base(path) in wanted))
-    wanted -= {_base(path) for form, path, _ in readings if form is Form.DOT}
+    wanted -= {_base(path) for form, path, _ in parsed_files if form is Form.DOT}
     # Of an interactive SVG and its `_org` twin, the twin is plain Graphviz. It sorts last, and wins.
     read(Form.SVG, {_base(path): path for path in sorted(files[Form.SVG]) if _base(path) in wanted}.values())
-    return merge(output, readings, current, problems)
+    return merge(output, parsed_files, current, problems)
 
 
 def _base(path: str) -> str:
@@ -101,18 +101,18 @@ def _current_keys(source: FileSource, output: Output, problems: list[Problem]) -
 
 
 def _unsettled_graphs(
-    readings: list[tuple[Form, str, Reading]], settled: set[str], paths: list[str]
+    parsed_files: list[tuple[Form, str, ParsedFile]], settled: set[str], paths: list[str]
 ) -> set[str]:
     """The graphs whose stated edges and labels could add to what lists and maps have given."""
     names = set(map(_base, paths))
     if not names:
         return names
-    maps = {drawing.name: drawing for _, _, reading in readings for drawing in reading.drawings}
-    mentioned = {record.key for _, _, reading in readings for record in reading.files}
+    maps = {graph.name: graph for _, _, parsed in parsed_files for graph in parsed.graphs}
+    mentioned = {record.key for _, _, parsed in parsed_files for record in parsed.files}
     mentioned |= {
         key_of(listed.link)
-        for _, _, reading in readings
-        for record in reading.files
+        for _, _, parsed in parsed_files
+        for record in parsed.files
         for listed in record.includes
         if listed.link and isinstance(listed.link, str)
     }
@@ -126,6 +126,6 @@ def _unsettled_graphs(
     if not settled:
         wanted |= {name for name in names if is_opaque(name)}
     known = settled | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
-    links = set[Link]().union(*(drawing.links for drawing in maps.values()))
+    links = set[Link]().union(*(graph.links for graph in maps.values()))
     unknown = {link for link in links if link and isinstance(link, str) and key_of(link) not in known}
     return wanted | {name for name in names & maps.keys() if not unknown.isdisjoint(maps[name].links)}

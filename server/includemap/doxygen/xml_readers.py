@@ -5,14 +5,22 @@ import re
 
 from includemap.doxygen.markup import Element, parse_xml, text_of
 from includemap.doxygen.names import graph_subject, key_of, link_of
-from includemap.doxygen.records import Direction, Drawing, FileRecord, FormError, Link, Listed, Reading
+from includemap.doxygen.records import (
+    Direction,
+    DocGraph,
+    FileRecord,
+    FormError,
+    Link,
+    ListedInclude,
+    ParsedFile,
+)
 
 # JOINED: Reads an SVG graph, which states its edges and labels every node.
 _XLINK = "{http://www.w3.org/1999/xlink}"
 _POINT = re.compile(r"(-?\d{1,9}(?:\.\d{1,9})?),(-?\d{1,9}(?:\.\d{1,9})?)")
 
 
-def read_svg(text: str, name: str) -> Reading:
+def read_svg(text: str, name: str) -> ParsedFile:
     places: dict[str, int] = {}
     links: list[Link] = []
     labels, briefs, arrows = [], {}, []
@@ -39,8 +47,8 @@ def read_svg(text: str, name: str) -> Reading:
         (_direction(group) for near, far, group in arrows if near != far), None
     )
     briefs = {place: brief for place, brief in briefs.items() if brief != labels[place]}
-    return Reading(
-        drawings=(Drawing(name, path or labels[0], direction, tuple(links), tuple(labels), briefs, edges),)
+    return ParsedFile(
+        graphs=(DocGraph(name, path or labels[0], direction, tuple(links), tuple(labels), briefs, edges),)
     )
 
 
@@ -60,34 +68,36 @@ def _direction(edge: Element) -> Direction | None:
 
 
 # JOINED: Reads a file compound of Doxygen's XML output.
-def read_xml(text: str, name: str) -> Reading:
+def read_xml(text: str, name: str) -> ParsedFile:
     if not text.strip():
         raise FormError("it is empty")
     if 'kind="file"' not in text[:4096].replace("'", '"'):
-        return Reading()
+        return ParsedFile()
     root = parse_xml(text, "doxygen")
     files = []
     for compound in root.iterfind("compounddef[@kind='file']"):
         location = compound.find("location")
         path = text_of(compound.find("compoundname")) if location is None else location.get("file", "")
         includes = tuple(
-            Listed(include.get("refid", ""), text_of(include)) for include in compound.iterfind("includes")
+            ListedInclude(include.get("refid", ""), text_of(include))
+            for include in compound.iterfind("includes")
         )
         brief = text_of(compound.find("briefdescription"))
         files.append(FileRecord(compound.get("id", name), path, brief, includes, complete=True))
-    return Reading(tuple(files), doxygen=root.get("version", ""))
+    return ParsedFile(tuple(files), doxygen=root.get("version", ""))
 
 
 # JOINED: Reads a tag file, which lists includes between documented files only.
-def read_tags(text: str, name: str) -> Reading:
+def read_tags(text: str, name: str) -> ParsedFile:
     if "<tagfile" not in text[:4096]:
-        return Reading()
+        return ParsedFile()
     root = parse_xml(text, "tagfile")
     files = []
     for compound in root.iterfind("compound[@kind='file']"):
         includes = tuple(
-            Listed(include.get("id", ""), text_of(include)) for include in compound.iterfind("includes")
+            ListedInclude(include.get("id", ""), text_of(include))
+            for include in compound.iterfind("includes")
         )
         path = text_of(compound.find("path")) + text_of(compound.find("name"))
         files.append(FileRecord(key_of(text_of(compound.find("filename"))), path, includes=includes))
-    return Reading(tuple(files), doxygen=root.get("doxygen_version", ""))
+    return ParsedFile(tuple(files), doxygen=root.get("doxygen_version", ""))

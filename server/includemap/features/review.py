@@ -16,7 +16,7 @@ from includemap.vfs.paths import folder_of
 
 
 # JOINED: The includes that a change adds and removes, and the dependencies between components that it creates.
-class Line(NamedTuple):
+class IncludeEdge(NamedTuple):
     """An include, with one of its targets."""
 
     inclusion: Inclusion
@@ -29,14 +29,14 @@ class Line(NamedTuple):
 class Dependency(NamedTuple):
     includer: str  # components, by path
     target: str
-    lines: list[Line]
+    lines: list[IncludeEdge]
     cycle: list[str]  # empty unless it lies on one
 
 
-def changed_lines(pair: IndexPair) -> tuple[list[Line], list[Line]]:
+def changed_lines(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEdge]]:
     """Those added and those removed. One that only moved in its file, or follows a rename, is neither."""
-    added: list[Line] = []
-    removed: list[Line] = []
+    added: list[IncludeEdge] = []
+    removed: list[IncludeEdge] = []
     before, after = pair.before, pair.after
     for file in sorted(set(map(pair.new_name, pair.touched))):
         old_name = pair.old_names.get(file, file)
@@ -50,16 +50,18 @@ def changed_lines(pair: IndexPair) -> tuple[list[Line], list[Line]]:
     return added, removed
 
 
-def _lines(index: Index, file: str) -> Iterator[Line]:
+def _lines(index: Index, file: str) -> Iterator[IncludeEdge]:
     for inclusion in index.inclusions(file):
-        yield from (Line(inclusion, target) for target in inclusion.targets or [None])
+        yield from (IncludeEdge(inclusion, target) for target in inclusion.targets or [None])
 
 
-def _key(line: Line, name: Callable[[str], str]) -> tuple[str, str]:
+def _key(line: IncludeEdge, name: Callable[[str], str]) -> tuple[str, str]:
     return (name(line.target), "") if line.target else ("", line.inclusion.spelling)
 
 
-def _beyond(lines: Sequence[Line], keys: Sequence[object], others: Sequence[object]) -> Iterator[Line]:
+def _beyond(
+    lines: Sequence[IncludeEdge], keys: Sequence[object], others: Sequence[object]
+) -> Iterator[IncludeEdge]:
     left = Counter(others)
     for line, key in zip(lines, keys, strict=True):
         left[key] -= 1
@@ -67,7 +69,7 @@ def _beyond(lines: Sequence[Line], keys: Sequence[object], others: Sequence[obje
             yield line
 
 
-def new_dependencies(pair: IndexPair, added: Sequence[Line]) -> list[Dependency]:
+def new_dependencies(pair: IndexPair, added: Sequence[IncludeEdge]) -> list[Dependency]:
     before, after = pair.before, pair.after
     edges = {(one.inclusion.includer, one.target) for one in added if one.target}
     for file in pair.old_names:  # a file takes its includes and its includers along
@@ -90,7 +92,7 @@ def new_dependencies(pair: IndexPair, added: Sequence[Line]) -> list[Dependency]
                 return []
     cycles = cycles_through(now.weights, new) if new else {}
     return [
-        Dependency(*edge, [Line(*one) for one in now.includes_behind([edge])], cycles.get(edge, []))
+        Dependency(*edge, [IncludeEdge(*one) for one in now.includes_behind([edge])], cycles.get(edge, []))
         for edge in sorted(new)
     ]
 
@@ -151,8 +153,8 @@ class Growth:
     is_estimate: bool = False
     is_rough: bool = False  # there is no database
     # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
-    added: dict[Line, Cost] = field(default_factory=dict)
-    removed: dict[Line, Cost] = field(default_factory=dict)
+    added: dict[IncludeEdge, Cost] = field(default_factory=dict)
+    removed: dict[IncludeEdge, Cost] = field(default_factory=dict)
     files: dict[str, Cost] = field(
         default_factory=dict
     )  # the change in their own code, in all that read them
@@ -166,8 +168,8 @@ class Growth:
 
 def growth_of(
     pair: IndexPair,
-    added: Sequence[Line],
-    removed: Sequence[Line],
+    added: Sequence[IncludeEdge],
+    removed: Sequence[IncludeEdge],
     units: Iterable[tuple[Read, Read, float]],
     unchanged: float,
 ) -> Growth:
@@ -198,11 +200,11 @@ def growth_of(
     )
 
 
-def _place(line: Line) -> tuple[str, int]:
+def _place(line: IncludeEdge) -> tuple[str, int]:
     return line.inclusion.includer, line.inclusion.line or FORCED_LINE
 
 
-def _places(lines: Iterable[Line]) -> dict[str, set[int]]:
+def _places(lines: Iterable[IncludeEdge]) -> dict[str, set[int]]:
     places: dict[str, set[int]] = {}
     for file, number in map(_place, lines):
         places.setdefault(file, set()).add(number)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.cpp.scan import EdgeKind
-from includemap.doxygen.placement import Placement, Spelled
+from includemap.doxygen.placement import IncludedNames, Placement
 from includemap.doxygen.records import DocFile, DocSet, ForeignKey, Key
 from includemap.index.inclusion import Evidence, Inclusion, documented_file, is_documented, path_of
 from includemap.index.resolution import DocLink, DocLinks, Outcome, Resolution, Via
@@ -30,7 +30,7 @@ class PlacedSet:
 
 
 def choose_releases(
-    source: FileSource, sets: list[PlacedSet], wanted: Collection[str], spelled: Spelled
+    source: FileSource, sets: list[PlacedSet], wanted: Collection[str], spelled: IncludedNames
 ) -> None:
     """Marks the sets to use. `wanted` are folders that the user chose."""
     subjects = {id(one): _subjects(one) for one in sets}
@@ -68,7 +68,7 @@ def _subjects(one: PlacedSet) -> set[str]:
     return {placed.get(key) or name_of(file.path) for key, file in one.docs.files.items() if file.exact}
 
 
-def _agreement(one: PlacedSet, spelled: Spelled) -> int:
+def _agreement(one: PlacedSet, spelled: IncludedNames) -> int:
     """Includes that the sources confirm, less those that they contradict."""
     files, score = one.docs.files, -len(one.placement.lost)
     for key, path in one.placement.matched.items():

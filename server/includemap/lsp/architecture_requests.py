@@ -7,7 +7,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from includemap.build.trust import Trust
 from includemap.checks.finding import Finding
-from includemap.features.review import Line
+from includemap.features.review import IncludeEdge
 from includemap.index.components import Architecture, architecture_of, descend
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App, Handler
@@ -82,8 +82,8 @@ def _review_json(uris: Uris, review: Review) -> Json:
     """The command line's form, with a site for each row, and the lists again as the editor's view shows them."""
     pair = review.pair
 
-    def located(index: Index, row: Line | Finding) -> Json:
-        if isinstance(row, Line):
+    def located(index: Index, row: IncludeEdge | Finding) -> Json:
+        if isinstance(row, IncludeEdge):
             file = row.inclusion.includer
             site = site_json(uris, index, file, row.inclusion)
             text = site["written"] or row.label(index)

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from includemap.config.settings import Root
 from includemap.doxygen.outputs import Output, find_outputs, is_doxyfile, output_folders, output_of_file
-from includemap.doxygen.placement import GitFacts, Named, Spelled, place
+from includemap.doxygen.placement import FilesByName, GitFacts, IncludedNames, place
 from includemap.doxygen.records import DocSet
 from includemap.index.documentation import Documentation, PlacedSet, choose_releases, join_sets
 from includemap.index.file_table import FileTable
@@ -69,7 +69,7 @@ def load_documentation(
     workspace: WorkspaceInputs,
     options: Options,
     read: Callable[[Output], DocSet],
-    spelled: Spelled,
+    spelled: IncludedNames,
 ) -> tuple[Documentation, list[Problem]]:
     problems: list[Problem] = []
     if options.scope is Scope.SOURCES:
@@ -112,7 +112,7 @@ def load_documentation(
     return join_sets(sets.values(), beside_sources=options.scope is Scope.ALL), problems
 
 
-def _namesakes(table: FileTable, folder: str) -> Named:
+def _namesakes(table: FileTable, folder: str) -> FilesByName:
     def named(name: str) -> list[str]:
         found = [path for path in table.named(name) if path in table.files and path.startswith(folder)]
         return [path for path in found if not table.is_ignored(path)] or found

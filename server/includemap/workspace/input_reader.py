@@ -12,7 +12,7 @@ from includemap.config.toml_table import SettingsError
 from includemap.cpp.scan import Form, Request
 from includemap.cpp.scanner import scan_file
 from includemap.doxygen.outputs import Output
-from includemap.doxygen.records import DocSet, Reading
+from includemap.doxygen.records import DocSet, ParsedFile
 from includemap.doxygen.set_reader import Job, read_job, read_output
 from includemap.index.file_table import FileTable, Finder
 from includemap.index.inclusion import is_documented
@@ -233,7 +233,7 @@ class InputReader:
 
     def _doc_set(self, output: Output) -> DocSet:
         def read(source: Record) -> DocSet:
-            def run(jobs: Sequence[Job]) -> Iterator[Reading]:
+            def run(jobs: Sequence[Job]) -> Iterator[ParsedFile]:
                 results = self._workers.map(partial(read_job, self._disk), jobs)
                 for done, (reading, stamp) in enumerate(results):
                     source.note_stamp(jobs[done].path, stamp)

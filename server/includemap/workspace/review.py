@@ -22,7 +22,7 @@ from includemap.features.review import (
     Cost,
     Dependency,
     Growth,
-    Line,
+    IncludeEdge,
     Read,
     changed_lines,
     growth_of,
@@ -140,8 +140,8 @@ class Span:
 @dataclass(frozen=True)
 class Review:
     pair: IndexPair
-    added: list[Line]  # the costliest first
-    removed: list[Line]
+    added: list[IncludeEdge]  # the costliest first
+    removed: list[IncludeEdge]
     new_findings: list[Finding]  # the gravest first, and of those the ones in changed files
     fixed_findings: list[Finding]
     lost: list[Finding]  # includes of a header that the change takes away, which no finding is about
@@ -331,11 +331,13 @@ def _completed(
 Json = dict[str, Any]
 
 
-def review_as_json(review: Review, more: Callable[[Index, Line | Finding], Json] = lambda *_: {}) -> Json:
+def review_as_json(
+    review: Review, more: Callable[[Index, IncludeEdge | Finding], Json] = lambda *_: {}
+) -> Json:
     """`more` gives further keys for the row of an include or a finding, such as its place in an editor."""
     before, after, growth = review.pair.before, review.pair.after, review.growth
 
-    def include(index: Index, line: Line) -> Json:
+    def include(index: Index, line: IncludeEdge) -> Json:
         inclusion = line.inclusion
         row = {
             "from": index.label(inclusion.includer),
@@ -344,7 +346,7 @@ def review_as_json(review: Review, more: Callable[[Index, Line | Finding], Json]
         }
         return row | more(index, line)
 
-    def priced(index: Index, lines: list[Line], costs: Mapping[Line, Cost]) -> list[Json]:
+    def priced(index: Index, lines: list[IncludeEdge], costs: Mapping[IncludeEdge, Cost]) -> list[Json]:
         return [include(index, one) | {"cost": costs[one].lines, "units": costs[one].units} for one in lines]
 
     def findings(index: Index, found: list[Finding]) -> list[Json]:
