@@ -108,8 +108,8 @@ def compare_savings(compiler, readings, lines):
 def main(root):
     indexer = Indexer([root])
     batch_costs = BatchCosts(indexer, indexer.load(), Trust((root,)))
-    index = batch_costs.priced()
-    readings = dict(zip(commands_of(index), batch_costs.readings(), strict=True))
+    index = batch_costs.with_totals()
+    readings = dict(zip(commands_of(index), batch_costs.preprocess(), strict=True))
     with tempfile.TemporaryDirectory() as stubs:
         compiler = Compiler(stubs)
         compare_files(compiler, readings)

@@ -5,13 +5,13 @@ import networkx
 import pytest
 
 from includemap.index.build_costs import BuildCosts, UnitGraph, UnitSavings
-from includemap.index.cycles import LONGEST_EXACT, RoundTrips
+from includemap.index.cycles import LONGEST_EXACT, CycleFinder
 from includemap.index.graph import (
     Adjacency,
     GraphEdit,
+    HeadersReadTogether,
     IncludeGraph,
     Includes,
-    Meetings,
     nearest_first,
     reach,
     trace,
@@ -97,11 +97,11 @@ def test_savings_equal_deleting_each_header_and_each_line(seed):
 def test_headers_meet_in_just_the_units_that_reach_both(seed):
     graph = random_graph(seed)
     headers = sorted(graph.includes)[::2]
-    meetings = Meetings(graph.edges, graph.units, headers)
+    together = HeadersReadTogether(graph.edges, graph.units, headers)
     readers = {file: {unit for unit in graph.units if file in reached(graph, unit)} for file in headers}
     for file in headers:
         both = ((other, sorted(readers[file] & readers[other])[:2]) for other in headers if other != file)
-        assert list(meetings.of(file, 2)) == [(other, units) for other, units in both if units]
+        assert list(together.of(file, 2)) == [(other, units) for other, units in both if units]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -109,14 +109,14 @@ def test_a_short_cycle_is_the_one_that_a_walk_back_finds(seed):
     edges = random_graph(seed).edges
     for tail, heads in edges.forward.items():
         for head in edges.component(tail).intersection(heads) - {tail}:
-            cycle = RoundTrips(edges.among(edges.component(tail))).through(tail, head)
+            cycle = CycleFinder(edges.among(edges.component(tail))).through(tail, head)
             assert cycle == ([tail, *trace(nearest_first(edges.backward, tail), head)], 0)
 
 
 @pytest.mark.parametrize("size", [LONGEST_EXACT, LONGEST_EXACT + 1, LONGEST_EXACT + 2, 100])
 def test_a_long_ring_is_shown_from_its_start_with_its_length(size):
     ring = [f"n{number}" for number in range(size)]
-    trips = RoundTrips(Adjacency().updated({tail: (head,) for tail, head in pairwise(ring + ring[:1])}))
+    trips = CycleFinder(Adjacency().updated({tail: (head,) for tail, head in pairwise(ring + ring[:1])}))
     for at in range(size):
         way = ring[at:] + ring[:at]
         shown = way[:LONGEST_EXACT]

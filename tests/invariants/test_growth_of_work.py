@@ -67,7 +67,7 @@ def test_a_hover_after_an_edit_copies_no_table_of_all_files(root, monkeypatch):
     index = indexer.with_buffers(indexer.load(), {file: scan('#include "h1.h"\n')})
     assert not isinstance(index.scans, dict)  # the edit is laid over the old table
     monkeypatch.setattr(type(index.scans), "copy", lambda _: pytest.fail("a table was copied"))
-    index = BatchCosts(indexer, index, Trust()).priced([file])
+    index = BatchCosts(indexer, index, Trust()).with_totals([file])
     assert hover(index, file, 1).title == "h1.h"
 
 

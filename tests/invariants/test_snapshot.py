@@ -32,7 +32,7 @@ from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.changer import Changer
 from support.corpora import EXAMPLE
-from support.projects import database, findings, load, priced, write_files
+from support.projects import database, findings, load, load_with_costs, write_files
 
 _watching = []
 
@@ -106,7 +106,7 @@ def test_checks_and_features_never_touch_the_disk(root, seed, monkeypatch):
     if seed:
         Changer(root, seed).build()
     folder = root if seed else EXAMPLE
-    index = priced(folder, *map(load(folder).relative, load(folder).scans))
+    index = load_with_costs(folder, *map(load(folder).relative, load(folder).scans))
     with disk_accesses(monkeypatch) as accesses:
         answers = every_answer(index)
     assert len(answers) > 8

@@ -9,7 +9,7 @@ from includemap.features.hierarchy import includer_rows
 from includemap.features.hover import hover
 from support.client import Client, uri
 from support.corpora import EXAMPLE
-from support.projects import cli, cli_json, database, load, needs_gxx, priced, write, write_files
+from support.projects import cli, cli_json, database, load, load_with_costs, needs_gxx, write, write_files
 
 PROJECT = """
     -- main.cpp --
@@ -81,7 +81,7 @@ def test_hover_hierarchy_includes_and_top_agree(root, has_database):
 def test_a_line_that_the_build_skips_has_a_cost_in_the_all_view_alone(root):
     write(root, PROJECT)
     database(root, "", *UNITS)
-    assert "lines" not in facts(priced(root, "main.cpp"), "main.cpp", 3)
+    assert "lines" not in facts(load_with_costs(root, "main.cpp"), "main.cpp", 3)
     ranking = cli_json(root, "top", "--view", "all")
     assert (saved(ranking, "main.cpp", 3), ranking["view"], ranking["estimate"]) == (1, "all", True)
     assert "no compilation database" not in cli(root, "top", "--view", "all")[2]
@@ -96,7 +96,7 @@ def test_beside_docs_lines_are_code_lines_or_are_not_given(root):
     shutil.copytree(EXAMPLE / "docs", root / "docs")
     text = '#pragma once\n// a\n// b\n\n#include "own.h"\n#include "sensors/sensor.hpp"\nint a;\n'
     write_files(root, {"new.h": text, "own.h": '// a\n\n#include "sensors/sensor.hpp"\nint own;\n'})
-    index = priced(root, "new.h")
+    index = load_with_costs(root, "new.h")
     assert re.search(r"Pulls in at least \d+ files \(2 lines\)", facts(index, "new.h", 1))
     assert re.search(r"Pulls in at least \d+ files \(1 line\)", facts(index, "new.h", 5))
     assert re.search(r"Pulls in at least \d+ files;", facts(index, "new.h", 6))
@@ -173,7 +173,7 @@ def test_a_count_of_units_says_why_it_differs_from_another(root):
     write(root, PROJECT)
     write_files(root, {"unbuilt.cpp": '#include "hub.h"\n'})
     database(root, "", *UNITS)
-    text = facts(priced(root, "hub.h"), "hub.h", 2)
+    text = facts(load_with_costs(root, "hub.h"), "hub.h", 2)
     assert "6 lines in 2 units; 1 more unit would read the same without this line" in text
     assert "rebuilds 3 of 3 translation units in this build (4 in all configurations)" in text
     assert "rebuilds 4 of 4 translation units, counting all configurations" in facts(load(root), "hub.h", 2)
@@ -184,6 +184,6 @@ def test_a_sample_is_named_with_its_size(root, monkeypatch):
     monkeypatch.setattr("includemap.cost.evaluation._SAMPLE", 15)
     write_files(root, {f"u{number}.cpp": '#include "hub.h"\n' for number in range(30)})
     write_files(root, {"hub.h": '#include "part.h"\n', "part.h": "int a;\n"})
-    index = priced(root, "hub.h", "u0.cpp")
+    index = load_with_costs(root, "hub.h", "u0.cpp")
     assert "30 lines in 30 units, going by a sample of 15" in facts(index, "hub.h", 1)
     assert "a sample of 15 of its 30 units, and too few of those read this file" in facts(index, "u0.cpp", 1)

@@ -16,10 +16,9 @@ import pytest
 from includemap.build.trust import Trust
 from includemap.checks.runner import check_file, check_settings
 from includemap.cli.main import main
-from includemap.index.inputs import Scope
+from includemap.index.inputs import Options, Scope
 from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.options import Options
 
 needs_doxygen = pytest.mark.skipif(
     not (shutil.which("doxygen") and shutil.which("dot")), reason="needs doxygen and dot on PATH"
@@ -63,11 +62,11 @@ def load(root, evidence="all", docs=()):
     return Indexer([str(root)], Options(Scope(evidence), tuple(map(str, docs)))).load()
 
 
-def priced(root, *files, trust=None):
+def load_with_costs(root, *files, trust=None):
     """With the whole build's figures, and those of the files' own includes."""
     indexer = Indexer([str(root)])
     batch_costs = BatchCosts(indexer, indexer.load(), trust or Trust((str(root),)))
-    return batch_costs.priced([f"{root}/{file}" for file in files], times=True)
+    return batch_costs.with_totals([f"{root}/{file}" for file in files], times=True)
 
 
 def save(indexer, index):
@@ -99,7 +98,7 @@ def assert_marked(root, text):
         for marks in MARKER.findall(line)
         for mark in marks.split()
     ]
-    index = priced(root) if "heavy" in text else load(root)
+    index = load_with_costs(root) if "heavy" in text else load(root)
     found = findings(index)
     graded = {(name, number) for name, number, mark in expected if ":" in mark}
     places = [(index.relative(one.place.file), one.place.line) for one in found]

@@ -125,7 +125,7 @@ ON_THE_WAY_FROM_DISK = [
     (Indexer, "_sealed", False),
     (Indexer, "checkpoint", False),
     (Indexer, "with_buffers", False),
-    (Indexer, "with_named", False),
+    (Indexer, "with_computed_targets", False),
 ]
 
 
@@ -150,7 +150,7 @@ def test_a_lasting_fault_blocks_no_request_and_loses_nothing(root, monkeypatch, 
         rewrite_main(root, session)
         session.edited(f"{root}/b.h", '#include "a.h"\n')
         await session.current()
-        await session.priced(f"{root}/main.cpp")
+        await session.with_costs(f"{root}/main.cpp")
         during = edges(await session.with_totals())
         assert during == expected or "injected" in session.failure
         assert fault.times > 980, "it is not tried again and again"
@@ -189,7 +189,7 @@ async def cost_after_growing_a_header(root, session):
     write_files(root, {"a.h": "int a;\nint b;\n"})
     session.disk_changed(Changes({f"{root}/a.h"}))
     await session.with_totals()
-    return " ".join(hover(await session.priced(f"{root}/main.cpp"), f"{root}/main.cpp", 1).facts)
+    return " ".join(hover(await session.with_costs(f"{root}/main.cpp"), f"{root}/main.cpp", 1).facts)
 
 
 @pytest.mark.parametrize(("owner", "name"), IN_COSTS)
@@ -208,7 +208,7 @@ def test_one_exception_in_costs_loses_no_change(root, monkeypatch, owner, name):
 def test_a_lasting_fault_in_costs_gives_no_figure_and_says_why(root, monkeypatch, owner, name):
     async def change():
         session = await started(root)
-        await session.priced(f"{root}/main.cpp")
+        await session.with_costs(f"{root}/main.cpp")
         await session.with_totals()
         fault = Fault(monkeypatch, owner, name, 1000)
         assert "line" not in await cost_after_growing_a_header(root, session)
@@ -217,6 +217,6 @@ def test_a_lasting_fault_in_costs_gives_no_figure_and_says_why(root, monkeypatch
         assert fault.times > 980, "it is not tried again and again"
         fault.times = 0
         session.disk_changed(Changes())
-        assert ((await session.with_totals()).build.build_costs.lines, session.failure) == (2, "")
+        assert ((await session.with_totals()).build.totals.lines, session.failure) == (2, "")
 
     run(change())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from includemap.checks.finding import Finding, Place, Related, hops
-from includemap.index.graph import Meetings, nearest_first, trace
+from includemap.index.graph import HeadersReadTogether, nearest_first, trace
 from includemap.index.snapshot import Index
 
 # Chains that rest on a guess are passed over, and these bound the search for others.
@@ -17,7 +17,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     if not scan or not scan.guard or len(index.derived.guards[scan.guard.macro]) < 2:
         return
     macro = scan.guard.macro
-    for other, units in islice(index.memo(_meetings, macro).of(file, _UNITS_TRIED), _HEADERS_TRIED):
+    for other, units in islice(index.memo(_read_together, macro).of(file, _UNITS_TRIED), _HEADERS_TRIED):
         routes = (
             [trace(index.memo(_ways_from, unit), header)[::-1] for header in (file, other)] for unit in units
         )
@@ -34,10 +34,10 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             return
 
 
-def _meetings(index: Index, macro: str) -> Meetings:
+def _read_together(index: Index, macro: str) -> HeadersReadTogether:
     """By sure edges only: headers behind conditions are often alternatives, and share a guard on purpose."""
     graph = index.graph
-    return Meetings(graph.sure, graph.units, index.derived.guards[macro])
+    return HeadersReadTogether(graph.sure, graph.units, index.derived.guards[macro])
 
 
 def _ways_from(index: Index, unit: str) -> dict[str, str]:

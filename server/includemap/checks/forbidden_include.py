@@ -9,7 +9,7 @@ from includemap.checks.finding import Finding, Place, Related, arrows, finding_o
 from includemap.config.globs import Globs, PathIndex
 from includemap.config.rules import Rule, RuleException
 from includemap.config.settings import Root
-from includemap.index.components import Layout, crossings, of_folders
+from includemap.index.components import FolderLayout, crossings, of_folders
 from includemap.index.cycles import Edge, cycles_through, to_blame
 from includemap.index.graph import nearest_first, reach, trace
 from includemap.index.inclusion import Inclusion, documented_file
@@ -237,7 +237,7 @@ class RuleChecker:
             return {file: names[at] for file, at in groups.items()}
         folders = {file: folder_of(self._name(file)) for file in groups}
         tops = {file: entries[at].outermost(folders[file]) for file, at in groups.items()}
-        components = of_folders(Layout(set(folders.values())), Counter(tops.values()))
+        components = of_folders(FolderLayout(set(folders.values())), Counter(tops.values()))
         return {file: f"{components[top].path}/" for file, top in tops.items()}
 
     @cached_property

@@ -22,7 +22,7 @@ def is_wanted(index: Index) -> bool:
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    build_costs = index.build.build_costs
+    build_costs = index.build.totals
     for inclusion, share in index.memo(_heavy_lines).get(file, ()):
         settings = index.settings_for(file)
         is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
@@ -32,12 +32,12 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         )
         # With no database the ranking rests on a guess at the build.
         yield finding_on(
-            inclusion, message, mild=bool(build_costs and build_costs.is_rough and not is_asked_for)
+            inclusion, message, mild=bool(build_costs and build_costs.is_all_view and not is_asked_for)
         )
 
 
 def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
-    build_costs = index.build.build_costs
+    build_costs = index.build.totals
     if not build_costs:
         return {}
     usual = max(_LEAST.lines, _LEAST.fraction * build_costs.lines)
@@ -51,7 +51,7 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
         if is_unit(inclusion.includer) or _is_meant_to_be_heavy(index, inclusion.includer, target):
             continue
         # With no database, nothing says how many units take a line that has a condition.
-        if build_costs.is_rough and (inclusion.condition or inclusion.is_guess):
+        if build_costs.is_all_view and (inclusion.condition or inclusion.is_guess):
             continue
         if threshold := index.settings_for(inclusion.includer).heavy_include_threshold:
             is_heavy = share.lines >= threshold

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from includemap.checks.finding import Finding, arrows, finding_on, hops
-from includemap.index.cycles import Cycle, RoundTrips
+from includemap.index.cycles import Cycle, CycleFinder
 from includemap.index.graph import Adjacency
 from includemap.index.inclusion import Inclusion
 from includemap.index.roles import is_precompiled, is_umbrella
@@ -48,7 +48,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
 def _cycle_through(index: Index, graph: Adjacency, inclusion: Inclusion) -> Cycle | None:
     component = graph.component(inclusion.includer)
     target = next(filter(component.__contains__, inclusion.targets), None)
-    return index.memo(_round_trips, graph, component).through(inclusion.includer, target) if target else None
+    return index.memo(_cycle_finder, graph, component).through(inclusion.includer, target) if target else None
 
 
 def _step(index: Index, inclusion: Inclusion) -> _Step:
@@ -113,8 +113,8 @@ def _edges(index: Index, files: frozenset[str], steps: tuple[_Step, ...]) -> Adj
     return Adjacency().updated({file: targets(file) for file in sorted(files)})
 
 
-def _round_trips(index: Index, graph: Adjacency, component: frozenset[str]) -> RoundTrips:
-    return RoundTrips(graph.among(component))
+def _cycle_finder(index: Index, graph: Adjacency, component: frozenset[str]) -> CycleFinder:
+    return CycleFinder(graph.among(component))
 
 
 def _self_inclusion(index: Index, inclusion: Inclusion) -> Finding:

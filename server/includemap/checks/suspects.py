@@ -65,7 +65,7 @@ def _causes(pair: IndexPair) -> Iterator[tuple[Iterable[str], frozenset[str]]]:
         yield from ((files, _LOOKING_DOWN) for files in on_cycles)
         yield _meeting_anew(index, rerouted, starts | recast), _GUARDS
         rules = (rule for root in index.roots for rule in root.settings.rules)
-        if index.build.build_costs or (rerouted and any(rule.acyclic or rule.transitive for rule in rules)):
+        if index.build.totals or (rerouted and any(rule.acyclic or rule.transitive for rule in rules)):
             yield index.graph.includes, _FAR_SIGHTED
     # What is said of a lost header rests on its namesakes, and on whether anything includes those.
     is_orphan = (file not in index.graph.edges.backward for index in both for file in starts)

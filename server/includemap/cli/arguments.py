@@ -9,7 +9,7 @@ from includemap.build.trust import Trust
 from includemap.cli.terminal import UsageError, note, progress_bar
 from includemap.cost.evaluation import with_computed_includes
 from includemap.features.why import documented_at, ending_in
-from includemap.index.inputs import Scope
+from includemap.index.inputs import Options, Scope
 from includemap.index.snapshot import Index
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_source import FileSource
@@ -17,7 +17,6 @@ from includemap.vfs.messages import printable, some
 from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.input_reader import enclosing_project
-from includemap.workspace.options import Options
 
 
 def path_argument(arguments: Namespace, name: str) -> str:

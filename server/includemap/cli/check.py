@@ -98,7 +98,7 @@ def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:
     working = load_with(indexer)
     with costs_for(arguments, indexer, working) as batch_costs:
         index = batch_costs.index()
-        index = batch_costs.priced() if heavy_include.is_wanted(index) else index
+        index = batch_costs.with_totals() if heavy_include.is_wanted(index) else index
     try:
         return index, caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
     except GitError as error:

@@ -27,7 +27,7 @@ from includemap.workspace.batch_costs import UnitFiles
 def includes(arguments: Namespace) -> int:
     with open_costs(arguments) as batch_costs:
         file = required_file(batch_costs.index(), arguments, arguments.file)
-        index = batch_costs.priced([file])
+        index = batch_costs.with_totals([file])
     rows = index.inclusions(file) if file in index.graph.includes else []
     if arguments.format == "json":
         print_json({"includes": [_row_as_json(index, row) for row in rows]})
@@ -52,7 +52,7 @@ def _row_as_json(index: Index, inclusion: Inclusion) -> dict[str, object]:
 
 
 def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | None:
-    cost, share, totals = line_cost(index, inclusion), share_of(index, inclusion), index.build.build_costs
+    cost, share, totals = line_cost(index, inclusion), share_of(index, inclusion), index.build.totals
     if not cost:
         return None
     return {
@@ -137,7 +137,7 @@ def units(arguments: Namespace) -> int:
     with costs_for(arguments, indexer, index) as batch_costs:
         files = [required_file(batch_costs.index(), arguments, name) for name in arguments.files]
         found = sorted(batch_costs.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
-        index = batch_costs.with_files()
+        index = batch_costs.with_costs()
     _print_units(index, found, arguments.format)
     if not found:
         note("no unit reads that" if files else "there is no translation unit")

@@ -54,7 +54,7 @@ def why(arguments: Namespace) -> int:
         answer = None if arguments.view == "build" else _why_in_all(index, file, header, arguments.header)
         # Only the build view reaches into system headers.
         if not answer and (arguments.view == "build" or header not in index.graph.includes):
-            index = batch_costs.with_files([file])
+            index = batch_costs.with_costs([file])
             header = header or named_among(dict(chains.reached_headers(index, file, True)), arguments.header)
             answer = chains.why_in_build(index, file, header) if header else None
     if not (answer or header or who.external_includers(index, arguments.header, False)):

@@ -47,7 +47,7 @@ def diff(arguments: Namespace) -> int:
 
 def doctor(arguments: Namespace) -> int:
     with open_costs(arguments, quiet=True) as batch_costs:
-        report = examine(batch_costs.priced(times=True))
+        report = examine(batch_costs.with_totals(times=True))
     if arguments.format == "json":
         print_json(report)
     else:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
 from includemap.cost.evaluation import (
+    AllViewEvaluation,
     BuildEvaluation,
     Evaluation,
-    RoughEvaluation,
     Steps,
     TimeStore,
     commands_of,
@@ -41,7 +41,7 @@ class CostEngine:
         self.trust = trust
         self.index = index
         self.store = UnitStore(disk, trust, repr(("units", trust.roots, index.workspace.scope)))
-        self.rough = RoughEvaluation(self.store)
+        self.all_view = AllViewEvaluation(self.store)
         self._is_live = is_live
         self._times = TimeStore(disk)
         self._files: dict[str, FileView] = {}
@@ -68,7 +68,7 @@ class CostEngine:
             self._outdated, self.needs_summing = set(self._files), True
         return changed
 
-    def price(self, files: Iterable[str]) -> None:
+    def compute_files(self, files: Iterable[str]) -> None:
         for file in filter(self.index.scans.__contains__, files):
             known = self._files.pop(file, None)
             if not known or file in self._outdated:
@@ -83,11 +83,11 @@ class CostEngine:
         root = self.index.root_of(file)
         if self.build and (not root or any(is_under(one.unit, root.path) for one in self.build.commands)):
             return self.build
-        return self.rough
+        return self.all_view
 
-    def weigh(self) -> Steps:
+    def sum_totals(self) -> Steps:
         """Works out the whole build's figures. Abandon it once `follow` has found a change."""
-        index, evaluation = self.index, self.build or self.rough
+        index, evaluation = self.index, self.build or self.all_view
         build_costs = evaluation.new_totals(index)
         if index.scans:
             yield from evaluation.weigh(index, build_costs)
@@ -97,12 +97,15 @@ class CostEngine:
 
     def with_all_view_totals(self, progress: Progress) -> Index:
         """The index with totals of every source and every branch, whether or not there is a database."""
-        index, evaluation = self.index, RoughEvaluation(self.store, self.build.commands if self.build else ())
+        index, evaluation = (
+            self.index,
+            AllViewEvaluation(self.store, self.build.commands if self.build else ()),
+        )
         totals = BuildCosts(len(index.graph.units), True, index.scans, not index.workspace.sources())
         for done, total in evaluation.weigh(index, totals):
             progress("Computing costs", done, total)
         return index.with_build(
-            replace(self.view(), build_costs=totals if totals.lines else None, is_summing=False)
+            replace(self.view(), totals=totals if totals.lines else None, is_summing=False)
         )
 
     def read_times(self) -> Steps:
@@ -115,13 +118,13 @@ class CostEngine:
     def whole_build(self) -> Steps:
         """All that is not about one file."""
         if was_needed := self.needs_summing:
-            yield from self.weigh()
+            yield from self.sum_totals()
         yield from self.read_times()
         if was_needed and time.monotonic() >= self._next_save:
             self.store.save()
             self._next_save = time.monotonic() + _SAVE_SECONDS
 
-    def named(self, progress: Progress = no_progress) -> Named:
+    def computed_targets(self, progress: Progress = no_progress) -> Named:
         return self.build.named(self.index, progress) if self.build else {}
 
     def view(self) -> BuildView:
@@ -129,7 +132,7 @@ class CostEngine:
         refusals = {*self.store.toolchains.refusals(), *filter(None, (one.refusal for one in toolchains))}
         return BuildView(
             files=dict(self._files),
-            build_costs=self._build_costs,
+            totals=self._build_costs,
             times=self._times.times,
             compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
             refusals=tuple(sorted(refusals)),

@@ -151,9 +151,9 @@ class BuildEvaluation(Evaluation):
         yield from self._ahead(commands, weigh=True)
         for command in commands:
             build_costs.add(self._store.savings(command), self._store.reading(command).estimate_reasons)
-            yield build_costs.weighed, len(commands)
+            yield build_costs.summed, len(commands)
 
-    def readings(self, commands: Sequence[CompileCommand], progress: Progress) -> list[PreprocessedUnit]:
+    def preprocess(self, commands: Sequence[CompileCommand], progress: Progress) -> list[PreprocessedUnit]:
         for done, total in self._ahead(commands, weigh=False):
             progress("Reading units", done, total)
         return list(map(self._store.reading, commands))
@@ -167,7 +167,7 @@ class BuildEvaluation(Evaluation):
         reaching = index.graph.dependents(computing)
         commands = [command for command in self._weighed(index) if command.unit in reaching]
         seen: dict[str, set[tuple[int, str | None]]] = {}
-        for reading in self.readings(commands, progress):
+        for reading in self.preprocess(commands, progress):
             for file in computing.intersection(reading.files):
                 seen.setdefault(file, set()).update(reading.includes_in(file))
         named = {file: _by_operand(index, file, includes) for file, includes in seen.items()}
@@ -211,7 +211,7 @@ class _Includes(NamedTuple):
     unresolved: Mapping[int, Request] = {}
 
 
-class RoughEvaluation(Evaluation):
+class AllViewEvaluation(Evaluation):
     def __init__(self, store: UnitStore, commands: Sequence[CompileCommand] = ()) -> None:
         """With commands, system headers are read under their flags, and not under the default compiler's."""
         self._commands = commands
@@ -256,7 +256,7 @@ class RoughEvaluation(Evaluation):
                 build_costs.add(
                     savings[unit], tuple(reason for file in doubtful for reason in estimate_reasons[file])
                 )
-                yield build_costs.weighed, len(units)
+                yield build_costs.summed, len(units)
 
     def by_language(self, index: Index, units: Sequence[str]) -> Iterator[tuple[UnitGraph, list[str]]]:
         """The units of each language, with one graph that holds all that they read."""

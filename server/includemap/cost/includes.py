@@ -134,7 +134,7 @@ def _lines_in_totals(index: Index, totals: BuildCosts, file: str) -> dict[int, i
 
 def share_of(index: Index, inclusion: Inclusion) -> Share | None:
     """What this line alone causes. None if it is newer than the build's totals, or a sample missed it."""
-    totals, file = index.build.build_costs, inclusion.includer
+    totals, file = index.build.totals, inclusion.includer
     if not totals or file not in totals.scans or file not in index.scans:
         return None
     line = index.memo(_lines_in_totals, totals, file).get(inclusion.line) if inclusion.line else FORCED_LINE
@@ -148,7 +148,7 @@ def share_of(index: Index, inclusion: Inclusion) -> Share | None:
 
 def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
     """The includes that save anything, with their targets, costliest first. Only those that the project could do without."""
-    totals = index.build.build_costs
+    totals = index.build.totals
     if not totals:
         return
     for edge, saving in totals.ranked:
@@ -184,15 +184,15 @@ class Rebuild(NamedTuple):
 
 def rebuild(index: Index, file: str) -> Rebuild:
     """By what the database's units read if all have been preprocessed, and otherwise by the `all` view."""
-    totals = index.build.build_costs
+    totals = index.build.totals
     if totals and (totals.knows_readers or file not in index.graph.includes):
-        return Rebuild(totals.readers(file), totals.units, not totals.is_rough)
+        return Rebuild(totals.readers(file), totals.units, not totals.is_all_view)
     return Rebuild(index.graph.counts.rebuilds(file), len(index.graph.units), False)
 
 
 def rebuild_time(index: Index, file: str) -> Measured | None:
     """Of those of the units that have a measured time."""
-    totals, times = index.build.build_costs, index.build.times.units
+    totals, times = index.build.totals, index.build.times.units
     if not totals or not times:
         return None
     units = set(totals.units_reading(file)) if totals.knows_readers else index.graph.dependents([file])

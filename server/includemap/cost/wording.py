@@ -46,7 +46,7 @@ def size_sentence(size: IncludeSize) -> str:
 
 def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
     """Empty if there is nothing to say."""
-    totals, share = index.build.build_costs, share_of(index, inclusion)
+    totals, share = index.build.totals, share_of(index, inclusion)
     if cost.view.basis is Basis.BORROWED or not index.graph.units:
         return ""
     if not share and index.build.is_summing:
@@ -56,7 +56,7 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
     readers = totals.sampled_readers(inclusion.includer)
     if totals.is_sample and readers < FEWEST_SAMPLED:
         return (
-            f"Share of the build unknown: shares come from a sample of {totals.weighed:,} of its "
+            f"Share of the build unknown: shares come from a sample of {totals.summed:,} of its "
             f"{totals.units:,} units, and too few of those read this file"
         )
     if not share or not readers:
@@ -67,7 +67,7 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
     else:
         text = f"Costs the build {share.worded(totals.is_estimate)}"
         if totals.is_sample:
-            text += f", going by a sample of {totals.weighed:,}"
+            text += f", going by a sample of {totals.summed:,}"
         elif others := readers - share.units:
             text += f"; {count(others, 'more unit')} would read the same without this line"
     return f"{text} (being updated)" if index.build.is_summing else text
@@ -128,7 +128,7 @@ def where_and_what(index: Index, reason: EstimateReason) -> str:
 def headers_not_found(index: Index) -> list[str]:
     """As they are written. Those that units ask for most often come first."""
     times: Counter[str] = Counter()
-    for reason, units in index.build.build_costs.estimate_reasons.items() if index.build.build_costs else ():
+    for reason, units in index.build.totals.estimate_reasons.items() if index.build.totals else ():
         if reason.kind is ReasonKind.MISSING_HEADER:
             times[printable(reason.text)] += units
     return sorted(times, key=lambda header: (-times[header], header))
@@ -144,7 +144,7 @@ def not_found_caveat(index: Index) -> str:
 
 def build_caveats(index: Index) -> list[str]:
     """All that keeps the whole build's figures from being exact."""
-    totals, caveats = index.build.build_costs, refusals(index)
+    totals, caveats = index.build.totals, refusals(index)
     if not totals:
         return caveats
     if not_found := not_found_caveat(index):
@@ -152,19 +152,19 @@ def build_caveats(index: Index) -> list[str]:
     if totals.counts_files:
         caveats.append("The docs give no line counts, so these figures count files")
     else:
-        if totals.is_rough:
+        if totals.is_all_view:
             caveats.append(_ALL_VIEW if index.workspace.databases else NO_DATABASE)
         if absent := absent_headers(index):
             files = count(absent, "file")
             caveats.append(f"The units read {files} that only the docs know, so shares may be far too high")
     if totals.is_sample:
-        caveats.append(f"The figures come from a sample of {totals.weighed:,} of {totals.units:,} units")
+        caveats.append(f"The figures come from a sample of {totals.summed:,} of {totals.units:,} units")
     return caveats + reasons_by_kind(index, totals.estimate_reasons)
 
 
 def absent_headers(index: Index) -> int:
     """How many files the units read and the checkout lacks. Those may bring what a line seems to bring alone."""
-    totals = index.build.build_costs
+    totals = index.build.totals
     return sum(totals.sampled_readers(file) > 0 for file in index.memo(sourceless)) if totals else 0
 
 

@@ -39,7 +39,7 @@ class Costliest(NamedTuple):
 
 def costliest(index: Index, view: str, limit: int) -> Costliest:
     """The index must hold the totals of that view."""
-    totals = index.build.build_costs
+    totals = index.build.totals
     if not totals:
         return Costliest("all", "line" if index.scans else "file", len(index.graph.units), [], [])
     headers = list(islice(_headers(index, totals), limit))
@@ -61,7 +61,7 @@ def as_json(
     of_line: Callable[[Inclusion], Json] = lambda inclusion: {},
 ) -> Json:
     """For the command line and the protocol alike. The two functions add what an editor needs to open a row."""
-    totals, times = index.build.build_costs, index.build.times.headers
+    totals, times = index.build.totals, index.build.times.headers
 
     def figures(saved: int, units: int) -> Json:
         return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}

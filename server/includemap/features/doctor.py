@@ -22,7 +22,7 @@ _REMEDIES = {
 
 
 def build_report(index: Index) -> dict[str, Any]:
-    view, build_costs = index.build, index.build.build_costs
+    view, build_costs = index.build, index.build.totals
     reasons: Counter[tuple[ReasonKind, str]] = Counter()
     for reason, units in build_costs.estimate_reasons.items() if build_costs else ():
         if reason.kind is ReasonKind.UNKNOWN_FLAG:  # one line for all the units that have the flag
@@ -30,15 +30,15 @@ def build_report(index: Index) -> dict[str, Any]:
         elif reason.kind is not ReasonKind.COMPILER:
             reasons[reason.kind, where_and_what(index, reason)] += units
     commonest = reasons.most_common(_MOST_UNKNOWN)
-    remedies = [_GET_A_DATABASE] if build_costs and build_costs.is_rough else []
+    remedies = [_GET_A_DATABASE] if build_costs and build_costs.is_all_view else []
     remedies += (_REMEDIES[kind] for (kind, _), _ in commonest if kind in _REMEDIES)
     return {
         "compilers": list(map(printable, view.compilers)),
         "not_asked": [{"reason": printable(one.reason), "remedy": one.remedy} for one in view.refusals],
         "alternatives": list(map(index.label, index.workspace.other_databases)),
         "units": build_costs.units if build_costs else 0,
-        "weighed": build_costs.weighed if build_costs else 0,
-        "estimates": (build_costs.weighed if build_costs.is_rough else build_costs.estimates)
+        "weighed": build_costs.summed if build_costs else 0,
+        "estimates": (build_costs.summed if build_costs.is_all_view else build_costs.estimates)
         if build_costs
         else 0,
         "unknown": [{"what": what, "units": units} for (_, what), units in commonest],

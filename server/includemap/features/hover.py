@@ -117,7 +117,7 @@ def _depended_on(index: Index, file: str) -> str:
     if not index.whole:
         return _PARTIAL
     if not index.root_of(file) and file not in index.graph.edges.backward:
-        totals, (units, all_units, _) = index.build.build_costs, rebuild(index, file)
+        totals, (units, all_units, _) = index.build.totals, rebuild(index, file)
         about = "" if totals and totals.knows_readers else "about "
         return (
             f"Read by {about}{units:,} of {count(all_units, 'translation unit')}" if totals and units else ""

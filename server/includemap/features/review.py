@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from includemap.index.build_costs import FORCED_LINE, UnitGraph
-from includemap.index.components import Architecture, Layout, folder_in, own_folders, owners_of
+from includemap.index.components import Architecture, FolderLayout, folder_in, own_folders, owners_of
 from includemap.index.cycles import cycles_through
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
@@ -101,7 +101,7 @@ def _owners(pair: IndexPair) -> tuple[Architecture, dict[str, str]]:
     """Today's components, and which of them each file was in. A renamed folder is the component that it became."""
     before, after = pair.before, pair.after
     folders = after.memo(own_folders)
-    now = Architecture(after, owners_of(Layout(set(folders.values())), folders))
+    now = Architecture(after, owners_of(FolderLayout(set(folders.values())), folders))
     was = {file: one.path for file, one in now.owners.items()}
     by_folder = {folders[file]: component for file, component in was.items()}
     for file in before.graph.includes.keys() - after.graph.includes.keys():
@@ -151,7 +151,7 @@ class Growth:
     after: int = 0
     units: int = 0  # those that read more or less
     is_estimate: bool = False
-    is_rough: bool = False  # there is no database
+    is_all_view: bool = False  # there is no database
     # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
     added: dict[IncludeEdge, Cost] = field(default_factory=dict)
     removed: dict[IncludeEdge, Cost] = field(default_factory=dict)
@@ -224,7 +224,7 @@ def _charge(
 
 def summary_of(growth: Growth) -> str:
     change, about = growth.after - growth.before, "about " if growth.is_estimate else ""
-    caveat = " With no compilation database, every configuration counts." if growth.is_rough else ""
+    caveat = " With no compilation database, every configuration counts." if growth.is_all_view else ""
     if growth.unread:
         caveat = (
             f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."

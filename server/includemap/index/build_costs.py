@@ -162,13 +162,13 @@ class BuildCosts:
     """It is filled with `add`, and never changes once it is in a view. Figures from a sample are scaled up."""
 
     def __init__(
-        self, units: int, is_rough: bool, scans: Mapping[str, Scan], counts_files: bool = False
+        self, units: int, is_all_view: bool, scans: Mapping[str, Scan], counts_files: bool = False
     ) -> None:
         self.units = units
-        self.is_rough = is_rough  # no unit was evaluated: every configuration counts
+        self.is_all_view = is_all_view  # no unit was evaluated: every configuration counts
         self.counts_files = counts_files  # there are only docs, so each file counts as one line
         self.scans = scans  # the texts that its line numbers belong to
-        self.weighed = 0
+        self.summed = 0
         self.estimates = 0  # how many of those weighed had a doubt
         self.estimate_reasons: Counter[EstimateReason] = Counter()  # in how many units each arose
         self._lines = 0
@@ -178,7 +178,7 @@ class BuildCosts:
         self._by_edge: dict[tuple[str, int, str], list[int]] = {}  # the lines saved, and in how many units
 
     def add(self, savings: UnitSavings, estimate_reasons: tuple[EstimateReason, ...] = ()) -> None:
-        self.weighed += 1
+        self.summed += 1
         self.estimates += bool(estimate_reasons)
         self.estimate_reasons.update(estimate_reasons)
         self._lines += savings.freed[-1]
@@ -194,11 +194,11 @@ class BuildCosts:
 
     @property
     def is_sample(self) -> bool:
-        return self.weighed < self.units
+        return self.summed < self.units
 
     @property
     def is_estimate(self) -> bool:
-        return self.is_rough or self.is_sample or self.estimates > 0
+        return self.is_all_view or self.is_sample or self.estimates > 0
 
     @property
     def lines(self) -> int:
@@ -207,7 +207,7 @@ class BuildCosts:
 
     @property
     def knows_readers(self) -> bool:
-        return not self.is_rough and not self.is_sample
+        return not self.is_all_view and not self.is_sample
 
     def sampled_readers(self, file: str) -> int:
         """How many of the units that were weighed are the file, or read it."""
@@ -246,4 +246,4 @@ class BuildCosts:
         return Saving(self._scaled(lines), self._scaled(units))
 
     def _scaled(self, number: int) -> int:
-        return number * self.units // max(1, self.weighed)
+        return number * self.units // max(1, self.summed)

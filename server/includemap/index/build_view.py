@@ -111,7 +111,7 @@ class Times(NamedTuple):
 @dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
-    build_costs: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
+    totals: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()
@@ -122,7 +122,7 @@ class BuildView:
     def replaces(self, other: "BuildView") -> bool:
         """Whether any figure that the other had is now different."""
         files = other.files.keys() & self.files.keys()
-        is_same = self.build_costs is other.build_costs and self.times == other.times
+        is_same = self.totals is other.totals and self.times == other.times
         return not is_same or any(self.files[file] is not other.files[file] for file in files)
 
 

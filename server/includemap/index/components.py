@@ -47,7 +47,7 @@ def is_header_folder(name: str) -> bool:
 is_of_tests = is_test_folder
 
 
-class Layout:
+class FolderLayout:
     """Tells which folders are halves of one thing, such as `include/x` and `src/x`. Those have one key."""
 
     def __init__(self, folders: Iterable[str]) -> None:
@@ -92,21 +92,21 @@ def _below(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
-def at_depth(layout: Layout, sizes: Mapping[str, int], depth: int) -> dict[str, Component]:
+def at_depth(layout: FolderLayout, sizes: Mapping[str, int], depth: int) -> dict[str, Component]:
     """The component of each folder, where those are the folders `depth` deep. `sizes` count their files."""
     tops = {folder: cut_to(folder, depth) for folder in sizes}
     keys = {folder: layout.key(top) for folder, top in tops.items()}
     return _components(sizes, keys, tops, flat={top for top in tops.values() if _depth(top) < depth})
 
 
-def of_folders(layout: Layout, sizes: Mapping[str, int]) -> dict[str, Component]:
+def of_folders(layout: FolderLayout, sizes: Mapping[str, int]) -> dict[str, Component]:
     """The same where each of these folders is a component, or half of one."""
     return _components(
         sizes, {one: layout.key(one) for one in sizes}, {one: one for one in sizes}, flat=set()
     )
 
 
-def by_size(layout: Layout, sizes: Mapping[str, int]) -> dict[str, Component]:
+def by_size(layout: FolderLayout, sizes: Mapping[str, int]) -> dict[str, Component]:
     """The same where the depth is chosen: a folder that holds much of the code gives way to those in it."""
     keys = {folder: layout.key(folder) for folder in sizes}
     product = {folder: size for folder, size in sizes.items() if not is_test_folder(folder)}
@@ -123,7 +123,7 @@ def _depth(folder: str) -> int:
     return folder.count("/") + 1 if folder else 0
 
 
-def _shortest_with(layout: Layout, folder: str, key: Key) -> str:
+def _shortest_with(layout: FolderLayout, folder: str, key: Key) -> str:
     return min((one for one in (folder, *ancestors(folder)) if layout.key(one) == key), key=len)
 
 
@@ -265,7 +265,9 @@ def descend(architecture: Architecture, trail: Sequence[str]) -> tuple[Architect
     return architecture, list(trail)
 
 
-def owners_of(layout: Layout, folders: Mapping[str, str], depth: int | None = None) -> dict[str, Component]:
+def owners_of(
+    layout: FolderLayout, folders: Mapping[str, str], depth: int | None = None
+) -> dict[str, Component]:
     """The component of each file, given its folder."""
     sizes = Counter(folders.values())
     components = at_depth(layout, sizes, depth) if depth else by_size(layout, sizes)
@@ -291,8 +293,8 @@ def folder_in(index: Index, file: str) -> str:
     return folder_of(index.label(file) if len(index.roots) > 1 else index.relative(file))
 
 
-def layout_of(index: Index) -> Layout:
-    return Layout(set(index.memo(own_folders).values()))
+def layout_of(index: Index) -> FolderLayout:
+    return FolderLayout(set(index.memo(own_folders).values()))
 
 
 def crossings(

@@ -40,7 +40,7 @@ class Cycle(NamedTuple):
     omitted: int = 0  # how many of a long cycle's nodes are left out, just before the last
 
 
-class RoundTrips:
+class CycleFinder:
     def __init__(self, component: Adjacency) -> None:
         """Each node of `component` leads to each other."""
         self._graph = component

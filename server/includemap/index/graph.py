@@ -413,7 +413,7 @@ class GraphEdit:
 
 
 # JOINED: Which of some headers are read together by a unit, in time that follows the graph and not the pairs.
-class Meetings:
+class HeadersReadTogether:
     def __init__(self, graph: Adjacency, units: Set[str], headers: Sequence[str]) -> None:
         self._headers = headers
         self._units = sorted(_reading_several(graph, units, headers))

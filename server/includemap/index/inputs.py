@@ -58,6 +58,18 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True)
+class Options:
+    """From the command line or the editor. They override the settings file."""
+
+    scope: Scope = Scope.ALL
+    docs: tuple[str, ...] = ()  # absolute paths; replaces discovery
+    doc_sets: tuple[str, ...] = ()  # the releases that the user chose
+    databases: tuple[str, ...] = ()  # absolute paths; replaces discovery
+    chosen_database: str = ""  # or its folder; comes before those that are found
+    viewpoint: str = ""  # a folder below the root, from which paths are shown
+
+
+@dataclass(frozen=True)
 class WorkspaceInputs:
     """What is known of a workspace before any directive is resolved."""
 
@@ -91,7 +103,7 @@ class Inputs:
     buffers: Mapping[str, Scan] = field(default_factory=dict)  # the open files
     scans: Mapping[str, Scan] = field(default_factory=dict)  # of every indexed source, open or not
     answers: Record = field(default_factory=lambda: Record(None))  # what the disk said of names
-    named: Named = field(default_factory=dict)  # as the build's units have shown
+    computed_targets: Named = field(default_factory=dict)  # as the build's units have shown
     build: BuildView = field(default_factory=BuildView)
 
     def keeps(self, file: str) -> bool:

@@ -34,7 +34,7 @@ def spread_builds(
         queued.remove(file)
         if (scan := scan_of(file)) is None:
             continue
-        named = resolver.named(chain(*inputs.named.get(file, {}).values())).targets
+        named = resolver.named(chain(*inputs.computed_targets.get(file, {}).values())).targets
         flows[file] = _flow(resolver, file, scan, builds[file]) | dict.fromkeys(named, builds[file])
         for target, reaching in flows[file].items():
             had = builds[target] if target in builds else old.builds.get(target, 0)
@@ -171,7 +171,7 @@ class Linker:
     def _resolved_includes(self, file: str, scan: Scan) -> Includes:
         requests = scan.requests()
         resolutions = self._resolver.resolve_all(file, requests, self._old.builds.get(file, 0))
-        if named := self._index.inputs.named.get(file):
+        if named := self._index.inputs.computed_targets.get(file):
             computed = (request for request in requests if request.form is Form.COMPUTED)
             resolutions |= {one: self._resolver.named(named.get(one.spelling, ())) for one in computed}
         if self._workspace.rules.builds:
@@ -317,7 +317,7 @@ def next_index(
 ) -> Index:
     before = old.inputs
     if workspace is not before.workspace and not can_follow(before.workspace, workspace):
-        linker = Linker(Index(Inputs(workspace, buffers, named=named)), resolver, on_disk)
+        linker = Linker(Index(Inputs(workspace, buffers, computed_targets=named)), resolver, on_disk)
         return linker.link(changed=workspace.kept | buffers.keys(), reresolved=set())
     changed = {
         file
@@ -330,14 +330,15 @@ def next_index(
         changed |= workspace.kept ^ before.workspace.kept
         paths |= workspace.table.differences(before.workspace.table)
     linker = Linker(
-        Index(replace(before, workspace=workspace, buffers=buffers, named=named), old.derived),
+        Index(replace(before, workspace=workspace, buffers=buffers, computed_targets=named), old.derived),
         resolver,
         on_disk,
     )
     renamed = {
         file
-        for file in before.named.keys() | named.keys()
-        if before.named.get(file) != named.get(file) or not paths.isdisjoint(chain(*named[file].values()))
+        for file in before.computed_targets.keys() | named.keys()
+        if before.computed_targets.get(file) != named.get(file)
+        or not paths.isdisjoint(chain(*named[file].values()))
     }
     return linker.link(changed | paths, _spelling_one_of(old, paths) | renamed)
 

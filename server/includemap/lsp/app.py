@@ -19,6 +19,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
 from includemap import __version__
+from includemap.index.inputs import Options
 from includemap.index.snapshot import Index
 from includemap.lsp.diagnostics import Publisher
 from includemap.lsp.status import Status
@@ -26,7 +27,6 @@ from includemap.lsp.uris import Uris
 from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
 from includemap.workspace.indexer import HeadStart, Indexer
-from includemap.workspace.options import Options
 from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
 
@@ -219,7 +219,7 @@ class App(LanguageServer):
         if not index.whole or not shown:
             return
         self.status.update_build(self.session)
-        if index.build.build_costs is not shown.build.build_costs:
+        if index.build.totals is not shown.build.totals:
             self.publisher.refresh()
         # A file that was priced because it was asked about needs no telling, and would be asked about again.
         if index.build.replaces(shown.build):

@@ -35,7 +35,7 @@ async def _prepare(
     app: App, params: types.CallHierarchyPrepareParams
 ) -> list[types.CallHierarchyItem] | None:
     file, line = app.uris.file(params.text_document.uri) or "", params.position.line + 1
-    index = await app.session.knowing(file)
+    index = await app.session.containing(file)
     found = inclusion_at(index, file, line)
     # The first line stands for a file that has no guard. Other lines are clangd's.
     ours = found.targets if found else is_guard_line(index, file, line) or (line == 1 and file in index.scans)
@@ -55,7 +55,7 @@ async def _outgoing(
 ) -> list[types.CallHierarchyOutgoingCall]:
     file = referenced(app.uris, params.item.data or params.item.uri)
     await app.session.whole()
-    index = await app.session.priced(file)
+    index = await app.session.with_costs(file)
     calls = await app.session.compute(lambda: _calls(app, index, included_rows(index, file)))
     return [types.CallHierarchyOutgoingCall(*call) for call in calls]
 

@@ -24,10 +24,10 @@ def _file(app: App, document: types.TextDocumentIdentifier) -> str:
 
 async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     file = _file(app, params.text_document)
-    index = await app.session.knowing(file)
+    index = await app.session.containing(file)
     line = params.position.line + 1
     if inclusion_at(index, file, line) or is_guard_line(index, file, line):
-        index = await app.session.priced(file, is_urgent=True)
+        index = await app.session.with_costs(file, is_urgent=True)
     found = hover(index, file, line)
     if found is None:
         return None
@@ -54,7 +54,7 @@ def _links(app: App, index: Index, file: str) -> list[tuple[str, str]]:
 
 async def _references(app: App, params: types.ReferenceParams) -> list[types.Location] | None:
     file, line = _file(app, params.text_document), params.position.line + 1
-    index = await app.session.knowing(file)
+    index = await app.session.containing(file)
     # Anywhere else the question is clangd's, and must not wait for our index.
     if not inclusion_at(index, file, line) and not is_guard_line(index, file, line):
         return None
@@ -71,7 +71,7 @@ async def _references(app: App, params: types.ReferenceParams) -> list[types.Loc
 async def _document_link(app: App, params: types.DocumentLinkParams) -> list[types.DocumentLink]:
     file = _file(app, params.text_document)
     await app.session.whole()
-    index, links = await app.session.priced(file), []
+    index, links = await app.session.with_costs(file), []
     for inclusion in index.inclusions(file):
         resolution = inclusion.resolution
         files = taken_targets(index, inclusion) or resolution.targets or resolution.outside
@@ -137,7 +137,7 @@ async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.Inl
         return []
     file = _file(app, params.text_document)
     await app.session.whole()
-    index = await app.session.priced(file)
+    index = await app.session.with_costs(file)
     hints = await app.session.compute(
         lambda: lenses.cost_hints(index, file, app.preferences.inlay_hint_lines)
     )

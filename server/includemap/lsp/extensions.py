@@ -21,13 +21,13 @@ _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
 
 
-def query(name: str, answer: _Query, is_priced: Callable[[Any], bool] = lambda params: False) -> Handler:
+def query(name: str, answer: _Query, needs_costs: Callable[[Any], bool] = lambda params: False) -> Handler:
     """A request that reads the whole index, away from the event loop. It may need the costs of its `file`."""
 
     async def handle(app: App, params: Any) -> Any:
         index = await app.session.whole()
-        if is_priced(params):
-            index = await app.session.priced(_file(app.uris, params))
+        if needs_costs(params):
+            index = await app.session.with_costs(_file(app.uris, params))
         return await app.session.compute(lambda: answer(app.uris, index, params))
 
     return Handler(f"includemap/{name}", handle)

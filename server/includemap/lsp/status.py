@@ -97,7 +97,7 @@ class Status:
         if status != self._sent:
             self._sent = status
             self._server.protocol.notify(STATUS, status)
-        if self._progress and not session.is_reading:
+        if self._progress and not session.is_indexing:
             self._progress.end()
             self._progress = None
 
@@ -124,7 +124,7 @@ class Status:
         problems = list(index.problems())
         errors = [printable(f"{index.label(one.path)}: {one.message}") for one in problems if one.serious]
         return {
-            "state": "indexing" if session.is_reading else "ready",
+            "state": "indexing" if session.is_indexing else "ready",
             "files": len(index.graph.includes),
             "maps": sum(one.docs.forms.get("map", 0) for one in index.docs.sets if one.used),
             "docSets": [

@@ -40,47 +40,49 @@ class BatchCosts:
         cost_engine = self._cost_engine
         # A file that a macro names may name another.
         while (
-            index := self._indexer.with_named(cost_engine.index, cost_engine.named(self._progress))
+            index := self._indexer.with_computed_targets(
+                cost_engine.index, cost_engine.computed_targets(self._progress)
+            )
         ) is not cost_engine.index:
             cost_engine.index = index
         return index.with_build(cost_engine.view())
 
-    def priced(self, files: Collection[str] = (), times: bool = False) -> Index:
+    def with_totals(self, files: Collection[str] = (), times: bool = False) -> Index:
         """With the whole build's figures, and those of the files' own includes."""
-        for done, total in self._cost_engine.weigh():
+        for done, total in self._cost_engine.sum_totals():
             self._progress("Weighing includes", done, total)
         for done, total in self._cost_engine.read_times() if times else ():
             self._progress("Reading measured times", done, total)
         self.index()
-        return self.with_files(files)
+        return self.with_costs(files)
 
     def for_ranking(self, view: str) -> Index:
         """With the totals that `top` ranks by."""
         if needs_all_view(self._cost_engine.index, view):
             self.index()
             return self._cost_engine.with_all_view_totals(self._progress)
-        return self.priced(times=True)
+        return self.with_totals(times=True)
 
-    def with_files(self, files: Collection[str] = ()) -> Index:
+    def with_costs(self, files: Collection[str] = ()) -> Index:
         """With the figures of the files' includes, and all that has been worked out so far."""
-        self._cost_engine.price(files)
+        self._cost_engine.compute_files(files)
         return self._cost_engine.index.with_build(self._cost_engine.view())
 
-    def readings(self, through: Collection[str] | None = None) -> list[PreprocessedUnit]:
+    def preprocess(self, through: Collection[str] | None = None) -> list[PreprocessedUnit]:
         """Of the units that read one of some files, or of all. For a workspace with a build."""
         build = self._cost_engine.build
         assert build
         if through is None:
-            return build.readings(build.commands, self._progress)
+            return build.preprocess(build.commands, self._progress)
         index, wanted = self._cost_engine.index, set(through)
         is_narrow = _are_in_workspace(index, wanted)
         commands = build.commands_for(index.graph.dependents(wanted)) if is_narrow else build.commands
-        return [one for one in build.readings(commands, self._progress) if not wanted.isdisjoint(one.files)]
+        return [one for one in build.preprocess(commands, self._progress) if not wanted.isdisjoint(one.files)]
 
     def unit_files(self, through: Collection[str] | None = None) -> Iterator[UnitFiles]:
         """The same for any workspace."""
         if self.has_build:
-            for reading in self.readings(through):
+            for reading in self.preprocess(through):
                 yield UnitFiles(reading.files, reading.lines, reading.estimate, reading.estimate_reasons)
             return
         for graph, units in self._rough_graphs(through):
@@ -92,7 +94,7 @@ class BatchCosts:
     def build_graph(self, through: Collection[str] | None = None) -> BuildGraph:
         """It holds all that is read by the units that read one of the files, and may hold more."""
         together = BuildGraph()
-        for reading in self.readings(through) if self.has_build else ():
+        for reading in self.preprocess(through) if self.has_build else ():
             together.add(UnitGraph.of(reading), [reading.unit])
         for graph, units in () if self.has_build else self._rough_graphs(through):
             together.add(graph, units)
@@ -103,7 +105,7 @@ class BatchCosts:
         units = index.graph.units
         if through is not None and _are_in_workspace(index, through):
             units &= index.graph.dependents(through)
-        return self._cost_engine.rough.by_language(index, sorted(units))
+        return self._cost_engine.all_view.by_language(index, sorted(units))
 
     def save(self) -> None:
         self._cost_engine.store.save()

@@ -5,12 +5,12 @@ from functools import partial
 
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME, Database, read_database
 from includemap.config.settings import Root
+from includemap.index.inputs import Options
 from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import ancestors, folder_of, name_of
 from includemap.vfs.record import Memos
 from includemap.workspace.crawl import Tree
-from includemap.workspace.options import Options
 
 _BUILD_FOLDER_PREFIXES = ("build", "_build", "out", "cmake-build")
 _BUILD_FOLDER_NAMES = ("debug", "release", "obj", "bin")

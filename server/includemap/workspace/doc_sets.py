@@ -10,14 +10,13 @@ from includemap.doxygen.placement import FilesByName, GitFacts, IncludedNames, p
 from includemap.doxygen.records import DocSet
 from includemap.index.documentation import Documentation, PlacedSet, choose_releases, join_sets
 from includemap.index.file_table import FileTable
-from includemap.index.inputs import Scope, WorkspaceInputs
+from includemap.index.inputs import Options, Scope, WorkspaceInputs
 from includemap.vfs import limits
 from includemap.vfs.file_kinds import is_source
 from includemap.vfs.file_source import FileSource, Kind, UnreadableError
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import folder_of, is_under
 from includemap.workspace.crawl import Tree, crawl
-from includemap.workspace.options import Options
 from includemap.workspace.ownership import was_tracked
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from includemap.config.settings import Root, Settings
 from includemap.cpp.scan import Scan
-from includemap.index.inputs import Inputs, Named, WorkspaceInputs
+from includemap.index.inputs import Inputs, Named, Options, WorkspaceInputs
 from includemap.index.linker import ScanOnDisk, can_follow, next_index
 from includemap.index.resolver import Resolver, may_generate_a_header
 from includemap.index.snapshot import Index
@@ -24,7 +24,6 @@ from includemap.vfs.record import Answers, Question, Record, still_stand
 from includemap.vfs.workers import Workers
 from includemap.workspace.crawl import is_home_or_above, is_landmark
 from includemap.workspace.input_reader import InputReader, Surveyed, may_be_bare_header, root_paths
-from includemap.workspace.options import Options
 from includemap.workspace.scan_store import ScanStore
 
 # JOINED: The folders outside the roots that an editor should watch for us. They follow from the record.
@@ -123,7 +122,12 @@ class Indexer:
             ):
                 return index
             index = self._next(
-                index, index.inputs.buffers, index.inputs.named, difference or Difference(), progress, None
+                index,
+                index.inputs.buffers,
+                index.inputs.computed_targets,
+                difference or Difference(),
+                progress,
+                None,
             )
             if not self.may_have_overlooked(index):
                 return index
@@ -136,11 +140,15 @@ class Indexer:
     def with_buffers(self, index: Index, buffers: Mapping[str, Scan]) -> Index:
         if buffers == index.inputs.buffers:
             return index
-        return self._relinked(index, dict(buffers), index.inputs.named)
+        return self._relinked(index, dict(buffers), index.inputs.computed_targets)
 
-    def with_named(self, index: Index, named: Named) -> Index:
+    def with_computed_targets(self, index: Index, named: Named) -> Index:
         """With edges for the includes that a macro names. It may run wherever `with_buffers` may."""
-        return index if named == index.inputs.named else self._relinked(index, index.inputs.buffers, named)
+        return (
+            index
+            if named == index.inputs.computed_targets
+            else self._relinked(index, index.inputs.buffers, named)
+        )
 
     def _relinked(self, index: Index, buffers: Mapping[str, Scan], named: Named) -> Index:
         resolver = self._resolver_for(index.workspace)

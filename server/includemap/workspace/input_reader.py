@@ -16,7 +16,7 @@ from includemap.doxygen.records import DocSet, ParsedFile
 from includemap.doxygen.set_reader import Job, read_job, read_output
 from includemap.index.file_table import FileTable, Finder
 from includemap.index.inclusion import is_documented
-from includemap.index.inputs import Scope, WorkspaceInputs
+from includemap.index.inputs import Options, Scope, WorkspaceInputs
 from includemap.index.linker import ScanOnDisk
 from includemap.index.resolution import Builds, SearchRules
 from includemap.vfs.file_kinds import is_source
@@ -29,7 +29,6 @@ from includemap.vfs.workers import Workers
 from includemap.workspace.crawl import Folder, Tree, crawl, ignored_in, is_home_or_above
 from includemap.workspace.databases import choose_databases
 from includemap.workspace.doc_sets import load_documentation
-from includemap.workspace.options import Options
 from includemap.workspace.ownership import read_ownership
 
 # JOINED: The name by which a project's sources call its root folder. The folder's name on this disk is no evidence.

@@ -107,7 +107,7 @@ class LinkWorker:
             unchanged = file in known and known[file][0] is text
             self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
         index = self._indexer.with_buffers(job.base, {file: one for file, (_, one) in self._scanned.items()})
-        return Linked(job, self._indexer.with_named(index, job.named) if index.whole else index)
+        return Linked(job, self._indexer.with_computed_targets(index, job.named) if index.whole else index)
 
 
 class DiskWorker:
@@ -161,7 +161,7 @@ class CostWorker:
             self._steps = None
             self._send(CostsOutdated(engine.view()))
         files, needed_totals = [job.file] if job.file else [], engine.needs_summing
-        engine.price(files)
+        engine.compute_files(files)
         if not (job.seconds and (has_changed or job.has_work_left)):
             return CostsComputed(job, engine.view() if files else None)
         steps = self._steps = self._steps or engine.whole_build()
@@ -170,8 +170,8 @@ class CostWorker:
             has_news = files or needed_totals != engine.needs_summing
             return CostsComputed(job, engine.view() if has_news else None, progress)
         self._steps = None
-        engine.price(files)  # the units that have now been read may take more of its includes
-        named = engine.named()
+        engine.compute_files(files)  # the units that have now been read may take more of its includes
+        named = engine.computed_targets()
         return CostsComputed(job, engine.view(), named=named)
 
     def save(self) -> None:

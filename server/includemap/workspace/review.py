@@ -31,6 +31,7 @@ from includemap.features.review import (
 )
 from includemap.index.build_costs import UnitGraph
 from includemap.index.graph import reach
+from includemap.index.inputs import Options
 from includemap.index.snapshot import Index, IndexPair
 from includemap.vfs.changes import Changes
 from includemap.vfs.disk import DISK
@@ -39,7 +40,6 @@ from includemap.vfs.messages import Progress, no_progress, printable
 from includemap.vfs.paths import name_of
 from includemap.vfs.repository import Blobs, Checkout, Differences, Repository
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.options import Options
 from includemap.workspace.renamed_files import lines_of, renames_among
 
 # JOINED: Weighs the build on both sides of a change, unit by unit.
@@ -58,7 +58,7 @@ def readings_of(cost_engine: CostEngine, other_names: Mapping[str, str], progres
     ]
     seen: Counter[str] = Counter()
     readings = {}
-    for reading in build.readings([one for one in commands if one.unit in files], progress):
+    for reading in build.preprocess([one for one in commands if one.unit in files], progress):
         seen[reading.unit] += 1
         readings[reading.unit, seen[reading.unit]] = reading
     return readings
@@ -106,7 +106,7 @@ class RoughScales:
         # The others are weighed after the change. If they are few, they have a say in the system headers' branches.
         others = self._others if index is self._pair.after or self._others_weight == 1 else ()
         units = sorted(index.graph.units.intersection([*names, *others]))
-        return {unit: graph for graph, own in cost_engine.rough.by_language(index, units) for unit in own}
+        return {unit: graph for graph, own in cost_engine.all_view.by_language(index, units) for unit in own}
 
     def weighed(
         self, before: Mapping[str, UnitGraph], after: Mapping[str, UnitGraph]
@@ -197,7 +197,7 @@ def compare(
         old_graphs = scales.graphs_in(cost_engine)
         cost_engine.follow(after, {}, Changes(checkout.switch(head)))
         growth = growth_of(pair, added, removed, *scales.weighed(old_graphs, scales.graphs_in(cost_engine)))
-        growth = replace(growth, is_estimate=True, is_rough=True)
+        growth = replace(growth, is_estimate=True, is_all_view=True)
         cost_engine.store.save()
     fixed, new = unmatched(pair, *findings_around(pair))
     unknown = {path for side in span.sides() if side for path in side.unknown if working.root_of(path)}
@@ -313,7 +313,7 @@ def _completed(
 ) -> tuple[Index, Readings]:
     """The appraiser's index with what only the build can tell, and the readings of its units if it has a database."""
     while (
-        index := indexer.with_named(cost_engine.index, cost_engine.named(progress))
+        index := indexer.with_computed_targets(cost_engine.index, cost_engine.computed_targets(progress))
     ) is not cost_engine.index:
         cost_engine.index = index
     # As a mere remark, heavy-include would only repeat what the growth says.
@@ -321,7 +321,7 @@ def _completed(
         root.settings.severity.get("heavy-include") in (Severity.WARNING, Severity.ERROR)
         for root in index.roots
     ):
-        for done, total in cost_engine.weigh():
+        for done, total in cost_engine.sum_totals():
             progress("Weighing includes", done, total)
         index = index.with_build(cost_engine.view())
     return index, readings_of(cost_engine, other_names, progress) if cost_engine.build else {}

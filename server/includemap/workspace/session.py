@@ -20,14 +20,13 @@ from typing import Any, TypeVar
 from includemap.build.trust import Trust
 from includemap.cost.engine import needs_all_view
 from includemap.index.build_view import BuildView
-from includemap.index.inputs import Named
+from includemap.index.inputs import Named, Options
 from includemap.index.snapshot import Index
 from includemap.vfs.changes import Changes
 from includemap.vfs.messages import Progress, no_progress
 from includemap.workspace import jobs
 from includemap.workspace.indexer import HeadStart, Indexer
 from includemap.workspace.jobs import CostJob, DiskJob, Job, LinkJob, Message
-from includemap.workspace.options import Options
 
 _Result = TypeVar("_Result")
 _Job = TypeVar("_Job", bound=Job)
@@ -83,7 +82,7 @@ class Session:
         self.indexer = indexer
         self.index = self._linked = indexer.empty()  # with and without costs
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
-        self.is_reading = True  # since a reading of the disk began that reports its progress
+        self.is_indexing = True  # since a reading of the disk began that reports its progress
         self._progress = progress
         self._on_index = on_index
         self._on_view = on_view
@@ -174,7 +173,7 @@ class Session:
         await self._until(self._is_linked)
         return self.index
 
-    async def knowing(self, file: str) -> Index:
+    async def containing(self, file: str) -> Index:
         """The current index, or the whole one if the file is not open and so not in a partial one."""
         index = await self.current()
         return index if index.whole or not file or file in index.scans else await self.whole()
@@ -188,7 +187,7 @@ class Session:
         await self._until(lambda: self._batches_done >= wanted and self._is_linked())
         return self.index
 
-    async def priced(self, file: str, is_urgent: bool = False) -> Index:
+    async def with_costs(self, file: str, is_urgent: bool = False) -> Index:
         """The index as it is now, with the costs of the file's includes if those come soon enough."""
         self._last_asked = (file, time.monotonic())
         is_small = self._linked.whole and len(self._linked.graph.units) <= _SMALL_BUILD
@@ -223,7 +222,7 @@ class Session:
             index = await self.compute_long(work, progress)
         else:
             index = await self.with_totals(progress)
-        if self.failure and not index.build.build_costs:
+        if self.failure and not index.build.totals:
             raise RuntimeError(self.failure)
         return index
 
@@ -403,7 +402,7 @@ class Session:
                 self._linked_texts = dict(job.texts)
                 self._take_linked(linked)
             case jobs.DiskProgress(what, done, total):
-                self.is_reading = True
+                self.is_indexing = True
                 self._notify(self._progress, what, done, total)
             case jobs.Crawled(index):
                 self._is_crawled, self._from_disk, self._is_link_due = True, index, True
@@ -454,8 +453,8 @@ class Session:
         if self._must_look_again:
             self._must_look_again = False
             self._add_to_batch(Changes(anywhere=True), at_once=False)
-        if has_news or self.is_reading:
-            self.is_reading = False
+        if has_news or self.is_indexing:
+            self.is_indexing = False
             self._notify(self._on_index, True)
 
     def _tell_cost_worker(self, changes: Changes) -> None:

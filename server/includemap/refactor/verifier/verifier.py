@@ -282,7 +282,7 @@ def new_finding(index: Index, texts: Draft) -> Finding | None:
         index,
         workspace,
         buffers,
-        index.inputs.named,
+        index.inputs.computed_targets,
         Difference(),
         resolver,
         lambda file: index.scans.get(file) or scan_file(DISK, file)[0],
