@@ -158,7 +158,7 @@ def test_a_bad_compiler_gives_one_message_and_an_estimate(root, tools, body, wor
     (refusal,) = asking.refusals()
     assert words in refusal.reason
     assert len(runs()) <= (1 if hangs else 2)
-    assert asking.learnt() and not asking.learnt(failures=False)
+    assert asking.answers() and not asking.answers(failures=False)
 
 
 def test_the_children_of_a_hung_compiler_end_with_it(root, tools):
@@ -182,7 +182,7 @@ def test_features_are_asked_by_the_file_and_carry_over_to_another_process(root, 
     first = guarded(root)
     assert (read(root, "cc a.c", asking=first).lines, len(runs())) == (2, 2)
 
-    policy, learnt = pickle.loads(pickle.dumps((first.policy, first.learnt())))
+    policy, learnt = pickle.loads(pickle.dumps((first.policy, first.answers())))
     assert (read(root, "cc a.c", asking=Toolchains(policy, learnt)).lines, len(runs())) == (2, 2)
     barred = Toolchains(Trust(no_compiler=True), learnt)
     assert barred.ask(*learnt.values(), Feature("__has_builtin", "new"), ()) is None
@@ -319,10 +319,10 @@ def test_answers_go_stale_with_what_the_compiler_read(root, tools, printed):
         os.utime(place, (0, 0))
     first, one = guarded(root), command(root, "cc a.c")
     first.of(one)
-    Toolchains(first.policy, first.learnt()).of(one)
+    Toolchains(first.policy, first.answers()).of(one)
     assert first.is_current() and len(runs()) == 1
     os.utime(place, (1, 1)) if place.exists() else place.mkdir()
-    Toolchains(first.policy, first.learnt()).of(one)
+    Toolchains(first.policy, first.answers()).of(one)
     assert not first.is_current() and len(runs()) == 2
 
 

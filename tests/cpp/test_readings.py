@@ -5,7 +5,7 @@ import pytest
 
 from includemap.cpp.preprocessor import Preprocessor
 from includemap.vfs.disk import DISK
-from includemap.vfs.record import Question, Record, still_stand
+from includemap.vfs.record import Question, Record, is_up_to_date
 from support.compilers import command, own_lines, read, toolchains
 from support.projects import needs_gxx, write_files
 
@@ -140,6 +140,6 @@ def test_the_record_shows_a_file_that_would_change_the_reading(root, made):
     reading_by(Preprocessor(record), root)
     assert not record.answers[Question.ENTRIES]
     assert set(record.answers.pop(Question.STAMP)) == {f"{root}/a.cpp", f"{root}/late/sub/x.h"}
-    assert still_stand(record.answers, DISK)
+    assert is_up_to_date(record.answers, DISK)
     write_files(root, {made: ""})
-    assert not still_stand(record.answers, DISK)
+    assert not is_up_to_date(record.answers, DISK)

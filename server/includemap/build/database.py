@@ -181,7 +181,7 @@ def _directory(source: FileSource, directory: str, file: str, bases: tuple[str, 
 
 
 # JOINED: Which headers a build compiles ahead of its units.
-SUFFIXES = (".gch", ".pch")
+PCH_SUFFIXES = (".gch", ".pch")
 
 Precompiled = Mapping[str, str]  # the header of each precompiled file, both by real path
 
@@ -198,7 +198,3 @@ def precompiled_headers(source: FileSource, commands: Iterable[CompileCommand]) 
             output = last_value(command, Kind.OUTPUT) or f"{command.unit}.gch"
             made[source.real_path(located(command, output))] = header
     return made
-
-
-def makes_precompiled(command: CompileCommand, values: object) -> bool:
-    return command.makes_precompiled

@@ -5,7 +5,7 @@ import re
 import shlex
 import struct
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -21,7 +21,6 @@ from includemap.build.command import (
     is_known_language,
     once_for_shared_flags,
 )
-from includemap.build.command import located as located
 from includemap.build.flag_table import (
     ARMCC_ROWS,
     FORCED_FILES,
@@ -522,17 +521,3 @@ def read_header_map(source: FileSource, path: str, directory: str) -> HeaderMap 
     files = {key: named.get(name.lower(), name) for key, name in named.items()}
     entries = frozenset((key, join(directory, file)) for key, file in files.items())
     return HeaderMap(path, entries, all(map(is_absolute, files.values())))
-
-
-# JOINED: The values of a command's options, by kind.
-Use = Kind
-FlagValues = Mapping[Kind, Sequence[str]]
-
-
-@once_for_shared_flags
-def flag_values(command: CompileCommand) -> FlagValues:
-    """As written, but with `/` separators. A kind that no option has is left out."""
-    values: dict[Kind, list[str]] = {}
-    for option in effective(options_of(command)):
-        values.setdefault(option.kind, []).append(option.value.replace("\\", "/"))
-    return values

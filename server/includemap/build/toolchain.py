@@ -299,13 +299,13 @@ _C_DRIVERS = ("cc", "gcc", "clang")
 _CXX_DRIVERS = ("c++", "g++", "clang++")
 _HOW_TO_MEND = "Check that it runs with the build's flags on this machine"
 
-Learnt = Mapping[Invocation, Toolchain | Refusal]
+CompilerAnswers = Mapping[Invocation, Toolchain | Refusal]
 
 
 class Toolchains:
-    """For one thread. Another thread or process makes its own, from the same policy and `learnt()`."""
+    """For one thread. Another thread or process makes its own, from the same policy and `answers()`."""
 
-    def __init__(self, policy: Trust, learnt: Learnt | None = None, seconds: float = _SECONDS) -> None:
+    def __init__(self, policy: Trust, learnt: CompilerAnswers | None = None, seconds: float = _SECONDS) -> None:
         self.policy = policy
         self._prober = Prober(policy.search_path(), seconds)
         self._environment = folder_variables()
@@ -316,7 +316,7 @@ class Toolchains:
         self._stamps: dict[str, Stamp | None] = {}
         self._stopped: dict[str, Refusal] = {}  # compilers that hung or would not start are not tried again
         self._refusals: dict[str, Refusal] = {}
-        self.learn(learnt or {})
+        self.add_answers(learnt or {})
 
     def of(self, command: CompileCommand) -> Toolchain:
         language = language_of(command)
@@ -390,11 +390,11 @@ class Toolchains:
         """One message for each compiler that gave no answers."""
         return list(self._refusals.values())
 
-    def learnt(self, *, failures: bool = True) -> Learnt:
+    def answers(self, *, failures: bool = True) -> CompilerAnswers:
         """Workers need the failures, so as not to repeat them. A cache does not, since they may pass."""
         return dict(self._learnt) if failures else self._answered()
 
-    def learn(self, learnt: Learnt) -> None:
+    def add_answers(self, learnt: CompilerAnswers) -> None:
         """Adds what another has learnt. An entry is used only while the policy allows its compiler."""
         for invocation, answer in learnt.items():
             known = self._learnt.get(invocation)

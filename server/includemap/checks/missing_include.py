@@ -188,5 +188,5 @@ def _leads_nowhere(index: Index, inclusion: Inclusion) -> bool:
         and not is_probably_generated(index.workspace.table, spelling)
         and inclusion.directive is not None
         and not inclusion.condition
-        and not index.scans[inclusion.includer].silences(inclusion.line, _CODE)
+        and not index.scans[inclusion.includer].suppresses(inclusion.line, _CODE)
     )

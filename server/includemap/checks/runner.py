@@ -67,7 +67,7 @@ def check_file(index: Index, file: str, codes: Iterable[str] = _CHECKS) -> list[
         for code in codes
         if code not in settings.codes_off
         for finding in _CHECKS[code](index, file)
-        if not (scan and scan.silences(finding.place.line, code))
+        if not (scan and scan.suppresses(finding.place.line, code))
     ]
     # A rule is the user's own word, and holds for all that they have not called vendored.
     if findings and not is_maintained(index, file):

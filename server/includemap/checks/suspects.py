@@ -91,7 +91,7 @@ def _traits(index: Index, file: str) -> Scan | None:
         lines=scan.lines and 1,
         guard=scan.guard and scan.guard._replace(line=0, define_line=0),
         once_line=scan.once_line and 1,
-        silencers=(),
+        suppressions=(),
     )
 
 

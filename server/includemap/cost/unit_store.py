@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
 from includemap.build.database import Precompiled, precompiled_headers
-from includemap.build.toolchain import Learnt, Toolchain, Toolchains
+from includemap.build.toolchain import CompilerAnswers, Toolchain, Toolchains
 from includemap.build.trust import Trust
 from includemap.cpp.dependency_directives import DependencyDirectives, code_lines, scan_directives
 from includemap.cpp.preprocessed_unit import PreprocessedUnit
@@ -31,7 +31,7 @@ class UnitJob:
     name: str
     disk: FileSource = field(compare=False)
     trust: Trust = field(compare=False)
-    learnt: Learnt = field(compare=False)
+    learnt: CompilerAnswers = field(compare=False)
     precompiled: Precompiled = field(compare=False)
     weigh: bool = field(compare=False)
 
@@ -40,7 +40,7 @@ class Result(NamedTuple):
     reading: PreprocessedUnit
     savings: UnitSavings | None
     answers: Answers  # those that this unit was the first to need
-    learnt: Learnt  # empty unless a compiler has told more
+    learnt: CompilerAnswers  # empty unless a compiler has told more
 
 
 class _Reader:
@@ -127,7 +127,7 @@ class UnitStore:
         if has_new_compiler or has_new_names:
             # Any search for a header may now end elsewhere.
             self._entries, self._made_up = {}, {}
-            self._start(Toolchains(trust, self.toolchains.learnt(failures=not has_new_compiler)))
+            self._start(Toolchains(trust, self.toolchains.answers(failures=not has_new_compiler)))
         rewritten = difference.rewritten - self._texts.keys() if difference else set()
         self._forget(rewritten)
         return bool(has_new_compiler or rewritten or has_new_names)
@@ -212,13 +212,13 @@ class UnitStore:
         """Has worker processes read what is not known, from the disk. Yields how many are done, and of how many."""
         unknown = [command for command in dict.fromkeys(commands) if not self.known(command)]
         toolchains = list(map(self.toolchain, unknown))
-        learnt = self.toolchains.learnt()
+        learnt = self.toolchains.answers()
         job = UnitJob(uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, weigh)
         with Workers() as workers:
             for done, result in enumerate(workers.map_slow(partial(read_unit, job), unknown)):
                 self._entries[unknown[done]] = _Entry(toolchains[done], result.reading, result.savings)
                 self._record.add(result.answers)
-                self.toolchains.learn(result.learnt)
+                self.toolchains.add_answers(result.learnt)
                 self._has_news = True
                 yield done, len(unknown)
 
@@ -243,5 +243,5 @@ class UnitStore:
             self._has_news = False
             saved = _Saved(self._record.answers, self._precompiled, self._entries, self._made_up, self._sizes)
             cache.store(self._cache_name, saved)
-            if learnt := self.toolchains.learnt(failures=False):
+            if learnt := self.toolchains.answers(failures=False):
                 cache.store(_TOOLCHAINS, learnt)

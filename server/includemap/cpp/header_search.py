@@ -1,6 +1,6 @@
 """Finds the file that an include means, in the order in which a compiler looks.
 
-`search_order` gives that order, and `SearchDir` what one entry of it holds. `Search` asks them for one command,
+`search_order` gives that order, and `SearchDir` what one entry of it holds. `HeaderSearch` asks them for one command,
 and `MultiSearch` for all the search paths of a workspace at once.
 """
 
@@ -9,29 +9,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from sys import intern
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from includemap.build.command import CompileCommand, HeaderMap, SearchPath, once_for_shared_flags
 from includemap.cpp.dependency_directives import DependencyDirectives, Include
+from includemap.vfs.containers import Memo
 from includemap.vfs.file_source import FileSource, Kind
 from includemap.vfs.paths import is_absolute, is_under, join
 
 if TYPE_CHECKING:  # indexing needs no toolchain, and starts sooner without its imports
     from includemap.build.toolchain import Toolchain
 
-_Answer = TypeVar("_Answer")
 _MANY_DIRS = 50  # from here on, it is quicker to list each folder once than to try each for every name
 
 
-class Memo(dict[str, _Answer]):
-    """Computes each missing key once. A hit costs no call."""
-
-    def __init__(self, compute: Callable[[str], _Answer]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: str) -> _Answer:
-        answer = self[key] = self._compute(key)
-        return answer
 
 
 class SearchDir(NamedTuple):
@@ -129,10 +120,10 @@ class Found(NamedTuple):
 Lookup = Memo[Found | None]  # by the name that an include spells
 
 
-class Search:
+class HeaderSearch:
     """The header search of one command. All commands that have the same folders share it."""
 
-    def __init__(self, folders: "Folders", order: SearchOrder, looks_beside: bool) -> None:
+    def __init__(self, folders: "FileManager", order: SearchOrder, looks_beside: bool) -> None:
         self.looks_beside = looks_beside
         self.beside: Memo[Lookup] = folders.lookups if looks_beside else Memo(lambda _: Memo(lambda _: None))
         self.folders = folders
@@ -176,7 +167,7 @@ class Search:
         return _Listings(self._positions, self.folders.names_in)
 
 
-class Folders:
+class FileManager:
     """Caches what the file system says to header searches. An unsaved buffer counts as a file."""
 
     def __init__(self, source: FileSource, buffers: Mapping[str, str]) -> None:
@@ -186,7 +177,7 @@ class Folders:
         self.lookups: Memo[Lookup] = Memo(lambda folder: Memo(lambda name: self._find(folder, name)))
         self.files: set[str] = set()  # the real paths that were found to be files
         self._exists: Memo[bool] = Memo(self._is_folder)
-        self._searches: dict[object, Search] = {}
+        self._searches: dict[object, HeaderSearch] = {}
         self._found: dict[Found, Found] = {}
         self.search = once_for_shared_flags(self._search)
 
@@ -206,14 +197,14 @@ class Folders:
         """One object for equal results, since a large build has hundreds of searches that mostly find the same."""
         return self._found.setdefault(found, found)
 
-    def _search(self, command: CompileCommand, toolchain: "Toolchain") -> Search:
+    def _search(self, command: CompileCommand, toolchain: "Toolchain") -> HeaderSearch:
         path = command.search_path
         guessed = path.guessed if toolchain.refusal or toolchain.left_out else ()
         key = (path._replace(forced=()), toolchain.folders, toolchain.frameworks, guessed)
         if key not in self._searches:
             built_in = (*guessed, *(self.real[one] for one in toolchain.folders))
             order = SearchOrder(*map(self._existing, search_order(path, built_in, toolchain.frameworks)))
-            self._searches[key] = Search(self, order, path.looks_beside)
+            self._searches[key] = HeaderSearch(self, order, path.looks_beside)
         return self._searches[key]
 
     def _existing(self, dirs: Iterable[SearchDir]) -> tuple[SearchDir, ...]:
@@ -337,7 +328,7 @@ class Place:
     found: Found
     outline: DependencyDirectives
     system: bool
-    search: Search
+    search: HeaderSearch
     beside: Lookup
     includer: "Place | None"
     depth: int

@@ -9,10 +9,8 @@ from sys import intern
 from types import MappingProxyType
 from typing import NamedTuple
 
-from includemap.build.command import CompileCommand, Dialect, Language
-from includemap.build.database import SUFFIXES, Precompiled, makes_precompiled
-from includemap.build.flag_table import Kind as FlagKind
-from includemap.build.flags import FlagValues, flag_values, located
+from includemap.build.command import CompileCommand, Dialect, Language, located
+from includemap.build.database import PCH_SUFFIXES, Precompiled
 from includemap.build.toolchain import Family, Toolchain
 from includemap.cpp.conditions import BUDGET, Ask, ConditionEvaluator, Outcome, has_elifdef, predefined_macros
 from includemap.cpp.dependency_directives import (
@@ -31,11 +29,12 @@ from includemap.cpp.dependency_directives import (
     all_steps,
     scan_directives,
 )
-from includemap.cpp.header_search import Folders, Found, Memo, Place, Search
+from includemap.cpp.header_search import FileManager, Found, HeaderSearch, Place
 from includemap.cpp.macros import Definition, Macros, MacroTable, Mark, is_defined, merged
 from includemap.cpp.preprocessed_unit import NOT_FOUND, EstimateReasons, PreprocessedUnit, ReasonKind
 from includemap.cpp.replay import Replay, Replays, Setting, Tally
 from includemap.vfs import limits
+from includemap.vfs.containers import Memo
 from includemap.vfs.file_source import FileSource, Kind, UnreadableError
 from includemap.vfs.paths import ends_with, folder_of, is_absolute, name_of
 
@@ -232,7 +231,7 @@ class Walk:
         self._has_run_away = False  # after which no file is entered twice
 
     def begin(
-        self, unit: Found, outline: DependencyDirectives, search: Search, looks_outwards: bool
+        self, unit: Found, outline: DependencyDirectives, search: HeaderSearch, looks_outwards: bool
     ) -> Place:
         index = self._add(unit.path, outline, system=False)
         beside = search.beside[unit.folder]
@@ -414,7 +413,6 @@ class Walk:
 class Prelude:
     source: FileSource
     command: CompileCommand
-    values: FlagValues
     toolchain: Toolchain
     precompiled: Precompiled
     unit: Place
@@ -422,9 +420,9 @@ class Prelude:
 
     def steps(self) -> Iterator[Step]:
         """Those of the whole unit. Each has been run by the time that the next is asked for."""
-        command, values, walk = self.command, self.values, self.walk
+        command, walk = self.command, self.walk
         macros_only = [self._forced(name) for name in command.search_path.macros_only]
-        compiled = [] if makes_precompiled(command, values) else list(self._named_precompiled())
+        compiled = [] if command.makes_precompiled else list(self._named_precompiled())
         free = [*macros_only, *compiled]
         forced = [one for one in map(self._forced, command.search_path.forced) if one not in free]
         # A header may be read as a unit, with the flags of a command that forces it.
@@ -460,7 +458,7 @@ class Prelude:
         """GCC takes `name.gch` from a search folder that lacks the header itself. Meson relies on that."""
         search = self.unit.search
         folders = (self.command.directory, *self.command.search_path.order(quoted=True))
-        files = (search.folders.real[f"{folder}/{name}{SUFFIXES[0]}"] for folder in folders)
+        files = (search.folders.real[f"{folder}/{name}{PCH_SUFFIXES[0]}"] for folder in folders)
         return next(filter(None, map(self.precompiled.get, files)), None) if self.precompiled else None
 
     def _path(self, include: Include) -> str | None:
@@ -478,14 +476,13 @@ class Prelude:
                 )
 
     def _ends_precompiled(self, include: Include, is_first: bool) -> bool:
-        names = self.values.get(FlagKind.USED_PRECOMPILED)
-        if not (is_first or names) or makes_precompiled(self.command, self.values):
+        name = self.command.precompiled_through
+        if not (is_first or name) or self.command.makes_precompiled:
             return False
         path = self._path(include)
         if not path:
             return False
-        if names:
-            name = names[-1]
+        if name:
             real = self.unit.search.folders.real[located(self.command, name)]
             return name == include.name or path == real or (not is_absolute(name) and ends_with(path, name))
         # Clang looks for a precompiled file only beside a forced include.
@@ -493,7 +490,7 @@ class Prelude:
             return False
         if not include.line and path in map(self._only_precompiled, self.command.search_path.forced):
             return True
-        files = [path + suffix for suffix in (SUFFIXES[:1] if include.line else SUFFIXES)]
+        files = [path + suffix for suffix in (PCH_SUFFIXES[:1] if include.line else PCH_SUFFIXES)]
         real_paths = self.unit.search.folders.real
         return any(
             file in self.precompiled or self.source.kind(real_paths[file]) is not Kind.NOTHING
@@ -522,7 +519,7 @@ class Preprocessor:
         self._outlines: Memo[Memo[DependencyDirectives]] = Memo(
             lambda charset: Memo(partial(self._outline, charset))
         )
-        self._folders = Folders(source, self._buffers)
+        self._folders = FileManager(source, self._buffers)
         self._starts: dict[Toolchain, tuple[Evaluators, Macros]] = {}
 
     def set_buffers(self, buffers: Mapping[str, str]) -> None:
@@ -538,7 +535,7 @@ class Preprocessor:
             outlines.pop(path, None)
         known, existing = self._folders.files, set(filter(self._folders.is_file, paths))
         if existing != paths & known:  # a lookup may now end elsewhere
-            self._folders = Folders(self._source, self._buffers)
+            self._folders = FileManager(self._source, self._buffers)
             self._folders.files = (known - paths) | existing
 
     def read(
@@ -553,7 +550,7 @@ class Preprocessor:
         charset = _codec_of(command.charset) if command.charset else ""
         outlines, replays = self._outlines[charset], self._replays[charset]
         walk = Walk(outlines, judges, predefined | _command_macros(command), toolchain.family, replays)
-        path, values = intern(command.unit), flag_values(command)
+        path = intern(command.unit)
         if toolchain.refusal:
             walk.estimate_reasons.add(
                 ReasonKind.COMPILER, path, 0, f"{toolchain.refusal.reason}. {toolchain.refusal.remedy}"
@@ -570,7 +567,7 @@ class Preprocessor:
         )
         search = self._folders.search(command, toolchain)
         unit = walk.begin(Found(path, folder_of(path)), outline, search, command.dialect is Dialect.MSVC)
-        prelude = Prelude(self._source, command, values, toolchain, precompiled, unit, walk)
+        prelude = Prelude(self._source, command, toolchain, precompiled, unit, walk)
         try:
             walk.run(Block(0, prelude.steps()), unit)
         except RecursionError:  # the caller's own stack was already deep

@@ -6,7 +6,7 @@ from operator import eq
 from typing import NamedTuple
 
 from includemap.cpp.dependency_directives import DependencyDirectives, Likeness
-from includemap.cpp.header_search import Found, Search, SearchDir
+from includemap.cpp.header_search import Found, HeaderSearch, SearchDir
 from includemap.cpp.macros import Definition, Macros, MacroTable
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit, packed
 
@@ -147,7 +147,7 @@ class Replays:
         self._misses: Counter[Setting] = Counter()
         self._size = 0
 
-    def find(self, setting: Setting, macros: MacroTable, search: Search, tally: Tally) -> Replay | None:
+    def find(self, setting: Setting, macros: MacroTable, search: HeaderSearch, tally: Tally) -> Replay | None:
         for replay in self._kept.get(setting, ()):
             if (
                 tally.could_add(replay.excerpt)

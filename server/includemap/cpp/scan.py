@@ -208,7 +208,7 @@ class MistypedGuard(NamedTuple):
     define_line: int
 
 
-class Silencer(NamedTuple):
+class Suppression(NamedTuple):
     line: int
     code: str | None  # None for every code
 
@@ -221,7 +221,7 @@ class Scan(NamedTuple):
     idempotent: bool = False  # a second inclusion is sure to do nothing
     declares: bool = False  # has declarations outside every #if
     undefs: tuple[str, ...] = ()
-    silencers: tuple[Silencer, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
     # Has `\cond` sections or module imports, so Doxygen's list of includes may rightly differ.
     differs_for_doxygen: bool = False
     problem: str = ""  # why the file could not be read
@@ -267,5 +267,5 @@ class Scan(NamedTuple):
         lines = [self.guard.line, self.guard.define_line] if self.guard else []
         return [*lines, self.once_line] if self.once_line else lines
 
-    def silences(self, line: int | None, code: str) -> bool:
-        return (line, code) in self.silencers or (line, None) in self.silencers
+    def suppresses(self, line: int | None, code: str) -> bool:
+        return (line, code) in self.suppressions or (line, None) in self.suppressions

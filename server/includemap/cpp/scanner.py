@@ -16,7 +16,7 @@ from includemap.cpp.scan import (
     Omitted,
     Run,
     Scan,
-    Silencer,
+    Suppression,
     Term,
     all_of,
 )
@@ -152,10 +152,10 @@ _MARK = re.compile(
 _DUPLICATE = "duplicate-include"
 
 
-def find_silencers(text: str, runs: list[Run]) -> tuple[Silencer, ...]:
+def _find_suppressions(text: str, runs: list[Run]) -> tuple[Suppression, ...]:
     if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
         return ()
-    silenced: list[Silencer] = []
+    silenced: list[Suppression] = []
     marks: dict[int, bool] = {}  # line → whether a NOLINTBEGIN region is open after it
     line, counted = 1, 0
     for mark in _MARK.finditer(text):
@@ -163,16 +163,16 @@ def find_silencers(text: str, runs: list[Run]) -> tuple[Silencer, ...]:
         counted = mark.start()
         if mark[0].startswith("includemap"):
             codes = [code.strip() for code in mark[1].split(",")] if mark[1] else [None]
-            silenced += [Silencer(line, code) for code in codes]
+            silenced += [Suppression(line, code) for code in codes]
         elif mark[2] in ("BEGIN", "END"):
             marks[line] = mark[2] == "BEGIN"
         else:
-            silenced.append(Silencer(line + 1 if mark[2] else line, _DUPLICATE))
+            silenced.append(Suppression(line + 1 if mark[2] else line, _DUPLICATE))
     inside = False
     for line in sorted({*marks, *(line for run in runs for line in run.lines())}):
         inside = marks.get(line, inside)
         if inside:
-            silenced.append(Silencer(line, _DUPLICATE))
+            silenced.append(Suppression(line, _DUPLICATE))
     return tuple(silenced)
 
 
@@ -546,7 +546,7 @@ class _Scanner:
             idempotent=bool(once_line or (guard and not self.directives_outside)),
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)),
-            silencers=find_silencers(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
+            suppressions=_find_suppressions(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
             differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
             probes=tuple(self.probes),
             has_banner=has_banner(self.text, after_includes),

@@ -1,21 +1,29 @@
 """The translation units that a change rebuilds. It errs toward rebuilding, and says what it cannot judge."""
 
 import re
-from collections import ChainMap
-from collections.abc import Set
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from includemap.cpp.scan import Request
-from includemap.cpp.standard_headers import is_of_the_system
+from includemap.cpp.lexer import code_of
+from includemap.cpp.scan import EdgeKind, Form, Request
+from includemap.cpp.standard_headers import STANDARD, is_of_the_system
 from includemap.index.file_table import long_rest
 from includemap.index.graph import reach
-from includemap.index.loose_edges import IndirectReads, TextOf, embedders, loose_includers
-from includemap.index.resolution import Resolution, Via
+from includemap.index.inference import is_include_folder
+from includemap.index.resolution import Outcome, Resolution, Via
 from includemap.index.resolver import is_template, made_from
-from includemap.index.roles import is_maintained
+from includemap.index.roles import has_known_search, is_maintained
 from includemap.index.snapshot import Index
-from includemap.vfs.file_kinds import RESOURCE_EXTENSION, extension, is_build_file, is_source, is_unit
-from includemap.vfs.paths import ancestors, ends_with, is_under, name_of, tail_of
+from includemap.vfs.file_kinds import (
+    RESOURCE_EXTENSION,
+    extension,
+    is_build_file,
+    is_source,
+    is_test_folder,
+    is_unit,
+)
+from includemap.vfs.paths import ancestors, ends_with, folder_of, is_under, name_of, shared_depth, tail_of
 
 _PICTURES = ("png", "jpg", "jpeg", "gif", "svg", "pdf")
 # Prose, pictures, and the settings of tools. They rebuild nothing, unless something embeds them.
@@ -24,6 +32,22 @@ _INERT = re.compile(
     r"|(?:readme|licen[sc]e|copying|notice|authors|contributors|changelog|changes|news|todo|codeowners)(?:\.txt)?"
     r"|\.(?:gitignore|mailmap|editorconfig|clang-format|clang-tidy|clangd)|doxyfile|includemap\.toml"
 )
+
+TextOf = Callable[[str], str]
+_HEADER_IN_A_MACRO = re.compile(r"#[ \t]*define[ \t]+\w+[^\n]*?([\w.+-]+\.(?:h\w*|in[cl]|def|[ti]pp|c\w*))\b")
+_MODULE_EXTENSIONS = frozenset({"cppm", "ccm", "cxxm", "ixx"})
+_MODULE = re.compile(r"(?m)^[ \t]*(export[ \t]+)?module[ \t]+([\w.]+)[ \t]*(:?)")
+_IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]+)|([\w.]+))')
+# The group is set if the file's name is written out, and not made by a macro.
+_EMBED = re.compile(r'(?:#\s*+embed\b|__has_embed\s*+\()\s*+(["<])?')
+_MOST_READ = 3000  # files, in the search for macros that name a header
+
+
+class IndirectReads(NamedTuple):
+    """What the disk shows beyond the index."""
+
+    readers: dict[str, set[str]]  # for each project file, the indexed files through which it is read
+    computing: set[str]  # the indexed files that lead to a library's `#include MACRO`
 
 
 class Impact(NamedTuple):
@@ -175,3 +199,154 @@ def _has_lost_includes(index: Index) -> bool:
     return any(
         not (found.targets or found.outside or is_of_the_system(one.spelling)) for one, found in resolutions
     )
+
+
+def loose_includers(index: Index, text_of: TextOf, indirect: IndirectReads) -> dict[str, set[str]]:
+    """For each file, those that may read it or a copy of it."""
+    loose = defaultdict(set, {file: set(readers) for file, readers in indirect.readers.items()})
+    # The files where a macro names a header, and whether they always take it.
+    computing = dict.fromkeys(indirect.computing, False)
+    for file, resolutions in index.derived.resolutions.items():
+        for request, found in resolutions.items():
+            if request.form is Form.COMPUTED:
+                if not (found.targets and has_known_search(index, file)):
+                    computing[file] = computing.get(file) or not request.conditional
+            elif found.via is not Via.FOLDER:
+                for other in _may_also_mean(index, file, request, found):
+                    loose[other].add(file)
+    if computing:
+        unread = [file for file in _unread_headers(index) if file not in loose]
+        for file, readers in _may_be_named(index, computing, unread, text_of):
+            loose[file] |= readers
+    for reader, file in (*_copies(index), *_named_without_an_edge(index), *_imports(index, text_of)):
+        loose[file].add(reader)
+    return loose
+
+
+def _may_be_named(
+    index: Index, computing: dict[str, bool], unread: list[str], text_of: TextOf
+) -> Iterator[tuple[str, set[str]]]:
+    """Each header that a macro may name, with the files in which it may."""
+    everyone, always = set(computing), set(filter(computing.get, computing))
+    yield from ((file, everyone) for file in (*unread, *_named_in_macros(index, everyone, text_of)))
+    yield from ((file, always) for file in _alternatives_to(index, unread))
+
+
+def _unread_headers(index: Index) -> Iterator[str]:
+    for file in index.graph.includes:
+        if not (file in index.graph.edges.backward or is_unit(file) or extension(file) == RESOURCE_EXTENSION):
+            yield file
+
+
+def _alternatives_to(index: Index, headers: list[str]) -> Iterator[str]:
+    """Their neighbours, where they make up half of a folder of headers, as those for boards do."""
+    for folder, number in Counter(map(folder_of, headers)).items():
+        names = list(filter(is_source, index.workspace.table.folders.get(folder, ())))
+        if 2 * number >= len(names) and not any(map(is_unit, names)):
+            yield from (f"{folder}/{name}" for name in names)
+
+
+def _may_also_mean(index: Index, file: str, request: Request, found: Resolution) -> Iterable[str]:
+    others = [one for one in index.memo(_fitting, request.spelling) if one not in found.targets]
+    if not others or found.outcome is Outcome.AMBIGUOUS or found.outside:  # what is outside may be a copy
+        return others
+    if request.kind is EdgeKind.INCLUDE_NEXT:  # where it goes on depends on how each unit found the file
+        return [one for one in others if one != file]
+    if found.via in (Via.DATABASE, Via.SETTINGS) or (not found.targets and not request.quoted):
+        if has_known_search(index, file):
+            return _beside_an_includer(index, file, request, others)
+        if found.via is Via.SETTINGS:
+            return ()
+    if not found.targets:
+        is_standard = request.spelling in STANDARD
+        return [
+            one for one in others if not is_standard or is_include_folder(one[: -len(request.spelling) - 1])
+        ]
+    # A nearer file of the name wins, but not against a mock, which tests put first on their search path.
+    near = "".join(f"{name}/" for name in file.split("/")[: shared_depth(file, found.targets[0])])
+    of_tests = index.memo(_fitting_in_tests, request.spelling)
+    return [one for one in others if one.startswith(near) or one in of_tests]
+
+
+def _beside_an_includer(index: Index, file: str, request: Request, others: list[str]) -> list[str]:
+    """cl also looks beside every file that is open."""
+    paths = index.workspace.rules.builds.search_paths(index.builds_reaching(file)) if request.quoted else ()
+    if not any(path.unit_folder for path in paths):
+        return []
+    folders = set(map(folder_of, index.graph.dependents([file])))
+    return [one for one in others if one[: -len(tail_of(request.spelling)) - 1] in folders]
+
+
+def _fitting(index: Index, spelling: str) -> list[str]:
+    table, tail = index.workspace.table, tail_of(spelling)
+    return [table.links.get(path, path) for path in table.named(name_of(tail)) if ends_with(path, tail)]
+
+
+def _fitting_in_tests(index: Index, spelling: str) -> set[str]:
+    return {one for one in index.memo(_fitting, spelling) if is_test_folder(folder_of(index.relative(one)))}
+
+
+def _named_in_macros(index: Index, computing: set[str], text_of: TextOf) -> Iterator[str]:
+    graph, table = index.graph, index.workspace.table
+    commands = (command for one in index.workspace.databases for command in one.commands)
+    texts = [f"#define _ {value}" for value in {value for command in commands for _, value in command.macros}]
+    if len(files := graph.pulls_in(graph.dependents(computing))) <= _MOST_READ:
+        texts += map(text_of, files)
+    for name in {name for text in texts for name in _HEADER_IN_A_MACRO.findall(text)}:
+        yield from table.named(name)
+
+
+def _copies(index: Index) -> Iterator[tuple[str, str]]:
+    """Each file that a build has put in its folder, with each of the project's that has its name."""
+    table = index.workspace.table
+    # A database lies in a build folder, unless most of the sources lie there too.
+    folders = ((folder_of(one.path), one.commands) for one in index.workspace.databases)
+    build_folders = [
+        path for path, own in folders if 2 * sum(is_under(one.unit, path) for one in own) < len(own)
+    ]
+    for file in index.scans:
+        root = index.root_of(file)
+        if not root or table.is_ignored(file) or any(is_under(file, folder) for folder in build_folders):
+            yield from (
+                (file, one) for one in table.named(name_of(file)) if one != file and not table.is_ignored(one)
+            )
+
+
+def _named_without_an_edge(index: Index) -> Iterator[tuple[str, str]]:
+    """Each file with those that it names in an `#embed`, a pragma or a `__has_include`."""
+    for file, scan in index.scans.items():
+        for probe in scan.probes:
+            yield from ((file, one) for one in index.memo(_fitting, probe.spelling))
+
+
+def embedders(index: Index, text_of: TextOf, paths: Iterable[str]) -> dict[str, set[str]]:
+    """For each data file, the sources that may take it in by `#embed MACRO`, by `.incbin` or as a resource."""
+    found: dict[str, set[str]] = {path: set() for path in paths}
+    for file in index.scans if found else ():
+        text = text_of(file)
+        by_macro = "embed" in text and _EMBED.search(text) and not all(_EMBED.findall(code_of(text)))
+        if by_macro or extension(file) == RESOURCE_EXTENSION or "incbin" in text or "INCBIN" in text:
+            for path, files in found.items():
+                if by_macro or name_of(path).lower() in text.lower():
+                    files.add(file)
+    return found
+
+
+def _imports(index: Index, text_of: TextOf) -> Iterator[tuple[str, str]]:
+    """Each file that imports or implements a C++20 module, with that module's interface or header."""
+    # A scan notes imports only as a reason why Doxygen lists other includes.
+    suspects = (file for file, scan in index.scans.items() if scan.differs_for_doxygen)
+    importers = [file for file in suspects if _IMPORT.search(text_of(file))]
+    if not importers and not any(extension(unit) in _MODULE_EXTENSIONS for unit in index.graph.units):
+        return
+    texts = {file: text_of(file) for file in (*importers, *index.graph.units)}
+    interfaces = defaultdict(list)
+    for file, text in texts.items():
+        for is_exported, name, partition in _MODULE.findall(text):
+            if is_exported or partition:
+                interfaces[name].append(file)
+    for file, text in texts.items():
+        imports = _IMPORT.findall(text)
+        names = [name for _, name in imports] + [name for _, name, _ in _MODULE.findall(text)]
+        yield from ((file, one) for name in names for one in interfaces.get(name, ()) if one != file)
+        yield from ((file, one) for header, _ in imports if header for one in _fitting(index, header))

@@ -7,9 +7,9 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand, SearchPath
-from includemap.build.database import Database, makes_precompiled
+from includemap.build.database import Database
 from includemap.build.flag_table import Kind
-from includemap.build.flags import flag_values
+from includemap.build.flags import last_value
 from includemap.vfs.containers import positions
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import ancestors, folder_of, is_under, join, name_of
@@ -118,9 +118,9 @@ def _precompiled_headers(commands: Iterable[CompileCommand]) -> dict[str, tuple[
     """The headers that went into each precompiled file that the commands make."""
     made = {}
     for command in commands:
-        values, is_header = flag_values(command), not is_unit(command.unit)
-        if is_header or makes_precompiled(command, values):
-            output = join(command.directory, values.get(Kind.OUTPUT, [f"{command.unit}.gch"])[-1])
+        is_header = not is_unit(command.unit)
+        if is_header or command.makes_precompiled:
+            output = join(command.directory, last_value(command, Kind.OUTPUT) or f"{command.unit}.gch")
             forced = command.search_path.forced
             # CMake compiles an empty source, with the header forced on it.
             made[output] = forced if forced and not is_header else (*forced, command.unit)

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from includemap.cpp.declarations import without_directives
-from includemap.cpp.header_search import Folders, Search
+from includemap.cpp.header_search import FileManager, HeaderSearch
 from includemap.cpp.source_text import branches_in
 from includemap.index.roles import is_umbrella
 from includemap.refactor.patch import LineEditor
@@ -179,7 +179,7 @@ class Speller:
         self._searches = cache(self._find_searches)
         self._graph = graph
         self._toolchains = reader.toolchains
-        self._folders = Folders(reader.source, {})
+        self._folders = FileManager(reader.source, {})
         self._written: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # folders and operands
         for file in graph.files_in(graph.own):
             for line in graph.lines[file]:
@@ -241,6 +241,6 @@ class Speller:
             if line.is_sure and line.directive and not line.directive.request.quoted
         }
 
-    def _find_searches(self, file: str) -> set[Search]:
+    def _find_searches(self, file: str) -> set[HeaderSearch]:
         commands = self._graph.readers[file]
         return {self._folders.search(one, self._toolchains.of(one)) for one in commands}

@@ -10,8 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
-from includemap.build.database import makes_precompiled, read_database
-from includemap.build.flags import flag_values
+from includemap.build.database import read_database
 from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
 from includemap.cost.evaluation import commands_of
@@ -69,7 +68,7 @@ def load_build(job: Job) -> Iterator[LoadedBuild]:
     commands, unsupported = [], defaultdict(list)
     for command in dict.fromkeys((*job.commands, *job.alternatives)):
         job.halt.check()
-        if extension(command.unit) in HEADER_EXTENSIONS or makes_precompiled(command, flag_values(command)):
+        if extension(command.unit) in HEADER_EXTENSIONS or command.makes_precompiled:
             continue
         if reason := why_unsupported(command, reader):
             unsupported[reason].append(job.index.label(command.unit))

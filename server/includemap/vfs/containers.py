@@ -1,6 +1,6 @@
 """Bit sets, and changed versions of mappings that other threads may be reading."""
 
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
 from typing import Any, TypeVar
 
 
@@ -23,6 +23,17 @@ def union(one: int, other: int) -> int:
 
 # JOINED: Changed versions of mappings that other threads may be reading.
 _Value = TypeVar("_Value")
+
+
+class Memo(dict[str, _Value]):
+    """Computes each missing key once. Unlike `functools.cache`, a hit costs no call, and a key can be dropped."""
+
+    def __init__(self, compute: Callable[[str], _Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: str) -> _Value:
+        answer = self[key] = self._compute(key)
+        return answer
 
 
 def patched(

@@ -98,7 +98,7 @@ class Record(FileSource):
         return self._source
 
 
-def still_stand(answers: Answers, source: FileSource) -> bool:
+def is_up_to_date(answers: Answers, source: FileSource) -> bool:
     for question, known in answers.items():
         ask = getattr(source, question)
         if any(ask(path) != answer for path, answer in known.items()):
@@ -122,7 +122,7 @@ class Memos:
     def get(self, key: Hashable, source: FileSource, read: Callable[[Record], _Value]) -> _Value:
         """`key` must hold all that `read` depends on, apart from the source."""
         known = self.stored.get(key) or self._earlier.get(key)
-        if not known or not still_stand(known[0], source):
+        if not known or not is_up_to_date(known[0], source):
             record = Record(source)
             known = (record.answers, read(record))
             self.any_new = True

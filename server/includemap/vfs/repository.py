@@ -18,8 +18,7 @@ from includemap.vfs.file_source import (
     Stamp,
     UnreadableError,
 )
-from includemap.vfs.git import BlobReader, Git, GitExitError
-from includemap.vfs.git import GitError as GitError
+from includemap.vfs.git import BlobReader, Git, GitError, GitExitError
 from includemap.vfs.limits import MEGABYTE, SOURCE_BYTES
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import ancestors, folder_of, name_of, slashed

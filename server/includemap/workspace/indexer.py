@@ -20,7 +20,7 @@ from includemap.vfs.file_kinds import is_artefact, is_source
 from includemap.vfs.file_source import FileSource, Kind
 from includemap.vfs.messages import Progress, no_progress
 from includemap.vfs.paths import ancestors, folder_of, name_of
-from includemap.vfs.record import Answers, Question, Record, still_stand
+from includemap.vfs.record import Answers, Question, Record, is_up_to_date
 from includemap.vfs.workers import Workers
 from includemap.workspace.crawl import is_home_or_above, is_landmark
 from includemap.workspace.input_reader import InputReader, Surveyed, may_be_bare_header, root_paths
@@ -224,7 +224,7 @@ class Indexer:
             return on_disk
 
         last = self._surveyed
-        if last.asked_for == (self.roots, self.options) and still_stand(last.answers, self._record):
+        if last.asked_for == (self.roots, self.options) and is_up_to_date(last.answers, self._record):
             return last.workspace, scan_ahead(last.workspace)
         input_reader = InputReader(self.disk, self._record, last, workers, progress)
         self._surveyed = input_reader.workspace(self.roots, self.options, self._good_settings, scan_ahead)

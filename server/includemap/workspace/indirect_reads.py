@@ -14,8 +14,8 @@ from includemap.cpp.lexer import find_includes
 from includemap.cpp.scan import Form, Request
 from includemap.cpp.scanner import scan_file
 from includemap.cpp.standard_headers import LIBC, STANDARD, is_of_the_system
+from includemap.features.impact import IndirectReads
 from includemap.index.graph import reach
-from includemap.index.loose_edges import IndirectReads
 from includemap.index.resolution import Outcome, Via
 from includemap.index.resolver import SYSTEM_INCLUDE_FOLDERS, Resolver
 from includemap.index.snapshot import Index

@@ -3,13 +3,13 @@
 import re
 
 from includemap.build.installs import public_headers
-from includemap.cpp.header_search import Memo
 from includemap.cpp.lexer import DIRECTIVE, find_includes
 from includemap.cpp.scan import EdgeKind
 from includemap.index.graph import reach
 from includemap.index.inference import is_include_folder
 from includemap.index.roles import is_generated, is_precompiled, is_umbrella, is_vendored
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
+from includemap.vfs.containers import Memo
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
 from includemap.vfs.paths import folder_of

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
 from includemap.cpp.declarations import ATTRIBUTE, DEDUCED, Extension, Macro, SymbolKind, without_directives
-from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import Name, uses_in
 from includemap.cpp.source_text import WORD, branches_in
 from includemap.refactor.trim.include_graph import IncludeGraph
@@ -19,6 +18,7 @@ from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTab
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.refactor.verifier.halt import Halt
 from includemap.refactor.verifier.private_copy import as_proven
+from includemap.vfs.containers import Memo
 
 _TESTS_FOR_A_SANITIZER = re.compile(r"__SANITIZE_|_sanitizer")
 

@@ -10,7 +10,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
-from includemap.cpp.header_search import Memo
 from includemap.cpp.lexer import find_includes
 from includemap.cpp.scan import Directive, EdgeKind
 from includemap.cpp.source_text import imports_in, module_of
@@ -19,7 +18,7 @@ from includemap.index.graph import Adjacency
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
-from includemap.vfs.containers import positions
+from includemap.vfs.containers import Memo, positions
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import (
     HEADER_EXTENSIONS,

@@ -12,12 +12,12 @@ from itertools import count
 from typing import NamedTuple
 
 from includemap.cpp.declarations import ARGUMENTS, without_directives
-from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import uses_in
 from includemap.cpp.source_text import WORD, directives_in, tests_in
 from includemap.refactor.trim.implicit_uses import Coverage
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.refactor.trim.suppliers import SymbolTable
+from includemap.vfs.containers import Memo
 
 WARNINGS = "diagnostic"
 LINKER = "comment"  # where it stands does not matter, only that the unit has it

@@ -8,13 +8,13 @@ from itertools import chain
 from operator import or_
 from typing import NamedTuple
 
-from includemap.cpp.header_search import Memo
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Line, Reachable
 from includemap.refactor.trim.requirements import FileRequirements
 from includemap.refactor.trim.suppliers import Forward, Requirement, is_met
 from includemap.refactor.verifier.build_reader import UnitFiles
 from includemap.refactor.verifier.halt import Halt
+from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit
 
 Repair = str | Forward  # a header to include, or a class to declare

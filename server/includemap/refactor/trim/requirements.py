@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from includemap.cpp.declarations import Snippet, SymbolKind, macros_in, outside_braces, without_directives
-from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name, Uses, uses_in
 from includemap.cpp.source_text import WORD, tested_in
 from includemap.cpp.standard_headers import STANDARD_HEADER_OF, STREAM_NAMES
@@ -13,6 +12,7 @@ from includemap.refactor.trim.implicit_uses import Coverage, ImplicitUses
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Line
 from includemap.refactor.trim.include_order import Action, PragmaState, is_feature_macro, pragmas_in
 from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse, is_iso
+from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_config_header, is_unit
 from includemap.vfs.paths import name_of
 

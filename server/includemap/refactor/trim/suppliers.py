@@ -25,13 +25,13 @@ from includemap.cpp.declarations import (
     unparsed,
     without_directives,
 )
-from includemap.cpp.header_search import Memo
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
 from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
 from includemap.cpp.standard_headers import IMPLIED_BY, STANDARD, STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Reachable
 from includemap.refactor.verifier.halt import Halt
+from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit, stem
 from includemap.vfs.paths import folder_of, is_under
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from includemap.build.command import CompileCommand
 from includemap.build.database import precompiled_headers
 from includemap.build.toolchain import Toolchains
-from includemap.cpp.header_search import Memo
 from includemap.cpp.lexer import code_of
 from includemap.cpp.preprocessor import Preprocessor
 from includemap.cpp.source_text import branches_in
 from includemap.index.snapshot import Index
 from includemap.vfs import limits
+from includemap.vfs.containers import Memo
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import Contents, UnreadableError
 from includemap.vfs.paths import is_under

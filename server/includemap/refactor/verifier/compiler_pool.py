@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand, Language, language_of
-from includemap.cpp.header_search import Memo
 from includemap.cpp.source_text import as_bytes
 from includemap.refactor.verifier.build_reader import BuildReader, Draft, UnitFiles
 from includemap.refactor.verifier.halt import CannotRunError, Halt
@@ -22,6 +21,7 @@ from includemap.refactor.verifier.private_copy import (
     dependency_arguments,
     reads_in_place,
 )
+from includemap.vfs.containers import Memo
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.limits import MEGABYTE

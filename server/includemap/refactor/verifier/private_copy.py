@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from includemap.build.command import CompileCommand, Dialect, Language, language_of
-from includemap.build.database import SUFFIXES
+from includemap.build.command import CompileCommand, Dialect, Language, language_of, located
+from includemap.build.database import PCH_SUFFIXES
 from includemap.build.flag_table import FORCED_FILES, PRECOMPILED, SEARCH_FOLDERS, Kind, Option
-from includemap.build.flags import located, options_of
+from includemap.build.flags import options_of
 from includemap.build.toolchain import Family, Toolchain
 from includemap.cpp.lexer import find_includes
 from includemap.cpp.source_text import as_bytes, imports_in, module_of
@@ -140,7 +140,7 @@ class PrivateCopy:
 
 def _is_precompiled(path: str) -> bool:
     """Such as `a.h.gch`, but not Xcode's `Prefix.pch`, which is a text."""
-    return path.endswith(SUFFIXES) and "." in stem(path)
+    return path.endswith(PCH_SUFFIXES) and "." in stem(path)
 
 
 class Check(NamedTuple):

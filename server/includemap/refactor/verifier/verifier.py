@@ -12,7 +12,6 @@ from includemap.build.flag_table import PRECOMPILED, Kind, Option
 from includemap.build.flags import FlagReader, options_of
 from includemap.checks.finding import Finding
 from includemap.checks.runner import FILE_CODES, check_file, check_settings
-from includemap.cpp.header_search import Memo
 from includemap.cpp.scanner import scan, scan_file
 from includemap.cpp.source_text import directives_in, tested_in
 from includemap.index.linker import next_index
@@ -23,6 +22,7 @@ from includemap.refactor.verifier.compiler_pool import CompilerMessage, Compiler
 from includemap.refactor.verifier.machine_code import STREAM_SETUP, differences, readable
 from includemap.refactor.verifier.private_copy import Check
 from includemap.vfs.changes import Difference
+from includemap.vfs.containers import Memo
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.messages import Progress
