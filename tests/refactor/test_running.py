@@ -37,8 +37,8 @@ def start(root, *options):
 def test_the_launcher_is_used_and_a_second_run_compiles_nothing(root, tmp_path):
     project(root, ONE, compiler=launcher(tmp_path, f"echo run >> {tmp_path}/log"))
     first, second = cli_json(root, "trim"), cli_json(root, "trim")
-    assert (first["compiles"], second["compiles"]) == (2, 0)
-    assert (tmp_path / "log").read_text() == "run\nrun\n"
+    assert (first["compiles"], second["compiles"]) == (4, 0)  # before and after, with and without NDEBUG
+    assert (tmp_path / "log").read_text() == "run\n" * 4
     assert second["patch"] == first["patch"] != ""
 
 
@@ -97,12 +97,13 @@ def test_the_copy_is_read_however_a_header_is_reached(root, way):
     assert "compiles to other code (in static initialisers)" in reason(root, "lib/api.h:2")
 
 
-def test_a_compiler_that_finds_the_original_proves_nothing(root):
+def test_a_compiler_that_finds_the_original_proves_nothing(root, tmp_path):
     text = '-- lib/api.h --\n#pragma once\n#include "../heavy.h"\nint api();\n-- a.cpp --\n#include <api.h>\nint a = api();\n'
-    project(root, HEAVY + text, "-Wp,-Ilib")
+    adds_a_folder = f'driver=$1; shift; set -- "$driver" -I{root}/lib "$@"'
+    project(root, HEAVY + text, "-Ilib", launcher(tmp_path, adds_a_folder))
     result = cli_json(root, "trim")
     assert result["edits"] == []
-    assert "cannot be led to a copy" in result["broken"][0]["message"]
+    assert "in place of an edited copy" in result["broken"][0]["message"]
 
 
 def test_one_line_is_tried_and_the_compiler_says_why_it_stays(root):
@@ -146,8 +147,8 @@ def test_no_time_gives_an_empty_patch(root):
 
 
 def test_ctrl_c_gives_what_is_proven_and_ends_the_compiler(root, tmp_path):
-    # The first batch is three lines, each compiled before and after.
-    hang = f"echo >> {tmp_path}/log; [ $(wc -l < {tmp_path}/log) = 7 ] && echo $$ > {tmp_path}/pid && exec sleep 100"
+    # The first batch is three lines, each compiled before and after, with and without NDEBUG.
+    hang = f"echo >> {tmp_path}/log; [ $(wc -l < {tmp_path}/log) = 13 ] && echo $$ > {tmp_path}/pid && exec sleep 100"
     project(root, units(5), compiler=launcher(tmp_path, hang))
     before, process = tree(root), start(root, "--jobs", "1", "--apply")
     wait_for(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
@@ -161,7 +162,7 @@ def test_ctrl_c_gives_what_is_proven_and_ends_the_compiler(root, tmp_path):
     )
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
     resumed = cli_json(root, "trim")
-    assert (len(resumed["edits"]), resumed["compiles"]) == (5, 4)
+    assert (len(resumed["edits"]), resumed["compiles"]) == (5, 8)
 
 
 @pytest.mark.parametrize("changed", ["u1.cpp", "heavy.h"])
@@ -292,3 +293,35 @@ int a = unused();
     assert "1 header not tried, as only other builds read them (win.h)" in notes
     assert cli(root, "standalone", "base.h")[0] == 0
     assert [one["path"] for one in cli_json(root, "standalone", "leaky.h")["failures"]] == ["leaky.h"]
+
+
+def test_a_full_disk_stops_the_run_and_leaves_no_verdict(root, tmp_path):
+    full = f'[ -e {tmp_path}/full ] && echo "a.cpp:2:1: fatal error: error writing to a.s: No space left on device" >&2 && exit 1'
+    project(root, ONE, compiler=launcher(tmp_path, full))
+    (tmp_path / "full").touch()
+    code, _, notes = cli(root, "trim")
+    assert (code, "no space left on device" in notes) == (2, True)
+    (tmp_path / "full").unlink()
+    assert edits(cli_json(root, "trim")) == REMOVED
+
+
+def test_a_compiler_that_crashed_is_run_again(root, tmp_path):
+    project(root, ONE, compiler=launcher(tmp_path, f"[ -e {tmp_path}/crash ] && exit 4"))
+    (tmp_path / "crash").touch()
+    assert cli_json(root, "trim")["broken"] == [
+        {"path": "a.cpp", "message": "the compiler ended with status 4"}
+    ]
+    (tmp_path / "crash").unlink()
+    assert edits(cli_json(root, "trim")) == REMOVED
+
+
+def test_several_lines_are_tried_at_once(root):
+    project(root, units(3))
+    assert [path for path, _, _ in edits(trimmed(root, "u0.cpp:1", "u2.cpp:1"))] == ["u0.cpp", "u2.cpp"]
+
+
+def test_two_names_of_one_file_are_left_alone(root):
+    project(root, ONE)
+    os.link(root / "a.cpp", root / "b.cpp")
+    write_database(root, ["a.cpp", "b.cpp"])
+    assert "it is a hard link of b.cpp" in reason(root, "a.cpp:1")

@@ -19,7 +19,7 @@ def project(root, text, flags="", compiler="g++", outside=()):
         for name, content in write(root, text).items()
     }
     write_files(root, files)
-    units = [name for name in files if name.endswith((".c", ".cpp")) and name not in outside]
+    units = [name for name in files if name.endswith((".c", ".cpp", ".S")) and name not in outside]
     write_database(root, units, flags, compiler)
     return files
 

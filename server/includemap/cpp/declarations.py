@@ -248,8 +248,10 @@ class _Reader:
 
     def _operator(self, node: Node, name: Node, context: _Context) -> None:
         word, parameters = _last_word(name), _parameters(name)
-        self._extend(" ".join(_text(name).split()), parameters, context)
-        self._add(word if word.startswith("_") else "", SymbolKind.OTHER, context)  # a literal's suffix
+        if '""' in _text(name) and word.startswith("_"):  # code names a literal operator by its suffix
+            self._add(word, SymbolKind.OTHER, context)
+        else:
+            self._extend(" ".join(_text(name).split()), parameters, context)
         result = _text(node.child_by_field_name("type"))
         text = _text(node) if DEDUCED.search(result) else result
         for operand in WORD.findall(_text(parameters)) if self._depth is not Depth.NAMES else ():

@@ -14,13 +14,13 @@ from includemap.vfs.messages import count, some
 from includemap.vfs.paths import shared_depth
 
 
-class Standing(NamedTuple):
+class StandaloneOutcome(NamedTuple):
     tried: int
     failures: dict[str, CompilerMessage]  # by header
     caveats: list[str]
 
 
-def standalone(job: Job) -> Standing:
+def standalone(job: Job) -> StandaloneOutcome:
     """Each header is compiled with the flags of a unit that reads it. Raises CannotRunError and HaltedError."""
     index = job.index
     headers = [file for file in sorted(index.scans) if job.covers(file) and _should_stand_alone(job, file)]
@@ -34,7 +34,7 @@ def standalone(job: Job) -> Standing:
     tried = {check.header for check in checks}
     others = [index.label(header) for header in headers if header not in tried]
     caveat = f"{count(len(others), 'header')} not tried, as only other builds read them ({some(others)})"
-    return Standing(
+    return StandaloneOutcome(
         len(tried), dict(sorted(failures.items())), [*build.caveats, caveat] if others else build.caveats
     )
 

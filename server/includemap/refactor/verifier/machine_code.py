@@ -53,7 +53,7 @@ _LENGTH = re.compile(r"\d+")
 class MachineCode:
     digests: Mapping[str, bytes] = field(default_factory=dict)  # of each of those, and each strong symbol
     defined: frozenset[str] = frozenset()  # the symbols that other objects can link to
-    undefined: frozenset[str] = frozenset()  # those that it must link to; also mnemonics, which do no harm
+    undefined: frozenset[str] = frozenset()  # those that it must link to
 
 
 @dataclass(eq=False)
@@ -154,7 +154,13 @@ class _Program:
         }
 
     def code(self) -> MachineCode:
-        tokens = {token for own in self._tokens.values() for token in own[1::2] if token[0] not in '".'}
+        # A mnemonic begins a line, a register follows `%`, and the kind of a relocation follows `@`.
+        tokens = {
+            token
+            for own in self._tokens.values()
+            for before, token in zip(own[::2], own[1::2], strict=False)
+            if token[0] not in '".' and not before.rstrip(" \t").endswith(("\n", "%", "@"))
+        }
         weak = {name for name, own in self._linkage.items() if any("weak" in one for one in own)}
         undefined = tokens - self._owners.keys() - weak
         return MachineCode(
