@@ -8,7 +8,7 @@ import pytest
 
 from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
-from includemap.lsp.app import Preferences
+from includemap.lsp.preferences import Preferences
 from support.compilers import command, installed, read, truth
 from support.projects import write_files
 

@@ -114,7 +114,7 @@ def test_a_client_that_will_not_report_the_rename_is_told_what_is_left(root):
     able = CAPABILITIES | {"workspace": {"fileOperations": {"willRename": True}}}
     with Client(root, capabilities=able) as client:
         assert handed(client, files(root)) == set()
-        assert "Left the includes in a.c" in messages(client)
+        assert "Did not update the includes in a.c" in messages(client)
 
 
 def fixes(client, path, line):

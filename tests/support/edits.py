@@ -1,7 +1,7 @@
 """Applies the edits that the product offers, as an editor would."""
 
 from includemap.checks.runner import check_file, fixes_for
-from includemap.workspace.renames import plan_with_other_texts
+from includemap.workspace.renames import read_and_plan_rename
 from support.projects import load
 
 
@@ -19,7 +19,7 @@ def edited(text, line, start, end_line, end, new):
 
 def move(root, moves):
     """Gives the warnings."""
-    plan = plan_with_other_texts(
+    plan = read_and_plan_rename(
         load(root), {f"{root}/{old}": f"{root}/{new}" for old, new in moves.items()}, {}
     )
     for file, line, start, end, _, new in sorted(plan.rewrites, reverse=True):

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from includemap.build.trust import Trust
@@ -11,14 +12,13 @@ from includemap.features.review import IncludeEdge
 from includemap.index.components import Architecture, architecture_of, descend
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App, Handler
+from includemap.lsp.convert import file_from_id, file_json, site_json
 from includemap.lsp.extensions import option, query
 from includemap.lsp.status import ProgressReport
-from includemap.lsp.uris import Uris, file_json, referenced, site_json
+from includemap.lsp.uris import Uris
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable
 from includemap.workspace.review import Json, Review, review_as_json, review_saved_files
-
-_REQUEST_FAILED = -32803
 
 
 def _strings(params: Any, name: str) -> tuple[str, ...]:
@@ -32,12 +32,12 @@ def _opened(index: Index, trail: tuple[str, ...], with_tests: bool) -> tuple[Arc
     return descend(index.memo(architecture_of, None, with_tests), trail)
 
 
-def _asked_for(index: Index, params: Any) -> tuple[Architecture, list[str]]:
+def _requested_level(index: Index, params: Any) -> tuple[Architecture, list[str]]:
     return index.memo(_opened, _strings(params, "inside"), option(params, "tests", True))
 
 
 def _architecture(uris: Uris, index: Index, params: Any) -> Any:
-    architecture, trail = _asked_for(index, params)
+    architecture, trail = _requested_level(index, params)
     is_single = len(architecture.components) == 1
     return architecture.as_json() | {
         "inside": trail,
@@ -47,7 +47,7 @@ def _architecture(uris: Uris, index: Index, params: Any) -> Any:
 
 
 def _includes_between(uris: Uris, index: Index, params: Any) -> Any:
-    architecture, _ = _asked_for(index, params)
+    architecture, _ = _requested_level(index, params)
     edges = set(zip(_strings(params, "includers"), _strings(params, "included"), strict=False))
     return [
         site_json(uris, index, one.includer, one)
@@ -59,7 +59,7 @@ def _includes_between(uris: Uris, index: Index, params: Any) -> Any:
 
 async def _review(app: App, params: Any) -> Any:
     index = await app.session.whole()
-    root = index.root_of(referenced(app.uris, getattr(params, "folder", None)))
+    root = index.root_of(file_from_id(app.uris, getattr(params, "folder", None)))
     if not root:
         raise JsonRpcInvalidParams("folder must be one of the workspace")
     trust = Trust(
@@ -72,7 +72,7 @@ async def _review(app: App, params: Any) -> Any:
     try:
         base, review = await app.session.compute_long(work, progress.report)
     except GitError as error:
-        raise JsonRpcException(f"{error}.", _REQUEST_FAILED) from error
+        raise JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed) from error
     finally:
         progress.end()
     return {"base": printable(base)} | _review_json(app.uris, review)
@@ -94,7 +94,7 @@ def _review_json(uris: Uris, review: Review) -> Json:
         keys = {"path": index.label(file), "text": text}
         if index is pair.after:
             return keys | {"site": site}
-        # What is gone has no line any more, and may have no file.
+        # A removed include has no line now, and its file may be gone too.
         now = pair.new_name(file)
         return keys | {
             "site": site_json(uris, pair.after, now, None) if now in pair.after.graph.includes else None

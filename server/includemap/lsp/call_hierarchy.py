@@ -6,16 +6,16 @@ from includemap.checks.finding import Place
 from includemap.features.hierarchy import Row, included_rows, includer_rows
 from includemap.index.snapshot import Index, file_at, inclusion_at, is_guard_line
 from includemap.lsp.app import App, Handler
-from includemap.lsp.uris import range_of, reference, referenced, span, uri_for
+from includemap.lsp.convert import file_from_id, file_id, range_of, span, uri_for
 from includemap.vfs.paths import folder_of, name_of
 
 
 def _item(app: App, index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:
     label, top = index.label(file), span(1, 0, 0)
-    uri = uri_for(app.uris, index, file) or reference(app.uris, file)
+    uri = uri_for(app.uris, index, file) or file_id(app.uris, file)
     detail = " · ".join(filter(None, (folder_of(label), cost)))
     return types.CallHierarchyItem(
-        name_of(label), types.SymbolKind.File, uri, top, top, detail=detail, data=reference(app.uris, file)
+        name_of(label), types.SymbolKind.File, uri, top, top, detail=detail, data=file_id(app.uris, file)
     )
 
 
@@ -37,15 +37,17 @@ async def _prepare(
     file, line = app.uris.file(params.text_document.uri) or "", params.position.line + 1
     index = await app.session.containing(file)
     found = inclusion_at(index, file, line)
-    # The first line stands for a file that has no guard. Other lines are clangd's.
-    ours = found.targets if found else is_guard_line(index, file, line) or (line == 1 and file in index.scans)
-    return [_item(app, index, file_at(index, file, line))] if ours else None
+    # The first line stands for a file that has no guard. Other lines are left to clangd.
+    applies = (
+        found.targets if found else is_guard_line(index, file, line) or (line == 1 and file in index.scans)
+    )
+    return [_item(app, index, file_at(index, file, line))] if applies else None
 
 
 async def _incoming(
     app: App, params: types.CallHierarchyIncomingCallsParams
 ) -> list[types.CallHierarchyIncomingCall]:
-    index, file = await app.session.whole(), referenced(app.uris, params.item.data or params.item.uri)
+    index, file = await app.session.whole(), file_from_id(app.uris, params.item.data or params.item.uri)
     calls = await app.session.compute(lambda: _calls(app, index, includer_rows(index, file)))
     return [types.CallHierarchyIncomingCall(*call) for call in calls]
 
@@ -53,7 +55,7 @@ async def _incoming(
 async def _outgoing(
     app: App, params: types.CallHierarchyOutgoingCallsParams
 ) -> list[types.CallHierarchyOutgoingCall]:
-    file = referenced(app.uris, params.item.data or params.item.uri)
+    file = file_from_id(app.uris, params.item.data or params.item.uri)
     await app.session.whole()
     index = await app.session.with_costs(file)
     calls = await app.session.compute(lambda: _calls(app, index, included_rows(index, file)))

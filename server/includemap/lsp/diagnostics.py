@@ -13,7 +13,8 @@ from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
 from includemap.config.codes import Severity
 from includemap.index.snapshot import Index
-from includemap.lsp.uris import Uris, location, range_of, uri_of
+from includemap.lsp.convert import location, range_of
+from includemap.lsp.uris import Uris, uri_of
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import slashed
 from includemap.workspace.session import Session
@@ -22,8 +23,8 @@ _WORKSPACE_DELAY_SECONDS = 1.0
 
 
 @cache
-def _manual() -> str | None:
-    """The page of the docs that the wheel installs."""
+def _manual_uri() -> str | None:
+    """Of docs/diagnostics.md, which the wheel installs."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     pages = (
         os.path.join(sysconfig.get_path("data", one), "share", "includemap", "diagnostics.md")
@@ -39,7 +40,7 @@ def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> 
         message=finding.message,
         severity=types.DiagnosticSeverity(finding.severity.rank),
         code=finding.code,
-        code_description=types.CodeDescription(f"{_manual()}#{finding.code}") if _manual() else None,
+        code_description=types.CodeDescription(f"{_manual_uri()}#{finding.code}") if _manual_uri() else None,
         source="includemap",
         tags=[types.DiagnosticTag.Unnecessary] if finding.code == "duplicate-include" else None,
         related_information=[
@@ -48,30 +49,32 @@ def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> 
     )
 
 
-class Publisher:
+class DiagnosticPublisher:
     def __init__(self, server: LanguageServer, uris: Uris, session: Session) -> None:
         self.whole_workspace = False
         self._server = server
         self._uris = uris
         self._session = session
         self._published: dict[str, tuple[str, list[Finding]]] = {}  # file → (URI, findings)
-        self._owed: set[str] = set()
+        self._forced: set[str] = set()
         self._outdated = False
         self._refreshing = False
-        self._sweep: asyncio.Task[None] | None = None
+        self._workspace_check: asyncio.Task[None] | None = None
 
-    def owe(self, file: str) -> None:
+    def force_publish(self, file: str) -> None:
         """After an edit, the file is published even if its findings are the same: clients wait for it."""
-        self._owed.add(file)
+        self._forced.add(file)
 
     def refresh(self) -> None:
         self._outdated = True
         if not self._refreshing:
             self._refreshing = True
             self._session.start(self._refresh_open_files())
-        if self._sweep:
-            self._sweep.cancel()
-        self._sweep = self._session.start(self._sweep_later()) if self.whole_workspace else None
+        if self._workspace_check:
+            self._workspace_check.cancel()
+        self._workspace_check = (
+            self._session.start(self._check_workspace_later()) if self.whole_workspace else None
+        )
 
     async def _refresh_open_files(self) -> None:
         session = self._session
@@ -88,14 +91,14 @@ class Publisher:
                     )
                     findings = await session.compute(check)
                     if self._outdated or session.texts.get(file) is not texts.get(file):
-                        break  # A newer edit is in, and the file that it touched goes first.
+                        break  # Start again, with the file that was just edited.
                     self._publish(index, file, findings)
                 if not self.whole_workspace:
                     self._clear(self._published.keys() - session.texts.keys() - settings.keys())
         finally:
             self._refreshing = False
 
-    async def _sweep_later(self) -> None:
+    async def _check_workspace_later(self) -> None:
         await asyncio.sleep(_WORKSPACE_DELAY_SECONDS)
         await self.check_workspace()
 
@@ -127,8 +130,8 @@ class Publisher:
             self._published[file] = (uri, findings)
         if old_uri != uri:
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(old_uri, []))
-        if findings != old or old_uri != uri or file in self._owed:
-            self._owed.discard(file)
+        if findings != old or old_uri != uri or file in self._forced:
+            self._forced.discard(file)
             diagnostics = [
                 diagnostic(self._uris, index, one, self._session.texts.get(file)) for one in findings
             ]

@@ -13,9 +13,10 @@ from includemap.features import lenses
 from includemap.features.hover import hover
 from includemap.index.snapshot import Index, inclusion_at, is_guard_line
 from includemap.lsp import edit_requests, markdown, trim_requests
-from includemap.lsp.app import App, Handler, takes_literals
+from includemap.lsp.app import App, Handler
+from includemap.lsp.convert import file_id, location, range_of, span, text_edit, uri_for
 from includemap.lsp.diagnostics import diagnostic
-from includemap.lsp.uris import location, range_of, reference, span, text_edit, uri_for
+from includemap.lsp.protocol import supports_code_action_literals
 
 
 def _file(app: App, document: types.TextDocumentIdentifier) -> str:
@@ -31,9 +32,9 @@ async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     found = hover(index, file, line)
     if found is None:
         return None
-    able = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
+    supported = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
     choices = [index.label(choice) for choice in found.choices]
-    if able and types.MarkupKind.Markdown in (able.content_format or ()):
+    if supported and types.MarkupKind.Markdown in (supported.content_format or ()):
         links = _links(app, index, found.subject) if found.subject else []
         contents = types.MarkupContent(types.MarkupKind.Markdown, markdown.as_markdown(found, choices, links))
     else:
@@ -48,14 +49,14 @@ def _links(app: App, index: Index, file: str) -> list[tuple[str, str]]:
     commands = {"Includers": "goToIncluder", "Hierarchy": "showHierarchy", "Graph": "showGraph"}
     commands |= {"Doxygen page": "openDoxygenPage"} if index.page(file) else {}
     # VS Code decodes a command link twice, so a `%` of the URI inside must not appear as such.
-    argument = quote(json.dumps([reference(app.uris, file)]).replace("%", "\\u0025"), safe="")
+    argument = quote(json.dumps([file_id(app.uris, file)]).replace("%", "\\u0025"), safe="")
     return [(words, f"command:includemap.{name}?{argument}") for words, name in commands.items()]
 
 
 async def _references(app: App, params: types.ReferenceParams) -> list[types.Location] | None:
     file, line = _file(app, params.text_document), params.position.line + 1
     index = await app.session.containing(file)
-    # Anywhere else the question is clangd's, and must not wait for our index.
+    # Other lines are left to clangd. The editor waits for both servers, so answer before indexing ends.
     if not inclusion_at(index, file, line) and not is_guard_line(index, file, line):
         return None
     index = await app.session.whole()
@@ -83,11 +84,11 @@ async def _document_link(app: App, params: types.DocumentLinkParams) -> list[typ
 async def _code_action(
     app: App, params: types.CodeActionParams
 ) -> list[types.CodeAction] | list[types.Command]:
-    actions = await _quick_fixes(app, params)  # a fix that is at hand beats one that needs a compiler
+    actions = await _quick_fixes(app, params)  # preferred to trimming, which runs the compiler
     actions = actions or trim_requests.actions(
         app, app.session.index, _file(app, params.text_document), params
     )
-    if takes_literals(app.client_capabilities):
+    if supports_code_action_literals(app.client_capabilities):
         return actions
     return [action.command or edit_requests.fix_command(action) for action in actions]
 
@@ -109,7 +110,7 @@ async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.C
         if params.range.start.line < (finding.place.line or 0) <= params.range.end.line + 1
         for fix in fixes_for(index, finding, text)
     ]
-    if actions and edit_requests.must_be_written(file, text):
+    if actions and edit_requests.must_write_to_disk(file, text):
         for action in actions:
             action.command, action.edit = edit_requests.fix_command(action), None
     return actions
@@ -123,7 +124,7 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
     return [
         types.CodeLens(
             span(lens.line, 0, 0),
-            types.Command(title, f"includemap.{name}", arguments=[reference(app.uris, file)])
+            types.Command(title, f"includemap.{name}", arguments=[file_id(app.uris, file)])
             if app.preferences.commands
             else types.Command(title, ""),
         )

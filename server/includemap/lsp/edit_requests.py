@@ -8,24 +8,26 @@ from lsprotocol import types
 from includemap.index.snapshot import Index
 from includemap.lsp import markdown
 from includemap.lsp.app import App, Handler
-from includemap.lsp.uris import path_of, span
-from includemap.refactor.rename import Rewrite, moved
+from includemap.lsp.convert import span
+from includemap.lsp.uris import path_of
+from includemap.refactor.rename import Rewrite
+from includemap.refactor.respelling import moved_path
 from includemap.refactor.writer import WriteError
 from includemap.vfs.changes import Changes
 from includemap.vfs.messages import count, some
 from includemap.vfs.paths import folder_of
 from includemap.workspace.buffers import edit_saved_file, editor_would_damage, has_unsaved_changes
-from includemap.workspace.renames import DeferredEdits, plan_with_other_texts
+from includemap.workspace.renames import DeferredEdits, read_and_plan_rename
 
 APPLY_FIX = "includemap.applyFix"
 _ANY_FILE = types.FileOperationRegistrationOptions(
     [types.FileOperationFilter(types.FileOperationPattern("**/*"), scheme="file")]
 )
 
-_Uris = list[tuple[str, str]]  # the old and the new of each file or folder
+_Renames = list[tuple[str, str]]  # the old and the new URI of each file or folder
 
 
-def _say(app: App, kind: types.MessageType, sentences: Iterable[str]) -> None:
+def _show_message(app: App, kind: types.MessageType, sentences: Iterable[str]) -> None:
     if message := " ".join(sentences):
         app.window_show_message(
             types.ShowMessageParams(kind, markdown.without_links(f"includemap: {message}"))
@@ -33,54 +35,58 @@ def _say(app: App, kind: types.MessageType, sentences: Iterable[str]) -> None:
 
 
 async def _will_rename_files(app: App, params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
-    return await _prepare(app, [(one.old_uri, one.new_uri) for one in params.files], {}, False)
+    return await _rename_edits(app, [(one.old_uri, one.new_uri) for one in params.files], {}, False)
 
 
 async def _will_rename(app: App, params: Any) -> types.WorkspaceEdit | None:
-    """The same for a client that says more: the unsaved text of files that we do not serve, and how it saves."""
+    """`willRenameFiles` with the unsaved text of other kinds of file, and whether the editor reformats on save."""
     unsaved = {file: one.text for one in getattr(params, "unsaved", ()) if (file := app.uris.file(one.uri))}
     uris = [(one.oldUri, one.newUri) for one in params.files]
-    return await _prepare(app, uris, unsaved, getattr(params, "altersOnSave", False) is True)
+    return await _rename_edits(app, uris, unsaved, getattr(params, "altersOnSave", False) is True)
 
 
-async def _prepare(
-    app: App, uris: _Uris, unsaved: Mapping[str, str], alters_on_save: bool
+async def _rename_edits(
+    app: App, uris: _Renames, unsaved: Mapping[str, str], alters_on_save: bool
 ) -> types.WorkspaceEdit | None:
     app.renames.pop(_key(uris), None)
     index = await app.session.whole()
     buffers = {**app.session.texts, **unsaved}
     pairs = ((_renamed_file(app, index, old), app.uris.future_file(new)) for old, new in uris)
     moves = {old: new for old, new in pairs if old and new}
-    plan = await app.session.compute(lambda: plan_with_other_texts(index, moves, buffers))
+    plan = await app.session.compute(lambda: read_and_plan_rename(index, moves, buffers))
     rewrites: dict[str, list[Rewrite]] = {}
     for rewrite in plan.rewrites:
         rewrites.setdefault(rewrite.includer, []).append(rewrite)
 
-    def is_ours(file: str) -> bool:
+    def needs_server_write(file: str) -> bool:
         is_saved = file not in buffers or not has_unsaved_changes(file, buffers[file])
         return (alters_on_save and is_saved) or editor_would_damage(file, buffers.get(file))
 
-    ours = await app.session.compute(lambda: {file: own for file, own in rewrites.items() if is_ours(file)})
-    if ours:
-        app.renames[_key(uris)] = DeferredEdits(moves, ours)
-    _say(
-        app, types.MessageType.Warning, [*plan.warnings, *_deferral_warnings(app, index, list(ours), buffers)]
+    deferred = await app.session.compute(
+        lambda: {file: own for file, own in rewrites.items() if needs_server_write(file)}
+    )
+    if deferred:
+        app.renames[_key(uris)] = DeferredEdits(moves, deferred)
+    _show_message(
+        app,
+        types.MessageType.Warning,
+        [*plan.warnings, *_deferral_warnings(app, index, list(deferred), buffers)],
     )
     changes = {
         app.uris.uri(file): [
             types.TextEdit(span(one.line, one.start, one.end), one.new.written) for one in own
         ]
         for file, own in rewrites.items()
-        if file not in ours
+        if file not in deferred
     }
     return types.WorkspaceEdit(dict(changes)) if changes else None
 
 
 def _deferral_warnings(app: App, index: Index, files: list[str], buffers: Mapping[str, str]) -> Iterable[str]:
-    able = app.client_capabilities.workspace and app.client_capabilities.workspace.file_operations
-    if files and able and not able.did_rename:
+    supported = app.client_capabilities.workspace and app.client_capabilities.workspace.file_operations
+    if files and supported and not supported.did_rename:
         names = some(list(map(index.label, files)))
-        yield f"Left the includes in {names}: the editor may change the encoding or the line ends there."
+        yield f"Did not update the includes in {names}: the editor may change the encoding or the line ends there."
     elif unsaved := [file for file in files if file in buffers and has_unsaved_changes(file, buffers[file])]:
         yield (
             f"The unsaved text of {some(list(map(index.label, unsaved)))} keeps the old includes, and only the file "
@@ -88,7 +94,7 @@ def _deferral_warnings(app: App, index: Index, files: list[str], buffers: Mappin
         )
 
 
-def _key(uris: _Uris) -> frozenset[tuple[str, str]]:
+def _key(uris: _Renames) -> frozenset[tuple[str, str]]:
     return frozenset((_path(old), _path(new)) for old, new in uris)
 
 
@@ -97,7 +103,7 @@ def _path(uri: str) -> str:
 
 
 def _renamed_file(app: App, index: Index, uri: str) -> str | None:
-    """To rename a link leaves its target where it is."""
+    """A symbolic link stands for itself here, since renaming it does not move its target."""
     itself = app.uris.future_file(uri)
     return itself if itself in index.workspace.table.links else app.uris.file(uri)
 
@@ -114,20 +120,22 @@ def _did_rename_files(app: App, params: types.RenameFilesParams) -> None:
         index = app.session.index
         failures = edits.write(index)
         app.renames[_key([(new, old) for old, new in uris])] = edits.inverse()
-        if written := [moved(edits.moves, file) for file in edits.written]:
+        if written := [moved_path(edits.moves, file) for file in edits.written]:
             names = some(list(map(index.label, written)))
-            _say(
+            _show_message(
                 app,
                 types.MessageType.Info,
                 [f"Updated the includes in {count(len(written), 'file')} on disk: {names}."],
             )
             changed.update(written)
-        _say(app, types.MessageType.Warning, (f"Could not update the includes. {one}." for one in failures))
+        _show_message(
+            app, types.MessageType.Warning, (f"Could not update the includes. {one}." for one in failures)
+        )
     app.session.disk_changed(Changes(changed))
 
 
-def must_be_written(file: str, buffer: str) -> bool:
-    """Whether a fix goes to the file on disk. A buffer with unsaved changes is the only place for its own."""
+def must_write_to_disk(file: str, buffer: str) -> bool:
+    """Whether the server writes a fix itself. With unsaved changes, the fix must go to the buffer."""
     return editor_would_damage(file, buffer) and not has_unsaved_changes(file, buffer)
 
 
@@ -140,7 +148,7 @@ async def apply_fix(ls: App, edit: types.WorkspaceEdit) -> None:
     uri, edits = next(iter((edit.changes or {}).items()), ("", ()))
     file, index = ls.uris.file(uri) or "", ls.session.index
     buffer = ls.session.texts.get(file)
-    if buffer is None or not must_be_written(file, buffer):
+    if buffer is None or not must_write_to_disk(file, buffer):
         await ls.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
         return
     replacements = [
@@ -153,7 +161,9 @@ async def apply_fix(ls: App, edit: types.WorkspaceEdit) -> None:
     try:
         edit_saved_file(index.roots[0].path if index.roots else folder_of(file), file, buffer, replacements)
     except WriteError as error:
-        _say(ls, types.MessageType.Warning, [f"The fix was not applied. {error.describe(index.label)}."])
+        _show_message(
+            ls, types.MessageType.Warning, [f"The fix was not applied. {error.describe(index.label)}."]
+        )
     ls.session.disk_changed(Changes({file}))
 
 

@@ -14,8 +14,9 @@ from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import reached_headers, why, why_in_build
 from includemap.index.snapshot import Index, file_at
 from includemap.lsp.app import App, Handler
+from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json
 from includemap.lsp.status import STATUS, ProgressReport
-from includemap.lsp.uris import Uris, file_json, line_json, reference, referenced, site_json
+from includemap.lsp.uris import Uris
 
 _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
@@ -41,7 +42,7 @@ def option(params: Any, name: str, default: _Value) -> _Value:
 
 
 def _file(uris: Uris, params: Any, name: str = "file") -> str:
-    return referenced(uris, getattr(params, name, None))
+    return file_from_id(uris, getattr(params, name, None))
 
 
 def _is_in_build(params: Any, default: str = "all") -> bool:
@@ -107,7 +108,7 @@ def _graph(uris: Uris, index: Index, params: Any) -> Any:
         raise JsonRpcInvalidParams(f"direction must be one of {', '.join(DIRECTIONS)}")
     depth = min(option(params, "depth", 1), len(index.graph.includes))
     nodes, links = neighbourhood(index, file, direction, depth, option(params, "opened", list[str]()))
-    ids = {node.id: node.id if node.members else reference(uris, node.id) for node in nodes}
+    ids = {node.id: node.id if node.members else file_id(uris, node.id) for node in nodes}
     return {
         "nodes": [
             {"id": ids[node.id], "label": node.label, "folded": len(node.members)}

@@ -1,4 +1,4 @@
-"""The two pipes to the editor."""
+"""Standard input and output, as the connection to the editor."""
 
 import asyncio
 import os
@@ -7,13 +7,13 @@ import stat
 import threading
 from collections.abc import Callable
 
-_CHUNK = 1 << 16
-_MOST_PEEKED = 1 << 20
+_CHUNK_BYTES = 1 << 16
+_MAX_PEEK_BYTES = 1 << 20
 _HEADER = re.compile(rb"Content-Length: (\d{1,9})\r\n(?:[^\r\n]++\r\n)*+\r\n")
 
 
 class Pipes:
-    """Takes standard input and output for itself, and leaves harmless ones in their place.
+    """Duplicates standard input and output, then points them at the null device and standard error.
 
     On Windows, a child process or a DLL that looks at standard input freezes while we wait on it
     (python/cpython#78961). And a stray `print` would corrupt the protocol.
@@ -29,7 +29,7 @@ class Pipes:
 
     def peek(self) -> bytes:
         """Waits for the first message, which `reader` will still give. Empty if none comes."""
-        while len(self._peeked) < _MOST_PEEKED and (data := self._read()):
+        while len(self._peeked) < _MAX_PEEK_BYTES and (data := self._read()):
             self._peeked += data
             header = _HEADER.search(self._peeked)
             if header and (end := header.end() + int(header[1])) <= len(self._peeked):
@@ -37,7 +37,7 @@ class Pipes:
         return b""
 
     def reader(self) -> asyncio.StreamReader:
-        """pygls's own changes threads for every header line, which doubles the time of a hover."""
+        """pygls's own reader changes threads for every header line, which doubles the time of a hover."""
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
         reader.feed_data(self._peeked)
 
@@ -58,7 +58,7 @@ class Pipes:
 
     def _read(self) -> bytes:
         try:
-            return os.read(self._input, _CHUNK)
+            return os.read(self._input, _CHUNK_BYTES)
         except OSError:
             return b""
 

@@ -1,12 +1,12 @@
-"""`includemap serve`. Importing pygls keeps one core busy for a while, so a first index is begun ahead of that."""
+"""`includemap serve`. Importing pygls takes half a second, so indexing starts first and runs beside the import."""
 
 import json
 import logging
 import sys
 from typing import NoReturn
 
-from includemap.lsp.app import Preferences
 from includemap.lsp.pipes import Pipes
+from includemap.lsp.preferences import Preferences
 from includemap.lsp.uris import Uris
 from includemap.workspace.indexer import HeadStart, Indexer
 
@@ -14,7 +14,7 @@ _CRAWL_WAIT_SECONDS = 1.0
 
 
 def _indexer_for(message: bytes) -> Indexer | None:
-    """None unless it is an `initialize` request with roots. What is wrong with it is for pygls to say."""
+    """None unless it is an `initialize` request with roots. pygls reports a malformed one later."""
     uris = Uris()
     try:
         request = json.loads(message)
@@ -29,23 +29,23 @@ def _indexer_for(message: bytes) -> Indexer | None:
 
 def head_start_for(first_message: bytes) -> HeadStart | None:
     indexer = _indexer_for(first_message)
-    if not indexer or indexer.has_cache():  # which leaves nothing for other cores to do
+    if not indexer or indexer.has_cache():  # a cached index needs no worker processes
         return None
     head_start = HeadStart(indexer)
-    # A crawl is many system calls, and beside an import it would wait for its turn after each.
+    # The crawl goes first: beside an import, it would wait for the GIL after each system call.
     head_start.crawled.wait(_CRAWL_WAIT_SECONDS)
     return head_start
 
 
 def serve() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
-    # A request changes threads several times, and waits this long at each while the index is built.
+    # While the index is built, a request waits this long for the GIL each time it changes threads.
     sys.setswitchinterval(0.001)
     pipes = Pipes()
     try:
         head_start = head_start_for(pipes.peek())
     except KeyboardInterrupt:
         sys.exit(0)
-    from includemap.lsp.conversation import converse
+    from includemap.lsp import main_loop
 
-    converse(pipes, head_start)
+    main_loop.run(pipes, head_start)

@@ -76,12 +76,12 @@ class ProgressReport:
         self._token = None
 
 
-class Status:
+class StatusReporter:
     def __init__(self, server: LanguageServer, uris: Uris) -> None:
         self._server = server
         self._uris = uris
         self._progress: ProgressReport | None = ProgressReport(server, "Indexing includes")
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
         self._sent: dict[str, Any] = {}
 
     def report(self, what: str, done: int, total: int) -> None:
@@ -93,7 +93,7 @@ class Status:
     def update(self, session: Session) -> None:
         status = self.describe(session)
         if session.index.whole:
-            self._tell_problems(session, status)
+            self._report_problems(session, status)
         if status != self._sent:
             self._sent = status
             self._server.protocol.notify(STATUS, status)
@@ -136,12 +136,12 @@ class Status:
             "errors": [*errors, session.failure] if session.failure else errors,
         }
 
-    def _tell_problems(self, session: Session, status: dict[str, Any]) -> None:
-        """Each is told once, and again only if it goes away and comes back."""
+    def _report_problems(self, session: Session, status: dict[str, Any]) -> None:
+        """Each is reported once, and again only if it goes away and comes back."""
         index = session.index
         settings = {root.settings_problem for root in index.roots}
         lines = {
-            # A mistake in the settings is shown on its file, which is loud enough.
+            # A mistake in the settings is a diagnostic on that file, and needs no notification.
             printable(f"{index.label(one.path)}: {one.message}"): (
                 types.MessageType.Warning,
                 one.serious and one not in settings,
@@ -152,18 +152,18 @@ class Status:
             state = ("Using" if one["used"] else "Not using") + f" the docs in {one['path']}"
             lines[f"{state} ({one['why']})" if one["why"] else state] = (types.MessageType.Info, False)
         lines.update(dict.fromkeys(status["build"]["problems"], (types.MessageType.Warning, False)))
-        if not self._told:
+        if not self._reported:
             lines[f"Indexed {count(status['files'], 'file')} and {count(status['maps'], 'map')}"] = (
                 types.MessageType.Info,
                 False,
             )
-        for line, (kind, aloud) in lines.items():
-            if line in self._told:
+        for line, (kind, is_shown) in lines.items():
+            if line in self._reported:
                 continue
-            if aloud:
+            if is_shown:
                 self._server.window_show_message(
                     types.ShowMessageParams(kind, without_links(f"includemap: {line}"))
                 )
             else:
                 self._server.window_log_message(types.LogMessageParams(kind, line))
-        self._told = {"", *lines}
+        self._reported = {"", *lines}

@@ -9,8 +9,8 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index, inclusion_at
 from includemap.lsp.app import App, Handler
+from includemap.lsp.convert import file_from_id, file_id
 from includemap.lsp.status import ProgressReport
-from includemap.lsp.uris import reference, referenced
 from includemap.refactor.trim.outcome import Texts, TrimOutcome, headline, kept_text, remarks
 from includemap.refactor.verifier.halt import CannotRunError
 from includemap.vfs.changes import Changes
@@ -19,7 +19,7 @@ from includemap.workspace.background_trim import apply_trim, check_still_proven
 from includemap.workspace.buffers import editor_would_damage
 
 TRIM_LINE = "includemap.trimLine"  # the server's command
-_CLIENTS_COMMAND = "includemap.tryToRemove"
+_TRY_TO_REMOVE = "includemap.tryToRemove"  # the VS Code client's
 _TITLE = "Try to Remove This Include"
 _HEAVY = "heavy-include"
 _APPLY = "Apply"
@@ -38,7 +38,7 @@ def actions(app: App, index: Index, file: str, params: types.CodeActionParams) -
         return []
     place = {"file": params.text_document.uri, "line": inclusion.line}
     command = types.Command(
-        _TITLE, _CLIENTS_COMMAND if app.preferences.commands else TRIM_LINE, arguments=[place]
+        _TITLE, _TRY_TO_REMOVE if app.preferences.commands else TRIM_LINE, arguments=[place]
     )
     return [types.CodeAction(_TITLE, kind=kind, diagnostics=heavy or None, command=command)]
 
@@ -47,13 +47,13 @@ def _is_trusted(app: App) -> bool:
     return app.preferences.trusted and not app.preferences.no_compiler
 
 
-async def _outcome(app: App, file: object, line: object, edits_public: bool, token: Any) -> TrimOutcome:
+async def _run(app: App, file: object, line: object, edits_public: bool, token: Any) -> TrimOutcome:
     """Raises CannotRunError."""
     if line is not None and type(line) is not int:
         raise JsonRpcInvalidParams("line has the wrong type")
     if not _is_trusted(app):
         raise CannotRunError("Trimming runs the build's commands, so it needs a trusted workspace")
-    path, index = referenced(app.uris, file), await app.session.whole()
+    path, index = file_from_id(app.uris, file), await app.session.whole()
     progress = ProgressReport(app, "Trimming includes", token)
     try:
         return await app.trim.run(index, app.session.texts, path, line, edits_public, progress.report)
@@ -66,9 +66,9 @@ async def _trim(app: App, params: Any) -> Any:
         getattr(params, name, None) for name in ("file", "line", "public", "workDoneToken")
     )
     try:
-        outcome = app.trim.offered = await _outcome(app, file, line, public is True, token)
+        outcome = app.trim.offered = await _run(app, file, line, public is True, token)
     except CannotRunError as error:
-        raise _refusal(error) from error
+        raise _request_error(error) from error
     index = app.session.index
     return {
         "summary": headline(outcome),
@@ -78,7 +78,7 @@ async def _trim(app: App, params: Any) -> Any:
         "changes": _changes(app, outcome) if _editor_can_apply(app, outcome) else {},
         "kept": [
             {"reason": kept_text(index, one)}
-            | {"file": reference(app.uris, one.evidence.file) if one.evidence and one.evidence.line else None}
+            | {"file": file_id(app.uris, one.evidence.file) if one.evidence and one.evidence.line else None}
             | {"line": one.evidence.line if one.evidence else None}
             for one in outcome.kept
         ],
@@ -95,14 +95,14 @@ async def _confirm(app: App, params: Any) -> None:
     try:
         check_still_proven(await app.session.whole(), app.session.texts, app.trim.offered)
     except CannotRunError as error:
-        raise _refusal(error) from error
+        raise _request_error(error) from error
 
 
 async def _apply(app: App, params: Any) -> None:
     try:
         await _write(app, app.trim.offered)
     except CannotRunError as error:
-        raise _refusal(error) from error
+        raise _request_error(error) from error
 
 
 async def _write(app: App, outcome: TrimOutcome) -> None:
@@ -118,7 +118,7 @@ def _editor_can_apply(app: App, outcome: TrimOutcome) -> bool:
     return not any(editor_would_damage(file, app.session.texts.get(file)) for file in outcome.texts)
 
 
-def _refusal(error: CannotRunError) -> JsonRpcException:
+def _request_error(error: CannotRunError) -> JsonRpcException:
     return JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed)
 
 
@@ -142,7 +142,7 @@ def _text_edits(texts: Texts) -> list[types.TextEdit]:
 
 async def trim_line(ls: App, place: dict[str, Any]) -> None:
     try:
-        outcome = await _outcome(ls, place.get("file"), place.get("line"), False, None)
+        outcome = await _run(ls, place.get("file"), place.get("line"), False, None)
         index = ls.session.index
         if not outcome.texts:
             reasons = [kept_text(index, one) for one in outcome.kept] or [headline(outcome)]

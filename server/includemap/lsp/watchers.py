@@ -1,4 +1,4 @@
-"""Asks the client to report changes in the workspace and in the outside folders that we read. Polls what it does not."""
+"""Asks the client to watch the workspace and the outside folders that are indexed, and polls where it cannot."""
 
 import asyncio
 import contextlib
@@ -17,13 +17,16 @@ from includemap.vfs.file_source import Kind
 from includemap.vfs.paths import ancestors
 from includemap.workspace.session import Session
 
-# JOINED: Looks for changes on disk from time to time, where the editor does not report them.
+_METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+_OUTSIDE_REGISTRATION = "includemap-outside"
+# These accept a watcher, and report only the files that they write themselves.
+_CLIENTS_THAT_DO_NOT_WATCH = ("helix",)
 _SHORTEST_PAUSE_SECONDS = 2.0
-_PAUSE_PER_POLL = 50  # so that polling takes at most 2% of a core, however large the workspace
+_PAUSE_PER_POLL = 50  # times the duration of a poll, so that polling takes at most 2% of a core, however large the workspace
 _IDLE_SECONDS = 300.0
 
 
-class PollingWatcher:
+class _PollingWatcher:
     """Polls only while the editor is in use."""
 
     def __init__(self, session: Session, places: Callable[[], Changes]) -> None:
@@ -58,28 +61,27 @@ class PollingWatcher:
             )
 
 
-_METHOD = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
-_OUTSIDE = "includemap-outside"
-# These accept a watcher, and report only the files that they write themselves.
-_NOT_WATCHING = ("helix",)
-
-
 class Watchers:
     def __init__(self, server: LanguageServer, session: Session, client_name: str) -> None:
-        self.are_proven = False  # whether the client has been seen to report what other programs change
-        self._poller: PollingWatcher | None = None
+        self.client_is_watching = (
+            False  # whether the client has been seen to report what other programs change
+        )
+        self._poller: _PollingWatcher | None = None
         self._polls_everything = False
         self._new_trees: set[str] = set()
         self._server = server
         self._session = session
         self._outside: list[str] = []
-        self._turn = asyncio.Lock()
-        able = (
+        self._lock = asyncio.Lock()
+        supported = (
             server.client_capabilities.workspace
             and server.client_capabilities.workspace.did_change_watched_files
         )
-        watches = bool(able and able.dynamic_registration) and client_name.lower() not in _NOT_WATCHING
-        self._can_watch_outside = watches and bool(able and able.relative_pattern_support)
+        watches = (
+            bool(supported and supported.dynamic_registration)
+            and client_name.lower() not in _CLIENTS_THAT_DO_NOT_WATCH
+        )
+        self._can_watch_outside = watches and bool(supported and supported.relative_pattern_support)
         if watches:
             session.start(self._watch_the_workspace())
         else:
@@ -89,11 +91,13 @@ class Watchers:
         if self._poller:
             self._poller.note_activity()
 
-    def note_report(self, paths: Collection[str]) -> None:
+    def note_events(self, paths: Collection[str]) -> None:
         if self._polls_everything:
             return
         # An editor knows of changes to its open files without watching, so those prove nothing.
-        self.are_proven = self.are_proven or any(real_path(path) not in self._session.texts for path in paths)
+        self.client_is_watching = self.client_is_watching or any(
+            real_path(path) not in self._session.texts for path in paths
+        )
         if sys.platform == "linux":
             self._session.start(self._poll_new_trees(paths))
 
@@ -108,18 +112,18 @@ class Watchers:
         if trees:
             trees |= self._new_trees
             self._new_trees = {tree for tree in trees if trees.isdisjoint(ancestors(tree))}
-            self._poller = self._poller or PollingWatcher(self._session, self._places_to_poll)
+            self._poller = self._poller or _PollingWatcher(self._session, self._places_to_poll)
 
     def _poll_everything(self) -> None:
         self._polls_everything = True
-        self._poller = self._poller or PollingWatcher(self._session, self._places_to_poll)
+        self._poller = self._poller or _PollingWatcher(self._session, self._places_to_poll)
 
     def _places_to_poll(self) -> Changes:
         places = Changes(self._new_trees.copy(), anywhere=self._polls_everything)
         self._new_trees = {tree for tree in self._new_trees if DISK.kind(tree) is Kind.FOLDER}
         return places
 
-    def follow_the_index(self) -> None:
+    def update_outside_watchers(self) -> None:
         if self._can_watch_outside:
             self._session.start(self._watch_outside())
 
@@ -130,7 +134,7 @@ class Watchers:
             self._poll_everything()
 
     async def _watch_outside(self) -> None:
-        async with self._turn:
+        async with self._lock:
             session = self._session
             folders = await session.compute(lambda: session.indexer.watch_list(session.index))
             old, self._outside = self._outside, folders
@@ -138,11 +142,11 @@ class Watchers:
                 return
             with contextlib.suppress(JsonRpcException):
                 if old:
-                    ended = types.UnregistrationParams([types.Unregistration(_OUTSIDE, _METHOD)])
+                    ended = types.UnregistrationParams([types.Unregistration(_OUTSIDE_REGISTRATION, _METHOD)])
                     await self._server.client_unregister_capability_async(ended)
                 if folders:
                     patterns = (types.RelativePattern(uri_of(folder), "*") for folder in folders)
-                    await self._register(_OUTSIDE, list(map(types.FileSystemWatcher, patterns)))
+                    await self._register(_OUTSIDE_REGISTRATION, list(map(types.FileSystemWatcher, patterns)))
 
     async def _register(self, name: str, watchers: list[types.FileSystemWatcher]) -> None:
         registration = types.Registration(

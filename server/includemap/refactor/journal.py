@@ -1,4 +1,4 @@
-"""Carries out a journal of file changes. It runs as a program of its own, on the standard library alone.
+"""Applies a journal of file changes. It runs as a program of its own, on the standard library alone.
 
 A file is replaced by a finished copy where that copy can have the same owner, mode and extended attributes.
 Any other, such as one with a second hard link, is overwritten in place, and the journal repairs it after a crash.
@@ -15,7 +15,7 @@ from itertools import zip_longest
 
 CHANGED = "changed after the edit was worked out"
 
-Contents = dict[str, tuple[bytes, bytes]]  # the old and the new of each file
+Contents = dict[str, tuple[bytes, bytes]]  # each file's old and new bytes
 Failure = tuple[str, str]  # a file, and why it was not written
 
 
@@ -49,7 +49,7 @@ def locked(path: str, wait: bool) -> Iterator[None]:
 
 
 def commit(draft: str, journal: str) -> Failure | None:
-    """Makes the draft the journal, and carries it out. If the two are one file, a change was cut short."""
+    """Renames the draft to the journal, and applies it. Pass the journal as both to finish an interrupted change."""
     # One lock for all workspaces, since they may overlap.
     with locked(os.path.join(os.path.dirname(journal), "commit.lock"), wait=True):
         if draft == journal and not os.path.exists(journal):
@@ -64,8 +64,8 @@ def commit(draft: str, journal: str) -> Failure | None:
         _sync_folder(os.path.dirname(journal))
         failure = failure or _write_all({file: new for file, (_, new) in contents.items()})
         if failure:
-            ours = {file: pair[0] for file, pair in contents.items() if _is_old_new_or_torn(file, *pair)}
-            if _write_all(ours):
+            originals = {file: pair[0] for file, pair in contents.items() if _is_old_new_or_torn(file, *pair)}
+            if _write_all(originals):
                 return failure  # the journal stays, as it alone has the old contents
         os.remove(journal)
         _sync_folder(os.path.dirname(journal))
@@ -126,7 +126,7 @@ def _copy_name(file: str) -> str:
 
 
 def _make_copy(file: str, data: bytes) -> bool:
-    """Whether there is now a file with the new contents that is like the old in every other way."""
+    """Writes the new contents beside the file. Returns whether the copy has the same metadata, and can replace it."""
     if sys.platform == "linux":  # elsewhere Python can copy neither extended attributes nor access lists
         status, copy = os.stat(file), _copy_name(file)
         with contextlib.suppress(FileNotFoundError, PermissionError):
@@ -136,7 +136,7 @@ def _make_copy(file: str, data: bytes) -> bool:
             with open(descriptor, "wb") as stream:
                 stream.write(data)
                 stream.flush()
-                with contextlib.suppress(OSError):  # the comparison below tells
+                with contextlib.suppress(OSError):  # a failure shows in the comparison below
                     os.chown(descriptor, status.st_uid, status.st_gid)
                     for name, value in _attributes(file).items():
                         os.setxattr(descriptor, name, value)

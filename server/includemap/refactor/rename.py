@@ -12,7 +12,7 @@ from includemap.cpp.standard_headers import is_of_the_system
 from includemap.index.resolution import Outcome, Resolution, Via
 from includemap.index.resolver import names_in
 from includemap.index.snapshot import Index
-from includemap.refactor.respelling import Move, MovedTree, Obstacle, Respelling
+from includemap.refactor.respelling import Move, MovedTree, Respelling, SkipReason
 from includemap.vfs.file_kinds import is_source, is_unit, may_hold_includes
 from includemap.vfs.messages import count, printable, some
 from includemap.vfs.paths import ancestors, ends_with, folder_of, is_absolute, join, name_of, tail_of
@@ -58,15 +58,15 @@ def files_to_search(index: Index) -> list[str]:
 
 
 def plan_rename(index: Index, moves: Mapping[str, str], others: Iterable[tuple[str, str]] = ()) -> Plan:
-    """`others` are those of `files_to_search`, each with its text."""
+    """`moves` maps old paths to new ones. `others` are the paths and texts of `files_to_search`."""
     move, plan = Move(index, MovedTree(index, moves)), Plan()
     names = _changing_names(move)
-    left: dict[Obstacle, list[str]] = {}
+    left: dict[SkipReason, list[str]] = {}
 
     def consider(includer: str, directive: Directive, found: Resolution) -> None:
-        answer = Respelling(move, includer, directive.request, found).answer()
+        answer = Respelling(move, includer, directive.request, found).result()
         if isinstance(answer, Request):
-            answer = _obstacle_to_editing(move, includer, directive, found, answer) or answer
+            answer = _reason_not_to_edit(move, includer, directive, found, answer) or answer
         if isinstance(answer, Request):
             place = directive.line, directive.start, directive.end
             plan.rewrites.append(Rewrite(includer, *place, directive.request, answer))
@@ -87,7 +87,7 @@ def plan_rename(index: Index, moves: Mapping[str, str], others: Iterable[tuple[s
     plan.warnings = [
         *_hidden_system_headers(move),
         *([f"Correct the old path in {some(sorted(mentions), 10)}."] if mentions else []),
-        *(f"Left {some(places)}: {obstacle}." for obstacle, places in left.items()),
+        *(f"Left {some(places)}: {reason}." for reason, places in left.items()),
         *_paths_in_flags_and_links(move),
         *_unchecked_includes(move),
     ]
@@ -104,13 +104,8 @@ def rewritten(file: str, text: str, rewrites: Iterable[Rewrite]) -> str:
     )
 
 
-def moved(moves: Mapping[str, str], path: str) -> str:
-    old = next((one for one in (path, *ancestors(path)) if one in moves), None)
-    return moves[old] + path[len(old) :] if old else path
-
-
 def _directives_in(file: str, text: str) -> list[Directive]:
-    """Those that spell out a name. A `__has_include` counts as one, and so does SWIG's `%include` and its like."""
+    """The includes that are not computed, with `__has_include` tests and directives such as SWIG's `%include`."""
     scanned = scan(text)
     found = {(one.line, one.start): one for one in (*scanned.directives(), *scanned.probes)}
     for one in find_includes(text, other_language=True) if may_hold_includes(file) else ():
@@ -164,20 +159,20 @@ def _resolved(move: Move, file: str, request: Request) -> Resolution:
         return _UNRESOLVED
 
 
-def _obstacle_to_editing(
+def _reason_not_to_edit(
     move: Move, includer: str, directive: Directive, found: Resolution, new: Request
-) -> Obstacle | None:
+) -> SkipReason | None:
     index = move.index
     if not directive.literal:
-        return Obstacle.NOT_WRITTEN_OUT
+        return SkipReason.NOT_WRITTEN_OUT
     if not new.spelling.isprintable() or not {'"', ">"}.isdisjoint(new.spelling):
-        return Obstacle.NO_SPELLING
+        return SkipReason.NO_SPELLING
     if index.is_first_party(includer):
         return None
-    # Whoever moves a part of a vendored library means to change that library.
+    # Moving a vendored file is a change to that library, so its own includes are updated too.
     is_vendored = index.root_of(includer) and not index.workspace.table.is_ignored(includer)
     is_meant = includer in move.tree.moving or not index.is_first_party(found.targets[0])
-    return None if is_vendored and is_meant else Obstacle.NOT_OURS
+    return None if is_vendored and is_meant else SkipReason.NOT_FIRST_PARTY
 
 
 def _lines_with_old_paths(move: Move, moves: Mapping[str, str], file: str, text: str) -> Iterator[int]:
@@ -273,7 +268,7 @@ def _breaks(move: Move, link: str) -> bool:
 
 
 def _unchecked_includes(move: Move) -> Iterator[str]:
-    """Includes that may be affected, though we cannot tell."""
+    """Warns of includes that may be affected but cannot be checked."""
     index, moving = move.index, move.tree.moving
     headers = {file for file in moving if not is_unit(file) and (is_source(file) or file in index.scans)}
     computed = [

@@ -19,9 +19,28 @@ from includemap.vfs.paths import ancestors, folder_of, is_absolute, is_under, jo
 from includemap.vfs.record import NotAskedError
 
 
-# JOINED: The names of a workspace as they will be once some files and folders have moved.
+class SkipReason(StrEnum):
+    """Why an include is left as it is."""
+
+    MAY_CHANGE = "it may come to mean another file"
+    UNSURE = "which file it means is not certain"
+    SEVERAL = "it means different files in different builds"
+    NO_SPELLING = "no spelling is sure to work"
+    NOT_WRITTEN_OUT = "its name is not written out on one line"
+    NOT_FIRST_PARTY = "it is in a file that is ignored, vendored or outside the workspace"
+
+
+def moved_path(moves: Mapping[str, str], path: str) -> str:
+    """Where a path is after it, or a folder above it, has moved."""
+    old = next((one for one in (path, *ancestors(path)) if one in moves), None)
+    return moves[old] + path[len(old) :] if old else path
+
+
 class MovedTree(FileSource):
-    """It takes links and search folders to follow what they lead to. Whether they do is for its user to say."""
+    """The workspace's paths as they will be after the move.
+
+    It assumes that symbolic links and include paths are updated to match. `rename` warns of those that need it.
+    """
 
     def __init__(self, index: Index, moves: Mapping[str, str]) -> None:
         self._index = index
@@ -43,10 +62,7 @@ class MovedTree(FileSource):
         return path in self._moves or path.startswith(self._below)
 
     def moved(self, path: str) -> str:
-        if not self.is_moving(path):
-            return path
-        old = next(above for above in (path, *ancestors(path)) if above in self._moves)
-        return self._moves[old] + path[len(old) :]
+        return moved_path(self._moves, path) if self.is_moving(path) else path
 
     def resolver(self) -> Resolver:
         rules = self._index.workspace.rules
@@ -106,21 +122,21 @@ class MovedTree(FileSource):
         raise NotAskedError(repository)
 
 
-class Obstacle(StrEnum):
-    """Why an include is left as it is."""
+class Move:
+    """The header search before and after a move, shared by all its includes."""
 
-    MAY_CHANGE = "it may come to mean another file"
-    UNSURE = "which file it means is not certain"
-    SEVERAL = "it means different files in different builds"
-    NO_SPELLING = "no spelling is sure to work"
-    NOT_WRITTEN_OUT = "its name is not written out on one line"
-    NOT_OURS = "it is in a file that is ignored, vendored or outside the workspace"
+    def __init__(self, index: Index, tree: MovedTree) -> None:
+        self.index = index
+        self.tree = tree
+        self.before = resolver_of(index)
+        self.after = tree.resolver()
+        self.searched: set[str] = set()  # the search folders that some include needs, by their old paths
 
 
 class Respelling:
-    """Of one include. It is resolved in the tree as it is, and again in the tree as it will be."""
+    """Finds one include's new spelling, by resolving it before the move and after it."""
 
-    def __init__(self, move: "Move", includer: str, request: Request, found: Resolution) -> None:
+    def __init__(self, move: Move, includer: str, request: Request, found: Resolution) -> None:
         self._move = move
         self._tree = move.tree
         self._index = index = move.index
@@ -128,24 +144,24 @@ class Respelling:
         self._request = request.respelled((found.respelled or request.spelling).replace("\\", "/"))
         self._found = found
         self._builds = index.builds_reaching(includer)
-        self._is_known = has_known_search(index, includer)
+        self._has_known_search = has_known_search(index, includer)
 
-    def answer(self) -> Request | Obstacle | None:
+    def result(self) -> Request | SkipReason | None:
         """None if the include is right as it stands."""
         try:
-            if self._is_undisturbed():
-                self._move.searched.update(self._roots())
+            if self._is_unaffected():
+                self._move.searched.update(self._search_roots())
                 return None
         except NotAskedError:
             pass
-        if obstacle := self._why_unsure():
+        if obstacle := self._uncertainty():
             return obstacle
         target = self._tree.moved(self._found.targets[0])
-        if new := next(self._sure_spellings(target), None):
+        if new := next(self._safe_spellings(target), None):
             return None if new == self._request else new
-        return Obstacle.NO_SPELLING
+        return SkipReason.NO_SPELLING
 
-    def _is_undisturbed(self) -> bool:
+    def _is_unaffected(self) -> bool:
         move, moved, request = self._move, self._tree.moved, self._request
         before = move.before.destinations(self._includer, request, self._builds)
         after = move.after.destinations(self._new_includer, request, self._builds)
@@ -154,15 +170,15 @@ class Respelling:
         was_beside = self._found.via is Via.FOLDER
         if was_beside and self._is_beside(request):
             return True
-        if self._is_known and (before or not self._found.targets):
+        if self._has_known_search and (before or not self._found.targets):
             return True
         # With a search path that is not known, all the ways to find it must stay as they are.
         ways = {(moved(folder), moved(file)) for folder, file in move.before.fits(request.spelling)}
-        return not was_beside and ways == set(move.after.fits(request.spelling)) and self._stays_put()
+        return not was_beside and ways == set(move.after.fits(request.spelling)) and self._target_stays()
 
-    def _stays_put(self) -> bool:
-        """For a spelling such as `../x.h`, whose search folder cannot be told from its file's path."""
-        return bool(self._roots()) or not any(map(self._tree.is_moving, self._found.targets))
+    def _target_stays(self) -> bool:
+        """The search folder of a spelling such as `../x.h` cannot be inferred, so its target must not move."""
+        return bool(self._search_roots()) or not any(map(self._tree.is_moving, self._found.targets))
 
     def _is_beside(self, request: Request) -> bool:
         is_tried = request.quoted or is_absolute(request.spelling)
@@ -172,32 +188,32 @@ class Respelling:
             is not None
         )
 
-    def _why_unsure(self) -> Obstacle | None:
+    def _uncertainty(self) -> SkipReason | None:
         found, request = self._found, self._request
         if len(found.targets) > 1 or (found.targets and found.outside):
-            return Obstacle.SEVERAL
+            return SkipReason.SEVERAL
         if not found.targets or request.kind is EdgeKind.INCLUDE_NEXT:
-            return Obstacle.UNSURE if found.candidates else Obstacle.MAY_CHANGE
+            return SkipReason.UNSURE if found.candidates else SkipReason.MAY_CHANGE
         if found.via in (Via.FOLDER, Via.SETTINGS) or (found.via is Via.DATABASE and self._builds):
             return None
-        has_rivals = len({file for _, file in self._move.before.fits(request.spelling)}) > 1
+        has_other_matches = len({file for _, file in self._move.before.fits(request.spelling)}) > 1
         is_like_a_library = request.conditional or stem(self._includer) == stem(request.spelling)
         is_guess = found.via is Via.GUESS and (is_like_a_library or is_of_the_system(request.spelling))
-        return Obstacle.UNSURE if has_rivals or (is_guess and not request.quoted) else None
+        return SkipReason.UNSURE if has_other_matches or (is_guess and not request.quoted) else None
 
-    def _roots(self) -> list[str]:
+    def _search_roots(self) -> list[str]:
         """The folders from which the spelling finds its file today."""
         found, spelling = self._found, self._request.spelling
         if found.via is Via.FOLDER or tail_of(spelling) != spelling:
             return []
         return [folder for folder, file in self._move.before.fits(spelling) if file in found.targets]
 
-    def _sure_spellings(self, target: str) -> Iterator[Request]:
+    def _safe_spellings(self, target: str) -> Iterator[Request]:
         request, includer = self._request, self._new_includer
         if is_absolute(request.spelling):
             yield request.respelled(target)
         for root, spelling in self._in_the_same_style(target):
-            if self._is_sure(new := request.respelled(spelling), target, root):
+            if self._is_safe(new := request.respelled(spelling), target, root):
                 self._move.searched.add(root)
                 yield new
         folders = [self._tree.moved(one) for one in search_folders(self._index, self._includer)]
@@ -205,7 +221,7 @@ class Respelling:
         if request.spelling.startswith("../"):  # a relative spelling stays one
             folders = []
         for new in spellings(request, includer, target, folders):
-            # A compiler looks beside the link by which it came, wherever the file itself is.
+            # A compiler resolves a relative include from the link's folder, not from the real file's.
             is_unsure = new == relative and self._includer in self._index.workspace.table.linked_files
             if not is_unsure and leads_only_to(self._move.after, includer, new, self._builds, target):
                 yield new
@@ -214,7 +230,7 @@ class Respelling:
         """Spellings from the same search folder, and through the same link if there was one. Each with that folder."""
         spelling, after = self._request.spelling, self._move.after
         is_beside = self._found.via is Via.FOLDER
-        for root in [folder_of(self._includer)] if is_beside else self._roots():
+        for root in [folder_of(self._includer)] if is_beside else self._search_roots():
             base = folder_of(self._new_includer) if is_beside else self._tree.moved(root)
             for lead in ancestors(spelling):
                 if (real := after.table.links.get(join(base, lead))) and is_under(target, real):
@@ -224,24 +240,13 @@ class Respelling:
                 is_by_name = f"{root}/{rest}" in self._found.targets  # it begins with the project's own name
                 yield root, (f"{name}/" if is_by_name else "") + target[len(base) + 1 :]
 
-    def _is_sure(self, request: Request, target: str, root: str) -> bool:
-        """`root` is known to be searched, since the include worked. What comes before it in the search is not."""
+    def _is_safe(self, request: Request, target: str, root: str) -> bool:
+        """`root` is on the search path, since the old include worked. The folders before it may be unknown."""
         after = self._move.after
         if leads_only_to(after, self._new_includer, request, self._builds, target):
-            if self._is_known or self._is_beside(request) or not self._builds:
+            if self._has_known_search or self._is_beside(request) or not self._builds:
                 return True
         elif not root or (self._found.via is Via.DATABASE and self._builds) or self._is_beside(request):
             return False
         fitting = {file for _, file in after.fits(request.spelling)}
         return fitting == {target} and not is_of_the_system(request.spelling)
-
-
-class Move:
-    """What the includes of one move share."""
-
-    def __init__(self, index: Index, tree: MovedTree) -> None:
-        self.index = index
-        self.tree = tree
-        self.before = resolver_of(index)
-        self.after = tree.resolver()
-        self.searched: set[str] = set()  # the folders on which some spelling rests, as they are today

@@ -21,7 +21,7 @@ from includemap.vfs.paths import slashed
 from includemap.vfs.programs import ProgramError, run_in_folder
 from includemap.vfs.text import decode, encode
 
-Texts = Mapping[str, tuple[str, str]]  # the old and the new of each file, as `FileSource.read` gives them
+Texts = Mapping[str, tuple[str, str]]  # each file's old and new text, as `FileSource.read` gives them
 
 
 class WriteError(Exception):
@@ -61,7 +61,7 @@ def resume(root: str) -> None:
 
 
 def write(root: str, texts: Texts, unchanged: Collection[str] = ()) -> None:
-    """`unchanged` are files that the edit rests on, which no hard link may alter. Raises WriteError."""
+    """`unchanged` are files that the edit depends on. It must not alter one through a hard link. Raises WriteError."""
     resume(root)
     contents = {os.path.realpath(file): _encoded(file, *pair) for file, pair in texts.items()}
     if read_only := [file for file in contents if not _is_writable(file)]:
@@ -120,7 +120,7 @@ def _commit(draft: Path, path: Path) -> None:
     if status and not path.exists():
         raise WriteError(errors.strip() or "was stopped", [sys.executable])
     try:
-        # With a status, it was killed and we were not.
+        # A nonzero status means that the child was killed, so this process finishes the journal.
         failure = journal.commit(str(path), str(path)) if status else json.loads(out)
     except (OSError, ValueError) as error:
         raise WriteError(

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+from includemap.cost.evaluation import commands_of
 from includemap.index.snapshot import Index
 from includemap.refactor import writer
 from includemap.refactor.trim.outcome import TrimOutcome
@@ -11,7 +12,11 @@ from includemap.refactor.verifier.halt import CannotRunError, Halt
 from includemap.vfs.messages import Progress, some
 from includemap.workspace.buffers import has_unsaved_changes
 
-_END_SECONDS = 2
+_SHUTDOWN_SECONDS = 2
+_NO_DATABASE = (
+    "Trimming needs a compilation database, and none was found."
+    " Have CMake, Meson or Bear write a compile_commands.json in the workspace"
+)
 
 
 class BackgroundTrim:
@@ -33,15 +38,17 @@ class BackgroundTrim:
         """Raises CannotRunError."""
         if self._running and not self._running.done():
             raise CannotRunError("Includes are already being trimmed. Wait for that, or cancel it")
-        if files := unsaved(index, buffers):
+        if not commands_of(index):
+            raise CannotRunError(_NO_DATABASE)
+        if files := _unsaved(index, buffers):
             raise CannotRunError(f"Only saved files can be compiled. Save {_names(index, files)}")
         loop, halt = asyncio.get_running_loop(), Halt()
 
-        def tell(what: str, done: int, total: int) -> None:
+        def report(what: str, done: int, total: int) -> None:
             loop.call_soon_threadsafe(progress, what, done, total)
 
         self._halt = halt
-        self._running = self._thread.submit(_trim, index, path, line, edits_public, halt, tell)
+        self._running = self._thread.submit(_trim, index, path, line, edits_public, halt, report)
         try:
             return await asyncio.wrap_future(self._running)
         finally:
@@ -51,10 +58,10 @@ class BackgroundTrim:
         """The job then ends with what it has proven."""
         self._halt.request.set()
 
-    def end(self) -> None:
-        """For any thread, before the process ends, so that no compiler and no private copy is left."""
+    def shut_down(self) -> None:
+        """Stops the compilers and removes the private copy before the process ends. Any thread may call it."""
         self.stop()
-        wait(filter(None, [self._running]), _END_SECONDS)
+        wait(filter(None, [self._running]), _SHUTDOWN_SECONDS)
 
 
 def _trim(
@@ -68,13 +75,13 @@ def _trim(
         return trim(job, edits_public, line)
 
 
-def unsaved(index: Index, buffers: Mapping[str, str]) -> list[str]:
+def _unsaved(index: Index, buffers: Mapping[str, str]) -> list[str]:
     return [file for file, text in buffers.items() if file in index.scans and has_unsaved_changes(file, text)]
 
 
 def check_still_proven(index: Index, buffers: Mapping[str, str], outcome: TrimOutcome) -> None:
     """Raises CannotRunError."""
-    changed = {*outcome.changed_files(), *filter(outcome.basis.__contains__, unsaved(index, buffers))}
+    changed = {*outcome.changed_files(), *filter(outcome.basis.__contains__, _unsaved(index, buffers))}
     if changed:
         names = _names(index, sorted(changed))
         raise CannotRunError(f"Nothing was applied: {names} changed after the check. Run Trim again")

@@ -1,4 +1,4 @@
-"""Notifications: start-up, buffers, settings, roots, and changes on disk."""
+"""Handles start-up and exit, and changes to open documents, settings, workspace folders and the disk."""
 
 import threading
 import time
@@ -14,39 +14,39 @@ from includemap.vfs.paths import name_of, slashed
 from includemap.vfs.programs import is_running
 
 _EDITOR_CHECK_SECONDS = 2
-# These show a warning for each notification that they do not know. Other clients pass over it.
-_WARNING_OF_NOTIFICATIONS = ("emacs", "eglot")
+# These show a warning for each notification that they do not know. Other clients ignore it.
+_CLIENTS_THAT_WARN = ("emacs", "eglot")
 
 
 def _initialize(app: App, params: types.InitializeParams) -> None:
     root = params.root_uri or (uri_of(slashed(params.root_path)) if params.root_path else None)
     app.uris.set_roots([folder.uri for folder in params.workspace_folders or ()] or [root or ""])
     app.client_name = params.client_info.name if params.client_info else ""
-    app.adopt({"status": app.client_name.lower() not in _WARNING_OF_NOTIFICATIONS})
-    app.adopt(params.initialization_options)
-    # An editor in another container has an id that means nothing here.
+    app.read_preferences({"status": app.client_name.lower() not in _CLIENTS_THAT_WARN})
+    app.read_preferences(params.initialization_options)
+    # The process id of an editor in another container does not exist here.
     if params.process_id and is_running(params.process_id):
-        threading.Thread(target=_end_with, args=(app, params.process_id), daemon=True).start()
+        threading.Thread(target=_exit_with_editor, args=(app, params.process_id), daemon=True).start()
 
 
-def _end_with(app: App, editor: int) -> None:
+def _exit_with_editor(app: App, editor: int) -> None:
     """For an editor that dies while some other process keeps our input open."""
     while is_running(editor):
         time.sleep(_EDITOR_CHECK_SECONDS)
-    app.end(1)
+    app.exit(1)
 
 
 def _initialized(app: App, params: types.InitializedParams) -> None:
-    app.begin()
+    app.start_session()
 
 
 def _exit(app: App, params: None) -> None:
-    app.end(0 if app.protocol.is_shut_down else 1)
+    app.exit(0 if app.protocol.is_shut_down else 1)
 
 
 def _edited(app: App, file: str | None, text: str) -> None:
     if file and name_of(file) != SETTINGS_NAME:
-        app.publisher.owe(file)
+        app.publisher.force_publish(file)
         app.session.edited(file, text)
 
 
@@ -68,14 +68,14 @@ def _did_close(app: App, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def _did_save(app: App, params: types.DidSaveTextDocumentParams) -> None:
-    # A save is our chance to look where nothing watches for us.
-    unwatched = not app.watchers.are_proven
+    # A save also checks the folders that the client does not watch.
+    unwatched = not app.watchers.client_is_watching
     app.session.disk_changed(Changes(_paths([params.text_document.uri]), outside=True, anywhere=unwatched))
 
 
 def _did_change_watched_files(app: App, params: types.DidChangeWatchedFilesParams) -> None:
     paths = _paths(change.uri for change in params.changes)
-    app.watchers.note_report(paths)
+    app.watchers.note_events(paths)
     app.session.disk_changed(Changes(paths))
 
 
@@ -91,7 +91,7 @@ def _did_change_workspace_folders(app: App, params: types.DidChangeWorkspaceFold
 
 
 def _did_change_configuration(app: App, params: types.DidChangeConfigurationParams) -> None:
-    app.prefer(params.settings)
+    app.change_preferences(params.settings)
 
 
 HANDLERS = (

@@ -1,4 +1,4 @@
-"""Puts the handlers on a server, and passes it the editor's messages until they end."""
+"""Registers the handlers, and serves the editor's messages until its input closes."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from includemap.lsp import (
     document_requests,
     edit_requests,
     extensions,
-    lifecycle,
+    notifications,
     trim_requests,
 )
 from includemap.lsp.app import App
@@ -21,10 +21,10 @@ from includemap.lsp.pipes import Pipes
 from includemap.workspace.indexer import HeadStart
 
 
-def _assembled(head_start: HeadStart | None) -> App:
+def _create_app(head_start: HeadStart | None) -> App:
     app = App(head_start)
     for module in (
-        lifecycle,
+        notifications,
         document_requests,
         edit_requests,
         call_hierarchy,
@@ -40,14 +40,14 @@ def _assembled(head_start: HeadStart | None) -> App:
 
 
 async def _listen(app: App, pipes: Pipes) -> None:
-    pipes.on_broken = lambda: app.end(1)
+    pipes.on_broken = lambda: app.exit(1)
     app.protocol.set_writer(pipes)
     await run_async(threading.Event(), pipes.reader(), app.protocol, error_handler=app.report_server_error)
-    app.end(0)  # here, since leaving the loop would wait for the work under way
+    app.exit(0)  # here, since leaving the loop would wait for the work under way
 
 
-def converse(pipes: Pipes, head_start: HeadStart | None) -> NoReturn:
-    app = _assembled(head_start)
+def run(pipes: Pipes, head_start: HeadStart | None) -> NoReturn:
+    app = _create_app(head_start)
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         asyncio.run(_listen(app, pipes))
-    app.end(0)
+    app.exit(0)

@@ -1,0 +1,91 @@
+"""Converts the engine's files, places and edits to protocol types, and to the JSON of `includemap/*` requests."""
+
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from includemap.checks.finding import Edit, Place
+from includemap.index.inclusion import Inclusion, is_documented
+from includemap.index.snapshot import Index, inclusion_at
+from includemap.lsp.uris import Uris
+from includemap.vfs.messages import printable
+from includemap.vfs.text import LINE_BREAK, utf16_length
+
+
+def file_id(uris: Uris, file: str) -> str:
+    """A file's URI, or `doc:` and its path if only the docs know it."""
+    return file if is_documented(file) else uris.uri(file)
+
+
+def file_from_id(uris: Uris, value: object) -> str:
+    file = isinstance(value, str) and (value if is_documented(value) else uris.file(value))
+    if not file:
+        raise JsonRpcInvalidParams(f"expected the URI of a file, not {value!r}")
+    return file
+
+
+def file_json(uris: Uris, index: Index, file: str) -> dict[str, Any]:
+    page = index.page(file)
+    return {
+        "id": file_id(uris, file),
+        "path": index.label(file),
+        "brief": index.brief(file),
+        "page": uris.uri(page) if page else None,
+        "unit": file in index.graph.units,
+    }
+
+
+def line_json(index: Index, file: str, line: int) -> dict[str, Any]:
+    """Whether a line is an include, and whether that leads to a file."""
+    inclusion = inclusion_at(index, file, line)
+    return {
+        "written": printable(inclusion.directive.written) if inclusion and inclusion.directive else "",
+        "unresolved": bool(inclusion and not inclusion.targets),
+    }
+
+
+def site_json(uris: Uris, index: Index, file: str, inclusion: Inclusion | None) -> dict[str, Any]:
+    """A file, and the include in it that matters here."""
+    directive = inclusion.directive if inclusion else None
+    return {
+        "file": file_json(uris, index, file),
+        "line": directive and directive.line,
+        "start": directive.start if directive else 0,
+        "end": directive.end if directive else 0,
+        "written": printable(directive.written) if directive else "",
+        "condition": printable(str(directive.condition)) if directive and directive.condition else "",
+    }
+
+
+def span(line: int, start: int, end: int) -> types.Range:
+    return types.Range(types.Position(line - 1, start), types.Position(line - 1, end))
+
+
+def range_of(place: Place, text: str | None = None) -> types.Range:
+    """With the file's text, a place that has no columns covers its line."""
+    line = place.line or 1
+    if place.end or text is None:
+        return span(line, place.start, place.end or place.start)
+    lines = LINE_BREAK.split(text, line)
+    return span(line, 0, utf16_length(lines[line - 1]) if line <= len(lines) else 0)
+
+
+def uri_for(uris: Uris, index: Index, file: str) -> str | None:
+    """A file that only the docs know is opened as its page, if it has one."""
+    if not is_documented(file):
+        return uris.uri(file)
+    return uris.page(index.label(file), page) if (page := index.page(file)) else None
+
+
+def location(uris: Uris, index: Index, place: Place) -> types.Location | None:
+    uri = uri_for(uris, index, place.file)
+    return types.Location(uri, range_of(place)) if uri else None
+
+
+def text_edit(edit: Edit, text: str) -> types.TextEdit:
+    ending = LINE_BREAK.search(text)
+    replaced = types.Range(
+        types.Position(edit.line - 1, edit.start), types.Position(edit.end_line - 1, edit.end)
+    )
+    return types.TextEdit(replaced, edit.text.replace("\n", ending[0] if ending else "\n"))
