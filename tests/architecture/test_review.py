@@ -221,7 +221,7 @@ def test_regex_in_arm_nn_comes_first_and_grows_as_the_compiler_says(armnn, tmp_p
 def test_deleting_a_header_that_is_still_included_fails_with_no_database(project):
     (project / "core/big.h").unlink()
     code, out, _ = cli(project, "review", "HEAD")
-    assert (code, "app/b.cpp:2: warning: This change takes away core/big.h" in out) == (1, True)
+    assert (code, "app/b.cpp:2: warning: This change removes core/big.h" in out) == (1, True)
 
 
 def test_a_change_that_the_database_does_not_build_is_said_to_be_uncounted(project):

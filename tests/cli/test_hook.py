@@ -54,7 +54,7 @@ def test_old_faults_in_other_files_and_untracked_ones_pass(project):
 @pytest.mark.parametrize(
     ("path", "text", "words"),
     [
-        ("mid/mid.h", None, r"core/core.cpp:1:10: warning: This change takes away mid/mid.h"),
+        ("mid/mid.h", None, r"core/core.cpp:1:10: warning: This change removes mid/mid.h"),
         ("includemap.toml", "[[rules]\n", "includemap.toml:1: invalid TOML"),
         ("mid/mid.h", '#include "../ui/ui.h"\n', 'core/core.cpp:1:10: error: Breaks the rule "headless"'),
         ("start.S", TWICE, "start.S:2:10: warning"),

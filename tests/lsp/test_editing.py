@@ -192,7 +192,8 @@ def test_typing_a_cycle_warns_in_every_open_file_and_undoing_clears_it(root):
         client.open(a)
         text = client.open(b)
         client.expect(b)
-        client.edit(b, text + '#include "a.h"\n')
+        # Ahead of the declaration. After it, the cycle works in either order and is not reported.
+        client.edit(b, text.replace("int b;", '#include "a.h"\nint b;'))
         (warning,) = client.expect(b, "include-cycle")
         assert [one["location"]["uri"] for one in warning["relatedInformation"]] == [uri(b), uri(a)]
         client.expect(a, "include-cycle")

@@ -1,1 +1,1 @@
-"""One module per diagnostic, each with its fix. No I/O."""
+"""The diagnostics, each with its quick fix. `runner` lists them. No I/O."""

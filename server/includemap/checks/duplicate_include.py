@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_on
+from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_at
 from includemap.cpp import lexer
 from includemap.cpp.scan import Directive, EdgeKind, Form, Scan
 from includemap.cpp.standard_headers import REPEATABLE, STANDARD
@@ -20,7 +20,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     scan = index.scans.get(file)
     if scan is None or not _has_repeats(index, file):
         return
-    # Only the outermost active one can be the first for anything that follows.
+    # For each header, its first include whose `#if` block is still open.
     active: dict[str, Inclusion] = {}
     for inclusion in index.inclusions(file):
         directive = inclusion.directive
@@ -30,16 +30,18 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         first = active.get(identity)
         if not first or not first.directive or not _is_active_at(first.directive, directive.line):
             active[identity] = inclusion
-        elif _is_certain(index, first, inclusion) and not _is_meant(index, scan, first.directive, inclusion):
+        elif _is_certain(index, first, inclusion) and not _is_intended(
+            index, scan, first.directive, inclusion
+        ):
             how = "" if first.spelling == directive.spelling else f" as {first.directive.written}"
             message = (
                 f"{directive.written} is already included{how} on line {first.line}. Remove this include."
             )
-            yield finding_on(inclusion, message, [Related(Place.of(first), "First included here")])
+            yield finding_at(inclusion, message, [Related(Place.of(first), "First included here")])
 
 
 def _has_repeats(index: Index, file: str) -> bool:
-    """Most files have none, and this tells so without making their inclusions."""
+    """A quick test that spares most files the making of their `Inclusion` objects."""
     resolutions = index.derived.resolutions[file]
     meanings = {found.targets or request.spelling for request, found in resolutions.items()}
     return len(meanings) < len(index.graph.includes[file].lines)
@@ -50,21 +52,21 @@ def _is_active_at(first: Directive, line: int) -> bool:
 
 
 def _is_certain(index: Index, first: Inclusion, second: Inclusion) -> bool:
-    """Two spellings that only a guess makes one file are more likely two files."""
+    """Whether both includes surely name one header, even if the file that they resolve to is a guess."""
     assert first.directive and second.directive
     written = {first.directive.written, second.directive.written}
     if not first.targets:
         return True
     if len(written) == 1:
-        # If a guess is wrong, the true header may be one to read twice.
-        return not first.is_guess or all(_has_a_guard(index, one) for one in _namesakes(index, first))
+        # If the guess is wrong, the real header may be unguarded and meant to be read twice.
+        return not first.is_guess or all(_has_a_guard(index, one) for one in _files_matching(index, first))
     # A wrapper includes the system header that it is named after.
     inside = index.inclusions(first.targets[0], lambda resolution: not resolution.targets)
     wraps = any(one.directive and one.directive.written in written for one in inside)
     return not (first.is_guess or second.is_guess or wraps)
 
 
-def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
+def _files_matching(index: Index, inclusion: Inclusion) -> list[str]:
     named = index.workspace.table.named(name_of(inclusion.spelling))
     return [file for file in named if ends_with(file, tail_of(inclusion.spelling))]
 
@@ -73,7 +75,7 @@ def _has_a_guard(index: Index, file: str) -> bool:
     return file not in index.scans or index.scans[file].idempotent
 
 
-def _is_meant(index: Index, scan: Scan, first: Directive, second: Inclusion) -> bool:
+def _is_intended(index: Index, scan: Scan, first: Directive, second: Inclusion) -> bool:
     directive = second.directive
     assert directive
     # An optional block further down lists what it needs, so that it can be read, moved or dropped alone.
@@ -86,7 +88,7 @@ def _is_meant(index: Index, scan: Scan, first: Directive, second: Inclusion) -> 
 
 
 def _is_further_down(scan: Scan, first: Directive, second: Directive) -> bool:
-    """After code, and not at the end of a list of includes that some statement interrupted."""
+    """Whether `second` follows code, and does not just continue the list of includes that `first` is in."""
     if not scan.code_line or second.line <= scan.code_line:
         return False
     just_above = range(max(scan.code_line + 1, second.line - _GAP_IN_A_LIST), second.line)
@@ -94,7 +96,7 @@ def _is_further_down(scan: Scan, first: Directive, second: Directive) -> bool:
 
 
 def _identity(index: Index, inclusion: Inclusion, directive: Directive) -> str:
-    """What the directive includes, if a repeat of that has no effect."""
+    """The file or standard header that the directive includes. Empty if a repeat could have an effect."""
     targets = inclusion.targets
     if (
         directive.request.form is Form.COMPUTED

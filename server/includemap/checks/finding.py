@@ -1,4 +1,7 @@
-"""What a check reports, and how it is mended. Lines count from 1, columns from 0."""
+"""Findings, their quick fixes, and the helpers that checks share to make them.
+
+Lines count from 1. Columns count UTF-16 units from 0.
+"""
 
 from collections.abc import Sequence
 from itertools import islice, pairwise
@@ -10,13 +13,13 @@ from includemap.index.snapshot import Index
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import name_of
 
-_MOST_HOPS = 30
+_MOST_NOTES = 30
 _MOST_NAMES = 8
 
 
 class Place(NamedTuple):
     file: str
-    line: int | None  # None where only the docs know
+    line: int | None  # None if the include is known only from Doxygen output
     start: int = 0
     end: int = 0  # 0 for the rest of the line
 
@@ -36,10 +39,10 @@ class Related(NamedTuple):
 class Finding(NamedTuple):
     place: Place
     message: str
-    subject: str  # tells it from others in its file, and does not change when lines shift
+    subject: str  # identifies the finding within its file, for baselines; never a line number
     related: tuple[Related, ...] = ()
     inclusion: Inclusion | None = None
-    mild: bool = False  # a hint, whatever the code's severity
+    is_hint: bool = False  # report it as a hint, whatever severity its code has
     # The runner fills these in.
     code: str = ""
     severity: Severity = Severity.HINT
@@ -59,14 +62,15 @@ class Fix(NamedTuple):
     preferred: bool = False
 
 
-def finding_on(
-    inclusion: Inclusion, message: str, related: Sequence[Related] = (), mild: bool = False
+def finding_at(
+    inclusion: Inclusion, message: str, related: Sequence[Related] = (), is_hint: bool = False
 ) -> Finding:
     subject = inclusion.spelling or name_of(inclusion.targets[0])
-    return Finding(Place.of(inclusion), message, subject, tuple(related), inclusion, mild)
+    return Finding(Place.of(inclusion), message, subject, tuple(related), inclusion, is_hint)
 
 
 def respell(inclusion: Inclusion | None, written: str, preferred: bool = False) -> list[Fix]:
+    """The fix that replaces the operand of an include. Empty if the operand is a macro, or `written` is empty."""
     directive = inclusion.directive if inclusion else None
     if not directive or not directive.literal or not written or not written.isprintable():
         return []
@@ -74,10 +78,10 @@ def respell(inclusion: Inclusion | None, written: str, preferred: bool = False) 
     return [Fix(f"Change to {printable(written)}", edit, preferred)]
 
 
-def hops(index: Index, chain: Sequence[str]) -> list[Related]:
+def chain_notes(index: Index, chain: Sequence[str]) -> list[Related]:
     """One related location for each edge of a chain of files."""
     related = []
-    for includer, target in islice(pairwise(chain), _MOST_HOPS):
+    for includer, target in islice(pairwise(chain), _MOST_NOTES):
         hop = index.hop(includer, target)
         verb = "includes" if hop else "reaches"
         when = f" if {hop.condition}" if hop and hop.condition else ""
@@ -86,8 +90,8 @@ def hops(index: Index, chain: Sequence[str]) -> list[Related]:
     return related
 
 
-def arrows(index: Index, chain: Sequence[str], omitted: int = 0) -> str:
-    """A chain by base names, or by paths where those would mislead. It has `omitted` more files before its last."""
+def format_chain(index: Index, chain: Sequence[str], omitted: int = 0) -> str:
+    """`a.h → b.h`, with paths if two files share a name. `omitted` files were already cut before the last."""
     shown = list(chain) if len(chain) <= _MOST_NAMES else [*chain[: _MOST_NAMES - 2], chain[-1]]
     names = [index.label(file) for file in shown]
     if len(set(map(name_of, names))) == len(set(names)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import inf
 
-from includemap.checks.finding import Finding, finding_on
+from includemap.checks.finding import Finding, finding_at
 from includemap.cost.includes import Share, changeable_lines
 from includemap.cost.wording import absent_headers
 from includemap.index.inclusion import Inclusion
@@ -12,12 +12,12 @@ from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_unit
 
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
-_HANDFUL = 5
+_MOST_FINDINGS = 5
 _LEAST = Share(lines=25_000, units=3, fraction=0.005)
 
 
-def is_wanted(index: Index) -> bool:
-    """Whether the build has to be weighed for this check."""
+def is_enabled(index: Index) -> bool:
+    """Whether the check is on, so that the costs of the whole build are needed."""
     return any("heavy-include" not in root.settings.codes_off for root in index.roots)
 
 
@@ -31,8 +31,8 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             "If forward declarations will do, move it to the files that need it."
         )
         # With no database the ranking rests on a guess at the build.
-        yield finding_on(
-            inclusion, message, mild=bool(build_costs and build_costs.is_all_view and not is_asked_for)
+        yield finding_at(
+            inclusion, message, is_hint=bool(build_costs and build_costs.is_all_view and not is_asked_for)
         )
 
 
@@ -40,13 +40,13 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
     build_costs = index.build.totals
     if not build_costs:
         return {}
-    usual = max(_LEAST.lines, _LEAST.fraction * build_costs.lines)
+    default_threshold = max(_LEAST.lines, _LEAST.fraction * build_costs.lines)
     thresholds = (root.settings.heavy_include_threshold for root in index.roots)
-    lowest_set = min(filter(None, thresholds), default=inf)
+    lowest_threshold = min(filter(None, thresholds), default=inf)
     heavy: dict[str, list[tuple[Inclusion, Share]]] = {}
-    room = 0 if absent_headers(index) else _HANDFUL
+    slots_left = 0 if absent_headers(index) else _MOST_FINDINGS
     for inclusion, target, share in changeable_lines(index):
-        if share.lines < min(lowest_set, usual if room else inf):
+        if share.lines < min(lowest_threshold, default_threshold if slots_left else inf):
             break
         if is_unit(inclusion.includer) or _is_meant_to_be_heavy(index, inclusion.includer, target):
             continue
@@ -56,13 +56,13 @@ def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:
         if threshold := index.settings_for(inclusion.includer).heavy_include_threshold:
             is_heavy = share.lines >= threshold
         else:
-            is_heavy = room > 0 and share.lines >= usual and share.units >= _LEAST.units
-            room -= is_heavy
+            is_heavy = slots_left > 0 and share.lines >= default_threshold and share.units >= _LEAST.units
+            slots_left -= is_heavy
         if is_heavy:
             heavy.setdefault(inclusion.includer, []).append((inclusion, share))
     return heavy
 
 
 def _is_meant_to_be_heavy(index: Index, includer: str, target: str) -> bool:
-    """An umbrella is there to bring the project's headers. That does not excuse a `<regex>` in it."""
+    """A precompiled header may include anything, and an umbrella header the project's own headers."""
     return is_precompiled(index, includer) or (bool(index.root_of(target)) and is_umbrella(index, includer))

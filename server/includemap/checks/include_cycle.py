@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from includemap.checks.finding import Finding, arrows, finding_on, hops
+from includemap.checks.finding import Finding, chain_notes, finding_at, format_chain
 from includemap.index.cycles import Cycle, CycleFinder
 from includemap.index.graph import Adjacency
 from includemap.index.inclusion import Inclusion
@@ -20,9 +20,9 @@ _ADVICE = "Break it with a forward declaration, or move the shared part to a hea
 class _Step(Enum):
     """How an include takes part in a cycle."""
 
-    HARMFUL = auto()  # it is always read, and ahead of its file's declarations
-    CONDITIONAL = auto()  # the same, in some configurations
-    MEANT = auto()  # an idiom that works in either order, or a guess at the file
+    HARMFUL = auto()  # unconditional, and ahead of its file's declarations
+    CONDITIONAL = auto()  # the same, but under an `#if`
+    HARMLESS = auto()  # an idiom that works whichever header is read first, or a guessed target
 
 
 _ALWAYS = (_Step.HARMFUL,)
@@ -30,18 +30,18 @@ _SOMETIMES = (_Step.HARMFUL, _Step.CONDITIONAL)
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    whole = index.graph.edges.component(file)
-    if not whole:
+    on_cycles = index.graph.edges.component(file)
+    if not on_cycles:
         return
-    always, sometimes = (index.memo(_edges, whole, steps) for steps in (_ALWAYS, _SOMETIMES))
-    for inclusion in index.inclusions(file, lambda resolution: not whole.isdisjoint(resolution.targets)):
+    always, sometimes = (index.memo(_edges, on_cycles, steps) for steps in (_ALWAYS, _SOMETIMES))
+    for inclusion in index.inclusions(file, lambda resolution: not on_cycles.isdisjoint(resolution.targets)):
         step = _step(index, inclusion)
         if file in inclusion.targets and not inclusion.is_guess:
             yield _self_inclusion(index, inclusion)
         elif step is _Step.HARMFUL and (cycle := _cycle_through(index, always, inclusion)):
-            message = f"Include cycle: {arrows(index, *cycle)}. {_ADVICE}"
-            yield finding_on(inclusion, message, hops(index, cycle.nodes))
-        elif step is not _Step.MEANT and (cycle := _cycle_through(index, sometimes, inclusion)):
+            message = f"Include cycle: {format_chain(index, *cycle)}. {_ADVICE}"
+            yield finding_at(inclusion, message, chain_notes(index, cycle.nodes))
+        elif step is not _Step.HARMLESS and (cycle := _cycle_through(index, sometimes, inclusion)):
             yield from _conditional_cycle(index, inclusion, cycle)
 
 
@@ -53,18 +53,20 @@ def _cycle_through(index: Index, graph: Adjacency, inclusion: Inclusion) -> Cycl
 
 def _step(index: Index, inclusion: Inclusion) -> _Step:
     if inclusion.is_guess or (inclusion.includer in index.scans and _is_idiom(index, inclusion)):
-        return _Step.MEANT
+        return _Step.HARMLESS
     return _Step.HARMFUL if inclusion.is_sure else _Step.CONDITIONAL
 
 
 def _is_idiom(index: Index, inclusion: Inclusion) -> bool:
     file = inclusion.includer
     code_line = index.scans[file].code_line
-    if code_line is None:  # a header that declares nothing has nothing that its inline bodies could miss
+    if code_line is None:  # `a.h` declares nothing, so `a.inl` can miss nothing
         is_in_order = any(is_body_of(target, file) for target in inclusion.targets)
     else:
         is_in_order = (inclusion.line or 0) > code_line
-    return is_in_order or _leads_to_a_part(index, inclusion) or _follows_own_forward_header(index, inclusion)
+    return (
+        is_in_order or _is_umbrella_to_part(index, inclusion) or _follows_own_forward_header(index, inclusion)
+    )
 
 
 def _follows_own_forward_header(index: Index, inclusion: Inclusion) -> bool:
@@ -80,7 +82,8 @@ def _forward_header_line(index: Index, file: str) -> int | None:
     return None
 
 
-def _leads_to_a_part(index: Index, inclusion: Inclusion) -> bool:
+def _is_umbrella_to_part(index: Index, inclusion: Inclusion) -> bool:
+    """Whether an umbrella header includes one of its parts, in a way that is safe if the part includes it back."""
     file, target = inclusion.includer, inclusion.targets[0]
     if not is_umbrella(index, file):
         return False
@@ -88,7 +91,7 @@ def _leads_to_a_part(index: Index, inclusion: Inclusion) -> bool:
         return True
     if index.scans[file].code_line is None:
         return target not in index.memo(_parts_that_miss_others, file)
-    # A header with code of its own may gather its folder, and still be caught in a cycle by accident.
+    # An umbrella with code of its own is excused only for a direct cycle with a header of its folder.
     return is_under(target, folder_of(file)) and file in index.graph.edges.forward.get(target, ())
 
 
@@ -103,7 +106,7 @@ def _parts_that_miss_others(index: Index, umbrella: str) -> set[str]:
 
 
 def _edges(index: Index, files: frozenset[str], steps: tuple[_Step, ...]) -> Adjacency:
-    """Among some files, the edges of some kinds."""
+    """The include graph among `files`, with only the includes of the given kinds."""
 
     def targets(file: str) -> tuple[str, ...]:
         inclusions = index.inclusions(file, lambda resolution: not files.isdisjoint(resolution.targets))
@@ -118,17 +121,20 @@ def _cycle_finder(index: Index, graph: Adjacency, component: frozenset[str]) -> 
 
 
 def _self_inclusion(index: Index, inclusion: Inclusion) -> Finding:
-    related = hops(index, [inclusion.includer] * 2)
+    related = chain_notes(index, [inclusion.includer] * 2)
     if inclusion.is_sure:
-        return finding_on(inclusion, "This file includes itself. Remove this include.", related)
+        return finding_at(inclusion, "This file includes itself. Remove this include.", related)
     message = "This file includes itself in some configurations. Remove this include unless that is meant."
-    return finding_on(inclusion, message, related, mild=True)
+    return finding_at(inclusion, message, related, is_hint=True)
 
 
 def _conditional_cycle(index: Index, inclusion: Inclusion, cycle: Cycle) -> Iterator[Finding]:
-    """Only if one condition closes it. Several may well exclude each other, and a vendor's headers have hundreds."""
+    """Reported only if exactly one include is conditional: several conditions may exclude each other."""
     files = cycle.nodes
     steps = [inclusion, *filter(None, map(index.hop, files[1:], files[2:]))]
     if sum(not step.is_sure for step in steps) == 1:
-        message = f"Include cycle in some configurations: {arrows(index, *cycle)}. If one of them is built, break the cycle with a forward declaration."
-        yield finding_on(inclusion, message, hops(index, files), mild=True)
+        message = (
+            f"Include cycle in some configurations: {format_chain(index, *cycle)}. "
+            "If one of them is built, break the cycle with a forward declaration."
+        )
+        yield finding_at(inclusion, message, chain_notes(index, files), is_hint=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from includemap.checks.finding import Finding, Fix, Place, Related, finding_on, respell
+from includemap.checks.finding import Finding, Fix, Place, Related, finding_at, respell
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.cpp.standard_headers import PLATFORM, STANDARD, is_of_the_system
 from includemap.index.graph import reach
@@ -13,17 +13,18 @@ from includemap.index.snapshot import Index, IndexPair
 from includemap.index.spelling import sure_operand
 from includemap.vfs.paths import ends_with, folder_of, join, name_of
 
-_MOST_NAMESAKES = 8
+_CODE = "missing-include"
+_MOST_SUGGESTIONS = 8
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
-    for inclusion in _candidates_in(index, file):
+    for inclusion in _unresolved_in(index, file):
         directive, resolution = inclusion.directive, inclusion.resolution
         if not directive or directive.condition or not directive.literal:
             continue
-        if is_probably_generated(index.workspace.table, directive.spelling) or _is_not_checked_out(
-            index, inclusion
-        ):
+        if is_probably_generated(index.workspace.table, directive.spelling):
+            continue
+        if name_of(directive.spelling) in index.memo(_names_not_checked_out):
             continue
         if resolution.candidates:
             cause = f"is gone: the docs knew it as {index.label(resolution.candidates[0])}"
@@ -33,18 +34,18 @@ def check(index: Index, file: str) -> Iterator[Finding]:
             cause = f"is not in {folder_of(directive.spelling)}, which is the project's own folder"
         else:
             continue
-        namesakes = _namesakes(index, inclusion)
+        same_name = _files_of_that_name(index, inclusion)
         advice = (
-            f"If it moved to {index.label(namesakes[0])}, correct"
-            if namesakes
+            f"If it moved to {index.label(same_name[0])}, correct"
+            if same_name
             else "Restore the file, or correct"
         )
-        related = [Related(Place(other, 1), "A file with that name") for other in namesakes]
-        yield finding_on(inclusion, f"{directive.written} {cause}. {advice} the include.", related)
+        related = [Related(Place(other, 1), "A file with that name") for other in same_name]
+        yield finding_at(inclusion, f"{directive.written} {cause}. {advice} the include.", related)
 
 
-def _candidates_in(index: Index, file: str) -> list[Inclusion]:
-    """The includes that are not found, and that are no library's."""
+def _unresolved_in(index: Index, file: str) -> list[Inclusion]:
+    """The includes that are not found, without those that probably name a library's header."""
     found = index.inclusions(file, lambda resolution: resolution.outcome is Outcome.MISSING)
     resolutions = index.derived.resolutions.get(file, {}) if index.builds_reaching(file) else {}
     moved = {
@@ -60,16 +61,16 @@ def _candidates_in(index: Index, file: str) -> list[Inclusion]:
 
 
 def _has_moved(index: Index, spelling: str) -> bool:
-    """`<lib/a.h>` may be a library's. It is ours if our `lib` has an `a.h` elsewhere that nothing includes."""
+    """`<lib/a.h>` counts as moved if the project's `lib` has an `a.h` elsewhere that nothing includes."""
     top, slash, _ = spelling.partition("/")
     if not slash or is_of_the_system(spelling):
         return False
-    namesakes = (
+    same_name = (
         one
         for one in index.workspace.table.named(name_of(spelling))
         if f"/{top}/" in f"/{index.relative(one)}"
     )
-    is_unused = any(index.is_first_party(one) and one not in index.graph.edges.backward for one in namesakes)
+    is_unused = any(index.is_first_party(one) and one not in index.graph.edges.backward for one in same_name)
     return is_unused and top not in index.memo(_folders_of_libraries)
 
 
@@ -82,16 +83,12 @@ def _folders_of_libraries(index: Index) -> set[str]:
     return {one.partition("/")[0] for one in spellings if not index.workspace.table.named(name_of(one))}
 
 
-def _is_not_checked_out(index: Index, inclusion: Inclusion) -> bool:
-    return name_of(inclusion.spelling) in index.memo(_names_not_checked_out)
-
-
 def _names_not_checked_out(index: Index) -> set[str]:
     return set(map(name_of, index.workspace.ownership.sparse_files))
 
 
 def _is_in_a_documented_folder(index: Index, inclusion: Inclusion) -> bool:
-    """Docs made after a header went do not know it, but do know its folder. A search path knows better."""
+    """Docs made after a header was deleted still know its folder. Used only where no search path is known."""
     own_folders = index.workspace.rules.docs.own_folders
     return folder_of(inclusion.spelling) in own_folders and not index.builds_reaching(inclusion.includer)
 
@@ -109,10 +106,12 @@ def _compiler_would_fail(index: Index, inclusion: Inclusion) -> bool:
     # A header for another platform is reached only under a condition, and need not compile here.
     if not builds.own(file) and not any(map(builds.own, reach(index.graph.sure.backward, [file]))):
         return False
-    orphaned = any(other not in index.graph.edges.backward for other in _namesakes(index, inclusion))
+    has_unused_copy = any(
+        other not in index.graph.edges.backward for other in _files_of_that_name(index, inclusion)
+    )
     if any(path.unit_folder for path in paths) and "/" not in inclusion.spelling:
-        return orphaned  # cl has the Windows SDK on a path that no command shows
-    return orphaned or _names_a_project_folder(index, inclusion.spelling, {folder_of(file), *folders})
+        return has_unused_copy  # cl has the Windows SDK on a path that no command shows
+    return has_unused_copy or _names_a_project_folder(index, inclusion.spelling, {folder_of(file), *folders})
 
 
 def _names_a_project_folder(index: Index, spelling: str, bases: set[str]) -> bool:
@@ -121,11 +120,11 @@ def _names_a_project_folder(index: Index, spelling: str, bases: set[str]) -> boo
     return "/" not in spelling or any(holds_files(join(base, folder_of(spelling))) for base in bases)
 
 
-def _namesakes(index: Index, inclusion: Inclusion) -> list[str]:
+def _files_of_that_name(index: Index, inclusion: Inclusion) -> list[str]:
     table = index.workspace.table
     named = table.named(name_of(inclusion.spelling))
     others = (file for file in named if file in table.files and file != inclusion.includer)
-    return sorted(filter(index.is_first_party, others))[:_MOST_NAMESAKES]
+    return sorted(filter(index.is_first_party, others))[:_MOST_SUGGESTIONS]
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
@@ -133,7 +132,7 @@ def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
     assert inclusion and inclusion.directive
     return [
         fix
-        for other in _namesakes(index, inclusion)
+        for other in _files_of_that_name(index, inclusion)
         for fix in respell(
             inclusion,
             _from_the_same_folder(index, inclusion, other)
@@ -156,11 +155,8 @@ def _from_the_same_folder(index: Index, inclusion: Inclusion, header: str) -> st
     return request.respelled(path.removeprefix(folder)).written if path.startswith(folder) else ""
 
 
-# JOINED: missing-include, where the evidence is an earlier revision: it had the header, and the include is still there.
-_CODE = "missing-include"
-
-
 def lost_headers(pair: IndexPair) -> Iterator[Finding]:
+    """For `review`: the includes of a header that the earlier revision had and the later one lacks."""
     before, after = pair.before, pair.after
     for header in sorted(pair.paths - after.workspace.table.files.keys()):
         for includer in before.graph.edges.backward.get(header, ()) if before.is_first_party(header) else ():
@@ -172,13 +168,13 @@ def lost_headers(pair: IndexPair) -> Iterator[Finding]:
             moved = pair.renames.get(header)
             advice = f"It is now {after.label(moved)}, so correct" if moved else "Restore it, or remove"
             for one in after.inclusions(file):
-                if one.spelling in spellings and _leads_nowhere(after, one):
-                    message = f"This change takes away {before.label(header)}. {advice} the include."
-                    yield finding_on(one, message)._replace(code=_CODE, severity=severity)
+                if one.spelling in spellings and _is_broken(after, one):
+                    message = f"This change removes {before.label(header)}. {advice} the include."
+                    yield finding_at(one, message)._replace(code=_CODE, severity=severity)
 
 
-def _leads_nowhere(index: Index, inclusion: Inclusion) -> bool:
-    """A header may also go because the system or the build now supplies it."""
+def _is_broken(index: Index, inclusion: Inclusion) -> bool:
+    """False where the system or the build may now supply the deleted header."""
     resolution, spelling = inclusion.resolution, inclusion.spelling
     return (
         resolution.outcome in (Outcome.MISSING, Outcome.EXTERNAL)

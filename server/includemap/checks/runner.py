@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from includemap.checks import (
     ambiguous_include,
-    duplicate_guard,
     duplicate_include,
     forbidden_include,
-    guard_mismatch,
+    guards,
     heavy_include,
-    include_backslash,
-    include_case,
     include_cycle,
-    missing_guard,
     missing_include,
+    nonportable_path,
     stale_docs,
     unmatched_pattern,
 )
@@ -31,12 +28,12 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "include-cycle": include_cycle.check,
     "duplicate-include": duplicate_include.check,
     "missing-include": missing_include.check,
-    "include-case": include_case.check,
-    "include-backslash": include_backslash.check,
+    "include-case": nonportable_path.check_case,
+    "include-backslash": nonportable_path.check_backslash,
     "ambiguous-include": ambiguous_include.check,
-    "duplicate-guard": duplicate_guard.check,
-    "missing-guard": missing_guard.check,
-    "guard-mismatch": guard_mismatch.check,
+    "duplicate-guard": guards.check_duplicate,
+    "missing-guard": guards.check_missing,
+    "guard-mismatch": guards.check_mismatch,
     "heavy-include": heavy_include.check,
     "forbidden-include": forbidden_include.check,
     "stale-docs": stale_docs.check,
@@ -48,11 +45,11 @@ _SETTINGS_CHECKS: dict[str, Callable[[Index, Root], Iterator[Finding]]] = {
 _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "duplicate-include": duplicate_include.fixes,
     "missing-include": missing_include.fixes,
-    "include-case": include_case.fixes,
+    "include-case": nonportable_path.fix_case,
     "ambiguous-include": ambiguous_include.fixes,
-    "missing-guard": missing_guard.fixes,
-    "include-backslash": include_backslash.fixes,
-    "guard-mismatch": guard_mismatch.fixes,
+    "missing-guard": guards.fix_missing,
+    "include-backslash": nonportable_path.fix_backslash,
+    "guard-mismatch": guards.fix_mismatch,
 }
 FILE_CODES = tuple(_CHECKS)
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
@@ -63,13 +60,13 @@ def check_file(index: Index, file: str, codes: Iterable[str] = _CHECKS) -> list[
         return []
     settings, scan = index.settings_for(file), index.scans.get(file)
     findings = [
-        _graded(settings, code, finding)
+        _with_severity(settings, code, finding)
         for code in codes
         if code not in settings.codes_off
         for finding in _CHECKS[code](index, file)
         if not (scan and scan.suppresses(finding.place.line, code))
     ]
-    # A rule is the user's own word, and holds for all that they have not called vendored.
+    # Generated and third-party files get no findings, except from rules that the user wrote.
     if findings and not is_maintained(index, file):
         findings = [one for one in findings if one.code == "forbidden-include"]
     return sorted(findings, key=lambda finding: (finding.place.line or 0, finding.severity.rank))
@@ -84,7 +81,7 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
             )
         ]
     return [
-        _graded(root.settings, code, finding)
+        _with_severity(root.settings, code, finding)
         for code, check in _SETTINGS_CHECKS.items()
         if code not in root.settings.codes_off
         for finding in check(index, root)
@@ -106,13 +103,13 @@ def check_workspace(
     return [*findings, *check_files(index, sorted(filter(is_wanted, index.graph.includes)), progress)]
 
 
-def _graded(settings: Settings, code: str, finding: Finding) -> Finding:
-    severity = Severity.HINT if finding.mild else settings.severity.get(code, DEFAULT_SEVERITIES[code])
+def _with_severity(settings: Settings, code: str, finding: Finding) -> Finding:
+    severity = Severity.HINT if finding.is_hint else settings.severity.get(code, DEFAULT_SEVERITIES[code])
     return finding._replace(code=code, severity=severity, message=printable(finding.message))
 
 
 def fixes_for(index: Index, finding: Finding, text: str) -> list[Fix]:
-    """`text` is that of the finding's file."""
+    """The quick fixes for a finding, with the silencing comment last. `text` is that of its file."""
     text = with_newlines(text)
     if finding.place.line is None or finding.code not in _CHECKS or finding.place.line > text.count("\n") + 1:
         return []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from includemap.checks.finding import Finding, Place, Related, finding_on
+from includemap.checks.finding import Finding, Place, Related, finding_at
 from includemap.index.snapshot import Index
 from includemap.index.staleness import outdated, staleness
 
@@ -16,14 +16,14 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     if age := index.memo(outdated):
         if file == age.first:
             message = (
-                f"The docs are far behind the sources: they have the includes of about {age.share:.0%} "
-                f"of their files wrong, this one among them. {_ADVICE}"
+                f"The docs are far behind the sources: the includes of about {age.share:.0%} "
+                f"of their files have changed, this one among them. {_ADVICE}"
             )
             yield Finding(Place(file, 1), message, "")
         return
     page = (Related(Place(index.page(file), 1), "The Doxygen page"),) if index.page(file) else ()
     for inclusion in added:
-        yield finding_on(
+        yield finding_at(
             inclusion, f"The docs do not list this include of {inclusion.spelling}. {_ADVICE}", page
         )
     line = next((directive.line for directive in index.scans[file].directives()), 1)

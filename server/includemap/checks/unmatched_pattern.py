@@ -1,4 +1,4 @@
-"""unmatched-pattern: a rule's pattern fits no file, so the rule does less than it says."""
+"""unmatched-pattern: a rule's pattern matches no file, so the rule does less than it says."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -23,26 +23,24 @@ def check(index: Index, root: Root) -> Iterator[Finding]:
     paths = _ProjectPaths(index, root)
     for rule in root.settings.rules:
         for key, pattern in _patterns(rule):
-            if paths.fit(pattern):
+            if paths.matches_a_file(pattern):
                 continue
             meant = paths.correction(pattern)
             if key == "to" and _may_forbid_a_library(paths, pattern, meant):
                 continue
             advice = f'Did you mean "{meant}"?' if meant else "Correct or remove it."
-            message = (
-                f'In the rule "{rule.name}", {key} has the pattern "{pattern}", which fits no file. {advice}'
-            )
+            message = f'In the rule "{rule.name}", {key} has the pattern "{pattern}", which matches no file. {advice}'
             place = Place(root.settings_path, rule.pattern_lines.get(pattern, rule.line))
             # With nothing allowed, the rule is stricter and not weaker.
-            yield Finding(place, message, f"{rule.name}: {pattern}", mild=key == "allowed")
+            yield Finding(place, message, f"{rule.name}: {pattern}", is_hint=key == "allowed")
 
 
 def _may_forbid_a_library(paths: "_ProjectPaths", pattern: str, correction: str) -> bool:
-    """If nothing includes that library, the rule is at work and the pattern is right."""
+    """A `to` pattern may name a library. It then rightly matches nothing while the rule is kept."""
     if pattern in STANDARD or pattern in PLATFORM:
         return True
-    is_of_project = correction or pattern.startswith("/") or paths.own_the_folder_of(pattern)
-    return not is_of_project or paths.fit_a_library(pattern)
+    is_of_project = correction or pattern.startswith("/") or paths.is_in_project_folder(pattern)
+    return not is_of_project or paths.matches_a_library(pattern)
 
 
 def _patterns(rule: Rule) -> Iterator[tuple[str, str]]:
@@ -51,8 +49,10 @@ def _patterns(rule: Rule) -> Iterator[tuple[str, str]]:
         "to": [rule.forbidden],
         "private": [rule.private],
         "allowed": [rule.allowed],
+        "layers": list(rule.layers),
+        "acyclic": list(rule.acyclic),
     }
-    for key, own in (groups | {"layers": list(rule.layers), "acyclic": list(rule.acyclic)}).items():
+    for key, own in groups.items():
         yield from ((key, one) for globs in own for one in globs.patterns if not one.startswith("!"))
 
 
@@ -64,7 +64,7 @@ class _ProjectPaths:
         self._root = root
         self._names: dict[str, list[str]] = {}
 
-    def fit(self, pattern: str) -> bool:
+    def matches_a_file(self, pattern: str) -> bool:
         globs = Globs((pattern,))
         # A pattern may name a submodule that is not checked out, or anything inside one.
         unseen = self._index.workspace.ownership.empty_submodules
@@ -72,17 +72,17 @@ class _ProjectPaths:
             globs.matches(f"{one}/") or is_under(pattern.lstrip("/"), one) for one in self._relative(unseen)
         )
 
-    def fit_a_library(self, pattern: str) -> bool:
-        """Whether it fits the spelling of a header outside the workspace."""
+    def matches_a_library(self, pattern: str) -> bool:
+        """Whether it matches the spelling of a header outside the workspace."""
         return any(self._spellings.matching(Globs((pattern,))))
 
-    def own_the_folder_of(self, pattern: str) -> bool:
+    def is_in_project_folder(self, pattern: str) -> bool:
         """Whether it looks into a folder of the project, and no library has a folder of that name."""
         folder = folder_of(pattern.rstrip("/*"))
-        return bool(folder) and bool(self._names_in(folder)) and not self.fit_a_library(f"/{folder}/")
+        return bool(folder) and bool(self._names_in(folder)) and not self.matches_a_library(f"/{folder}/")
 
     def correction(self, pattern: str) -> str:
-        """A pattern that fits, and of which this may be a misspelling. Empty if there is none."""
+        """The pattern that was probably meant. Empty if no similar one matches a file."""
         written = pattern.rstrip("*").strip("/")
         if "/" not in pattern:
             if not is_source(pattern):
@@ -93,10 +93,10 @@ class _ProjectPaths:
         longer = (one for one in self._files.matching(Globs((f"**/{written}",))) if ends_with(one, written))
         meant = min(longer, default="") or self._nearest(written)
         corrected = pattern.replace(written, meant, 1)
-        return corrected if meant and self.fit(corrected) else ""
+        return corrected if meant and self.matches_a_file(corrected) else ""
 
     def _nearest(self, path: str) -> str:
-        """With each name that does not exist replaced by the closest in its folder."""
+        """The path with each name that does not exist replaced by the closest in its folder."""
         found = ""
         for name in path.split("/"):
             names = self._names_in(found)
@@ -145,13 +145,14 @@ class _ProjectPaths:
 
 
 def _is_typing_error(written: str, name: str) -> bool:
-    """Two letters swapped, or one left out, added or changed. A wrapper is often named as its library with
-    another first letter, digit or case, so those do not count."""
+    """Whether two letters are swapped, or one is left out, added or changed.
+
+    Digits, letter case and the extension do not count: a wrapper often differs from its library in just those.
+    """
     if abs(len(written) - len(name)) > 1 or len(stem(name)) < _SHORTEST_NAME:
         return False
-    if stem(written) == stem(name) or [*filter(str.isalpha, written.lower())] == [
-        *filter(str.isalpha, name.lower())
-    ]:
+    written_letters, letters = ("".join(filter(str.isalpha, one.lower())) for one in (written, name))
+    if stem(written) == stem(name) or written_letters == letters:
         return False
     start = next((at for at, (one, other) in enumerate(zip(written, name, strict=False)) if one != other), 0)
     ours, theirs = written[start:], name[start:]

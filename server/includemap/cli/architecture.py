@@ -1,4 +1,4 @@
-"""`components` and `orphans`."""
+"""The `components` and `orphans` commands."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def orphans(arguments: Namespace) -> int:
     if not index.scans and index.graph.includes:
         raise UsageError("orphans needs the sources: docs do not show every include")
     installed = set(installed_paths(DISK, index.workspace.all_databases()))
-    # Reading all the files again is worth it only if there is a header to clear.
+    # Reading all the files again is worth it only if the first pass found an orphan.
     found = orphans_in(index, public, installed) and orphans_in(
         index, public, installed, mentioned_headers(DISK, index)
     )

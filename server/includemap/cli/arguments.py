@@ -1,4 +1,4 @@
-"""From arguments to an index, and from a FILE argument to a file in it."""
+"""What the commands share: loading the index, and finding the file that an argument names."""
 
 import os
 from argparse import Namespace
@@ -31,7 +31,7 @@ def load(
     scope: Scope | None = None,
     quiet: bool = False,
 ) -> Index:
-    """The `all` view."""
+    """The index of the `all` view."""
     indexer = indexer_for(arguments, docs, scope)
     index = load_with(indexer, quiet)
     if not (index.workspace.databases and with_computed_includes(index)):
@@ -41,7 +41,7 @@ def load(
 
 
 def open_costs(arguments: Namespace, quiet: bool = False) -> AbstractContextManager[BatchCosts]:
-    """The way to the `build` view."""
+    """Loads the index, and gives the object that computes the `build` view. Its cache is saved on exit."""
     indexer = indexer_for(arguments)
     return costs_for(arguments, indexer, load_with(indexer, quiet))
 
@@ -101,9 +101,10 @@ def load_with(indexer: Indexer, quiet: bool = False) -> Index:
 
 
 def validated(index: Index, options: Options, quiet: bool = False) -> Index:
+    """Raises UsageError for bad settings or a root that cannot be indexed, and prints lesser problems."""
     _refuse_if_unusable(index, has_docs=bool(options.docs))
     if not quiet:
-        _tell_problems(index)
+        _report_problems(index)
     if options.docs and not index.docs.sets and options.scope is not Scope.SOURCES:
         note(f"no Doxygen output about includes in {', '.join(options.docs)}")
     return index
@@ -118,7 +119,7 @@ def _refuse_if_unusable(index: Index, has_docs: bool) -> None:
         raise UsageError(f"{printable(root.path)}: {refusal.message}, or pass --root")
 
 
-def _tell_problems(index: Index) -> None:
+def _report_problems(index: Index) -> None:
     for problem in index.problems():
         note(f"{index.label(problem.path)}: {problem.message}")
     for one in index.docs.sets:

@@ -1,13 +1,24 @@
-"""Reads and writes a baseline, and tells which of its entries a run of `check` may drop."""
+"""The baseline file of `check`: reading it, applying it across renames, and writing it without losing entries."""
 
 import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
-from includemap.checks.baseline import Baseline, NotABaselineError, as_json_text, parse_baseline
+from includemap.checks.baseline import (
+    Baseline,
+    BaselineResult,
+    NotABaselineError,
+    apply_baseline,
+    as_json_text,
+    baseline_of,
+    likely_old_names,
+    parse_baseline,
+)
+from includemap.checks.finding import Finding
 from includemap.cli.terminal import UsageError
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
@@ -15,11 +26,13 @@ from includemap.vfs import limits
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import is_source
 from includemap.vfs.file_source import UnreadableError
+from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import ancestors, join
-from includemap.workspace.renamed_files import file_of
+from includemap.vfs.repository import Checkout, Repository
+from includemap.workspace.renamed_files import find_renames, lines_of
 
-# Enough to know a baseline that a merge has left broken, which is a usual reason to write it again.
+# Recognises a baseline that a merge has left as invalid JSON, so that it may be written again.
 _OPENING = re.compile(r'\s*\{\s*"version":\s*"?\d+"?,\s*"findings":')
 
 
@@ -32,41 +45,39 @@ def read_baseline(path: str) -> Baseline:
         raise UsageError(printable(f"{path}: baseline not read: {error}")) from error
 
 
-def require_writable(path: str) -> None:
-    """In `--write-baseline src/*.cpp`, the shell makes a source file the option's value."""
-    if is_source(path) or (os.path.exists(path) and not _holds_a_baseline_or_nothing(path)):
-        raise UsageError(
-            f"{printable(path)}: not a baseline, so it is left as it is; "
-            "give --write-baseline a file of its own, such as includemap-baseline.json"
-        )
+def apply_across_renames(
+    path: str, baseline: Baseline, index: Index, findings: Sequence[Finding]
+) -> BaselineResult:
+    """Asks git for renames only if a new finding and an unused entry have the same code."""
+    result = apply_baseline(baseline, index, findings, {})
+    new = baseline_of(index, result.new)
+    if {code for _, code, _ in new}.isdisjoint(code for _, code, _ in result.unused):
+        return result
+    files = (_file_of(index, label) for label, _, _ in result.unused)
+    renames, unknown = _renames_since(path, index, {file for file in files if not DISK.is_file(file)})
+    old_names = likely_old_names(baseline, set(map(index.label, unknown)), new)
+    old_names |= {index.label(new): index.label(old) for old, new in renames.items()}
+    return apply_baseline(baseline, index, findings, old_names)
 
 
-def _holds_a_baseline_or_nothing(path: str) -> bool:
+def _renames_since(path: str, index: Index, gone: set[str]) -> tuple[dict[str, str], set[str]]:
+    """The renames since the last commit of the baseline, and those of `gone` whose old text git does not have."""
     try:
-        text = DISK.read(path, limits.DATABASE_BYTES)
-        if text and not _OPENING.match(text):
-            parse_baseline(text)
-    except (UnreadableError, NotABaselineError, ValueError):
-        return False
-    return True
-
-
-def require_same_root(path: str, baseline: Baseline, index: Index) -> None:
-    """Seen from a folder below the one that it was written in, all the files of a baseline would seem deleted."""
-    here, labels = file_of(index, "."), {label for label, _, _ in baseline}
-
-    def present_in(folder: str) -> int:
-        return sum(os.path.exists(join(folder, label)) for label in labels)
-
-    if present_in(here) < len(labels) and (folder := max((here, *ancestors(here)), key=present_in)) != here:
-        raise UsageError(
-            printable(f"{path}: its paths start at {folder}, so it is left as it is; ")
-            + "run check there, and name this folder as a PATH"
-        )
+        repository = Repository.around(index.roots[0].path)
+        old = repository.differences(repository.last_change(path) or repository.commit("HEAD"))
+    except GitError:
+        return {}, gone
+    deleted = {file for file, blob in old.blobs.items() if blob and (file in gone or is_source(file))}
+    deleted -= index.scans.keys()
+    added = (
+        file for file in index.scans if not old.blobs.get(file, file in old.tracked) and index.root_of(file)
+    )
+    old_lines = lines_of(Checkout(DISK, old.blobs), deleted)
+    return find_renames(old_lines, lines_of(DISK, added if deleted else ())), gone - old_lines.keys()
 
 
 def checked_entries(entries: Baseline, index: Index, is_named: Callable[[str], bool]) -> Baseline:
-    """Those whose finding this run would have reported, if it were still there."""
+    """The entries whose finding this run would have reported, if it were still there."""
 
     def is_checked(file: str, code: str, subject: str) -> bool:
         if not is_named(file):
@@ -78,7 +89,7 @@ def checked_entries(entries: Baseline, index: Index, is_named: Callable[[str], b
             return False
         return not _lacks_evidence(index, file, code, subject)
 
-    return Counter({key: n for key, n in entries.items() if is_checked(file_of(index, key[0]), *key[1:])})
+    return Counter({key: n for key, n in entries.items() if is_checked(_file_of(index, key[0]), *key[1:])})
 
 
 def _is_in_unread_folder(file: str) -> bool:
@@ -96,25 +107,76 @@ def _lacks_evidence(index: Index, file: str, code: str, subject: str) -> bool:
     return code == "heavy-include" and bool(inclusions) and not index.builds_reaching(file)
 
 
+def require_writable(path: str) -> None:
+    """Refuses to overwrite any other file, such as the first source in `--write-baseline src/*.cpp`."""
+    is_occupied = os.path.exists(path) and not _is_stream(path) and not _holds_a_baseline_or_nothing(path)
+    if is_source(path) or is_occupied:
+        raise UsageError(
+            f"{printable(path)}: not a baseline, so it is left as it is; "
+            "give --write-baseline a file of its own, such as includemap-baseline.json"
+        )
+
+
+def _holds_a_baseline_or_nothing(path: str) -> bool:
+    try:
+        text = DISK.read(path, limits.DATABASE_BYTES)
+        if text and not _OPENING.match(text):
+            parse_baseline(text)
+    except (UnreadableError, NotABaselineError, ValueError):
+        return False
+    return True
+
+
+def require_same_root(path: str, baseline: Baseline, index: Index) -> None:
+    """Refuses a baseline that was written in a folder above this one: all its files would seem deleted."""
+    here, labels = _file_of(index, "."), {label for label, _, _ in baseline}
+
+    def present_in(folder: str) -> int:
+        return sum(os.path.exists(join(folder, label)) for label in labels)
+
+    if present_in(here) < len(labels) and (folder := max((here, *ancestors(here)), key=present_in)) != here:
+        raise UsageError(
+            printable(f"{path}: its paths start at {folder}, so it is left as it is; ")
+            + "run check there, and name this folder as a PATH"
+        )
+
+
 def write_baseline(path: str, baseline: Baseline) -> None:
-    """The new text is whole on the disk before it takes the place of the old."""
-    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        if _is_stream(path):
+            Path(path).write_text(as_json_text(baseline))
+        else:
+            _replace_atomically(path, as_json_text(baseline))
+    except OSError as error:
+        raise UsageError(f"{printable(path)}: baseline not written: {error.strerror}") from error
+
+
+def _is_stream(path: str) -> bool:
+    """A device or a named pipe has no contents to lose, and must not be replaced by a file."""
+    return Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def _replace_atomically(path: str, text: str) -> None:
+    """Keeps the mode and the owner. A failed write leaves the old file as it was."""
+    temporary = f"{path}.{os.getpid()}.tmp"
     try:
         if os.path.exists(path):
-            open(path, "ab").close()  # a read-only file is not replaced
-        with open(draft, "x") as file:
-            file.write(as_json_text(baseline))
+            open(path, "ab").close()  # fails for a read-only file, which a rename would replace
+        with open(temporary, "x") as file:
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
         if os.path.exists(path):
-            shutil.copymode(path, draft)
-            with suppress(
-                OSError, AttributeError
-            ):  # only root may give a file away, and Windows has no owners
-                os.chown(draft, os.stat(path).st_uid, os.stat(path).st_gid)
-        os.replace(draft, path)
-    except OSError as error:
-        raise UsageError(f"{printable(path)}: baseline not written: {error.strerror}") from error
+            shutil.copymode(path, temporary)
+            # Only root may give a file away, and Windows has no chown.
+            with suppress(OSError, AttributeError):
+                os.chown(temporary, os.stat(path).st_uid, os.stat(path).st_gid)
+        os.replace(temporary, path)
     finally:
         with suppress(OSError):
-            os.remove(draft)
+            os.remove(temporary)
+
+
+def _file_of(index: Index, label: str) -> str:
+    root = index.roots[0]
+    return join(root.viewpoint or root.path, label)

@@ -1,4 +1,4 @@
-"""`check`."""
+"""The `check` command."""
 
 import os
 from argparse import Namespace
@@ -19,6 +19,7 @@ from includemap.cli.arguments import (
     required_file,
 )
 from includemap.cli.baseline_file import (
+    apply_across_renames,
     checked_entries,
     read_baseline,
     require_same_root,
@@ -34,7 +35,6 @@ from includemap.vfs.git import GitError
 from includemap.vfs.messages import count
 from includemap.vfs.paths import is_under
 from includemap.vfs.repository import Checkout
-from includemap.workspace.renamed_files import judged
 from includemap.workspace.review import caused_by_uncommitted
 
 _MOST_NAMED = 20
@@ -45,39 +45,41 @@ def check(arguments: Namespace) -> int:
     path = path_argument(arguments, name) if name else ""
     if arguments.write_baseline:
         require_writable(path)
-    known = _known(arguments, path)
-    index, caused = _indexed(arguments)
-    is_named = _named(index, arguments)
-    elsewhere = {one.place.file for one in caused}
+    known = _existing_baseline(arguments, path)
+    index, uncommitted = _load(arguments)
+    is_named = _path_filter(index, arguments)
+    uncommitted_files = {one.place.file for one in uncommitted}
     with progress_bar() as progress:
-        findings = check_workspace(index, lambda file: is_named(file) or file in elsewhere, progress)
+        findings = check_workspace(index, lambda file: is_named(file) or file in uncommitted_files, progress)
     found = {(one.place, one.code) for one in findings}
-    findings += {(one.place, one.code): one for one in caused if (one.place, one.code) not in found}.values()
-    recorder = _as_baseline_sees_it(index, path)
+    findings += {
+        (one.place, one.code): one for one in uncommitted if (one.place, one.code) not in found
+    }.values()
+    baseline_index = _with_paths_of_baseline(index, path)
     if arguments.write_baseline or arguments.prune_baseline:
-        require_same_root(path, known, recorder)
+        require_same_root(path, known, baseline_index)
     if arguments.write_baseline:
-        recorded = baseline_of(recorder, findings)
-        kept = known - recorded - checked_entries(known - recorded, recorder, is_named)
+        recorded = baseline_of(baseline_index, findings)
+        kept = known - recorded - checked_entries(known - recorded, baseline_index, is_named)
         write_baseline(path, recorded + kept)
         others = f", and kept {kept.total():,} that this run did not check" if kept else ""
         note(f"recorded {count(recorded.total(), 'finding')} in {name}{others}")
         return 0
-    verdict = judged(DISK, recorder, findings, known, path)
-    places = {(one.place, one.code) for one in caused}
-    new = [one for one in verdict.new if is_named(one.place.file) or (one.place, one.code) in places]
-    stale = checked_entries(verdict.unused, recorder, is_named)
-    _print_findings(arguments.format, index, new, stale if name else None, len(findings) - len(verdict.new))
+    result = apply_across_renames(path, known, baseline_index, findings)
+    places = {(one.place, one.code) for one in uncommitted}
+    new = [one for one in result.new if is_named(one.place.file) or (one.place, one.code) in places]
+    stale = checked_entries(result.unused, baseline_index, is_named)
+    _print_findings(arguments.format, index, new, stale if name else None, len(findings) - len(result.new))
     if arguments.prune_baseline:
-        write_baseline(path, verdict.kept + (verdict.unused - stale))
+        write_baseline(path, result.kept + (result.unused - stale))
         note(f"took {count(stale.total(), 'finding')} out of {name}")
     else:
-        _tell_of_baseline(name, stale, verdict.renames)
-    is_untidy = arguments.fail_on_stale and stale and not arguments.prune_baseline
-    return int(bool(is_untidy) or any(finding.severity.rank <= Severity.WARNING.rank for finding in new))
+        _report_stale_entries(name, stale, result.renames)
+    fails_as_stale = arguments.fail_on_stale and stale and not arguments.prune_baseline
+    return int(bool(fails_as_stale) or any(finding.severity.is_failure for finding in new))
 
 
-def _known(arguments: Namespace, path: str) -> Baseline:
+def _existing_baseline(arguments: Namespace, path: str) -> Baseline:
     if not path or (arguments.write_baseline and (not os.path.exists(path) or not os.path.getsize(path))):
         return Counter()
     try:
@@ -92,13 +94,13 @@ def _known(arguments: Namespace, path: str) -> Baseline:
         return Counter()
 
 
-def _indexed(arguments: Namespace) -> tuple[Index, list[Finding]]:
-    """With `--uncommitted`, the findings that HEAD does not have too."""
+def _load(arguments: Namespace) -> tuple[Index, list[Finding]]:
+    """The index, and with `--uncommitted` the findings that HEAD does not have."""
     indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
     working = load_with(indexer)
     with costs_for(arguments, indexer, working) as batch_costs:
         index = batch_costs.index()
-        index = batch_costs.with_totals() if heavy_include.is_wanted(index) else index
+        index = batch_costs.with_totals() if heavy_include.is_enabled(index) else index
     try:
         return index, caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
     except GitError as error:
@@ -128,13 +130,13 @@ def _as_text(index: Index, finding: Finding) -> Iterator[str]:
         return f"{path}:{place.line}:{place.start + 1}" if place.line else path
 
     yield f"{where(finding.place)}: {finding.severity}: {finding.message} [{finding.code}]"
-    if finding.severity.rank <= Severity.WARNING.rank:
+    if finding.severity.is_failure:
         yield from (
             f"{where(place)}: note: {message}" for place, message in finding.related if place != finding.place
         )
 
 
-def _tell_of_baseline(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:
+def _report_stale_entries(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:
     lines = [f"{path}: {code}{subject and f' ({subject})'} is fixed" for path, code, subject in sorted(stale)]
     lines += [f"{old} is now {new}" for old, new in sorted(renames.items())]
     for line in lines[:_MOST_NAMED]:
@@ -146,7 +148,7 @@ def _tell_of_baseline(name: str, stale: Baseline, renames: Mapping[str, str]) ->
         )
 
 
-def _as_baseline_sees_it(index: Index, path: str) -> Index:
+def _with_paths_of_baseline(index: Index, path: str) -> Index:
     """A baseline above the current folder is the whole project's, and names files from the root."""
     root = index.roots[0]
     if not (path and root.viewpoint) or is_under(path, root.viewpoint):
@@ -155,8 +157,8 @@ def _as_baseline_sees_it(index: Index, path: str) -> Index:
     return Index(replace(index.inputs, workspace=workspace), index.derived)
 
 
-def _named(index: Index, arguments: Namespace) -> Callable[[str], bool]:
-    """Tells whether all the findings of a file are asked for."""
+def _path_filter(index: Index, arguments: Namespace) -> Callable[[str], bool]:
+    """Tells whether a file is among the PATH arguments, or under the current folder if there are none."""
     paths = [path_argument(arguments, name) for name in arguments.paths]
     folders = [path for path in paths if os.path.isdir(path)]
     named = {

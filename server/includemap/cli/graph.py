@@ -1,4 +1,4 @@
-"""`graph`, as text, JSON, DOT or Mermaid."""
+"""The `graph` command, as text, JSON, DOT or Mermaid."""
 
 import sys
 from argparse import Namespace
@@ -12,7 +12,7 @@ from includemap.index.snapshot import Index
 
 
 def graph(arguments: Namespace) -> int:
-    index, listing = _in_build(arguments) if arguments.view == "build" else _in_all(arguments)
+    index, listing = _build_view(arguments) if arguments.view == "build" else _all_view(arguments)
     folded = bool(arguments.by_folder or arguments.folder_depth or arguments.by_component)
     if arguments.by_component:
         listing = by_component(index, listing, arguments.folder_depth)
@@ -32,7 +32,7 @@ def graph(arguments: Namespace) -> int:
     return 0
 
 
-def _in_all(arguments: Namespace) -> tuple[Index, GraphListing]:
+def _all_view(arguments: Namespace) -> tuple[Index, GraphListing]:
     index = load(arguments)
     file = arguments.file and required_file(index, arguments, arguments.file)
     return index, list_graph(
@@ -40,7 +40,7 @@ def _in_all(arguments: Namespace) -> tuple[Index, GraphListing]:
     )
 
 
-def _in_build(arguments: Namespace) -> tuple[Index, GraphListing]:
+def _build_view(arguments: Namespace) -> tuple[Index, GraphListing]:
     with open_costs(arguments) as batch_costs:
         index = batch_costs.index()
         file = arguments.file and required_file(index, arguments, arguments.file)

@@ -1,4 +1,4 @@
-"""`diff` and `doctor`."""
+"""The `diff` and `doctor` commands."""
 
 from argparse import Namespace
 

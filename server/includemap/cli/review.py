@@ -1,4 +1,4 @@
-"""`review`."""
+"""The `review` command: as text, as JSON, or as a short Markdown comment for a pull request."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -14,28 +14,83 @@ from includemap.vfs.disk import DISK
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import amount, count, percent, some
 from includemap.vfs.repository import Checkout, Repository
-from includemap.workspace.review import Review, Span, compare, review_as_json
+from includemap.workspace.review import Review, Revisions, compare, review_as_json
 
-# JOINED: A review as JSON, as text, and as a short comment for a pull request.
-_Quote = Callable[[str], str]  # keeps the workspace's text from being markup
 _MOST_IN_A_COMMENT = 5  # rows of one list
 _MOST_FILES = 5
-_MOST_ALIKE, _MOST_ALIKE_IN_A_COMMENT = 10, 2  # findings of one code
+_MOST_PER_CODE, _MOST_PER_CODE_IN_A_COMMENT = 10, 2  # findings of one code
+
+_Quote = Callable[[str], str]  # escapes text from the workspace; `str` for plain text
 
 
-def as_text(review: Review, excess: str) -> Iterator[str]:
-    """It begins with the costliest new include."""
+def review(arguments: Namespace) -> int:
+    try:
+        result = _compare(arguments)
+    except GitError as error:
+        raise UsageError(str(error)) from error
+    _report_not_compared(result)
+    budget = arguments.max_growth
+    is_over = budget is not None and result.growth.fraction > budget / 100
+    over_budget = (
+        f"The growth of {percent(result.growth.fraction)} is over the budget of {budget:g}%."
+        if is_over
+        else ""
+    )
+    if arguments.format == "json":
+        print_json(review_as_json(result))
+        if over_budget:
+            note(over_budget)
+    else:
+        print_lines((_as_markdown if arguments.format == "markdown" else _as_text)(result, over_budget))
+    return int(is_over or any(one.severity.is_failure for one in result.new_findings + result.lost))
+
+
+def _compare(arguments: Namespace) -> Review:
+    indexer = indexer_for(arguments, disk=Checkout(DISK))
+    revisions = Revisions(Repository.around(indexer.roots[0]), *_parse_revisions(arguments))
+    with progress_bar() as progress:
+        working = indexer.load(progress)
+        if save := indexer.checkpoint(working):
+            save()
+        trust = trust_of(arguments, working)
+        return compare(
+            indexer, working, revisions, trust, progress, lambda head: validated(head, indexer.options)
+        )
+
+
+def _parse_revisions(arguments: Namespace) -> tuple[str, str | None, bool]:
+    """The base, the head, and whether to start from their merge base. `A..B` and `A...B` are as in `git diff`."""
+    for dots in ("...", ".."):
+        base, found, head = arguments.base.partition(dots)
+        if found and not arguments.head:
+            return base or "HEAD", head or "HEAD", arguments.merge_base or dots == "..."
+    return arguments.base, arguments.head, arguments.merge_base
+
+
+def _report_not_compared(result: Review) -> None:
+    fetch = "`git diff --stat BASE HEAD` fetches them in a partial clone, and `git lfs fetch origin BASE` from LFS"
+    check_out = "run `git sparse-checkout add`, or for a submodule `git submodule update --init` and `git fetch` in it"
+    for paths, remark in (
+        (result.not_fetched, f"not compared, as their contents are not in this clone; {fetch}"),
+        (result.not_checked_out, f"not compared, as they are not checked out at both revisions; {check_out}"),
+        (result.filtered, "compared as git stores them, since a repository's filters are never run"),
+    ):
+        if paths:
+            note(f"{some(list(map(result.pair.after.label, paths)), 8)}: {remark}")
+
+
+def _as_text(review: Review, over_budget: str) -> Iterator[str]:
     for title, rows in _sections(review, str):
         if rows:
             yield from rows if title.startswith("Includes") else (f"{title}:", *(f"  {row}" for row in rows))
             yield ""
     yield summary_of(review.growth)
-    if excess:
-        yield excess
+    if over_budget:
+        yield over_budget
 
 
-def as_markdown(review: Review, excess: str) -> Iterator[str]:
-    yield f"**Includes:** {summary_of(review.growth)}" + (f" **{excess}**" if excess else "")
+def _as_markdown(review: Review, over_budget: str) -> Iterator[str]:
+    yield f"**Includes:** {summary_of(review.growth)}" + (f" **{over_budget}**" if over_budget else "")
     for title, rows in _sections(review, code):
         if rows:
             yield from ("", f"**{title}**", "")
@@ -50,11 +105,11 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
     return [
         (
             "Includes added",
-            [f"+ {_line(after, one, quote)}{_cost(growth.added[one], 1)}" for one in review.added],
+            [f"+ {_include(after, one, quote)}{_cost(growth.added[one], 1)}" for one in review.added],
         ),
         (
             "Includes removed",
-            [f"- {_line(before, one, quote)}{_cost(growth.removed[one], -1)}" for one in review.removed],
+            [f"- {_include(before, one, quote)}{_cost(growth.removed[one], -1)}" for one in review.removed],
         ),
         ("New findings", _findings(after, review.new_findings + review.lost, quote)),
         ("Fixed findings", _findings(before, review.fixed_findings, quote)),
@@ -70,7 +125,7 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _line(index: Index, line: IncludeEdge, quote: _Quote) -> str:
+def _include(index: Index, line: IncludeEdge, quote: _Quote) -> str:
     inclusion = line.inclusion
     written = inclusion.directive.written if inclusion.directive else line.label(index)
     # One directive may be both removed and added, where it has come to mean another file.
@@ -86,13 +141,13 @@ def _cost(cost: Cost, sign: int) -> str:
 
 
 def _findings(index: Index, findings: list[Finding], quote: _Quote) -> list[str]:
-    """A comment is for all reviewers, so it leaves out the hints. One new cycle can have hundreds of findings."""
-    alike: dict[tuple[Severity, str], list[Finding]] = {}
+    """A few rows for each code, since one new cycle can have hundreds of findings. Markdown leaves out hints."""
+    by_code: dict[tuple[Severity, str], list[Finding]] = {}
     for one in findings:
         if quote is str or one.severity is not Severity.HINT:
-            alike.setdefault((one.severity, one.code), []).append(one)
-    rows, most = [], _MOST_ALIKE if quote is str else _MOST_ALIKE_IN_A_COMMENT
-    for (severity, name), own in alike.items():
+            by_code.setdefault((one.severity, one.code), []).append(one)
+    rows, most = [], _MOST_PER_CODE if quote is str else _MOST_PER_CODE_IN_A_COMMENT
+    for (severity, name), own in by_code.items():
         for one in own[:most]:
             where = located(index.label(one.place.file), one.place.line)
             rows.append(f"{quote(where)}: {severity}: {quote(one.message)} [{name}]")
@@ -108,60 +163,3 @@ def _dependency(index: Index, dependency: Dependency, quote: _Quote) -> str:
     )
     cycle = f"; it closes the cycle {quote(' → '.join(dependency.cycle))}" if dependency.cycle else ""
     return f"{quote(dependency.includer)} → {quote(dependency.target)}, by {where}{cycle}"
-
-
-def review(arguments: Namespace) -> int:
-    try:
-        result = _compared(arguments)
-    except GitError as error:
-        raise UsageError(str(error)) from error
-    _tell_what_was_left_out(result)
-    budget = arguments.max_growth
-    is_over = budget is not None and result.growth.fraction > budget / 100
-    excess = (
-        f"The growth of {percent(result.growth.fraction)} is over the budget of {budget:g}%."
-        if is_over
-        else ""
-    )
-    if arguments.format == "json":
-        print_json(review_as_json(result))
-        if excess:
-            note(excess)
-    else:
-        print_lines((as_markdown if arguments.format == "markdown" else as_text)(result, excess))
-    return int(
-        is_over
-        or any(one.severity.rank <= Severity.WARNING.rank for one in result.new_findings + result.lost)
-    )
-
-
-def _tell_what_was_left_out(result: Review) -> None:
-    fetch = "`git diff --stat BASE HEAD` fetches them in a partial clone, and `git lfs fetch origin BASE` from LFS"
-    check_out = "run `git sparse-checkout add`, or for a submodule `git submodule update --init` and `git fetch` in it"
-    for paths, remark in (
-        (result.not_fetched, f"not compared, as their contents are not in this clone; {fetch}"),
-        (result.not_checked_out, f"not compared, as they are not checked out at both revisions; {check_out}"),
-        (result.filtered, "compared as git stores them, since a repository's filters are never run"),
-    ):
-        if paths:
-            note(f"{some(list(map(result.pair.after.label, paths)), 8)}: {remark}")
-
-
-def _compared(arguments: Namespace) -> Review:
-    indexer = indexer_for(arguments, disk=Checkout(DISK))
-    span = Span(Repository.around(indexer.roots[0]), *_revisions(arguments))
-    with progress_bar() as progress:
-        working = indexer.load(progress)
-        if save := indexer.checkpoint(working):
-            save()
-        trust = trust_of(arguments, working)
-        return compare(indexer, working, span, trust, progress, lambda head: validated(head, indexer.options))
-
-
-def _revisions(arguments: Namespace) -> tuple[str, str | None, bool]:
-    """The base, the head, and whether to start from their merge base. `A..B` and `A...B` are as in `git diff`."""
-    for dots in ("...", ".."):
-        base, found, head = arguments.base.partition(dots)
-        if found and not arguments.head:
-            return base or "HEAD", head or "HEAD", arguments.merge_base or dots == "..."
-    return arguments.base, arguments.head, arguments.merge_base

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from includemap import __version__
 from includemap.checks.baseline import Key, key_of
 from includemap.checks.finding import Finding, Place
-from includemap.config.codes import DEFAULT_SEVERITIES, Severity
+from includemap.config.codes import CODES, Severity
 from includemap.index.inclusion import is_documented, path_of
 from includemap.index.snapshot import Index
 from includemap.vfs.disk import real_path
@@ -27,86 +27,10 @@ _LEVELS = {
     Severity.INFORMATION: "note",
     Severity.HINT: "note",
 }
-# For each code: a title, what the finding means, and what to do.
-_DESCRIPTIONS = {
-    "include-cycle": (
-        "Headers include each other",
-        "The include lies on a cycle, so what compiles depends on which header is read first.",
-        "Break the cycle with a forward declaration, or move the shared part to a header of its own.",
-    ),
-    "duplicate-include": (
-        "A header is included twice",
-        "The file has already included this header, and including it again does nothing.",
-        "Remove the second include.",
-    ),
-    "missing-include": (
-        "An included header is gone",
-        "The include names a header of the project that the compiler will not find.",
-        "Restore the header, or correct the include.",
-    ),
-    "include-case": (
-        "An include has the wrong letter case",
-        "The spelling matches a file only if case is ignored, so it fails on a case-sensitive disk.",
-        "Spell the path as it is on disk.",
-    ),
-    "include-backslash": (
-        "An include has a backslash",
-        "A backslash separates folders only on Windows, so other systems do not find the header.",
-        "Write / instead.",
-    ),
-    "guard-mismatch": (
-        "An include guard defines another macro than it tests",
-        "The #define does not match its #ifndef, so the guard does not keep the header from being read twice.",
-        "Use one name in both lines.",
-    ),
-    "ambiguous-include": (
-        "An include could mean several files",
-        "Several files fit the spelling, and no search path says which is meant.",
-        "Spell more of the path, set include_paths, or add a compile_commands.json.",
-    ),
-    "duplicate-guard": (
-        "Two headers share an include guard",
-        "One translation unit reaches both headers, so whichever comes second is skipped.",
-        "Rename one guard.",
-    ),
-    "missing-guard": (
-        "A header has no include guard",
-        "The header has declarations outside any guard, and one file reaches it twice.",
-        "Add #pragma once, or a guard.",
-    ),
-    "heavy-include": (
-        "An include costs the build much",
-        "This line of a header alone brings much code into many translation units.",
-        "If forward declarations will do, move the include to the files that need it.",
-    ),
-    "forbidden-include": (
-        "An include breaks an architecture rule",
-        "A rule of includemap.toml does not allow this dependency.",
-        "Remove the include, or add an exception to the rule.",
-    ),
-    "stale-docs": (
-        "The Doxygen output is out of date",
-        "The docs show other includes than the source has.",
-        "Run Doxygen again.",
-    ),
-    "unused-exception": (
-        "An exception of a rule excuses nothing",
-        "The include that the exception names is gone, or no longer breaks the rule.",
-        "Remove the exception from includemap.toml.",
-    ),
-    "unmatched-pattern": (
-        "A pattern of a rule matches nothing",
-        "No file matches the pattern, so that part of the rule guards nothing.",
-        "Correct the pattern in includemap.toml, or remove it.",
-    ),
-}
 
 
 def as_sarif(index: Index, findings: list[Finding]) -> dict[str, Any]:
-    rules = [
-        {"id": code, **_description(code), "defaultConfiguration": {"level": _LEVELS[level]}}
-        for code, level in DEFAULT_SEVERITIES.items()
-    ]
+    rules = list(map(_rule, CODES))
     top = _top(index)
     results = list(zip(findings, _fingerprints(index, findings), strict=True))
     if len(results) > MOST_RESULTS:
@@ -125,19 +49,21 @@ def as_sarif(index: Index, findings: list[Finding]) -> dict[str, Any]:
     }
 
 
-def _description(code: str) -> dict[str, Any]:
-    title, meaning, advice = _DESCRIPTIONS[code]
+def _rule(code: str) -> dict[str, Any]:
+    severity, title, meaning, advice = CODES[code]
     setting = f'To turn it off, set {code} = "off" under the severity table of includemap.toml.'
     return {
+        "id": code,
         "name": code.title().replace("-", ""),
         "shortDescription": {"text": title},
         "fullDescription": {"text": meaning},
         "help": {"text": f"{meaning} {advice} {setting}"},
+        "defaultConfiguration": {"level": _LEVELS[severity]},
     }
 
 
 def _top(index: Index) -> str:
-    """Code scanning looks files up from the top of the repository. A submodule's is that of the one we are run in."""
+    """The top of the repository, where code scanning looks files up. For a submodule, that of the current folder."""
     root, here = index.roots[0], real_path(".")
     starts = [here, root.path] if is_under(root.path, here) else [root.path]
     folders = (folder for start in starts for folder in (start, *ancestors(start)))
@@ -145,7 +71,7 @@ def _top(index: Index) -> str:
 
 
 def _fingerprints(index: Index, findings: list[Finding]) -> Iterator[str]:
-    """Findings that are alike but for their lines are told apart by their order."""
+    """Findings that differ only in their lines are told apart by their order."""
     seen: Counter[Key] = Counter()
     for finding in findings:
         seen[key := key_of(index, finding)] += 1

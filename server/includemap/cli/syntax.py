@@ -1,4 +1,4 @@
-"""The commands and their options. Each names the module of this package that has a function of its name."""
+"""The argument parser. Each command names the module of `cli` that has a function of the same name to run it."""
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from functools import partial
@@ -57,7 +57,7 @@ def _check(commands: _Commands) -> None:
     baseline("--write-baseline", help="record the findings in FILE, and succeed")
     baseline("--prune-baseline", help="the same as --baseline, and drop what is fixed from FILE")
     _switch(check, "--fail-on-stale", "fail if the baseline holds a fixed finding")
-    _switch(check, "--uncommitted", "beside the PATHs, report only what HEAD does not have")
+    _switch(check, "--uncommitted", "outside the PATHs, report only findings that HEAD does not have")
 
 
 def _routes(commands: _Commands) -> None:
@@ -101,7 +101,7 @@ def _architecture(commands: _Commands) -> None:
     command = partial(_command, commands, "architecture")
     components = command("components", "show the folders as components, in layers, with their tangles")
     _number(components, "--folder-depth", "take the folders N deep (default: chosen by size)")
-    _repeatable(components, "--inside", "COMPONENT", "open this one")
+    _repeatable(components, "--inside", "COMPONENT", "show the components within this one")
     _switch(components, "--without-tests", "leave out the folders of tests")
     _switch(components, "--draft-rules", "print rules for includemap.toml that pass today")
 

@@ -14,13 +14,11 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import Progress, no_progress, printable
 
-
-# JOINED: How a command refuses.
-class UsageError(Exception):
-    """A bad call or bad settings. The message says what to mend."""
-
-
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+
+
+class UsageError(Exception):
+    """A bad call or bad settings. The message says what to correct."""
 
 
 def print_json(value: object) -> None:
@@ -87,7 +85,6 @@ def progress_bar() -> Iterator[Progress]:
         )
 
 
-# JOINED: How an include is shown in a row.
 def target_of(index: Index, inclusion: Inclusion) -> str:
     return index.label(inclusion.targets[0]) if inclusion.targets else inclusion.spelling
 

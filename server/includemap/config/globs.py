@@ -40,7 +40,7 @@ class Globs:
         return Globs, (self.patterns,)
 
     def verdict(self, path: str) -> bool | None:
-        """False if a `!` pattern has the last word, and None if no pattern matches."""
+        """By the last pattern that matches: True, or False if it begins with `!`. None if none matches."""
         if not self.patterns:
             return None
         key = path.rpartition("/")[0] if self._is_about_folders and not path.endswith("/") else path
@@ -51,12 +51,12 @@ class Globs:
     def matches(self, path: str) -> bool:
         return bool(self.verdict(path))
 
-    def naming(self, path: str) -> str:
-        """The pattern that has the last word on a path that matches."""
+    def pattern_for(self, path: str) -> str:
+        """The pattern that makes a path match."""
         return self.patterns[self._spec.check_file(path).index or 0]
 
     def outermost(self, folder: str) -> str:
-        """The highest folder that matches, on the way down to this one. Itself if none does."""
+        """The outermost ancestor of a folder that matches, or else the folder itself."""
         return next((one for one in [*ancestors(folder)][::-1] if self.matches(f"{one}/")), folder)
 
     @cached_property
@@ -85,7 +85,7 @@ class PathIndex:
                 yield from filter(globs.matches, self._candidates(pattern.strip()))
 
     def _candidates(self, pattern: str) -> Iterable[str]:
-        """A path that matches holds all that is plain in the pattern."""
+        """The paths that could match: a match must contain every literal part of the pattern."""
         self._searches += 1
         names = [name for name in pattern.split("/") if name and not _WILDCARD.search(name)]
         if names and self._searches > _FEW_SEARCHES:

@@ -8,9 +8,13 @@ from typing import NamedTuple
 from includemap.config.globs import Globs
 from includemap.config.toml_table import Table
 
+# The key that makes each kind of rule, and the keys that go with it.
+_KINDS = {"layers": (), "from": ("to", "transitive"), "private": ("allowed",), "acyclic": ("each_folder",)}
+_COMMON = ("name", "reason", "exceptions")
+
 
 class RuleException(NamedTuple):
-    """One edge that a rule lets pass."""
+    """One include that a rule allows although it breaks it."""
 
     includer: str
     target: str
@@ -32,11 +36,6 @@ class Rule:
     acyclic: tuple[Globs, ...] = ()
     each_folder: bool = False  # each folder that `acyclic` matches is a component, and not each entry
     pattern_lines: Mapping[str, int] = field(default_factory=dict, hash=False)
-
-
-# The key that makes each kind of rule, and the keys that go with it.
-_KINDS = {"layers": (), "from": ("to", "transitive"), "private": ("allowed",), "acyclic": ("each_folder",)}
-_COMMON = ("name", "reason", "exceptions")
 
 
 def read_rule(table: Table) -> Rule:

@@ -20,7 +20,7 @@ class SettingsError(Exception):
 
 
 def _shown(value: object) -> str:
-    """As TOML has it, and not as Python does."""
+    """A value in TOML's notation, for a message."""
     if isinstance(value, list):
         return f"[{some(list(map(_shown, value)))}]"
     return "a table" if isinstance(value, dict) else json.dumps(value, default=str, ensure_ascii=False)

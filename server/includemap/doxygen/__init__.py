@@ -1,1 +1,1 @@
-"""Doxygen output: finding it, one reader per form, and proving edges."""
+"""Doxygen output: finding it, reading each of its formats, and matching its files to the workspace."""

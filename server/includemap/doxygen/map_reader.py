@@ -1,4 +1,7 @@
-"""Reads Graphviz image maps: a `.map` file, or its copy in a page."""
+"""Reads Graphviz image maps: a `.map` file, or its copy in a page.
+
+Before Doxygen 1.9.7 a map lists no edges, and `proven_edges` recovers some.
+"""
 
 import re
 from bisect import bisect_left
@@ -12,99 +15,19 @@ from includemap.doxygen.markup import Element, parse_html
 from includemap.doxygen.names import decode, key_of, link_of
 from includemap.doxygen.records import Direction, DocGraph, Edges, FormError, Link, ParsedFile
 
-# JOINED: The `<area>` tags of an image map, without their geometry.
-Subject = tuple[Link, str | None]  # what an area links to, and its brief
-Area = tuple[str, str, Subject]  # after its shape and its id
-
 _GRAPHVIZ_AREA = re.compile(
     r'<area shape="(\w++)" id="(\w++)"((?: (?:href|target|title)="[^"]*+")*+) alt="" coords="[\d,]*+"/>'
 )
 _EMPTY_MAP = re.compile(r'<map(?: \w++="[^"]*+")*+>\s*+</map>')
-
-
-def parse_map(markup: str) -> tuple[Element, Iterable[Area]]:
-    """A <map> tag and its areas.
-
-    A project's graphs show the same files over and over. So in a map that is just as Graphviz
-    wrote it, the areas are cut out, and each distinct one is parsed once.
-    """
-    pieces = _GRAPHVIZ_AREA.split(markup)
-    if _EMPTY_MAP.fullmatch(rest := "".join(pieces[::4])):
-        return _first("map", rest), zip(pieces[1::4], pieces[2::4], map(_parsed, pieces[3::4]), strict=True)
-    element = _first("map", markup)
-    return element, areas_of(element)
-
-
-def areas_of(element: Element) -> Iterable[Area]:
-    return ((one.get("shape", "rect"), one.get("id", ""), _subject(one)) for one in element.iter("area"))
-
-
-def _first(tag: str, markup: str) -> Element:
-    element = next(parse_html(markup).iter(tag), None)
-    if element is None:
-        raise FormError(f"its <{tag}> tag is damaged")
-    return element
-
-
-@lru_cache(maxsize=65536)
-def _parsed(attributes: str) -> Subject:
-    return _subject(_first("area", f"<area{attributes}/>"))
-
-
-def _subject(area: Element) -> Subject:
-    href, title = area.get("href"), area.get("title", " ")
-    link = link_of(href, area.get("target") is not None) if href else ""
-    return link, None if title == " " or _is_label(title, link) else " ".join(title.split())
-
-
-def _is_label(title: str, link: Link) -> bool:
-    """The oldest maps show a node's label where it has no brief."""
-    name = decode(key_of(link)).rpartition("/")[2]
-    return bool(name) and title.endswith(name)
-
-
-# JOINED: Proves direct edges from a map that lists none, using only the ids and the order of its areas.
-#
-# Node ids are a depth-first preorder. Graphviz writes the root, then for each node in id order
-# its children not yet written, ascending. So if m(v) is the lowest-numbered node with an edge to
-# v, then m(v) < v, m never falls along the areas, and it rises wherever the id drops. That bounds
-# m(v) from both sides, and where the bounds meet the edge is proven. This holds with cycles and
-# with truncation. Coordinates do not, so they are never read.
-def proven_edges(order: list[int], leaves: Collection[int] = ()) -> list[tuple[int, int]] | None:
-    """Edges between ids, given the ids after the root (1) in area order.
-
-    `leaves` are ids assumed to have no children. None means that no graph fits the input.
-    """
-    present = {1, *order}
-    if len(present) != len(order) + 1 or min(present) < 1:
-        return None
-    parents = list(filterfalse(leaves.__contains__, range(1, max(present) + 1)))
-    # Both bounds are places in `parents`. We go backwards, so the lower starts at the count of drops.
-    lowest, highest = sum(map(gt, order, order[1:])), len(parents) - 1
-    edges = set()
-    following = max(present)
-    for node in reversed(order):
-        if following < node:
-            lowest -= 1
-            highest -= 1
-        following = node
-        if highest >= 0 and parents[highest] >= node:
-            highest = bisect_left(parents, node) - 1
-        if highest < lowest:
-            return None
-        if highest == lowest and (parent := parents[highest]) in present:
-            edges.add((parent, node))
-            # In a preorder, a node that has any new child has the next id as its first.
-            if parent + 1 in present:
-                edges.add((parent, parent + 1))
-    return sorted(edges)
-
-
 _NODE_ID = re.compile(r"[nN]ode(\d{1,6})")
 _EDGE_ID = re.compile(r"edge\d+_Node(\d{1,6})_Node(\d{1,6})")
 _MAP_START = re.compile(r"(?i)<map\s")
 _MAP_END = re.compile(r"(?i)</map\s*>")
+# The ranges of Doxygen versions whose maps can be told apart.
 _OLDEST, _MIDDLE, _NEWEST = "1.8.14 or earlier", "1.8.15 to 1.9.6", "1.9.7 or later"
+
+_Target = tuple[Link, str | None]  # what an area links to, and its brief
+_Area = tuple[str, str, _Target]  # the shape, the id and the target of an <area>
 
 
 def read_map(text: str, name: str) -> ParsedFile:
@@ -121,6 +44,49 @@ def read_map(text: str, name: str) -> ParsedFile:
     return ParsedFile(graphs=(graph,), doxygen=doxygen)
 
 
+def parse_map(markup: str) -> tuple[Element, Iterable[_Area]]:
+    """A <map> tag and its areas.
+
+    A project's graphs show the same files over and over. So in a map that is just as Graphviz
+    wrote it, the areas are cut out, and each distinct one is parsed once.
+    """
+    pieces = _GRAPHVIZ_AREA.split(markup)
+    if _EMPTY_MAP.fullmatch(rest := "".join(pieces[::4])):
+        return _first("map", rest), zip(
+            pieces[1::4], pieces[2::4], map(_parse_attributes, pieces[3::4]), strict=True
+        )
+    element = _first("map", markup)
+    return element, areas_of(element)
+
+
+def areas_of(element: Element) -> Iterable[_Area]:
+    return ((one.get("shape", "rect"), one.get("id", ""), _target_of(one)) for one in element.iter("area"))
+
+
+def _first(tag: str, markup: str) -> Element:
+    element = next(parse_html(markup).iter(tag), None)
+    if element is None:
+        raise FormError(f"its <{tag}> tag is damaged")
+    return element
+
+
+@lru_cache(maxsize=65536)
+def _parse_attributes(attributes: str) -> _Target:
+    return _target_of(_first("area", f"<area{attributes}/>"))
+
+
+def _target_of(area: Element) -> _Target:
+    href, title = area.get("href"), area.get("title", " ")
+    link = link_of(href, area.get("target") is not None) if href else ""
+    return link, None if title == " " or _is_label(title, link) else " ".join(title.split())
+
+
+def _is_label(title: str, link: Link) -> bool:
+    """The oldest maps show a node's label where it has no brief."""
+    name = decode(key_of(link)).rpartition("/")[2]
+    return bool(name) and title.endswith(name)
+
+
 @dataclass
 class _Nodes:
     """What the areas of a map say. A node's place is its index in `links`."""
@@ -131,7 +97,7 @@ class _Nodes:
     stated: list[tuple[int, int]] = field(default_factory=list)  # edges between ids
     doxygen: str = _MIDDLE
 
-    def add(self, areas: Iterable[Area]) -> None:
+    def add(self, areas: Iterable[_Area]) -> None:
         for shape, area_id, (link, brief) in areas:
             if (number := _node_number(area_id)) is not None:
                 self.ids.append(number)
@@ -158,7 +124,7 @@ def _node_number(area_id: str) -> int | None:
 
 
 def graph_of(
-    areas: Iterable[Area], name: str, path: str, direction: Direction | None
+    areas: Iterable[_Area], name: str, path: str, direction: Direction | None
 ) -> tuple[DocGraph, str]:
     """The graph in a map's areas, and the Doxygen versions that write such a map."""
     nodes = _Nodes()
@@ -191,3 +157,39 @@ def _edges(nodes: _Nodes) -> tuple[Edges, Edges | None]:
     leaves = set(range(1, max(ids) + 1) if nodes.doxygen == _OLDEST else ids) - linked
     assumed = proven_edges(ids[1:], leaves) if leaves else proven
     return between_places(proven), None if assumed is None else between_places(assumed)
+
+
+def proven_edges(order: list[int], leaves: Collection[int] = ()) -> list[tuple[int, int]] | None:
+    """The direct edges that the order of a map's areas proves. None if no graph gives that order.
+
+    `order` has the node ids after the root (1), as the areas list them. `leaves` are assumed to have no children.
+
+    Node ids are a depth-first preorder. Graphviz writes the root, then for each node in id order
+    its children not yet written, ascending. So if m(v) is the lowest-numbered node with an edge to
+    v, then m(v) < v, m never falls along the areas, and it rises wherever the id drops. That bounds
+    m(v) from both sides, and where the bounds meet the edge is proven. This holds with cycles and
+    with truncation. Coordinates would not, so they are never read.
+    """
+    present = {1, *order}
+    if len(present) != len(order) + 1 or min(present) < 1:
+        return None
+    parents = list(filterfalse(leaves.__contains__, range(1, max(present) + 1)))
+    # Both bounds are places in `parents`. We go backwards, so the lower starts at the count of drops.
+    lowest, highest = sum(map(gt, order, order[1:])), len(parents) - 1
+    edges = set()
+    following = max(present)
+    for node in reversed(order):
+        if following < node:
+            lowest -= 1
+            highest -= 1
+        following = node
+        if highest >= 0 and parents[highest] >= node:
+            highest = bisect_left(parents, node) - 1
+        if highest < lowest:
+            return None
+        if highest == lowest and (parent := parents[highest]) in present:
+            edges.add((parent, node))
+            # In a preorder, a node that has any new child has the next id as its first.
+            if parent + 1 in present:
+                edges.add((parent, parent + 1))
+    return sorted(edges)

@@ -1,10 +1,10 @@
-"""Joins the parsed_files of one Doxygen run into a DocSet."""
+"""Joins the parsed files of one Doxygen run into a DocSet."""
 
-import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache, partial
 
+from includemap.doxygen.absolute_paths import restore_spellings
 from includemap.doxygen.names import decode, graph_subject, is_opaque, key_of
 from includemap.doxygen.outputs import Output
 from includemap.doxygen.records import (
@@ -22,98 +22,10 @@ from includemap.doxygen.records import (
 )
 from includemap.vfs.file_kinds import is_source, is_unit
 from includemap.vfs.messages import Problem
-from includemap.vfs.paths import common_folder, ends_with, folder_of, is_absolute, join, name_of, tail_of
-
-# JOINED: Doxygen 1.7 shows includes as absolute paths of the machine that it ran on.
-#
-# One that it found has the file's real path. One that it did not find is put beside the includer, so `<Lib/Widget>` in
-# `ui/main.cpp` becomes `/home/ann/app/ui/Lib/Widget`, a file that never was.
-_SYSTEM_FOLDERS = ("/usr/include/", "/usr/local/include/", "/usr/lib/")
-
-
-def restore_spellings(files: Mapping[str, DocFile], linked_paths: Mapping[str, str]) -> None:
-    """Cuts that machine's folders off again, and links what then fits one file, as later versions do.
-
-    `linked_paths` has, by key, the absolute paths that links and labels gave to files.
-    """
-    affected = [file for file in files.values() if any(is_absolute(one.spelling) for one in file.includes)]
-    if not (affected or linked_paths):
-        return
-    by_name: dict[str, list[str]] = {}
-    for key, file in files.items():
-        by_name.setdefault(name_of(file.path), []).append(key)
-    stripped = _stripped_folder(files, affected, linked_paths, by_name)
-    for key, path in linked_paths.items():
-        if key in files and not files[key].exact and path.startswith(stripped):
-            files[key].path, files[key].exact = path.removeprefix(stripped), True
-    for file in affected:
-        folders = (
-            (f"{folder_of(join(stripped, file.path))}/", stripped)
-            if stripped or is_absolute(file.path)
-            else ()
-        )
-        file.includes = [_restored(one, folders, files, by_name) for one in file.includes]
-
-
-def _stripped_folder(
-    files: Mapping[str, DocFile],
-    affected: list[DocFile],
-    linked_paths: Mapping[str, str],
-    by_name: Mapping[str, list[str]],
-) -> str:
-    """What STRIP_FROM_PATH took from the paths of the files, ending in `/`. Empty if no include shows it."""
-    shown = [
-        (file, one.spelling) for file in affected for one in file.includes if _is_in_project(one.spelling)
-    ]
-    paths = {posixpath.normpath(spelling) for _, spelling in shown}.union(linked_paths.values())
-    votes = Counter(
-        path.removesuffix(file.path)
-        for path in paths
-        for file in map(files.__getitem__, by_name.get(name_of(path), ()))
-        if file.exact and ends_with(path, file.path)
-    )
-    if "" in votes:
-        return ""
-    beside = Counter(
-        spelling.partition(folder)[0] + "/"
-        for file, spelling in shown
-        if file.exact and (folder := f"/{folder_of(file.path)}/") in spelling
-    )
-    # Beside an includer at the top, `<lib/a.h>` looks like the real path of `a.h`, so the shortest folder wins.
-    at_the_top = [spelling for file, spelling in shown if file.exact and "/" not in file.path]
-    if best := beside + votes if beside or not at_the_top else None:
-        return max(sorted(best), key=best.__getitem__)
-    return common_folder([*at_the_top, *votes])
-
-
-def _is_in_project(spelling: str) -> bool:
-    return is_absolute(spelling) and not spelling.startswith(_SYSTEM_FOLDERS)
-
-
-def _restored(
-    include: DocInclude,
-    folders: tuple[str, ...],
-    files: Mapping[str, DocFile],
-    by_name: Mapping[str, list[str]],
-) -> DocInclude:
-    """`folders` are that of the includer and the stripped one."""
-    target, path = include
-    if not is_absolute(path):
-        return include
-    spelling = next((path.removeprefix(one) for one in folders if one and path.startswith(one)), path)
-    if target:
-        return DocInclude(target, spelling)
-    real, namesakes = posixpath.normpath(path), by_name.get(name_of(path), [])
-    fitting = [key for key in namesakes if folders and join(folders[1], files[key].path) == real]
-    if not fitting and spelling != path:
-        # With FULL_PATH_NAMES=NO, the docs have less of the path than the spelling does.
-        tail, has_folders = tail_of(spelling), any("/" in files[key].path for key in namesakes)
-        fitting = [key for key in namesakes if ends_with(files[key].path, tail) or not has_folders]
-    return DocInclude(fitting[0] if len(fitting) == 1 else "", spelling)
-
+from includemap.vfs.paths import ends_with, folder_of, is_absolute, join, name_of, tail_of
 
 _PATH_KEY = "/"  # begins the key of a file that the docs name by path alone
-_Directed = tuple[str, Direction, DocGraph]  # with its root's key first, if that is known
+_DirectedGraph = tuple[str, Direction, DocGraph]  # the root's key or "", the direction, the graph
 
 
 def merge(
@@ -144,46 +56,6 @@ def merge(
         largest_graph=max((len(graph.links) for _, graph in graphs.values()), default=0),
         problems=problems,
     )
-
-
-def _with_slashes_if_absolute(spelling: str) -> str:
-    return spelling.replace("\\", "/") if spelling[1:3] in (":\\", ":/") else spelling
-
-
-def _is_listing(link: Link) -> bool:
-    return isinstance(link, str) and "_source." in link
-
-
-def _in_order(include: DocInclude) -> tuple[str, str]:
-    target, spelling = include
-    return target if isinstance(target, str) else target.key, spelling
-
-
-def _leaves_hold(graphs: list[_Directed]) -> bool:
-    """Whether unlinked nodes can be taken to have no children.
-
-    HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by graphs
-    give that away, since nothing else in them is ever unlinked.
-    """
-    return not any(
-        graph.leaf_edges is None
-        or (direction is Direction.INCLUDED_BY and (graph.has_gaps or "" in graph.links[1:]))
-        for _, direction, graph in graphs
-    )
-
-
-def _file(files: dict[str, DocFile], key: str) -> DocFile:
-    if key not in files:
-        files[key] = DocFile(path=decode(key))
-    return files[key]
-
-
-def _key(files: dict[str, DocFile], link: Link) -> Key:
-    """Also enters the file that the link leads to."""
-    if not link or isinstance(link, ForeignKey):
-        return link
-    _file(files, key_of(link))
-    return key_of(link)
 
 
 class _Merger:
@@ -228,14 +100,14 @@ class _Merger:
 
     def add_graphs(self, graphs: list[tuple[str, DocGraph]], records: list[FileRecord]) -> None:
         usable = self._usable(graphs, records)
-        leaves_hold = _leaves_hold(usable)
+        unlinked_are_leaves = _unlinked_are_leaves(usable)
         for key, _, graph in usable:
             self._name_nodes(key, graph)
         for key, direction, graph in usable:
             if root := key or self._key_for(graph):
-                self._add_edges(root, direction, graph, leaves_hold)
+                self._add_edges(root, direction, graph, unlinked_are_leaves)
 
-    def _usable(self, graphs: list[tuple[str, DocGraph]], records: list[FileRecord]) -> list[_Directed]:
+    def _usable(self, graphs: list[tuple[str, DocGraph]], records: list[FileRecord]) -> list[_DirectedGraph]:
         """The include graphs of the last run whose direction is known."""
         shown = {name: (record.key, way) for record in records for name, way in (record.shown or {}).items()}
         paged = {record.key for record in records if record.shown}
@@ -264,7 +136,7 @@ class _Merger:
         return usable
 
     def _apparent_direction(self, graph: DocGraph) -> Direction | None:
-        """For a map that the user named, such as a pasted one."""
+        """Infers the direction from the nodes, for a map that the user named and whose name does not give it."""
         names = [decode(key_of(link)) for link in graph.links[1:] if link]
         if not self.output.named_by_user or is_opaque(graph.name) or not graph.root_path:
             return None
@@ -286,7 +158,7 @@ class _Merger:
                 file.brief = brief
 
     def _key_for(self, graph: DocGraph) -> str:
-        """The key of a root that only its path names: the one by which other graphs link to it."""
+        """For a graph whose root has only a path, the key by which other graphs link to that file."""
         path = graph.root_path.replace("\\", "/")
         others = {self.key(link) for link in graph.links}
         fitting = [
@@ -303,12 +175,12 @@ class _Merger:
             self.files[key].brief = self.files[key].brief or graph.briefs.get(0, "")
         return key if path else ""
 
-    def _add_edges(self, root: str, direction: Direction, graph: DocGraph, leaves_hold: bool) -> None:
+    def _add_edges(self, root: str, direction: Direction, graph: DocGraph, unlinked_are_leaves: bool) -> None:
         keys = [root, *map(self.key, graph.links[1:])]
         forward = direction is Direction.INCLUDES
-        # An undocumented file has no included-by graph that could give an unlinked includer away.
-        assumed = [edge for edge in graph.leaf_edges or () if not _is_listing(graph.links[edge[1]])]
-        for near, far in {*graph.edges, *(assumed if leaves_hold else ())}:
+        # An undocumented file has no included-by graph, so nothing would show that the assumption fails for it.
+        assumed = [edge for edge in graph.leaf_edges or () if not _is_source_listing(graph.links[edge[1]])]
+        for near, far in {*graph.edges, *(assumed if unlinked_are_leaves else ())}:
             includer, target = (near, far) if forward else (far, near)
             if file := self.known(keys[includer]):
                 label = graph.labels[target] if graph.labels else ""
@@ -338,7 +210,7 @@ class _Merger:
         restore_spellings(named, self.linked_paths)
         by_path = {file.path: key for key, file in named.items() if file.exact}
         for file in named.values():
-            file.includes = list(dict.fromkeys(self._settled_includes(file, named, by_path)))
+            file.includes = list(dict.fromkeys(self._final_includes(file, named, by_path)))
         self._add_reach(named)
         for path in sorted(self.output.files.get(Form.PAGE, ()), key=len, reverse=True):
             if key_of(path) in named:  # the file's own page is shorter than its listing, and wins
@@ -354,10 +226,10 @@ class _Merger:
             if key in used or file.includes or file.reaches or is_source(file.path)
         }
 
-    def _settled_includes(
+    def _final_includes(
         self, file: DocFile, named: dict[str, DocFile], by_path: dict[str, str]
     ) -> Iterator[DocInclude]:
-        for target, spelling in file.includes if file.complete else sorted(file.includes, key=_in_order):
+        for target, spelling in file.includes if file.complete else sorted(file.includes, key=_sort_key):
             if not target and spelling.startswith(".") and file.exact:
                 target = by_path.get(join(folder_of(file.path) or ".", spelling).removeprefix("./"), "")
             if target in named or isinstance(target, ForeignKey):
@@ -366,7 +238,7 @@ class _Merger:
                 yield DocInclude("", spelling)
 
     def _add_reach(self, named: dict[str, DocFile]) -> None:
-        """Keeps what the graphs show to be reachable and the known edges do not explain."""
+        """Records the files that a graph shows as reachable though no known edges lead to them."""
         if all(file.complete for file in named.values()):
             return
         pairs: dict[str, set[str]] = {}
@@ -384,3 +256,43 @@ class _Merger:
                     seen |= new
                     pending += new
             named[includer].reaches = sorted(pairs[includer] - seen)
+
+
+def _with_slashes_if_absolute(spelling: str) -> str:
+    return spelling.replace("\\", "/") if spelling[1:3] in (":\\", ":/") else spelling
+
+
+def _is_source_listing(link: Link) -> bool:
+    return isinstance(link, str) and "_source." in link
+
+
+def _sort_key(include: DocInclude) -> tuple[str, str]:
+    target, spelling = include
+    return target if isinstance(target, str) else target.key, spelling
+
+
+def _unlinked_are_leaves(graphs: list[_DirectedGraph]) -> bool:
+    """Whether unlinked nodes can be taken to have no children.
+
+    HIDE_UNDOC_RELATIONS=NO draws files that have children without a link. Included-by graphs
+    reveal that setting, since nothing else in them is ever unlinked.
+    """
+    return not any(
+        graph.leaf_edges is None
+        or (direction is Direction.INCLUDED_BY and (graph.has_gaps or "" in graph.links[1:]))
+        for _, direction, graph in graphs
+    )
+
+
+def _file(files: dict[str, DocFile], key: str) -> DocFile:
+    if key not in files:
+        files[key] = DocFile(path=decode(key))
+    return files[key]
+
+
+def _key(files: dict[str, DocFile], link: Link) -> Key:
+    """The key in a link. Also adds the file that it leads to."""
+    if not link or isinstance(link, ForeignKey):
+        return link
+    _file(files, key_of(link))
+    return key_of(link)

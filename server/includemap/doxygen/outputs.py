@@ -1,4 +1,4 @@
-"""Finds Doxygen output among the names of a tree, without opening a file."""
+"""Finds Doxygen output: by the file names in a tree, and by the settings of a Doxyfile."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _FORMS = {
 }
 _EXTENSIONS = "|".join(_FORMS)
 # Matched against a folder's names, each between line breaks.
-_SIGN_OF_DOXYGEN = re.compile(
+_DOXYGEN_NAME = re.compile(
     rf"\.(?:{_EXTENSIONS})\n(?:(?<=__incl\.map\n)|(?<=__incl\.svg\n)|(?<=__incl\.dot\n))"
     rf"|_8[a-zA-Z]{{1,4}}(?:_source)?\.(?:{_EXTENSIONS})\n|\na\d{{5}}\.(?:{_EXTENSIONS})\n"
     r"|\ndoxygen\.css\n|[0-9a-f]{32}\.(?:map|dot)\n"
@@ -27,6 +27,8 @@ _OTHER_PAGE = re.compile(
     r"(?:class|struct|union|namespace|interface|concept|dir_|group__|md_|functions|globals)"
 )
 _FILE_KEY = re.compile(r".*_8[a-zA-Z0-9_+]{1,8}")
+_DOXYFILE = re.compile(r"(?i)doxyfile(?:[._-][\w.-]*)?|.*\.doxy(?:file|gen)?|doxygen\.(?:cfg|conf|config)")
+_SETTING = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*=(.*)", re.MULTILINE)
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Output:
 
 
 def may_be_docs(name: str) -> bool:
-    """No other name has a say in `find_outputs`."""
+    """False for a file name that `find_outputs` ignores."""
     return name.rpartition(".")[2] in _FORMS or name == "doxygen.css" or _is_tag_file(name)
 
 
@@ -64,7 +66,7 @@ def find_outputs(folders: Mapping[str, Iterable[str]]) -> list[Output]:
     """`folders` has the file names of each folder."""
     outputs: dict[str, Output] = {}
     tag_files = []
-    roots = {_html_root(folder) for folder, names in folders.items() if _has_sign(names)}
+    roots = {_html_root(folder) for folder, names in folders.items() if _looks_like_doxygen(names)}
     for folder, names in sorted(folders.items()):
         root = _html_root(folder)
         for name in sorted(names):
@@ -75,11 +77,9 @@ def find_outputs(folders: Mapping[str, Iterable[str]]) -> list[Output]:
     return _joined([output for output in outputs.values() if output.files], tag_files)
 
 
-def _has_sign(names: Iterable[str]) -> bool:
+def _looks_like_doxygen(names: Iterable[str]) -> bool:
     text = "\n".join(("", *names, ""))
-    return (
-        any(f".{extension}\n" in text for extension in _FORMS) and _SIGN_OF_DOXYGEN.search(text) is not None
-    )
+    return any(f".{extension}\n" in text for extension in _FORMS) and _DOXYGEN_NAME.search(text) is not None
 
 
 def _html_root(folder: str) -> str:
@@ -104,7 +104,7 @@ def _classify(output: Output, folder: str, name: str) -> None:
 
 
 def _joined(outputs: list[Output], tag_files: list[str]) -> list[Output]:
-    """One run writes `html`, `xml`, `latex` and its tag file side by side."""
+    """Joins `html`, `xml`, `latex` and a tag file that lie side by side, since one run wrote them."""
     main = {folder_of(output.folder): output for output in outputs if name_of(output.folder) == "xml"}
     main |= {folder_of(output.folder): output for output in outputs if name_of(output.folder) == "html"}
     joined = []
@@ -123,13 +123,8 @@ def _joined(outputs: list[Output], tag_files: list[str]) -> list[Output]:
     return joined
 
 
-# JOINED: Reads the settings of a Doxyfile that say where its output goes and what that holds.
-_NAME = re.compile(r"(?i)doxyfile(?:[._-][\w.-]*)?|.*\.doxy(?:file|gen)?|doxygen\.(?:cfg|conf|config)")
-_SETTING = re.compile(r"^[ \t]*([A-Z_]+)[ \t]*=(.*)", re.MULTILINE)
-
-
 def is_doxyfile(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None and not name.endswith(".xml")
+    return _DOXYFILE.fullmatch(name) is not None and not name.endswith(".xml")
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -138,7 +133,7 @@ def _settings(text: str) -> dict[str, str]:
 
 
 def output_folders(doxyfile: str) -> list[str]:
-    """The HTML and XML folders, relative to where Doxygen runs. None if a build fills them in."""
+    """The HTML and XML folders, relative to where Doxygen runs. Empty if the build fills them in."""
     settings = _settings(doxyfile)
     base = settings.get("OUTPUT_DIRECTORY", "").replace("\\", "/") or "."
     folders = [settings.get("HTML_OUTPUT") or "html", settings.get("XML_OUTPUT") or "xml"]

@@ -57,7 +57,7 @@ def _heading(element: Element | None) -> str:
 
 
 def _path(title: str, heading: str, key: str) -> str:
-    """The heading has the file's name and the title its path, in the same words of any language."""
+    """The path of the page's file, or "". In every output language, the title is the heading with the path added."""
     name = name_of(decode(key))
     if not name or name not in heading:
         found = _FILE_NAME.fullmatch(heading)

@@ -19,7 +19,7 @@ _Mapping = tuple[str, str]  # (docs folder, workspace folder), each empty or end
 class Placement(NamedTuple):
     matched: dict[str, str]  # key → workspace file
     expected: dict[str, str]  # key → where a file that is not in the workspace would be
-    lost: set[str]  # keys that a checkout would have, so they were deleted, or cannot be told apart
+    lost: set[str]  # keys of files that were deleted, or that could be any of several workspace files
 
 
 class GitFacts(NamedTuple):
@@ -31,38 +31,38 @@ class GitFacts(NamedTuple):
 
 
 def place(doc_set: DocSet, root: str, named: FilesByName, spelled: IncludedNames, git: GitFacts) -> Placement:
-    matched, mappings = _by_folder(doc_set, root, named)
-    _by_includes(doc_set, matched, named, spelled)
+    matched, mappings = _match_by_folder(doc_set, root, named)
+    _match_by_includes(doc_set, matched, named, spelled)
     expected = {}
     for key, file in doc_set.files.items():
         if key not in matched and file.exact:
-            for theirs, ours in mappings:
-                if file.path.startswith(theirs) and (theirs or not is_absolute(file.path)):
-                    expected[key] = ours + file.path[len(theirs) :]
+            for in_docs, on_disk in mappings:
+                if file.path.startswith(in_docs) and (in_docs or not is_absolute(file.path)):
+                    expected[key] = on_disk + file.path[len(in_docs) :]
                     break
     return Placement(matched, expected, _lost(doc_set, root, matched, expected, named, git))
 
 
-def _mapping(theirs: str, ours: str) -> _Mapping:
-    """What is left of both paths without their common end. Folders may differ in letter case."""
-    their_parts, our_parts = theirs.split("/"), ours.split("/")
+def _mapping(in_docs: str, on_disk: str) -> _Mapping:
+    """The two paths without their common suffix. Folders may differ in letter case."""
+    their_parts, our_parts = in_docs.split("/"), on_disk.split("/")
     while their_parts and our_parts and their_parts[-1].lower() == our_parts[-1].lower():
         their_parts.pop()
         our_parts.pop()
     return "".join(f"{part}/" for part in their_parts), "".join(f"{part}/" for part in our_parts)
 
 
-def _by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str, str], list[_Mapping]]:
+def _match_by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str, str], list[_Mapping]]:
     paths = {key: file.path for key, file in doc_set.files.items() if file.exact}
     votes: dict[_Mapping, dict[str, str]] = {}
     for key, path in paths.items():
         for file in named(name_of(path)):
-            theirs, ours = _mapping(path, file)
-            if len(ours) <= len(root) and is_under(file, root):
+            in_docs, on_disk = _mapping(path, file)
+            if len(on_disk) <= len(root) and is_under(file, root):
                 # The workspace folder's own name is no evidence, and would split the vote.
                 below = len(file) - len(root) - 1
-                theirs, ours = path[:-below], f"{root}/"
-            votes.setdefault((theirs, ours), {})[key] = file
+                in_docs, on_disk = path[:-below], f"{root}/"
+            votes.setdefault((in_docs, on_disk), {})[key] = file
 
     def rank(mapping: _Mapping) -> tuple[int, int, int, _Mapping]:
         return -len(votes[mapping]), -shared_depth(mapping[1], doc_set.folder), len(mapping[1]), mapping
@@ -71,18 +71,18 @@ def _by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str
     taken: set[str] = set()
     accepted: list[_Mapping] = []
     for mapping in sorted(votes, key=rank):
-        theirs, ours = mapping
+        in_docs, on_disk = mapping
         new = {key: file for key, file in votes[mapping].items() if key not in matched and file not in taken}
         if not new:
             continue
-        shares_folder = any("/" in paths[key][len(theirs) :] for key in new)
+        shares_folder = any("/" in paths[key][len(in_docs) :] for key in new)
         if accepted:
             # A further mapping is for a second STRIP_FROM_PATH or INPUT, and one file cannot prove it.
-            convincing = len(new) > 1 and (not theirs or shares_folder)
+            convincing = len(new) > 1 and (not in_docs or shares_folder)
         else:
-            beside_docs = is_under(doc_set.folder, ours) or ours == f"{root}/"
-            most = 2 * len(new) >= sum(path.startswith(theirs) for path in paths.values())
-            names_own_place = beside_docs and (not theirs or (is_absolute(theirs) and most))
+            beside_docs = is_under(doc_set.folder, on_disk) or on_disk == f"{root}/"
+            most = 2 * len(new) >= sum(path.startswith(in_docs) for path in paths.values())
+            names_own_place = beside_docs and (not in_docs or (is_absolute(in_docs) and most))
             convincing = shares_folder or names_own_place or (len(new) > 1 and most)
         if convincing:
             accepted.append(mapping)
@@ -91,9 +91,10 @@ def _by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str
     return matched, accepted
 
 
-def _by_includes(
+def _match_by_includes(
     doc_set: DocSet, matched: dict[str, str], named: FilesByName, spelled: IncludedNames
 ) -> None:
+    """Adds to `matched` the files whose folder the docs do not give, where an include confirms the match."""
     files = doc_set.files
     folders_known = any(file.exact and "/" in file.path for file in files.values())
     taken = set(matched.values())
@@ -131,7 +132,7 @@ def _lost(
     present, absent = (Counter(map(folder_of, paths.values())) for paths in (matched, expected))
     is_full_checkout = 2 * len(matched) >= len(doc_set.files)
     holding = {folder for path in matched.values() for folder in ancestors(path)}
-    # The folders that hold all that is here. What lies beside those may be another checkout.
+    # The folders that hold every matched file. A sibling of one may be another checkout.
     enclosing = {
         folder for folder in (root, *ancestors(root)) if all(is_under(one, folder) for one in present)
     }

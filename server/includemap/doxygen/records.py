@@ -55,7 +55,7 @@ class DocGraph(NamedTuple):
     edges: Edges  # stated or proven
     # Proven provided that no unlinked node has children. None if this graph shows that one has.
     leaf_edges: Edges | None = ()
-    has_gaps: bool = False  # its ids show nodes that have no area, as the unlinked do up to 1.8.14
+    has_gaps: bool = False  # some node ids have no area: up to Doxygen 1.8.14, those of unlinked nodes
 
 
 class ListedInclude(NamedTuple):
@@ -64,6 +64,8 @@ class ListedInclude(NamedTuple):
 
 
 class FileRecord(NamedTuple):
+    """What a page, an XML compound or a tag file says about one source file."""
+
     key: str
     path: str
     brief: str = ""
@@ -74,6 +76,8 @@ class FileRecord(NamedTuple):
 
 
 class ParsedFile(NamedTuple):
+    """What one file of Doxygen's output says."""
+
     files: tuple[FileRecord, ...] = ()
     graphs: tuple[DocGraph, ...] = ()
     doxygen: str = ""  # its version, or the range that writes this form
@@ -81,7 +85,6 @@ class ParsedFile(NamedTuple):
     problem: str = ""
 
 
-# JOINED: What one Doxygen run knew about includes, in its own names.
 class DocInclude(NamedTuple):
     target: Key
     spelling: str  # empty if only a graph shows the edge
@@ -90,7 +93,7 @@ class DocInclude(NamedTuple):
 @dataclass(slots=True)
 class DocFile:
     path: str = ""  # the fullest that the docs give
-    exact: bool = False  # the path is Doxygen's display path, and not just some end of it
+    exact: bool = False  # `path` is Doxygen's whole display path, and not just its end
     brief: str = ""
     page: str = ""  # on this disk
     includes: list[DocInclude] = field(default_factory=list)
@@ -100,6 +103,8 @@ class DocFile:
 
 @dataclass
 class DocSet:
+    """What one Doxygen run knew about includes, under its own names for the files."""
+
     folder: str
     files: dict[str, DocFile]  # by key
     doxygen: str

@@ -1,7 +1,6 @@
-"""Reads one Doxygen run, taking for each question the cheapest form that settles it."""
+"""Reads one Doxygen run, cheapest form first. A form is skipped where it could add nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from typing import NamedTuple
 
 from includemap.doxygen.merger import merge
@@ -19,26 +18,23 @@ class Job(NamedTuple):
     path: str
 
 
-# Gives the parsed of each job, made by `read_job` in this process or in others, and keeps the order.
+# Runs `read_job` on each job, in this process or in workers, and gives the results in order.
 RunJobs = Callable[[Sequence[Job]], Iterable[ParsedFile]]
-
-# By name, so that lxml is loaded only when there is something to read.
-_READERS = {
-    Form.MAP: ("map_reader", "map", limits.GRAPH_BYTES),
-    Form.SVG: ("xml_readers", "svg", limits.GRAPH_BYTES),
-    Form.DOT: ("dot_reader", "dot", limits.GRAPH_BYTES),
-    Form.PAGE: ("page_reader", "page", limits.PAGE_BYTES),
-    Form.XML: ("xml_readers", "xml", limits.PAGE_BYTES),
-    Form.TAGS: ("xml_readers", "tags", limits.PAGE_BYTES),
-}
 
 
 def read_job(source: FileSource, job: Job) -> tuple[ParsedFile, Stamp | None]:
+    # Imported here, so that lxml is loaded only when there is something to read.
+    from includemap.doxygen import dot_reader, map_reader, page_reader, xml_readers
+
     form, path = job
-    module, name, limit = _READERS[form]
-    reader: Callable[[str, str], ParsedFile] = getattr(
-        import_module(f"includemap.doxygen.{module}"), f"read_{name}"
-    )
+    reader, limit = {
+        Form.MAP: (map_reader.read_map, limits.GRAPH_BYTES),
+        Form.SVG: (xml_readers.read_svg, limits.GRAPH_BYTES),
+        Form.DOT: (dot_reader.read_dot, limits.GRAPH_BYTES),
+        Form.PAGE: (page_reader.read_page, limits.PAGE_BYTES),
+        Form.XML: (xml_readers.read_xml, limits.PAGE_BYTES),
+        Form.TAGS: (xml_readers.read_tags, limits.PAGE_BYTES),
+    }[form]
     stamp = source.stamp(path)
     try:
         return reader(source.contents(path, limit).text, _base(path)), stamp
@@ -58,23 +54,24 @@ def read_output(source: FileSource, output: Output, run: RunJobs) -> DocSet:
             elif parsed.files or parsed.graphs:
                 parsed_files.append((form, path, parsed))
 
-    def recorded() -> set[str]:
+    def keys_with_complete_lists() -> set[str]:
         return {record.key for _, _, parsed in parsed_files for record in parsed.files if record.complete}
 
     files = {form: output.files.get(form, []) for form in Form}
     current = _current_keys(source, output, problems)
     pages = [path for path in files[Form.PAGE] if current is None or key_of(path) in current]
     read(Form.PAGE, (path for path in pages if not _base(path).endswith("_source")))
-    settled = recorded()
+    complete = keys_with_complete_lists()
     read(
-        Form.PAGE, (path for path in pages if _base(path).endswith("_source") and key_of(path) not in settled)
+        Form.PAGE,
+        (path for path in pages if _base(path).endswith("_source") and key_of(path) not in complete),
     )
     read(Form.MAP, files[Form.MAP])
-    read(Form.XML, (path for path in files[Form.XML] if key_of(path) not in settled))
-    settled = recorded()
-    if not settled:
+    read(Form.XML, (path for path in files[Form.XML] if key_of(path) not in complete))
+    complete = keys_with_complete_lists()
+    if not complete:
         read(Form.TAGS, files[Form.TAGS])
-    wanted = _unsettled_graphs(parsed_files, settled, [*files[Form.DOT], *files[Form.SVG]])
+    wanted = _graphs_worth_reading(parsed_files, complete, [*files[Form.DOT], *files[Form.SVG]])
     read(Form.DOT, (path for path in files[Form.DOT] if _base(path) in wanted))
     wanted -= {_base(path) for form, path, _ in parsed_files if form is Form.DOT}
     # Of an interactive SVG and its `_org` twin, the twin is plain Graphviz. It sorts last, and wins.
@@ -100,8 +97,8 @@ def _current_keys(source: FileSource, output: Output, problems: list[Problem]) -
         return None
 
 
-def _unsettled_graphs(
-    parsed_files: list[tuple[Form, str, ParsedFile]], settled: set[str], paths: list[str]
+def _graphs_worth_reading(
+    parsed_files: list[tuple[Form, str, ParsedFile]], complete: set[str], paths: list[str]
 ) -> set[str]:
     """The graphs whose stated edges and labels could add to what lists and maps have given."""
     names = set(map(_base, paths))
@@ -120,12 +117,12 @@ def _unsettled_graphs(
     wanted = {
         name
         for name, (key, direction) in subjects.items()
-        if (key not in settled and (direction is Direction.INCLUDES or name not in maps))
-        or (name not in maps and not mentioned <= settled)
+        if (key not in complete and (direction is Direction.INCLUDES or name not in maps))
+        or (name not in maps and not mentioned <= complete)
     }
-    if not settled:
+    if not complete:
         wanted |= {name for name in names if is_opaque(name)}
-    known = settled | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
+    known = complete | {key for key, direction in subjects.values() if direction is Direction.INCLUDES}
     links = set[Link]().union(*(graph.links for graph in maps.values()))
     unknown = {link for link in links if link and isinstance(link, str) and key_of(link) not in known}
     return wanted | {name for name in names & maps.keys() if not unknown.isdisjoint(maps[name].links)}

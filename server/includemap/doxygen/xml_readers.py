@@ -15,12 +15,12 @@ from includemap.doxygen.records import (
     ParsedFile,
 )
 
-# JOINED: Reads an SVG graph, which states its edges and labels every node.
 _XLINK = "{http://www.w3.org/1999/xlink}"
 _POINT = re.compile(r"(-?\d{1,9}(?:\.\d{1,9})?),(-?\d{1,9}(?:\.\d{1,9})?)")
 
 
 def read_svg(text: str, name: str) -> ParsedFile:
+    """An SVG graph states its edges and labels every node."""
     places: dict[str, int] = {}
     links: list[Link] = []
     labels, briefs, arrows = [], {}, []
@@ -67,7 +67,6 @@ def _direction(edge: Element) -> Direction | None:
     return Direction.INCLUDED_BY if at_start else Direction.INCLUDES
 
 
-# JOINED: Reads a file compound of Doxygen's XML output.
 def read_xml(text: str, name: str) -> ParsedFile:
     if not text.strip():
         raise FormError("it is empty")
@@ -87,8 +86,8 @@ def read_xml(text: str, name: str) -> ParsedFile:
     return ParsedFile(tuple(files), doxygen=root.get("version", ""))
 
 
-# JOINED: Reads a tag file, which lists includes between documented files only.
 def read_tags(text: str, name: str) -> ParsedFile:
+    """A tag file lists includes between documented files only."""
     if "<tagfile" not in text[:4096]:
         return ParsedFile()
     root = parse_xml(text, "tagfile")

@@ -1,7 +1,6 @@
 """Includes added and removed: between the docs and the sources, or between two doc sets.
 
-Only a complete list can show that an include is absent, so only such a list, or a source, is
-ever the side that lacks one.
+A graph may be cut short, so an include counts as absent only from a source or from a complete list.
 """
 
 from typing import NamedTuple
@@ -19,7 +18,7 @@ class Diff(NamedTuple):
     added: list[Edge]
     removed: list[Edge]
     new_cycles: list[list[str]]
-    not_compared: int  # files on both sides for which a complete list is lacking
+    not_compared: int  # files on both sides for which the docs have no complete list of includes
 
 
 def _name(index: Index, include: DocumentedInclude) -> str:
@@ -59,7 +58,7 @@ def diff_doc_sets(old: Index, new: Index) -> Diff:
 
 
 def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -> list[DocumentedInclude]:
-    """Our includes of a file that their complete list does not have."""
+    """The includes of `file` that `twin`, the same file in the other doc set, surely lacks."""
     if not theirs.files[twin].complete:
         return []
 
@@ -77,7 +76,7 @@ def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -
 
 
 def _same_files(old: Documentation, new: Documentation) -> list[Edge]:
-    """Two builds may put different folders before the same paths."""
+    """Pairs the files of two doc sets, whose paths may begin with different folders."""
     ours, theirs = _without_common_folder(old), _without_common_folder(new)
     by_name: dict[str, list[str]] = {}
     for file in theirs:

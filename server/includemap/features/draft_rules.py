@@ -13,7 +13,7 @@ _WIDTH = 110
 
 
 def draft_rules(index: Index, architecture: Architecture, with_tests: bool = True) -> str:
-    """It has only tables, so it can also be appended to the settings. Empty for a single component.
+    """TOML that can be appended to the settings. Empty if there is only one component.
 
     One rule keeps the layers in order, so that an include against them is one error, on its own line.
     That leaves the cycles within a layer, which get a rule for each layer.
@@ -57,7 +57,7 @@ def _exceptions(index: Index, architecture: Architecture) -> Iterator[str]:
     cuts = architecture.includes_behind(architecture.cuts)
     if not cuts:
         return
-    yield "# These includes run against the layers. Once one is gone, `includemap check` asks you to strike it."
+    yield "# These includes run against the layers. Once one is gone, `includemap check` asks you to remove it here."
     yield "exceptions = ["
     for pair in dict.fromkeys((one.includer, target) for one, target in cuts):
         includer, target = (_string(index.relative(file)) for file in pair)

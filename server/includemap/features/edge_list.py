@@ -1,4 +1,4 @@
-"""The graph as flat lists of files and direct edges."""
+"""The include graph as flat lists of files and edges, for the `graph` command."""
 
 from collections import Counter
 from collections.abc import Mapping, Set

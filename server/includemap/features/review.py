@@ -15,7 +15,6 @@ from includemap.vfs.messages import amount, count, percent
 from includemap.vfs.paths import folder_of
 
 
-# JOINED: The includes that a change adds and removes, and the dependencies between components that it creates.
 class IncludeEdge(NamedTuple):
     """An include, with one of its targets."""
 
@@ -33,8 +32,49 @@ class Dependency(NamedTuple):
     cycle: list[str]  # empty unless it lies on one
 
 
-def changed_lines(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEdge]]:
-    """Those added and those removed. One that only moved in its file, or follows a rename, is neither."""
+class UnitFiles(NamedTuple):
+    """What one unit reads on one side of a change."""
+
+    graph: UnitGraph  # may have more files than `files`
+    files: Set[str]
+
+    @property
+    def lines(self) -> int:
+        return sum(map(self.graph.sizes.__getitem__, self.files))
+
+
+NO_UNIT = UnitFiles(UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
+
+
+class Cost(NamedTuple):
+    lines: int = 0
+    units: int = 0
+
+
+@dataclass
+class Growth:
+    """How much the build reads before and after a change, in code lines."""
+
+    before: int = 0
+    after: int = 0
+    units: int = 0  # those that read more or less
+    is_estimate: bool = False
+    is_all_view: bool = False  # there is no database
+    # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
+    added: dict[IncludeEdge, Cost] = field(default_factory=dict)
+    removed: dict[IncludeEdge, Cost] = field(default_factory=dict)
+    # How much each edited file's own code grew, summed over the units that read it.
+    files: dict[str, Cost] = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
+    not_compared: int = 0  # changed files and submodules whose contents are not in this clone
+
+    @property
+    def fraction(self) -> float:
+        return (self.after - self.before) / self.before if self.before else float(bool(self.after))
+
+
+def changed_includes(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEdge]]:
+    """The added and the removed includes. One that only moved in its file, or follows a rename, is neither."""
     added: list[IncludeEdge] = []
     removed: list[IncludeEdge] = []
     before, after = pair.before, pair.after
@@ -43,14 +83,14 @@ def changed_lines(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEdge]
         is_in_both = old_name in before.graph.includes and file in after.graph.includes
         # A vendored file is indexed only while it is included, and its own includes do not come and go with that.
         if is_in_both or file in pair.paths:
-            old, new = list(_lines(before, old_name)), list(_lines(after, file))
+            old, new = list(_edges_of(before, old_name)), list(_edges_of(after, file))
             old_keys, new_keys = [_key(one, pair.new_name) for one in old], [_key(one, str) for one in new]
-            added += _beyond(new, new_keys, old_keys)
-            removed += _beyond(old, old_keys, new_keys)
+            added += _not_in(new, new_keys, old_keys)
+            removed += _not_in(old, old_keys, new_keys)
     return added, removed
 
 
-def _lines(index: Index, file: str) -> Iterator[IncludeEdge]:
+def _edges_of(index: Index, file: str) -> Iterator[IncludeEdge]:
     for inclusion in index.inclusions(file):
         yield from (IncludeEdge(inclusion, target) for target in inclusion.targets or [None])
 
@@ -59,7 +99,7 @@ def _key(line: IncludeEdge, name: Callable[[str], str]) -> tuple[str, str]:
     return (name(line.target), "") if line.target else ("", line.inclusion.spelling)
 
 
-def _beyond(
+def _not_in(
     lines: Sequence[IncludeEdge], keys: Sequence[object], others: Sequence[object]
 ) -> Iterator[IncludeEdge]:
     left = Counter(others)
@@ -110,27 +150,7 @@ def _owners(pair: IndexPair) -> tuple[Architecture, dict[str, str]]:
     return now, was
 
 
-# JOINED: How a change alters what the build reads, and which lines cause that.
-class Read(NamedTuple):
-    """What one unit reads on one side of a change."""
-
-    graph: UnitGraph  # it may hold more files than those
-    files: Set[str]
-
-    @property
-    def lines(self) -> int:
-        return sum(map(self.graph.sizes.__getitem__, self.files))
-
-
-NOTHING = Read(UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
-
-
-class Cost(NamedTuple):
-    lines: int = 0
-    units: int = 0
-
-
-class _Costs:
+class _CostSums:
     def __init__(self) -> None:
         self._sums: dict[object, tuple[float, float]] = {}
 
@@ -143,50 +163,30 @@ class _Costs:
         return Cost(*map(round, self._sums.get(cause, ())))
 
 
-@dataclass
-class Growth:
-    """In code lines."""
-
-    before: int = 0
-    after: int = 0
-    units: int = 0  # those that read more or less
-    is_estimate: bool = False
-    is_all_view: bool = False  # there is no database
-    # What the build starts or stops reading through a line. Two lines that lead to one new header both count it.
-    added: dict[IncludeEdge, Cost] = field(default_factory=dict)
-    removed: dict[IncludeEdge, Cost] = field(default_factory=dict)
-    files: dict[str, Cost] = field(
-        default_factory=dict
-    )  # the change in their own code, in all that read them
-    unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
-    not_compared: int = 0  # changed files and submodules whose contents are not at hand
-
-    @property
-    def fraction(self) -> float:
-        return (self.after - self.before) / self.before if self.before else float(bool(self.after))
-
-
 def growth_of(
     pair: IndexPair,
     added: Sequence[IncludeEdge],
     removed: Sequence[IncludeEdge],
-    units: Iterable[tuple[Read, Read, float]],
+    units: Iterable[tuple[UnitFiles, UnitFiles, float]],
     unchanged: float,
 ) -> Growth:
-    """`units` may have changed, and each stands for a number of them. The others read `unchanged` lines."""
-    places_added, places_removed = _places(added), _places(removed)
-    gained, lost, own = _Costs(), _Costs(), _Costs()
+    """`units` has each unit that may differ: before, after, and how many units it represents in a sample.
+
+    `unchanged` is the number of lines that all the other units read.
+    """
+    places_added, places_removed = _lines_by_file(added), _lines_by_file(removed)
+    gained, lost, own = _CostSums(), _CostSums(), _CostSums()
     before, after, differing = unchanged, unchanged, 0.0
     edited = set(map(pair.new_name, pair.paths))
     for old, new, weight in units:
         old_lines, new_lines = old.lines, new.lines
         before, after = before + old_lines * weight, after + new_lines * weight
         differing += weight if old_lines != new_lines else 0
-        came = {file for file in new.files - old.files if pair.old_names.get(file) not in old.files}
-        went = {file for file in old.files - new.files if pair.renames.get(file) not in new.files}
-        _charge(gained, places_added, new, came, weight)
-        _charge(lost, places_removed, old, went, weight)
-        for file in (edited & new.files) - came:
+        now_read = {file for file in new.files - old.files if pair.old_names.get(file) not in old.files}
+        no_longer_read = {file for file in old.files - new.files if pair.renames.get(file) not in new.files}
+        _add_costs(gained, places_added, new, now_read, weight)
+        _add_costs(lost, places_removed, old, no_longer_read, weight)
+        for file in (edited & new.files) - now_read:
             own.add(
                 file, new.graph.sizes[file] - old.graph.sizes.get(pair.old_names.get(file, file), 0), weight
             )
@@ -194,26 +194,27 @@ def growth_of(
         round(before),
         round(after),
         round(differing),
-        added={line: gained.of(_place(line)) for line in added},
-        removed={line: lost.of(_place(line)) for line in removed},
+        added={line: gained.of(_position(line)) for line in added},
+        removed={line: lost.of(_position(line)) for line in removed},
         files={file: cost for file in sorted(edited) if (cost := own.of(file)).lines},
     )
 
 
-def _place(line: IncludeEdge) -> tuple[str, int]:
+def _position(line: IncludeEdge) -> tuple[str, int]:
     return line.inclusion.includer, line.inclusion.line or FORCED_LINE
 
 
-def _places(lines: Iterable[IncludeEdge]) -> dict[str, set[int]]:
+def _lines_by_file(lines: Iterable[IncludeEdge]) -> dict[str, set[int]]:
     places: dict[str, set[int]] = {}
-    for file, number in map(_place, lines):
+    for file, number in map(_position, lines):
         places.setdefault(file, set()).add(number)
     return places
 
 
-def _charge(
-    costs: _Costs, places: Mapping[str, Set[int]], read: Read, only_here: Set[str], weight: float
+def _add_costs(
+    costs: _CostSums, places: Mapping[str, Set[int]], read: UnitFiles, only_here: Set[str], weight: float
 ) -> None:
+    """Adds to each changed include the lines that it brings from `only_here`, which the other side does not read."""
     graph = read.graph
     for file in places.keys() & read.files if only_here else ():
         for line, target in graph.includes_of(file):
@@ -230,9 +231,7 @@ def summary_of(growth: Growth) -> str:
             f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
         )
     if growth.not_compared:
-        caveat += (
-            f" Not compared: {count(growth.not_compared, 'changed path')} whose contents are not at hand."
-        )
+        caveat += f" Not compared: {count(growth.not_compared, 'changed path')} whose contents are not in this clone."
     if not change:
         return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"
     how = f"{percent(abs(growth.fraction), growth.is_estimate)} {'more' if change > 0 else 'less'}"
