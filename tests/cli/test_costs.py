@@ -120,7 +120,7 @@ def test_the_two_views(project):
     assert any(includer.endswith("/cstdio") for includer, _ in in_build)
 
 
-def test_with_no_database_the_default_compiler_prices_system_headers(project):
+def test_with_no_database_the_default_compiler_supplies_system_headers(project):
     (project / "compile_commands.json").unlink()
     code, out, err = cli(project, "top", "--format", "json")
     top = json.loads(out)

@@ -141,7 +141,7 @@ def test_old_figures_stand_and_are_marked_until_new_ones_arrive(project):
         assert "80 lines in 40 units  " in client.hover(project / "hub.h", 3)
 
 
-def test_what_one_session_priced_serves_the_next_with_no_compiler_run(root, tmp_path):
+def test_what_one_session_computed_serves_the_next_with_no_compiler_run(root, tmp_path):
     compiler, runs = tmp_path / "tools/g++", tmp_path / "runs"
     write_files(tmp_path, {"tools/g++": f'#!/bin/sh\necho >> {runs}\nexec {shutil.which("g++")} "$@"\n'})
     compiler.chmod(0o755)

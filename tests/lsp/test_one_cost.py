@@ -180,7 +180,7 @@ def test_a_count_of_units_says_why_it_differs_from_another(root):
 
 
 def test_a_sample_is_named_with_its_size(root, monkeypatch):
-    monkeypatch.setattr("includemap.cost.evaluation.MOST_UNITS", 20)
+    monkeypatch.setattr("includemap.cost.evaluation._MOST_UNITS", 20)
     monkeypatch.setattr("includemap.cost.evaluation._SAMPLE", 15)
     write_files(root, {f"u{number}.cpp": '#include "hub.h"\n' for number in range(30)})
     write_files(root, {"hub.h": '#include "part.h"\n', "part.h": "int a;\n"})

@@ -49,7 +49,7 @@ def test_a_name_that_is_not_utf8(root):
 
 def test_a_file_that_vanishes_between_the_crawl_and_the_scan(root):
     write_files(root, SOUND | {"gone.cpp": ""})
-    index = Indexer([str(root)]).load(early=lambda _: (root / "gone.cpp").unlink())
+    index = Indexer([str(root)]).load(on_partial=lambda _: (root / "gone.cpp").unlink())
     assert edges(index) == {EDGE}
     assert [name_of(problem.path) for problem in index.problems()] == ["gone.cpp"]
 
@@ -65,10 +65,10 @@ def test_unreadable_files_and_folders(root):
 
 
 def test_a_chain_of_10000(root):
-    write_files(root, {f"h{at}.h": f'#pragma once\n#include "h{at + 1}.h"\n' for at in range(10_000)})
+    write_files(root, {f"h{at}.h": f'#pragma once\n#include "h{at + 1}.h"\nint x;\n' for at in range(10_000)})
     write_files(root, {"main.cpp": '#include "h0.h"\n'})
     assert len(cli_json(root, "why", "main.cpp", "h9999.h")["chain"]) == 10_001
-    assert cli_json(root, "top")["headers"][0] == {"path": "h0.h", "saved": 20_000, "units": 1}
+    assert cli_json(root, "top")["headers"][0] == {"path": "h0.h", "saved": 10_000, "units": 1, "share": 1}
     assert cli(root, "check")[:2] == (0, "")
 
 

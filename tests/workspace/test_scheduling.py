@@ -122,7 +122,7 @@ ON_THE_WAY_FROM_DISK = [
     (Indexer, "apply", False),
     (Recheck, "renew", True),
     (Indexer, "_read_inputs", True),
-    (Indexer, "_sealed", False),
+    (Indexer, "_with_answers", False),
     (Indexer, "checkpoint", False),
     (Indexer, "with_buffers", False),
     (Indexer, "with_computed_targets", False),
@@ -182,7 +182,7 @@ def test_an_exception_in_a_listener_stops_nothing(root):
     assert run(change()) == {("main.cpp", "b.h")}
 
 
-IN_COSTS = [(jobs.CostWorker, "run"), (UnitStore, "set_texts"), (UnitStore, "size")]
+IN_COSTS = [(jobs.CostWorker, "run"), (UnitStore, "set_texts"), (UnitStore, "code_lines")]
 
 
 async def cost_after_growing_a_header(root, session):

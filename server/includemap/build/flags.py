@@ -243,6 +243,7 @@ def options_of(command: CompileCommand) -> tuple[Option, ...]:
     return tuple(driver.parse(command.arguments))
 
 
+@once_for_shared_flags
 def last_value(command: CompileCommand, kind: Kind) -> str:
     """Of the options of one kind, with `/` separators. Empty if none has a value."""
     values = [option.value for option in options_of(command) if option.kind is kind and option.value]

@@ -27,7 +27,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         settings = index.settings_for(file)
         is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
-            f"This line alone costs the build {share.worded(bool(build_costs and build_costs.is_estimate))}. "
+            f"This line alone costs the build {share.text(bool(build_costs and build_costs.is_estimate))}. "
             "If forward declarations will do, move it to the files that need it."
         )
         # With no database the ranking rests on a guess at the build.

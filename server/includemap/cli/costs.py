@@ -36,7 +36,7 @@ def includes(arguments: Namespace) -> int:
     if view := index.build.files.get(file):
         if view.basis is Basis.BORROWED:
             note(f"no unit reads {index.label(file)}, so it has the flags of {index.label(view.unit)}")
-        _tell(build_caveats(index))
+        _print_notes(build_caveats(index))
     return 0
 
 
@@ -74,7 +74,7 @@ def _row_as_text(index: Index, inclusion: Inclusion) -> str:
     if not size:
         return f"{name}: {'not found' if cost and cost.view.compiler else inclusion.resolution.outcome}"
     return (
-        f"{name}: {f'costs the build {share}; ' if share and share.lines else ''}"
+        f"{name}: {f'costs the build {share.text()}; ' if share and share.lines else ''}"
         f"pulls in {size_text(size.pulls_in, size.at_least)}; {size_text(size.only_here)} only through this line"
     )
 
@@ -91,7 +91,7 @@ def top(arguments: Namespace) -> int:
             print_lines([not_found, ""])
             notes.remove(not_found)
         print_lines(_top_as_text(index, result))
-    _tell(notes)
+    _print_notes(notes)
     return 0
 
 
@@ -129,11 +129,13 @@ def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
 def units(arguments: Namespace) -> int:
     indexer = indexer_for(arguments)
     # A database names its units, so no source need be indexed to find them.
-    glance = None if arguments.files else indexer.glance()
+    unscanned = None if arguments.files else indexer.load_without_scanning()
     is_enough = (
-        glance and glance.workspace.databases and all(one.commands for one in glance.workspace.databases)
+        unscanned
+        and unscanned.workspace.databases
+        and all(one.commands for one in unscanned.workspace.databases)
     )
-    index = validated(glance, indexer.options) if glance and is_enough else load_with(indexer)
+    index = validated(unscanned, indexer.options) if unscanned and is_enough else load_with(indexer)
     with costs_for(arguments, indexer, index) as batch_costs:
         files = [required_file(batch_costs.index(), arguments, name) for name in arguments.files]
         found = sorted(batch_costs.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
@@ -144,7 +146,7 @@ def units(arguments: Namespace) -> int:
     elif not batch_costs.has_build:
         note(NO_DATABASE)
     estimate_reasons = Counter(reason for one in found for reason in one.estimate_reasons)
-    _tell([*refusals(index), *reasons_by_kind(index, estimate_reasons)])
+    _print_notes([*refusals(index), *reasons_by_kind(index, estimate_reasons)])
     return 0
 
 
@@ -169,6 +171,6 @@ def _print_units(index: Index, found: list[UnitFiles], form: str) -> None:
         )
 
 
-def _tell(sentences: list[str]) -> None:
+def _print_notes(sentences: list[str]) -> None:
     for sentence in sentences:
         note(sentence)

@@ -7,6 +7,7 @@ from includemap.cli.terminal import UsageError, located, note, print_json, print
 from includemap.features import includers as who
 from includemap.features import why as chains
 from includemap.features.why import Step, Why, named_among
+from includemap.index.inclusion import Evidence
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import printable
 
@@ -82,8 +83,10 @@ def _print_why(index: Index, answer: Why, form: str) -> None:
         )
         return
     for at, step in enumerate(chain):
-        is_gap = step.line is None and step.inclusion is None and step is not chain[-1]
-        gap = "  (through files that the docs do not show)" if is_gap and step.file not in index.scans else ""
+        is_gap = (
+            step is not chain[-1] and not step.inclusion and chains.evidence_of(index, step) is Evidence.DOCS
+        )
+        gap = "  (through files that the docs do not show)" if is_gap else ""
         print_lines(
             [f"{'  → ' if at else ''}{located(index.label(step.file), step.line)}{when(step.inclusion)}{gap}"]
         )

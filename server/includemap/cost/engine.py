@@ -1,41 +1,42 @@
-"""Keeps the `build` view of a changing index, in steps so small that a caller can stop between any two."""
+"""The cost engine: keeps the `build` view of a changing index. Long work comes in steps, so a caller can pause it."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from includemap.build.command import CompileCommand
+from includemap.build.times import header_times, unit_times
 from includemap.build.trust import Trust
 from includemap.cost.evaluation import (
     AllViewEvaluation,
     BuildEvaluation,
-    Evaluation,
     Steps,
-    TimeStore,
     commands_of,
 )
 from includemap.cost.unit_store import UnitStore
 from includemap.index.build_costs import BuildCosts
-from includemap.index.build_view import BuildView, FileView
-from includemap.index.inputs import Named
+from includemap.index.build_view import BuildView, FileView, Measured, Times
+from includemap.index.inputs import ComputedTargets
 from includemap.index.snapshot import Index
 from includemap.vfs.changes import Changes
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import Progress, no_progress
 from includemap.vfs.paths import is_under
+from includemap.vfs.record import Memos, Record, Stored
 
 _MOST_FILES = 30  # whose views are kept
 _SAVE_SECONDS = 300  # between writes of the cache, while the editor runs
 
 
 def needs_all_view(index: Index, view: str) -> bool:
-    """With docs alone there is no build to read."""
+    """Whether a ranking must use the `all` view: it was asked for, or there are only docs."""
     return view == "all" or not index.workspace.sources()
 
 
 class CostEngine:
-    """For one thread."""
+    """Not thread-safe. Other threads read the immutable result of `view`."""
 
     def __init__(self, index: Index, trust: Trust, is_live: bool, disk: FileSource = DISK) -> None:
         self.trust = trust
@@ -46,7 +47,7 @@ class CostEngine:
         self._times = TimeStore(disk)
         self._files: dict[str, FileView] = {}
         self._outdated: set[str] = set()
-        self._build_costs: BuildCosts | None = None
+        self._totals: BuildCosts | None = None
         self._next_save = 0.0
         self.needs_summing = True
         self.build = self._build_of(commands_of(index, every_configuration=False))
@@ -55,7 +56,7 @@ class CostEngine:
         return BuildEvaluation(self.store, commands, self._is_live) if commands else None
 
     def follow(self, index: Index, texts: Mapping[str, str], changes: Changes) -> bool:
-        """Whether any figure may have changed."""
+        """Moves to a newer index. Returns whether any figure may have changed."""
         old, self.index = self.index, index
         changed = self.store.renew(changes) | self.store.set_texts(texts)
         if index.workspace is not old.workspace:
@@ -69,6 +70,7 @@ class CostEngine:
         return changed
 
     def compute_files(self, files: Iterable[str]) -> None:
+        """Computes the costs of these files' includes, for the next `view`."""
         for file in filter(self.index.scans.__contains__, files):
             known = self._files.pop(file, None)
             if not known or file in self._outdated:
@@ -78,7 +80,7 @@ class CostEngine:
         for file in list(self._files)[:-_MOST_FILES]:
             del self._files[file]
 
-    def _evaluation_for(self, file: str) -> Evaluation:
+    def _evaluation_for(self, file: str) -> BuildEvaluation | AllViewEvaluation:
         """One root of a workspace may have a database where another has none."""
         root = self.index.root_of(file)
         if self.build and (not root or any(is_under(one.unit, root.path) for one in self.build.commands)):
@@ -86,12 +88,13 @@ class CostEngine:
         return self.all_view
 
     def sum_totals(self) -> Steps:
-        """Works out the whole build's figures. Abandon it once `follow` has found a change."""
+        """Sums the costs of all units. Do not resume it after `follow` has found a change."""
         index, evaluation = self.index, self.build or self.all_view
-        build_costs = evaluation.new_totals(index)
+        units = len(self.build.commands if self.build else index.graph.units)
+        totals = BuildCosts(units, is_all_view=not self.build, scans=index.scans)
         if index.scans:
-            yield from evaluation.weigh(index, build_costs)
-        self._build_costs, self.needs_summing = build_costs if build_costs.lines else None, False
+            yield from evaluation.add_units(index, totals)
+        self._totals, self.needs_summing = totals if totals.lines else None, False
         # More units are known now, and they may take other includes.
         self._outdated.update(file for file, view in self._files.items() if not view.is_complete)
 
@@ -102,7 +105,7 @@ class CostEngine:
             AllViewEvaluation(self.store, self.build.commands if self.build else ()),
         )
         totals = BuildCosts(len(index.graph.units), True, index.scans, not index.workspace.sources())
-        for done, total in evaluation.weigh(index, totals):
+        for done, total in evaluation.add_units(index, totals):
             progress("Computing costs", done, total)
         return index.with_build(
             replace(self.view(), totals=totals if totals.lines else None, is_summing=False)
@@ -110,13 +113,13 @@ class CostEngine:
 
     def read_times(self) -> Steps:
         def last_change(command: CompileCommand) -> int:
-            reading = self.store.known(command)
-            return max(map(self.store.modified, reading.files if reading else [command.unit]))
+            unit = self.store.cached(command)
+            return max(map(self.store.modified, unit.files if unit else [command.unit]))
 
         return self._times.read(self.build.commands if self.build else (), last_change)
 
     def whole_build(self) -> Steps:
-        """All that is not about one file."""
+        """Brings the totals and the measured times up to date, and writes the cache now and then."""
         if was_needed := self.needs_summing:
             yield from self.sum_totals()
         yield from self.read_times()
@@ -124,18 +127,46 @@ class CostEngine:
             self.store.save()
             self._next_save = time.monotonic() + _SAVE_SECONDS
 
-    def computed_targets(self, progress: Progress = no_progress) -> Named:
-        return self.build.named(self.index, progress) if self.build else {}
+    def computed_targets(self, progress: Progress = no_progress) -> ComputedTargets:
+        return self.build.computed_targets(self.index, progress) if self.build else {}
 
     def view(self) -> BuildView:
         toolchains = self.store.toolchains_used()
         refusals = {*self.store.toolchains.refusals(), *filter(None, (one.refusal for one in toolchains))}
         return BuildView(
             files=dict(self._files),
-            totals=self._build_costs,
+            totals=self._totals,
             times=self._times.times,
             compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
             refusals=tuple(sorted(refusals)),
             outdated_files=frozenset(self._outdated),
             is_summing=self.needs_summing,
         )
+
+
+class TimeStore:
+    """The times that builds have measured. A trace is parsed again only when it has changed."""
+
+    def __init__(self, disk: FileSource) -> None:
+        self.times = Times()
+        self._disk = disk
+        self._traces: Stored = {}
+
+    def read(self, commands: Sequence[CompileCommand], last_change: Callable[[CompileCommand], int]) -> Steps:
+        """Updates `times`. `last_change` gives the newest modification time among the files of a unit."""
+        source, memos = Record(self._disk), Memos(self._traces)
+        units: dict[str, Measured] = {}
+        headers: dict[str, Measured] = {}
+        for done, (command, built) in enumerate(zip(commands, unit_times(source, commands), strict=True)):
+            traced = memos.get(command, source, partial(header_times, command=command))
+            changed = last_change(command) if built or traced else 0
+            if built:
+                _add(units, command.unit, Measured(built.seconds, is_old=changed > built.measured))
+            for header, parsed in traced.items():
+                _add(headers, header, Measured(parsed.seconds, is_old=changed > parsed.measured))
+            yield done, len(commands)
+        self.times, self._traces = Times(units, headers), memos.stored
+
+
+def _add(sums: dict[str, Measured], file: str, measured: Measured) -> None:
+    sums[file] = sums[file].plus(measured) if file in sums else measured

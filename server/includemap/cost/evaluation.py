@@ -1,61 +1,46 @@
-"""What each unit reads: by its compile command, or with no database by the `all` graph."""
+"""Finds what each unit reads: by preprocessing it, or with no database by walking the `all` graph.
+
+Both classes give a FileView for one file, and add each unit's savings to a BuildCosts.
+"""
 
 import zlib
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from includemap.build.command import CompileCommand, Language, language_of
-from includemap.build.times import header_times, unit_times
 from includemap.cost.unit_store import UnitStore
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit, ReasonKind
 from includemap.cpp.scan import Form, Request, Scan
 from includemap.index.build_costs import FORCED_LINE, BuildCosts, UnitGraph, UnitSavings
-from includemap.index.build_view import Basis, FileView, Measured, Times
-from includemap.index.inputs import Named
+from includemap.index.build_view import Basis, FileView
+from includemap.index.inputs import ComputedTargets
 from includemap.index.resolution import Outcome, Resolution
 from includemap.index.snapshot import Index, Resolutions
 from includemap.vfs.file_kinds import extension, is_unit, stem
-from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import Progress
 from includemap.vfs.paths import ancestors, folder_of, shared_depth
-from includemap.vfs.record import Memos, Record, Stored
 
-# JOINED: The two ways to price a workspace have one shape. This is it, with the choice of a sample.
-MOST_UNITS = 1000  # past this, a sample is weighed
+_MOST_UNITS = 1000  # past this, totals come from a sample
 _SAMPLE = 400
 _Unit = TypeVar("_Unit")
-Steps = Iterator[tuple[int, int]]  # work that says after each step how much is done, and of how much
-
-
-class Evaluation(ABC):
-    @abstractmethod
-    def file_view(self, index: Index, file: str) -> FileView:
-        """For a file whose source the index has."""
-
-    @abstractmethod
-    def new_totals(self, index: Index) -> BuildCosts: ...
-
-    @abstractmethod
-    def weigh(self, index: Index, build_costs: BuildCosts) -> Steps: ...
+Steps = Iterator[tuple[int, int]]  # work in small steps, which yields (done, total) after each
+_UNITS_TRIED = 3  # in search of one that reads a header, before flags are borrowed
+_SYSTEM_HEADERS_UNIT = "/includemap/system headers"  # not a real file: it includes each system header in use
+_C_EXTENSIONS = ("c", "m", "s", "sx")
+_UNITS_ASKED = 20  # to decide whether a `.h` file is C or C++
 
 
 def sample_of(index: Index, units: Sequence[_Unit], path: Callable[[_Unit], str]) -> Sequence[_Unit]:
-    """Drawn by a hash of the path, so that it is the same on every machine and hardly changes as units come and go."""
-    if len(units) <= MOST_UNITS:
+    """All units, or a sample of many. It is drawn by a hash of the path, so it is stable across machines and edits."""
+    if len(units) <= _MOST_UNITS:
         return units
     ordered = sorted(units, key=lambda unit: zlib.crc32(index.label(path(unit)).encode()))
     return sorted(ordered[:_SAMPLE], key=path)
 
 
-# JOINED: With a database: its units, each read as its compiler would.
-_UNITS_TRIED = 3  # in search of one that reads a header, before flags are borrowed
-
-
 def commands_of(index: Index, every_configuration: bool = True) -> list[CompileCommand]:
-    """One for each unit of the build. A `compile_flags.txt` compiles every source in its folder that no other does."""
+    """The build's commands. A `compile_flags.txt` gives one to each source below it that no database lists."""
     workspace = index.workspace
     commands = [
         command
@@ -75,13 +60,15 @@ def with_computed_includes(index: Index) -> set[str]:
     return {file for file, own in resolutions.items() for request in own if request.form is Form.COMPUTED}
 
 
-class BuildEvaluation(Evaluation):
+class BuildEvaluation:
+    """With a database: each unit is preprocessed under its own command."""
+
     def __init__(self, store: UnitStore, commands: Sequence[CompileCommand], is_live: bool) -> None:
-        """A live one follows unsaved texts, starts no workers, and weighs a sample of a large build."""
+        """`is_live` is for the editor: it starts no worker processes, and sums a sample of a large build."""
         self.commands = commands
         self._store = store
         self._is_live = is_live
-        self._to_weigh = None if is_live else commands  # a sample is drawn when first needed
+        self._sample = None if is_live else commands  # a sample is drawn when first needed
         self._by_unit: dict[str, list[CompileCommand]] = {}
         for command in commands:
             self._by_unit.setdefault(command.unit, []).append(command)
@@ -89,31 +76,31 @@ class BuildEvaluation(Evaluation):
 
     def file_view(self, index: Index, file: str) -> FileView:
         readers, is_complete = self._readers(index, file)
-        command = readers[0] if readers else self.nearest(index, file)
-        readings = list(map(self._store.reading, readers)) or [self.borrowed(command, file)]
+        command = readers[0] if readers else self._nearest(index, file)
+        units = list(map(self._store.preprocessed, readers)) or [self._with_flags_of(command, file)]
         toolchain = self._store.toolchain(command)
         return FileView(
             file,
             index.scans[file],
             Basis.BUILD if readers else Basis.BORROWED,
-            graphs=tuple(map(UnitGraph.of, readings)),
+            graphs=tuple(map(UnitGraph.of, units)),
             compiler="" if toolchain.refusal else toolchain.name,
             unit=command.unit,
-            estimate_reasons=readings[0].estimate_reasons,
+            estimate_reasons=units[0].estimate_reasons,
             is_complete=is_complete,
         )
 
     def _readers(self, index: Index, file: str) -> tuple[list[CompileCommand], bool]:
-        """Units that each take an include of the file that the others do not, and whether no further one would."""
+        """Enough commands to cover the file's include lines, and whether no other command could cover more."""
         readers: list[CompileCommand] = []
         untaken, is_complete = set(index.scans[file].request_lines()), index.whole
         for tried, command in enumerate(self._may_read(index, file)):
             is_needed = command.unit == file or (not readers and tried < _UNITS_TRIED)
-            reading = self._store.reading(command) if is_needed else self._store.known(command)
-            if not reading:
+            unit = self._store.preprocessed(command) if is_needed else self._store.cached(command)
+            if not unit:
                 is_complete = False
-            elif file in reading.files:
-                taken = {line for line, _ in reading.includes_in(file)}
+            elif file in unit.files:
+                taken = {line for line, _ in unit.includes_in(file)}
                 if not readers or taken & untaken:
                     readers.append(command)
                     untaken -= taken
@@ -122,16 +109,18 @@ class BuildEvaluation(Evaluation):
         return readers, is_complete
 
     def _may_read(self, index: Index, file: str) -> Iterator[CompileCommand]:
-        """The nearest first. The `all` graph does not know who reads a system header."""
+        """The commands whose units may read the file, nearest first. The `all` graph lacks system headers."""
         if index.root_of(file):
             units: Iterable[str] = index.graph.edges.leading_to(file)
         else:
             units = (
-                one.unit for one in self.commands if (known := self._store.known(one)) and file in known.files
+                one.unit
+                for one in self.commands
+                if (known := self._store.cached(one)) and file in known.files
             )
         return chain.from_iterable(self._by_unit.get(unit, ()) for unit in units)
 
-    def nearest(self, index: Index, file: str) -> CompileCommand:
+    def _nearest(self, index: Index, file: str) -> CompileCommand:
         def closeness(command: CompileCommand) -> tuple[bool, int, bool]:
             is_c = extension(command.unit) == "c"
             same_language = extension(file) == "h" or is_c == (extension(file) == "c")
@@ -139,47 +128,44 @@ class BuildEvaluation(Evaluation):
 
         return max(self.commands, key=closeness)
 
-    def borrowed(self, lender: CompileCommand, file: str) -> PreprocessedUnit:
-        language = "" if is_unit(file) else language_of(lender).value
-        return self._store.made_up(lender._replace(unit=file, language=language))
+    def _with_flags_of(self, command: CompileCommand, file: str) -> PreprocessedUnit:
+        language = "" if is_unit(file) else language_of(command).value
+        return self._store.extra_unit(command._replace(unit=file, language=language))
 
-    def new_totals(self, index: Index) -> BuildCosts:
-        return BuildCosts(len(self.commands), False, index.scans)
-
-    def weigh(self, index: Index, build_costs: BuildCosts) -> Steps:
-        commands = self._weighed(index)
-        yield from self._ahead(commands, weigh=True)
+    def add_units(self, index: Index, totals: BuildCosts) -> Steps:
+        commands = self._sampled(index)
+        yield from self._preprocess_in_workers(commands, with_savings=True)
         for command in commands:
-            build_costs.add(self._store.savings(command), self._store.reading(command).estimate_reasons)
-            yield build_costs.summed, len(commands)
+            totals.add(self._store.savings(command), self._store.preprocessed(command).estimate_reasons)
+            yield totals.summed, len(commands)
 
     def preprocess(self, commands: Sequence[CompileCommand], progress: Progress) -> list[PreprocessedUnit]:
-        for done, total in self._ahead(commands, weigh=False):
+        for done, total in self._preprocess_in_workers(commands, with_savings=False):
             progress("Reading units", done, total)
-        return list(map(self._store.reading, commands))
+        return list(map(self._store.preprocessed, commands))
 
     def commands_for(self, units: Iterable[str]) -> list[CompileCommand]:
         return [command for unit in sorted(units) for command in self._by_unit.get(unit, ())]
 
-    def named(self, index: Index, progress: Progress) -> Named:
-        """What the macro of each computed include stands for in the units."""
+    def computed_targets(self, index: Index, progress: Progress) -> ComputedTargets:
+        """The files that each `#include MACRO` expands to in the units."""
         computing = with_computed_includes(index)
         reaching = index.graph.dependents(computing)
-        commands = [command for command in self._weighed(index) if command.unit in reaching]
+        commands = [command for command in self._sampled(index) if command.unit in reaching]
         seen: dict[str, set[tuple[int, str | None]]] = {}
-        for reading in self.preprocess(commands, progress):
-            for file in computing.intersection(reading.files):
-                seen.setdefault(file, set()).update(reading.includes_in(file))
-        named = {file: _by_operand(index, file, includes) for file, includes in seen.items()}
-        return {file: own for file, own in named.items() if own}
+        for unit in self.preprocess(commands, progress):
+            for file in computing.intersection(unit.files):
+                seen.setdefault(file, set()).update(unit.includes_in(file))
+        targets = {file: _by_operand(index, file, includes) for file, includes in seen.items()}
+        return {file: own for file, own in targets.items() if own}
 
-    def _weighed(self, index: Index) -> Sequence[CompileCommand]:
-        if self._to_weigh is None:
-            self._to_weigh = sample_of(index, self.commands, lambda command: command.unit)
-        return self._to_weigh
+    def _sampled(self, index: Index) -> Sequence[CompileCommand]:
+        if self._sample is None:
+            self._sample = sample_of(index, self.commands, lambda command: command.unit)
+        return self._sample
 
-    def _ahead(self, commands: Sequence[CompileCommand], weigh: bool) -> Steps:
-        return iter(()) if self._is_live else self._store.read_ahead(commands, weigh)
+    def _preprocess_in_workers(self, commands: Sequence[CompileCommand], with_savings: bool) -> Steps:
+        return iter(()) if self._is_live else self._store.preprocess_in_workers(commands, with_savings)
 
 
 def _by_operand(index: Index, file: str, includes: set[tuple[int, str | None]]) -> dict[str, tuple[str, ...]]:
@@ -193,38 +179,34 @@ def _by_operand(index: Index, file: str, includes: set[tuple[int, str | None]]) 
     return {operand: tuple(sorted(files)) for operand, files in targets.items()}
 
 
-# JOINED: With no database: the `all` graph in code lines, with the default compiler's system headers beneath it.
-_MADE_UP_UNIT = "/includemap/system headers"
-_C_EXTENSIONS = ("c", "m", "s", "sx")
-_UNITS_ASKED = 20
-
-
 class _Includes(NamedTuple):
-    """Those of one project file."""
+    """The includes of one project file."""
 
     scan: Scan | None
     resolutions: Resolutions | None
     targets: Sequence[str]
     lines: Sequence[int]
     outside: Sequence[tuple[int, str]] = ()  # the line, and an operand for the compiler to look for
-    # By line, those that lead to no project file. One under a condition is often for another platform.
+    # The unconditional ones that lead to no project file, by line. A conditional one is often for another platform.
     unresolved: Mapping[int, Request] = {}
 
 
-class AllViewEvaluation(Evaluation):
+class AllViewEvaluation:
+    """With no database: every branch of the project's files counts, and a compiler supplies the system headers."""
+
     def __init__(self, store: UnitStore, commands: Sequence[CompileCommand] = ()) -> None:
         """With commands, system headers are read under their flags, and not under the default compiler's."""
         self._commands = commands
         self._store = store
         self._includes: dict[str, _Includes] = {}
-        self._weighed: dict[Language, tuple[UnitGraph, dict[str, UnitSavings]]] = {}
+        self._savings: dict[Language, tuple[UnitGraph, dict[str, UnitSavings]]] = {}
         self._sample: tuple[frozenset[str], Sequence[str]] = (frozenset(), ())  # all units, and those drawn
-        self._system: tuple[object, UnitGraph] | None = None  # the last reading of system headers, as a graph
+        self._system: tuple[object, UnitGraph] | None = None  # the last system headers, and their graph
 
     def file_view(self, index: Index, file: str) -> FileView:
         language = _language_of(index, file)
-        graph, compiler = self.graph(index, [file], language), ""
-        if _MADE_UP_UNIT in graph.targets:
+        graph, compiler = self._graph(index, [file], language), ""
+        if _SYSTEM_HEADERS_UNIT in graph.targets:
             toolchain = self._store.toolchain(self._command(language))
             compiler = "" if toolchain.refusal else toolchain.name
         estimate_reasons = tuple(
@@ -234,38 +216,35 @@ class AllViewEvaluation(Evaluation):
             file, index.scans[file], Basis.ALL_VIEW, (graph,), compiler, estimate_reasons=estimate_reasons
         )
 
-    def new_totals(self, index: Index) -> BuildCosts:
-        return BuildCosts(len(index.graph.units), True, index.scans)
-
-    def weigh(self, index: Index, build_costs: BuildCosts) -> Steps:
+    def add_units(self, index: Index, totals: BuildCosts) -> Steps:
         if self._sample[0] is not index.graph.units:
             self._sample = (index.graph.units, sample_of(index, sorted(index.graph.units), str))
         units = self._sample[1]
         for file in filter(index.scans.__contains__, index.graph.pulls_in(units)):
-            self._store.size(file)
+            self._store.code_lines(file)
             yield 0, len(units)
         for graph, own in self.by_language(index, units):
-            if build_costs.counts_files:
+            if totals.counts_files:
                 graph = graph._replace(sizes=dict.fromkeys(graph.sizes, 1))
             savings = self._still_valid(_language_of(index, graph.unit), graph)
             estimate_reasons = self._estimate_reasons(index, graph)
             for unit in own:
                 if unit not in savings:
                     savings[unit] = UnitSavings.of(graph._replace(unit=unit))
-                doubtful = filter(estimate_reasons.__contains__, savings[unit].files)
-                build_costs.add(
-                    savings[unit], tuple(reason for file in doubtful for reason in estimate_reasons[file])
+                inexact = filter(estimate_reasons.__contains__, savings[unit].files)
+                totals.add(
+                    savings[unit], tuple(reason for file in inexact for reason in estimate_reasons[file])
                 )
-                yield build_costs.summed, len(units)
+                yield totals.summed, len(units)
 
     def by_language(self, index: Index, units: Sequence[str]) -> Iterator[tuple[UnitGraph, list[str]]]:
         """The units of each language, with one graph that holds all that they read."""
         for language in (Language.C, Language.CXX):
             if own := [unit for unit in units if _language_of(index, unit) is language]:
-                yield self.graph(index, own, language), own
+                yield self._graph(index, own, language), own
 
     def _still_valid(self, language: Language, graph: UnitGraph) -> dict[str, UnitSavings]:
-        old, savings = self._weighed.get(language, (graph, {}))
+        old, savings = self._savings.get(language, (graph, {}))
         changed = {
             file
             for file, targets in old.targets.items()
@@ -273,11 +252,11 @@ class AllViewEvaluation(Evaluation):
             != (graph.targets.get(file), graph.lines.get(file), graph.sizes.get(file))
         }
         savings = {unit: one for unit, one in savings.items() if changed.isdisjoint(one.files)}
-        self._weighed[language] = (graph, savings)
+        self._savings[language] = (graph, savings)
         return savings
 
-    def graph(self, index: Index, starts: Sequence[str], language: Language) -> UnitGraph:
-        """Of all that any of the files reads. Its unit is the first."""
+    def _graph(self, index: Index, starts: Sequence[str], language: Language) -> UnitGraph:
+        """The graph of all that any of the files reads. Its `unit` is the first of them."""
         own = {file: self._includes_of(index, file) for file in index.graph.pulls_in(starts)}
         operands = sorted({operand for one in own.values() for _, operand in one.outside})
         system = self._system_headers(operands, language)
@@ -285,37 +264,37 @@ class AllViewEvaluation(Evaluation):
             operands[line - 1]: file for line, file in system.includes_of(system.unit) if line != FORCED_LINE
         }
         targets, lines, sizes = dict(system.targets), dict(system.lines), dict(system.sizes)
-        unfound: set[tuple[str, int]] = set()
+        not_found: set[tuple[str, int]] = set()
         for file, includes in own.items():
             targets[file], lines[file] = includes.targets, includes.lines
             if beneath := [(line, found[operand]) for line, operand in includes.outside if operand in found]:
                 targets[file] = [*includes.targets, *(header for _, header in beneath)]
                 lines[file] = [*includes.lines, *(line for line, _ in beneath)]
-            sizes[file] = self._store.size(file) if includes.scan else 0
+            sizes[file] = self._store.code_lines(file) if includes.scan else 0
             if includes.unresolved:
-                unfound.update((file, line) for line in includes.unresolved.keys() - lines[file])
-        return UnitGraph(starts[0], targets, lines, sizes, frozenset(unfound))
+                not_found.update((file, line) for line in includes.unresolved.keys() - lines[file])
+        return UnitGraph(starts[0], targets, lines, sizes, frozenset(not_found))
 
     def _system_headers(self, operands: list[str], language: Language) -> UnitGraph:
-        """What a unit reads that includes them all, one to a line."""
+        """The graph of a unit that includes each of these, one to a line."""
         if not operands:
-            return UnitGraph(_MADE_UP_UNIT, {}, {}, {})
+            return UnitGraph(_SYSTEM_HEADERS_UNIT, {}, {}, {})
         command = self._command(language)
-        reading = self._store.made_up(command, "".join(f"#include {operand}\n" for operand in operands))
-        if not self._system or self._system[0] is not reading:
-            self._system = (reading, UnitGraph.of(reading))
+        unit = self._store.extra_unit(command, "".join(f"#include {operand}\n" for operand in operands))
+        if not self._system or self._system[0] is not unit:
+            self._system = (unit, UnitGraph.of(unit))
         return self._system[1]
 
     def _command(self, language: Language) -> CompileCommand:
         for command in self._commands:
             if language_of(command) is language:
-                return command._replace(unit=_MADE_UP_UNIT, language=language.value)
-        return self._store.toolchains.default_command(_MADE_UP_UNIT, language)
+                return command._replace(unit=_SYSTEM_HEADERS_UNIT, language=language.value)
+        return self._store.toolchains.default_command(_SYSTEM_HEADERS_UNIT, language)
 
     def _estimate_reasons(self, index: Index, graph: UnitGraph) -> dict[str, list[EstimateReason]]:
-        """By file, the includes that count as empty for want of a header."""
+        """The includes that count as empty because their header was not found, by includer."""
         estimate_reasons: dict[str, list[EstimateReason]] = {}
-        for file, line in sorted(graph.unfound):
+        for file, line in sorted(graph.not_found):
             request = self._includes[file].unresolved[line]
             is_ambiguous = index.derived.resolutions[file][request].outcome is Outcome.AMBIGUOUS
             kind = ReasonKind.UNKNOWN_INCLUDE if is_ambiguous else ReasonKind.MISSING_HEADER
@@ -355,30 +334,3 @@ def _language_of(index: Index, file: str) -> Language:
         units = [file]
     is_c = units and all(extension(unit) in _C_EXTENSIONS for unit in units)
     return Language.C if is_c else Language.CXX
-
-
-# JOINED: The times that builds have measured. A trace is parsed again only when it has changed.
-class TimeStore:
-    def __init__(self, disk: FileSource) -> None:
-        self.times = Times()
-        self._disk = disk
-        self._traces: Stored = {}
-
-    def read(self, commands: Sequence[CompileCommand], last_change: Callable[[CompileCommand], int]) -> Steps:
-        """Renews `times`. `last_change` is when any file that a command reads was last modified."""
-        source, memos = Record(self._disk), Memos(self._traces)
-        units: dict[str, Measured] = {}
-        headers: dict[str, Measured] = {}
-        for done, (command, time) in enumerate(zip(commands, unit_times(source, commands), strict=True)):
-            traced = memos.get(command, source, partial(header_times, command=command))
-            changed = last_change(command) if time or traced else 0
-            if time:
-                _add(units, command.unit, Measured(time.seconds, is_old=changed > time.measured))
-            for header, time in traced.items():
-                _add(headers, header, Measured(time.seconds, is_old=changed > time.measured))
-            yield done, len(commands)
-        self.times, self._traces = Times(units, headers), memos.stored
-
-
-def _add(sums: dict[str, Measured], file: str, time: Measured) -> None:
-    sums[file] = sums[file].plus(time) if file in sums else time

@@ -21,7 +21,7 @@ _QUICK_TO_SEARCH = 5000  # files
 
 
 class Share(NamedTuple):
-    """What the whole build would stop reading."""
+    """What the whole build would save without one include line."""
 
     lines: int
     units: int
@@ -29,13 +29,10 @@ class Share(NamedTuple):
 
     @property
     def is_notable(self) -> bool:
-        """Whether it is worth the room in a hint or a row."""
+        """Whether it is large enough to show in a hint or a row."""
         return self.fraction >= 0.001
 
-    def __str__(self) -> str:
-        return self.worded(is_estimate=False)
-
-    def worded(self, is_estimate: bool) -> str:
+    def text(self, is_estimate: bool = False) -> str:
         return f"{percent(self.fraction, is_estimate)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
 
 
@@ -88,14 +85,14 @@ def _only_through_each(index: Index, file: str) -> dict[Targets, set[str]]:
     return index.graph.only_through_each(file)
 
 
-def sourceless(index: Index) -> set[str]:
+def docs_only_files(index: Index) -> set[str]:
     """The files of the graph that only the docs know."""
     return {file for file in index.docs.files if file not in index.scans and file in index.graph.includes}
 
 
 def partly_known(index: Index) -> set[str]:
-    """Files whose includes the docs may have cut short. Beside sources that is all of theirs: they lack lines."""
-    files = index.memo(sourceless)
+    """The files that make a cost a lower bound: the docs may omit their includes, and give no line counts."""
+    files = index.memo(docs_only_files)
     return files if index.scans else {file for file in files if not index.docs.files[file].complete}
 
 
@@ -116,7 +113,7 @@ def taken_targets(index: Index, inclusion: Inclusion) -> tuple[str, ...]:
 
 
 def _place_in_view(index: Index, inclusion: Inclusion) -> tuple[FileView | None, int]:
-    """The view may be of an earlier text."""
+    """The includer's view, and the include's line in it. The view may date from before an edit."""
     view, scan = index.build.files.get(inclusion.includer), index.scans.get(inclusion.includer)
     if not view or not scan or not inclusion.line:
         return view if scan else None, FORCED_LINE
@@ -133,7 +130,7 @@ def _lines_in_totals(index: Index, totals: BuildCosts, file: str) -> dict[int, i
 
 
 def share_of(index: Index, inclusion: Inclusion) -> Share | None:
-    """What this line alone causes. None if it is newer than the build's totals, or a sample missed it."""
+    """None if the line is newer than the build's totals, or too few sampled units read its file."""
     totals, file = index.build.totals, inclusion.includer
     if not totals or file not in totals.scans or file not in index.scans:
         return None
@@ -147,7 +144,7 @@ def share_of(index: Index, inclusion: Inclusion) -> Share | None:
 
 
 def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
-    """The includes that save anything, with their targets, costliest first. Only those that the project could do without."""
+    """The includes that the project could remove, with their targets and savings, costliest first."""
     totals = index.build.totals
     if not totals:
         return
@@ -165,7 +162,7 @@ def _is_changeable(index: Index, edge: Edge) -> bool:
 
 
 def _inclusions_now(index: Index, totals: BuildCosts, file: str) -> dict[int, Inclusion]:
-    """By the lines that they had when the totals were computed."""
+    """The file's includes, keyed by the line that each had when the totals were computed."""
     if file not in totals.scans or file not in index.scans:
         return {}
     then = index.memo(_lines_in_totals, totals, file)
@@ -183,7 +180,7 @@ class Rebuild(NamedTuple):
 
 
 def rebuild(index: Index, file: str) -> Rebuild:
-    """By what the database's units read if all have been preprocessed, and otherwise by the `all` view."""
+    """How many units an edit rebuilds: in the build if all its units are preprocessed, else in the `all` view."""
     totals = index.build.totals
     if totals and (totals.knows_readers or file not in index.graph.includes):
         return Rebuild(totals.readers(file), totals.units, not totals.is_all_view)
@@ -191,7 +188,7 @@ def rebuild(index: Index, file: str) -> Rebuild:
 
 
 def rebuild_time(index: Index, file: str) -> Measured | None:
-    """Of those of the units that have a measured time."""
+    """The sum over the rebuilt units that have a measured time."""
     totals, times = index.build.totals, index.build.times.units
     if not totals or not times:
         return None
@@ -223,7 +220,7 @@ def ambiguous_readers(index: Index, file: str) -> Ambiguous:
 
 
 def _ambiguous_includers(index: Index) -> dict[str, set[str]]:
-    """For each file, those with an ambiguous include that may mean it."""
+    """For each file, the files with an ambiguous include that may mean it."""
     includers: dict[str, set[str]] = {}
     for file, resolutions in index.derived.resolutions.items():
         for found in resolutions.values():

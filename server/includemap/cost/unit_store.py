@@ -22,64 +22,64 @@ from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.record import Answers, Question, Record
 from includemap.vfs.workers import Workers
 
+_TOOLCHAINS = "toolchains"  # the name in the cache, where all workspaces share them
+_MOST_EXTRA_UNITS = 50
 
-# JOINED: Reads units for another process, and tells it what the disk was asked.
+
 @dataclass(frozen=True)
-class UnitJob:
-    """What the units of one run share. A worker keeps what it has learnt for as long as the errand is the same."""
+class _Job:
+    """What the units of one run share. A worker process keeps its caches while `name` is the same."""
 
     name: str
     disk: FileSource = field(compare=False)
     trust: Trust = field(compare=False)
     learnt: CompilerAnswers = field(compare=False)
     precompiled: Precompiled = field(compare=False)
-    weigh: bool = field(compare=False)
+    with_savings: bool = field(compare=False)
 
 
-class Result(NamedTuple):
-    reading: PreprocessedUnit
+class _Result(NamedTuple):
+    unit: PreprocessedUnit
     savings: UnitSavings | None
-    answers: Answers  # those that this unit was the first to need
+    answers: Answers  # of the file system; only those that no earlier unit needed
     learnt: CompilerAnswers  # empty unless a compiler has told more
 
 
-class _Reader:
-    def __init__(self, job: UnitJob) -> None:
+class _Worker:
+    def __init__(self, job: _Job) -> None:
         self._job = job
-        self._news = Record(job.disk)
+        self._new_answers = Record(job.disk)
         self._toolchains = Toolchains(job.trust, job.learnt)
-        self._preprocessor = Preprocessor(Record(self._news), ask=self._toolchains.ask)
+        self._preprocessor = Preprocessor(Record(self._new_answers), ask=self._toolchains.ask)
 
-    def read(self, command: CompileCommand) -> Result:
+    def read(self, command: CompileCommand) -> _Result:
         toolchain = self._toolchains.of(command)
-        reading = self._preprocessor.read(command, toolchain, self._job.precompiled)
-        answers, self._news.answers = self._news.answers, {question: {} for question in Question}
-        savings = UnitSavings.of(UnitGraph.of(reading)) if self._job.weigh else None
+        unit = self._preprocessor.read(command, toolchain, self._job.precompiled)
+        answers, self._new_answers.answers = (
+            self._new_answers.answers,
+            {question: {} for question in Question},
+        )
+        savings = UnitSavings.of(UnitGraph.of(unit)) if self._job.with_savings else None
         now = self._toolchains.latest(toolchain)
-        return Result(
-            reading,
+        return _Result(
+            unit,
             savings,
             answers,
             {now.invocation: now} if now.invocation and now is not toolchain else {},
         )
 
 
-_reader = lru_cache(maxsize=1)(_Reader)
+_worker = lru_cache(maxsize=1)(_Worker)
 
 
-def read_unit(job: UnitJob, command: CompileCommand) -> Result:
-    return _reader(job).read(command)
-
-
-# JOINED: The readings of units. Each is valid while the answers that the disk gave, and its toolchain, stand.
-_TOOLCHAINS = "toolchains"  # the name in the cache, where all workspaces share them
-_MOST_MADE_UP = 50
+def _preprocess_in_worker(job: _Job, command: CompileCommand) -> _Result:
+    return _worker(job).read(command)
 
 
 @dataclass
 class _Entry:
     toolchain: Toolchain
-    reading: PreprocessedUnit
+    unit: PreprocessedUnit
     savings: UnitSavings | None = None
 
 
@@ -87,23 +87,23 @@ class _Saved(NamedTuple):
     answers: Answers
     precompiled: Precompiled
     entries: dict[CompileCommand, _Entry]
-    made_up: dict[tuple[CompileCommand, str | None], _Entry]
+    extra_units: dict[tuple[CompileCommand, str | None], _Entry]
     sizes: dict[str, int]
 
 
 class UnitStore:
-    """For one thread."""
+    """Preprocesses units on demand, and keeps them in memory and in the cache. Not thread-safe."""
 
     def __init__(self, disk: FileSource, trust: Trust, cache_name: str) -> None:
         self._disk = disk
         self._cache_name = cache_name
         saved: _Saved = cache.load(cache_name) or _Saved({}, {}, {}, {}, {})
-        answers, self._precompiled, self._entries, self._made_up, self._sizes = saved
+        answers, self._precompiled, self._entries, self._extra_units, self._sizes = saved
         self._record = Record(disk, answers)
         self._recheck = Recheck(disk, self._record)
         self._texts: Mapping[str, str] = {}
-        self._outlines: dict[str, DependencyDirectives] = {}  # of the open files
-        self._has_news = False
+        self._buffer_directives: dict[str, DependencyDirectives] = {}  # of the open files
+        self._is_unsaved = False
         self._start(Toolchains(trust, cache.load(_TOOLCHAINS)))
         self.renew(Changes(anywhere=True))
 
@@ -113,40 +113,40 @@ class UnitStore:
         self._preprocessor = Preprocessor(self._record, self._texts, toolchains.ask)
 
     def set_commands(self, commands: Sequence[CompileCommand]) -> None:
-        """Those of the build. The readings of others are let go."""
+        """Sets the build's commands, and drops the units of all others."""
         precompiled = precompiled_headers(self._record, commands)
         kept = self._entries if precompiled == self._precompiled else {}
         self._entries = {command: kept[command] for command in commands if command in kept}
         self._precompiled = precompiled
 
     def renew(self, changes: Changes) -> bool:
-        """Whether anything that was read has changed."""
+        """Drops what the changes make stale. Returns whether any input of a unit has changed."""
         trust, has_new_compiler = self.toolchains.policy, changes.outside and not self.toolchains.is_current()
         difference = self._recheck.renew(changes, trust.roots, lambda path: not is_artefact(path))
-        has_new_names = bool(difference and not all(map(is_artefact, difference.paths)))
-        if has_new_compiler or has_new_names:
+        files_came_or_went = bool(difference and not all(map(is_artefact, difference.paths)))
+        if has_new_compiler or files_came_or_went:
             # Any search for a header may now end elsewhere.
-            self._entries, self._made_up = {}, {}
+            self._entries, self._extra_units = {}, {}
             self._start(Toolchains(trust, self.toolchains.answers(failures=not has_new_compiler)))
         rewritten = difference.rewritten - self._texts.keys() if difference else set()
         self._forget(rewritten)
-        return bool(has_new_compiler or rewritten or has_new_names)
+        return bool(has_new_compiler or rewritten or files_came_or_went)
 
     def set_texts(self, texts: Mapping[str, str]) -> bool:
-        """Those of the open files. Gives whether any now reads differently; most typing changes nothing."""
+        """Sets the open files' texts. Returns whether their directives or line counts changed."""
         changed = set()
         for path in {path for path, _ in self._texts.items() ^ texts.items()}:
-            before = self._outlines.pop(path, None) or self._outline_on_disk(path)
+            before = self._buffer_directives.pop(path, None) or self._directives_on_disk(path)
             if path in texts:
-                self._outlines[path] = scan_directives(texts[path])
-            if before != (self._outlines.get(path) or self._outline_on_disk(path)):
+                self._buffer_directives[path] = scan_directives(texts[path])
+            if before != (self._buffer_directives.get(path) or self._directives_on_disk(path)):
                 changed.add(path)
         self._texts = texts
         self._preprocessor.set_buffers(texts)
         self._forget(changed)
         return bool(changed)
 
-    def _outline_on_disk(self, path: str) -> DependencyDirectives | None:
+    def _directives_on_disk(self, path: str) -> DependencyDirectives | None:
         try:
             return scan_directives(self._record.contents(path, limits.SOURCE_BYTES).text)
         except UnreadableError:
@@ -156,11 +156,9 @@ class UnitStore:
         if not files:
             return
         self._preprocessor.forget(files)
-        self._entries = {
-            key: one for key, one in self._entries.items() if files.isdisjoint(one.reading.files)
-        }
-        self._made_up = {
-            key: one for key, one in self._made_up.items() if files.isdisjoint(one.reading.files)
+        self._entries = {key: one for key, one in self._entries.items() if files.isdisjoint(one.unit.files)}
+        self._extra_units = {
+            key: one for key, one in self._extra_units.items() if files.isdisjoint(one.unit.files)
         }
         for file in files:
             self._sizes.pop(file, None)
@@ -173,9 +171,9 @@ class UnitStore:
     def toolchains_used(self) -> list[Toolchain]:
         return list(self._toolchain_of.values())
 
-    def known(self, command: CompileCommand) -> PreprocessedUnit | None:
+    def cached(self, command: CompileCommand) -> PreprocessedUnit | None:
         entry = self._entries.get(command)
-        return entry.reading if entry and self._is_valid(entry, command) else None
+        return entry.unit if entry and self._is_valid(entry, command) else None
 
     def _is_valid(self, entry: _Entry, command: CompileCommand) -> bool:
         toolchain = self.toolchain(command)
@@ -183,49 +181,53 @@ class UnitStore:
             entry.toolchain = toolchain  # the next comparison is then quick
         return entry.toolchain is toolchain
 
-    def reading(self, command: CompileCommand) -> PreprocessedUnit:
-        if not self.known(command):
+    def preprocessed(self, command: CompileCommand) -> PreprocessedUnit:
+        if not self.cached(command):
             self._entries[command] = self._read(command, None)
-        return self._entries[command].reading
+        return self._entries[command].unit
 
     def savings(self, command: CompileCommand) -> UnitSavings:
-        reading, entry = self.reading(command), self._entries[command]
+        unit, entry = self.preprocessed(command), self._entries[command]
         if not entry.savings:
-            entry.savings, self._has_news = UnitSavings.of(UnitGraph.of(reading)), True
+            entry.savings, self._is_unsaved = UnitSavings.of(UnitGraph.of(unit)), True
         return entry.savings
 
-    def made_up(self, command: CompileCommand, text: str | None = None) -> PreprocessedUnit:
-        """For a command that the build does not have. `text` stands in for its unit's."""
-        entry = self._made_up.pop((command, text), None)
-        self._made_up[command, text] = entry = (
+    def extra_unit(self, command: CompileCommand, text: str | None = None) -> PreprocessedUnit:
+        """Preprocesses a command that is not in the build. `text` replaces the contents of its source file."""
+        entry = self._extra_units.pop((command, text), None)
+        self._extra_units[command, text] = entry = (
             entry if entry and self._is_valid(entry, command) else self._read(command, text)
         )
-        if len(self._made_up) > _MOST_MADE_UP:
-            del self._made_up[next(iter(self._made_up))]
-        return entry.reading
+        if len(self._extra_units) > _MOST_EXTRA_UNITS:
+            del self._extra_units[next(iter(self._extra_units))]
+        return entry.unit
 
     def _read(self, command: CompileCommand, text: str | None) -> _Entry:
-        toolchain, self._has_news = self.toolchain(command), True
+        toolchain, self._is_unsaved = self.toolchain(command), True
         return _Entry(toolchain, self._preprocessor.read(command, toolchain, self._precompiled, text))
 
-    def read_ahead(self, commands: Sequence[CompileCommand], weigh: bool) -> Iterator[tuple[int, int]]:
-        """Has worker processes read what is not known, from the disk. Yields how many are done, and of how many."""
-        unknown = [command for command in dict.fromkeys(commands) if not self.known(command)]
+    def preprocess_in_workers(
+        self, commands: Sequence[CompileCommand], with_savings: bool
+    ) -> Iterator[tuple[int, int]]:
+        """Fills the store from the disk on all cores. Yields (done, total)."""
+        unknown = [command for command in dict.fromkeys(commands) if not self.cached(command)]
         toolchains = list(map(self.toolchain, unknown))
         learnt = self.toolchains.answers()
-        job = UnitJob(uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, weigh)
+        job = _Job(
+            uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, with_savings
+        )
         with Workers() as workers:
-            for done, result in enumerate(workers.map_slow(partial(read_unit, job), unknown)):
-                self._entries[unknown[done]] = _Entry(toolchains[done], result.reading, result.savings)
+            for done, result in enumerate(workers.map_slow(partial(_preprocess_in_worker, job), unknown)):
+                self._entries[unknown[done]] = _Entry(toolchains[done], result.unit, result.savings)
                 self._record.add(result.answers)
                 self.toolchains.add_answers(result.learnt)
-                self._has_news = True
+                self._is_unsaved = True
                 yield done, len(unknown)
 
-    def size(self, file: str) -> int:
-        """Its code lines, in all branches together."""
+    def code_lines(self, file: str) -> int:
+        """The file's code lines, in all branches together."""
         if file not in self._sizes:
-            self._sizes[file], self._has_news = 0, True
+            self._sizes[file], self._is_unsaved = 0, True
             with suppress(UnreadableError):
                 text = self._texts.get(file)
                 self._sizes[file] = code_lines(
@@ -238,10 +240,14 @@ class UnitStore:
         return stamp.modified if stamp else 0
 
     def save(self) -> None:
-        """To the cache, unless an unsaved text has a part in what is known."""
-        if self._has_news and all(one == self._outline_on_disk(path) for path, one in self._outlines.items()):
-            self._has_news = False
-            saved = _Saved(self._record.answers, self._precompiled, self._entries, self._made_up, self._sizes)
+        """Writes the cache, unless an open file differs from the disk."""
+        if self._is_unsaved and all(
+            one == self._directives_on_disk(path) for path, one in self._buffer_directives.items()
+        ):
+            self._is_unsaved = False
+            saved = _Saved(
+                self._record.answers, self._precompiled, self._entries, self._extra_units, self._sizes
+            )
             cache.store(self._cache_name, saved)
             if learnt := self.toolchains.answers(failures=False):
                 cache.store(_TOOLCHAINS, learnt)

@@ -1,6 +1,6 @@
 """Costs as sentences, and the reasons why they are estimates.
 
-A function named `*_sentence` gives only our own words and numbers. The others may give text from the workspace.
+A function named `*_sentence` returns no text from the workspace. What the others return must be escaped.
 """
 
 from collections import Counter
@@ -11,10 +11,10 @@ from includemap.cost.includes import (
     IncludeSize,
     LineCost,
     ambiguous_readers,
+    docs_only_files,
     rebuild,
     rebuild_time,
     share_of,
-    sourceless,
 )
 from includemap.cpp.preprocessed_unit import EstimateReason, ReasonKind
 from includemap.index.build_view import Basis, FileView, Size
@@ -45,7 +45,7 @@ def size_sentence(size: IncludeSize) -> str:
 
 
 def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
-    """Empty if there is nothing to say."""
+    """What the line costs the whole build. Empty if that does not apply."""
     totals, share = index.build.totals, share_of(index, inclusion)
     if cost.view.basis is Basis.BORROWED or not index.graph.units:
         return ""
@@ -65,7 +65,7 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
         text = "Costs the sampled units nothing" if totals.is_sample else "Costs the build nothing"
         text += ": its code also comes through other lines" if cost.pulls_in.lines else ""
     else:
-        text = f"Costs the build {share.worded(totals.is_estimate)}"
+        text = f"Costs the build {share.text(totals.is_estimate)}"
         if totals.is_sample:
             text += f", going by a sample of {totals.summed:,}"
         elif others := readers - share.units:
@@ -74,7 +74,7 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
 
 
 def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:
-    """Says which units it counts wherever another view would count others. Empty if there is no unit."""
+    """Says whether it counts one build or all configurations, where those differ. Empty if there is no unit."""
     units, all_units, is_of_build = rebuild(index, file)
     if not all_units:
         return ""
@@ -108,7 +108,7 @@ def refusals(index: Index) -> list[str]:
 
 
 def reasons_by_kind(index: Index, estimate_reasons: Mapping[EstimateReason, int]) -> list[str]:
-    """One sentence for each kind, about the case that arose in most units. A compiler's are `refusals`."""
+    """One sentence for each kind of reason, naming its commonest case. `refusals` has those about compilers."""
     kinds: dict[ReasonKind, list[EstimateReason]] = {}
     for reason, _ in Counter(estimate_reasons).most_common():
         kinds.setdefault(reason.kind, []).append(reason)
@@ -126,7 +126,7 @@ def where_and_what(index: Index, reason: EstimateReason) -> str:
 
 
 def headers_not_found(index: Index) -> list[str]:
-    """As they are written. Those that units ask for most often come first."""
+    """The missing headers as they are written, the most often included first."""
     times: Counter[str] = Counter()
     for reason, units in index.build.totals.estimate_reasons.items() if index.build.totals else ():
         if reason.kind is ReasonKind.MISSING_HEADER:
@@ -143,7 +143,7 @@ def not_found_caveat(index: Index) -> str:
 
 
 def build_caveats(index: Index) -> list[str]:
-    """All that keeps the whole build's figures from being exact."""
+    """Why the whole build's figures are not exact."""
     totals, caveats = index.build.totals, refusals(index)
     if not totals:
         return caveats
@@ -163,13 +163,13 @@ def build_caveats(index: Index) -> list[str]:
 
 
 def absent_headers(index: Index) -> int:
-    """How many files the units read and the checkout lacks. Those may bring what a line seems to bring alone."""
+    """How many files the units read and the checkout lacks. Without their includes, savings look too large."""
     totals = index.build.totals
-    return sum(totals.sampled_readers(file) > 0 for file in index.memo(sourceless)) if totals else 0
+    return sum(totals.sampled_readers(file) > 0 for file in index.memo(docs_only_files)) if totals else 0
 
 
 def file_caveats(index: Index, view: FileView) -> list[str]:
-    """All that keeps the figures of one file from being exact."""
+    """Why the figures of one file are not exact."""
     caveats = []
     if view.basis is Basis.ALL_VIEW:
         system = f", with the system headers of {view.compiler}" if view.compiler else ""

@@ -91,7 +91,7 @@ def as_json(
 
 
 def _documented(index: Index, totals: BuildCosts) -> Iterator[CostlyLine]:
-    """An edge that the docs show by an unknown route is no line."""
+    """The costliest includes with docs alone. An indirect edge of the docs is not an include, and is left out."""
     for edge, saving in totals.ranked:
         if inclusion := index.hop(edge.includer, edge.target):
             yield CostlyLine(inclusion, edge.target, *saving)
@@ -99,12 +99,12 @@ def _documented(index: Index, totals: BuildCosts) -> Iterator[CostlyLine]:
 
 def _headers(index: Index, totals: BuildCosts) -> Iterator[CostlyHeader]:
     for file, saving in sorted(totals.headers().items(), key=lambda pair: (-pair[1].lines, pair[0])):
-        if totals.counts_files or (not is_unit(file) and _is_named_by_the_project(index, file)):
+        if totals.counts_files or (not is_unit(file) and _is_included_by_the_project(index, file)):
             yield CostlyHeader(file, *saving)
 
 
-def _is_named_by_the_project(index: Index, header: str) -> bool:
-    """The inner parts of a library are nothing that a project can do without."""
+def _is_included_by_the_project(index: Index, header: str) -> bool:
+    """Whether a first-party file includes it directly. A project cannot remove a library's inner headers."""
     if index.root_of(header):
         return any(map(index.is_first_party, index.graph.edges.backward.get(header, ())))
     named = index.memo(_outside_spellings).get(name_of(header), ())

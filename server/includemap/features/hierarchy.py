@@ -17,7 +17,7 @@ from includemap.index.inclusion import Inclusion, is_documented
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import count, percent, printable
 
-_WORTH_ONE_PASS = 2000
+_MANY_INCLUDERS = 2000  # past this, it is quicker to count rebuilds for all files in one pass
 
 
 class Row(NamedTuple):
@@ -79,7 +79,7 @@ def includer_rows(index: Index, file: str) -> list[Row]:
     graph, rows = index.graph, []
     component = graph.edges.component(file)
     inclusions = includers(index, file)
-    if len(inclusions) > _WORTH_ONE_PASS:
+    if len(inclusions) > _MANY_INCLUDERS:
         graph.counts.count_rebuilds()
     sign, at_least = ("≥ ", "at least ") if index.memo(partly_known) else ("", "")
     for inclusion in inclusions:

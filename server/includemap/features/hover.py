@@ -36,7 +36,7 @@ _PENDING = "Its cost is still being worked out: this answer is partial"
 class Hover(NamedTuple):
     title: str  # a path or a spelling
     brief: str
-    facts: list[str]  # our own words and numbers, never text from the workspace
+    facts: list[str]  # never text from the workspace, so they need no escaping
     subject: str = ""  # the file that links are about
     condition: str = ""
     choices: tuple[str, ...] = ()  # other files, introduced by the last fact
@@ -65,7 +65,7 @@ def _on_guard(index: Index, file: str) -> Hover:
         size = Size(len(index.graph.pulls_in([file])), 0)
     facts = [
         f"Pulls in {size_text(size, at_least)}" if size else "",
-        _depended_on(index, file),
+        _includers_and_rebuilds(index, file),
         parse_time_sentence(index, file),
     ]
     return Hover(index.label(file), index.brief(file), facts, file, caveats=notes)
@@ -102,7 +102,7 @@ def _on_target(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hov
     facts = [
         share_sentence(index, inclusion, cost) if cost and not is_documented(target) else "",
         "It is this file" if target == inclusion.includer else size_sentence(size) if size else "",
-        _depended_on(index, target),
+        _includers_and_rebuilds(index, target),
         parse_time_sentence(index, target),
         "Known only from the docs" if is_documented(target) else "",
         "Found only if letter case is ignored" if inclusion.resolution.respelled else "",
@@ -113,7 +113,7 @@ def _on_target(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hov
     return Hover(_written(inclusion), index.label(target), facts, choices=tuple(others))
 
 
-def _depended_on(index: Index, file: str) -> str:
+def _includers_and_rebuilds(index: Index, file: str) -> str:
     if not index.whole:
         return _PARTIAL
     if not index.root_of(file) and file not in index.graph.edges.backward:

@@ -49,7 +49,7 @@ def includers_of_target(index: Index, inclusion: Inclusion) -> list[Inclusion]:
 
 
 def includers_at(index: Index, file: str, line: int) -> list[Inclusion]:
-    """Those of the header that this line includes, or else those of the file."""
+    """The includers of the header on this line, or else of the file itself."""
     inclusion = inclusion_at(index, file, line)
     return includers_of_target(index, inclusion) if inclusion else includers(index, file)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from includemap.cost.includes import line_cost, only_through, share_of, sourceless
+from includemap.cost.includes import docs_only_files, line_cost, only_through, share_of
 from includemap.cost.wording import share_sentence, size_text
 from includemap.features.includers import includer_count
 from includemap.index.inclusion import Inclusion
@@ -55,7 +55,7 @@ def _hint(index: Index, inclusion: Inclusion, fewest_lines: int) -> CostHint | N
         return CostHint(inclusion, f"{label} …" if is_old else label, ". ".join(filter(None, sentences)))
     # The docs give no line counts.
     files = only_through(index, inclusion) if index.docs.files else set()
-    if len(files) >= _FEWEST_FILES and not index.memo(sourceless).isdisjoint(files):
+    if len(files) >= _FEWEST_FILES and not index.memo(docs_only_files).isdisjoint(files):
         many = count(len(files), "file")
         return CostHint(inclusion, f"+{many}", f"{many} only through this line")
     return None

@@ -31,7 +31,7 @@ class Neighbourhood(NamedTuple):
     links: list[Link]
 
 
-def sides(edges: Adjacency, direction: str) -> Sequence[Neighbours]:
+def _directions(edges: Adjacency, direction: str) -> Sequence[Neighbours]:
     return {"includes": [edges.forward], "includers": [edges.backward]}.get(
         direction, [edges.forward, edges.backward]
     )
@@ -40,7 +40,7 @@ def sides(edges: Adjacency, direction: str) -> Sequence[Neighbours]:
 def around(edges: Adjacency, file: str, direction: str, depth: int | None) -> set[str]:
     """The files within `depth` steps, without folding."""
     files = {file}
-    for neighbours in sides(edges, direction):
+    for neighbours in _directions(edges, direction):
         seen, level, steps = {file}, {file}, 0
         while level and steps != depth:
             level = {other for one in level for other in neighbours.get(one, ())} - seen
@@ -58,7 +58,7 @@ def neighbourhood(
     nodes = {file: Node(file, index.label(file))}
     links: dict[tuple[str, str], Link] = {}
     placed = {file}
-    for neighbours in sides(edges, direction):
+    for neighbours in _directions(edges, direction):
         level, walked = [file], {file}
         for _ in range(depth):
             found = {other for one in level for other in neighbours.get(one, ())} - walked
@@ -80,7 +80,7 @@ def neighbourhood(
 
 
 def _folded(files: dict[str, str], opened: Collection[str]) -> Iterator[Node]:
-    """`files` are by label."""
+    """The nodes of one level. `files` maps labels to files."""
     groups = [sorted(files)] if len(files) > _WIDEST_LEVEL else [[label] for label in sorted(files)]
     if len(groups) == 1 and len(files) > 1:
         groups = _split(groups[0])

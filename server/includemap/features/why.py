@@ -1,4 +1,4 @@
-"""Why a file reaches a header."""
+"""Why a file reaches a header, and which file a name from the user means."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from includemap.index.build_costs import UnitGraph
 from includemap.index.build_view import FileView
 from includemap.index.graph import Adjacency, nearest_first, reach, trace
-from includemap.index.inclusion import Inclusion, documented_file, is_documented, path_of
+from includemap.index.inclusion import Evidence, Inclusion, documented_file, is_documented, path_of
 from includemap.index.snapshot import Index, inclusion_at
 from includemap.vfs.paths import ends_with, tail_of
 
@@ -23,8 +23,18 @@ class Why(NamedTuple):
     entries: list[Inclusion]  # all of the file's own includes that lead to the header
 
 
+def evidence_of(index: Index, step: Step) -> Evidence:
+    """What shows that a file of a chain includes the next one."""
+    if step.inclusion:
+        return step.inclusion.evidence
+    if step.line:  # in a system header, which only the preprocessor has read
+        return Evidence.SOURCES
+    is_forced = step.file in index.scans and step.file not in index.docs.with_unknown_routes
+    return Evidence.COMPILE_COMMANDS if is_forced else Evidence.DOCS
+
+
 def why(index: Index, file: str, header: str) -> Why | None:
-    """In the `all` view."""
+    """The chain in the `all` view."""
     files = index.graph.edges.chain(file, header)
     if files is None:
         return None
@@ -34,7 +44,7 @@ def why(index: Index, file: str, header: str) -> Why | None:
 
 
 def why_spelled(index: Index, file: str, spelling: str) -> Why | None:
-    """For a header that the `all` view knows only by its spelling. That ends the chain."""
+    """The chain to an include that resolves to no project file. It ends in the spelling."""
     came_from = nearest_first(index.graph.edges.forward, file)
     ends = [
         one
@@ -56,7 +66,7 @@ def _steps(index: Index, files: list[str]) -> list[Step]:
 
 
 def why_in_build(index: Index, file: str, header: str) -> Why | None:
-    """For a file that has been priced."""
+    """The chain in the `build` view, which has system headers too. The index must hold the file's costs."""
     view = index.build.files.get(file)
     for graph in view.graphs if view else ():
         came_from = nearest_first(graph.targets, file)
@@ -97,7 +107,6 @@ def reached_headers(index: Index, file: str, in_build_too: bool = False) -> list
     return list(found.items())[1:]
 
 
-# JOINED: The files that a name from the user may mean.
 def documented_at(index: Index, name: str) -> str | None:
     """The file that only the docs know, under just this path."""
     file = documented_file(tail_of(name))

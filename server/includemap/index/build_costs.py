@@ -1,27 +1,28 @@
-"""What one unit, and a whole build, would stop reading without each header and each include."""
+"""How many lines one unit, and a whole build, would save without each header and each include.
+
+Deleting a header saves its subtree in the unit's dominator tree. Deleting an include u→v saves v's subtree if u is
+v's only predecessor outside that subtree, and otherwise nothing.
+"""
 
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
 from includemap.cpp.scan import Scan
 
-# JOINED: What one translation unit would stop reading without each header, or without each include.
-#
-# Deleting a header frees its subtree in the unit's dominator tree. Deleting an edge u→v frees v's
-# subtree if u is v's only predecessor outside that subtree, and otherwise nothing.
-_Node = TypeVar("_Node")
+FORCED_LINE = 0  # the line number given to a forced include, such as -include
+_SEVERAL_INCLUDERS = -1
 
 
-def dominated(
-    root: _Node, successors: Mapping[_Node, Sequence[_Node]], weights: Mapping[_Node, int]
-) -> list[tuple[_Node, int, _Node | None]]:
-    """(node, weight of its subtree, its only way in if it has one) for each node, the root last."""
-    order: list[_Node] = []  # postorder
-    predecessors: dict[_Node, list[_Node]] = {root: []}
+def _dominator_subtrees(
+    root: str, successors: Mapping[str, Sequence[str]], sizes: Mapping[str, int]
+) -> list[tuple[str, int, str | None]]:
+    """For each file: itself, the size of its subtree, and its only includer if it has just one. The root is last."""
+    order: list[str] = []  # postorder
+    predecessors: dict[str, list[str]] = {root: []}
     walk = [(root, iter(successors[root]))]
     while walk:
         node, heads = walk[-1]
@@ -37,7 +38,7 @@ def dominated(
     place = {node: at for at, node in enumerate(order)}
     incoming = [[place[tail] for tail in predecessors[node]] for node in order]
     dominator = _immediate_dominators(incoming)
-    freed = [weights[node] for node in order]
+    freed = [sizes[node] for node in order]
     result = []
     for at, node in enumerate(order[:-1]):
         freed[dominator[at]] += freed[at]
@@ -78,40 +79,33 @@ def _dominates(node: int, other: int, dominator: list[int]) -> bool:
     return other == node
 
 
-# JOINED: What one unit reads, as a graph, and what it would stop reading without each file.
-FORCED_LINE = 0  # where a forced include stands
-_SEVERAL_WAYS = -1
-
-
 class UnitGraph(NamedTuple):
-    """Each mapping has every file."""
+    """The include graph of one preprocessed unit. Each mapping has every file."""
 
     unit: str
     targets: Mapping[str, Sequence[str]]  # one for each include that was taken and found
     lines: Mapping[str, Sequence[int]]  # the line of each of those
     sizes: Mapping[str, int]  # in code lines
-    unfound: frozenset[tuple[str, int]] = (
-        frozenset()
-    )  # the includer and the line of the others that were taken
+    not_found: frozenset[tuple[str, int]] = frozenset()  # the includer and line of each missing header
 
     @staticmethod
-    def of(reading: PreprocessedUnit) -> "UnitGraph":
-        files = reading.files
+    def of(unit: PreprocessedUnit) -> "UnitGraph":
+        files = unit.files
         targets: list[list[str]] = [[] for _ in files]
         lines: list[list[int]] = [[] for _ in files]
-        unfound = set()
-        for includer, line, target in dict.fromkeys(reading.edges()):  # a file may be entered twice
+        not_found = set()
+        for includer, line, target in dict.fromkeys(unit.edges()):  # a file may be entered twice
             if target is None:
-                unfound.add((files[includer], line))
+                not_found.add((files[includer], line))
             else:
                 targets[includer].append(files[target])
                 lines[includer].append(line)
         return UnitGraph(
-            reading.unit,
+            unit.unit,
             dict(zip(files, targets, strict=True)),
             dict(zip(files, lines, strict=True)),
-            dict(zip(files, reading.file_lines(), strict=True)),
-            frozenset(unfound),
+            dict(zip(files, unit.file_lines(), strict=True)),
+            frozenset(not_found),
         )
 
     def includes_of(self, file: str) -> Iterator[tuple[int, str]]:
@@ -120,33 +114,34 @@ class UnitGraph(NamedTuple):
 
 
 class UnitSavings(NamedTuple):
-    """Thousands are kept, so the numbers are in arrays, in the order of `files`."""
+    """What one unit would save without each file. Thousands are kept, so it is in arrays parallel to `files`."""
 
     files: tuple[str, ...]  # the unit last
-    freed: "array[int]"  # code lines; the unit's are all of them
-    includers: "array[int]"  # for a file that just one include leads to, which of `files` has that
-    lines: "array[int]"  # and on which line
+    freed: "array[int]"  # code lines; for the unit itself, its total
+    includers: "array[int]"  # the position in `files` of the only includer
+    lines: "array[int]"  # the line of that include
 
     @staticmethod
     def of(graph: UnitGraph) -> "UnitSavings":
-        files, freed, includers = zip(*dominated(graph.unit, graph.targets, graph.sizes), strict=True)
+        files, freed, includers = zip(
+            *_dominator_subtrees(graph.unit, graph.targets, graph.sizes), strict=True
+        )
         places = dict(zip(files, range(len(files)), strict=True))
         lines_in = {
             one: dict(zip(graph.targets[one], graph.lines[one], strict=True)) for one in set(includers) if one
         }
         lines = [lines_in[one][file] if one else 0 for file, one in zip(files, includers, strict=True)]
-        numbers = [places[includer] if includer else _SEVERAL_WAYS for includer in includers]
+        numbers = [places[includer] if includer else _SEVERAL_INCLUDERS for includer in includers]
         return UnitSavings(files, array("q", freed), array("i", numbers), array("i", lines))
 
     def by_line(self) -> Iterator[tuple[tuple[str, int, str], int]]:
-        """The includer, line and target of each include that alone brings some code, with how much."""
+        """The includer, line and target of each include whose deletion saves code, and the lines saved."""
         files = self.files
         for file, freed, includer, line in zip(*self, strict=True):
-            if freed and includer != _SEVERAL_WAYS:
+            if freed and includer != _SEVERAL_INCLUDERS:
                 yield (files[includer], line, file), freed
 
 
-# JOINED: What a whole build would stop reading without each header and each include.
 class Saving(NamedTuple):
     lines: int  # summed over the units
     units: int
@@ -159,17 +154,17 @@ class Edge(NamedTuple):
 
 
 class BuildCosts:
-    """It is filled with `add`, and never changes once it is in a view. Figures from a sample are scaled up."""
+    """The savings of all units, summed with `add`. Read-only once in a BuildView. A sample's are scaled up."""
 
     def __init__(
         self, units: int, is_all_view: bool, scans: Mapping[str, Scan], counts_files: bool = False
     ) -> None:
         self.units = units
-        self.is_all_view = is_all_view  # no unit was evaluated: every configuration counts
+        self.is_all_view = is_all_view  # every source and every #if branch counts
         self.counts_files = counts_files  # there are only docs, so each file counts as one line
-        self.scans = scans  # the texts that its line numbers belong to
-        self.summed = 0
-        self.estimates = 0  # how many of those weighed had a doubt
+        self.scans = scans  # the versions of the files that its line numbers refer to
+        self.summed = 0  # units added so far
+        self.estimates = 0  # how many of those are estimates
         self.estimate_reasons: Counter[EstimateReason] = Counter()  # in how many units each arose
         self._lines = 0
         self._readers: Counter[str] = Counter()
@@ -210,14 +205,14 @@ class BuildCosts:
         return not self.is_all_view and not self.is_sample
 
     def sampled_readers(self, file: str) -> int:
-        """How many of the units that were weighed are the file, or read it."""
+        """How many of the summed units read the file, or are the file."""
         return self._readers[file]
 
     def readers(self, file: str) -> int:
         return self._scaled(self._readers[file])
 
     def units_reading(self, file: str) -> list[str]:
-        """Of those that were weighed."""
+        """The summed units that read the file."""
         return [files[-1] for files in self._files if file in files]
 
     def headers(self) -> dict[str, Saving]:
@@ -226,12 +221,12 @@ class BuildCosts:
         }
 
     def edges_on(self, includer: str, line: int) -> Mapping[Edge, Saving]:
-        """Those that save anything."""
+        """The edges of one include line that save anything."""
         return self._by_line.get((includer, line), {})
 
     @cached_property
     def ranked(self) -> list[tuple[Edge, Saving]]:
-        """The largest first."""
+        """Every edge that saves anything, the largest saving first."""
         edges = [pair for own in self._by_line.values() for pair in own.items()]
         return sorted(edges, key=lambda pair: (-pair[1].lines, pair[0]))
 

@@ -22,7 +22,7 @@ class Basis(Enum):
     """Where the figures of a file come from."""
 
     BUILD = auto()  # units that read it
-    BORROWED = auto()  # none was found, so it was read with the flags of the nearest
+    BORROWED = auto()  # no unit reads it, so it has the flags of the nearest one
     ALL_VIEW = auto()  # there is no database: the `all` graph, with the default compiler's headers beneath it
 
 
@@ -35,12 +35,12 @@ class Taken(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FileView:
-    """How one file is read."""
+    """What the includes of one file pull in, in the units that read it."""
 
     file: str
-    scan: Scan  # of the text that its line numbers belong to
+    scan: Scan  # the version of the file that its line numbers refer to
     basis: Basis
-    graphs: tuple[UnitGraph, ...]  # each takes an include of the file that those before it do not
+    graphs: tuple[UnitGraph, ...]  # of as many units as it takes to cover the file's include lines
     compiler: str  # empty if none answered
     unit: str = ""  # the one whose flags were used first
     estimate_reasons: tuple[EstimateReason, ...] = ()
@@ -52,17 +52,19 @@ class FileView:
 
     @cached_property
     def taken(self) -> dict[int, Taken]:
-        """By line."""
+        """The includes that any of the units takes, by line."""
         taken: dict[int, Taken] = {}
         for graph in reversed(self.graphs):
-            own: dict[int, tuple[str, ...]] = {line: () for file, line in graph.unfound if file == self.file}
+            own: dict[int, tuple[str, ...]] = {
+                line: () for file, line in graph.not_found if file == self.file
+            }
             for line, target in graph.includes_of(self.file):
                 own[line] = (*own.get(line, ()), target)
             taken.update((line, Taken(graph, targets)) for line, targets in own.items())
         return taken
 
     def sizes(self, line: int, targets: tuple[str, ...]) -> tuple[Size, Size]:
-        """Of all that an include that is taken pulls in, and of what this file would no longer read without it."""
+        """What a taken include pulls in, and the part of that which this file gets only through it."""
         if (line, targets) not in self._sizes:
             graph = self.taken[line].graph
             freed = self._only_through[id(graph)]
@@ -71,8 +73,8 @@ class FileView:
             self._sizes[line, targets] = (size_in(graph, pulled), size_in(graph, alone))
         return self._sizes[line, targets]
 
-    def work_out_sizes(self) -> None:
-        """Ahead of the question, so that a hover need not walk a graph."""
+    def precompute_sizes(self) -> None:
+        """Fills the cache of `sizes`, so that a hover need not walk a graph."""
         for line, taken in self.taken.items():
             self.sizes(line, taken.targets)
 
@@ -104,31 +106,30 @@ class Measured(NamedTuple):
 
 
 class Times(NamedTuple):
-    units: Mapping[str, Measured] = {}  # to compile each
-    headers: Mapping[str, Measured] = {}  # to parse each and all beneath it, in all units together
+    units: Mapping[str, Measured] = {}  # the time to compile each
+    headers: Mapping[str, Measured] = {}  # the time to parse each with its includes, summed over units
 
 
 @dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
-    totals: BuildCosts | None = None  # None until the whole build has been weighed, or if it has no unit
+    totals: BuildCosts | None = None  # None until all units are summed, or if they have no code
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()
-    # Old figures stand until new ones arrive.
+    # After an edit the old figures are shown, marked, until the new ones are computed.
     outdated_files: frozenset[str] = frozenset()
     is_summing: bool = False
 
     def replaces(self, other: "BuildView") -> bool:
-        """Whether any figure that the other had is now different."""
+        """Whether any figure of the other view has changed in this one."""
         files = other.files.keys() & self.files.keys()
         is_same = self.totals is other.totals and self.times == other.times
         return not is_same or any(self.files[file] is not other.files[file] for file in files)
 
 
-# JOINED: What several units read, as one graph.
 class BuildGraph:
-    """It is filled with `add` before it is read."""
+    """The graphs of several units merged into one. Call `add` for all of them before reading it."""
 
     def __init__(self) -> None:
         self.includes: dict[str, set[tuple[int, str]]] = {}  # of every file, the line and the target of each

@@ -1,4 +1,7 @@
-"""A workspace's own files as components, with the includes between those, their layers and their tangles."""
+"""Groups a workspace's own files into components by folder, and finds their dependencies, layers and cycles.
+
+Folders are relative to the root, which is the empty string.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
@@ -11,20 +14,17 @@ from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_test_folder
 from includemap.vfs.paths import ancestors, common_folder, folder_of, name_of
 
-# JOINED: How files are grouped by folder: for components, rules, the folder graph and the folds of a picture.
-#
-# Paths here are relative, and the root folder is the empty string.
 _HEADER_FOLDERS = frozenset({"include", "includes", "inc", "public", "headers"})
 _SOURCE_FOLDERS = frozenset({"src", "source", "sources", "private"})
-_ROOM = 30  # components that one picture shows well
+_MOST_COMPONENTS = 30  # more make a picture hard to read
 
-Key = tuple[str, ...]  # a folder's names, without those that only part headers from sources
+Key = tuple[str, ...]  # the names in a folder's path, without the likes of `include` and `src`
 
 
 class Component(NamedTuple):
     path: str  # its main folder, and `.` for the root
     folders: tuple[str, ...]
-    flat: frozenset[str]  # those of the folders of which it has only the files that lie directly in them
+    flat: frozenset[str]  # the folders whose subfolders belong to other components
 
 
 def cut_to(folder: str, depth: int) -> str:
@@ -32,7 +32,7 @@ def cut_to(folder: str, depth: int) -> str:
 
 
 def by_next_folder(paths: Collection[str]) -> list[list[str]]:
-    """By the first folder in which they differ. Files that lie beside those folders stay together."""
+    """Groups paths by the first folder in which they differ. Files beside those folders form one group."""
     depth = common_folder(paths).count("/") + 1
     groups: dict[str, list[str]] = {}
     for path in paths:
@@ -44,28 +44,25 @@ def is_header_folder(name: str) -> bool:
     return name.lower() in _HEADER_FOLDERS
 
 
-is_of_tests = is_test_folder
-
-
 class FolderLayout:
-    """Tells which folders are halves of one thing, such as `include/x` and `src/x`. Those have one key."""
+    """Gives one key to the header and source folders of a component, such as `include/x` and `src/x`."""
 
     def __init__(self, folders: Iterable[str]) -> None:
         self._children: dict[str, set[str]] = {}
         for folder in {one for own in folders if own for one in (own, *ancestors(own))}:
             self._children.setdefault(folder_of(folder), set()).add(name_of(folder))
-        self._silent: set[str] = set()  # the folders whose names are left out of keys
+        self._skipped: set[str] = set()  # the folders whose names are left out of keys
         for parent, names in self._children.items():
-            self._silent.update(self._silent_in(parent, names))
+            self._skipped.update(self._skipped_in(parent, names))
         self._keys: dict[str, Key] = {"": ()}
 
     def key(self, folder: str) -> Key:
         if folder not in self._keys:
             above = self.key(folder_of(folder))
-            self._keys[folder] = above if folder in self._silent else (*above, name_of(folder))
+            self._keys[folder] = above if folder in self._skipped else (*above, name_of(folder))
         return self._keys[folder]
 
-    def _silent_in(self, parent: str, names: set[str]) -> list[str]:
+    def _skipped_in(self, parent: str, names: set[str]) -> list[str]:
         headers = [_below(parent, name) for name in names if is_header_folder(name)]
         sources = [_below(parent, name) for name in names if name.lower() in _SOURCE_FOLDERS]
         inner = [_below(folder, name) for folder in headers for name in self._inside(folder)]
@@ -92,29 +89,29 @@ def _below(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
-def at_depth(layout: FolderLayout, sizes: Mapping[str, int], depth: int) -> dict[str, Component]:
-    """The component of each folder, where those are the folders `depth` deep. `sizes` count their files."""
+def _at_depth(layout: FolderLayout, sizes: Mapping[str, int], depth: int) -> dict[str, Component]:
+    """The component of each folder, with components `depth` folders deep. `sizes` are file counts."""
     tops = {folder: cut_to(folder, depth) for folder in sizes}
     keys = {folder: layout.key(top) for folder, top in tops.items()}
     return _components(sizes, keys, tops, flat={top for top in tops.values() if _depth(top) < depth})
 
 
 def of_folders(layout: FolderLayout, sizes: Mapping[str, int]) -> dict[str, Component]:
-    """The same where each of these folders is a component, or half of one."""
+    """The component of each folder, with each given folder as a component or as its header or source half."""
     return _components(
         sizes, {one: layout.key(one) for one in sizes}, {one: one for one in sizes}, flat=set()
     )
 
 
-def by_size(layout: FolderLayout, sizes: Mapping[str, int]) -> dict[str, Component]:
-    """The same where the depth is chosen: a folder that holds much of the code gives way to those in it."""
+def _by_size(layout: FolderLayout, sizes: Mapping[str, int]) -> dict[str, Component]:
+    """The component of each folder. A folder that holds much of the code is split into its subfolders."""
     keys = {folder: layout.key(folder) for folder in sizes}
     product = {folder: size for folder, size in sizes.items() if not is_test_folder(folder)}
-    opened = _opened([(keys[folder], size) for folder, size in (product or sizes).items()])
-    flat = {folder for folder, key in keys.items() if key in opened}
+    split = _folders_to_split([(keys[folder], size) for folder, size in (product or sizes).items()])
+    flat = {folder for folder, key in keys.items() if key in split}
     for folder in keys.keys() - flat:
         key = keys[folder]
-        keys[folder] = next(key[:depth] for depth in range(len(key) + 1) if key[:depth] not in opened)
+        keys[folder] = next(key[:depth] for depth in range(len(key) + 1) if key[:depth] not in split)
     tops = {one: one if one in flat else _shortest_with(layout, one, key) for one, key in keys.items()}
     return _components(sizes, keys, tops, flat)
 
@@ -127,8 +124,8 @@ def _shortest_with(layout: FolderLayout, folder: str, key: Key) -> str:
     return min((one for one in (folder, *ancestors(folder)) if layout.key(one) == key), key=len)
 
 
-def _opened(sizes: Iterable[tuple[Key, int]]) -> set[Key]:
-    """The folders whose subfolders are components, or are opened in turn."""
+def _folders_to_split(sizes: Iterable[tuple[Key, int]]) -> set[Key]:
+    """The folders whose subfolders are components, or are split further."""
     own: Counter[Key] = Counter()
     whole: Counter[Key] = Counter()
     children: dict[Key, set[Key]] = {}
@@ -138,22 +135,22 @@ def _opened(sizes: Iterable[tuple[Key, int]]) -> set[Key]:
             whole[key[:depth]] += size
             if depth:
                 children.setdefault(key[: depth - 1], set()).add(key[:depth])
-    opened: set[Key] = set()
+    split: set[Key] = set()
     shown = 1
     for key in sorted(children, key=lambda key: (-whole[key], key)):  # a folder comes before those in it
         share, more = whole[key] / whole[()], len(children[key]) - (not own[key])
         is_most = share == 1 or (share > 0.8 and len(children[key]) > 1)
-        is_container = share > 0.25 and own[key] < whole[key] / 10 and shown + more <= _ROOM
-        if not key or (key[:-1] in opened and (is_most or is_container)):
-            opened.add(key)
+        is_container = share > 0.25 and own[key] < whole[key] / 10 and shown + more <= _MOST_COMPONENTS
+        if not key or (key[:-1] in split and (is_most or is_container)):
+            split.add(key)
             shown += more
-    return opened | {()}
+    return split | {()}
 
 
 def _components(
     sizes: Mapping[str, int], keys: Mapping[str, Key], tops: Mapping[str, str], flat: Set[str]
 ) -> dict[str, Component]:
-    """`tops` give the folder by which each folder belongs to the component with its key."""
+    """`tops` maps each folder to the top folder of its component."""
     halves: dict[Key, Counter[str]] = {}
     for folder, size in sizes.items():
         halves.setdefault(keys[folder], Counter())[tops[folder]] += size
@@ -170,7 +167,7 @@ def _path(sizes: Counter[str]) -> str:
 
 
 class Architecture:
-    """Components are named by their paths."""
+    """The graph of components. Each is named by its path."""
 
     def __init__(self, index: Index, owners: Mapping[str, Component]) -> None:
         self._index = index
@@ -179,7 +176,7 @@ class Architecture:
 
     @cached_property
     def sizes(self) -> Counter[str]:
-        """In files."""
+        """The number of files in each component."""
         return Counter(one.path for one in self.owners.values())
 
     @cached_property
@@ -198,7 +195,7 @@ class Architecture:
 
     @cached_property
     def layers(self) -> dict[str, int]:
-        """From 0 at the bottom. But for the cuts, a component includes only those of lower layers."""
+        """From 0 at the bottom. Apart from the cuts, a component depends only on lower layers."""
         return layers_of(self.components, self.weights.keys() - self.cuts)
 
     def top_down(self) -> list[str]:
@@ -228,7 +225,7 @@ class Architecture:
         return sorted(file for file, one in self.owners.items() if one.path == component)
 
     def includes_behind(self, edges: Collection[Edge]) -> list[tuple[Inclusion, str]]:
-        """Each with its target, in the order of their files."""
+        """The includes that make up some dependencies, each with its target, sorted by file."""
         index, owners, wanted = self._index, self.owners, set(edges)
         tails = {tail for tail, _ in wanted}
         found = []
@@ -243,21 +240,21 @@ class Architecture:
         return found
 
     def inside(self, component: str) -> "Architecture":
-        """One component, as the components of its own folders."""
+        """The architecture of one component's subfolders."""
         folders = self._index.memo(own_folders)
         own = {file: folders[file] for file in self.files_of(component)}
-        return Architecture(self._index, owners_of(self._index.memo(layout_of), own))
+        return Architecture(self._index, owners_of(self._index.memo(_layout_of), own))
 
 
 def architecture_of(index: Index, depth: int | None = None, with_tests: bool = True) -> Architecture:
     folders = index.memo(own_folders)
     if not with_tests:
         folders = {file: folder for file, folder in folders.items() if not is_test_folder(folder)}
-    return Architecture(index, owners_of(index.memo(layout_of), folders, depth))
+    return Architecture(index, owners_of(index.memo(_layout_of), folders, depth))
 
 
 def descend(architecture: Architecture, trail: Sequence[str]) -> tuple[Architecture, list[str]]:
-    """Opens each component of a trail in turn, as far as they exist. Gives that much of the trail too."""
+    """Goes into each component of a trail in turn. Also returns the part of the trail that exists."""
     for depth, component in enumerate(trail):
         if component not in architecture.components:
             return architecture, list(trail[:depth])
@@ -270,14 +267,14 @@ def owners_of(
 ) -> dict[str, Component]:
     """The component of each file, given its folder."""
     sizes = Counter(folders.values())
-    components = at_depth(layout, sizes, depth) if depth else by_size(layout, sizes)
+    components = _at_depth(layout, sizes, depth) if depth else _by_size(layout, sizes)
     return {file: components[folder] for file, folder in folders.items()}
 
 
 def own_folders(index: Index) -> dict[str, str]:
     """The folder of each file that gets warnings."""
     ignored, has_patterns = index.workspace.table.ignored, any(root.settings.vendored for root in index.roots)
-    # One file speaks for its folder, unless a pattern or git may single it out.
+    # Files of one folder get the same answer, unless a `vendored` pattern or git ignores single files.
     known: dict[str, str | None] = {}
     folders = {}
     for file in index.graph.includes:
@@ -293,14 +290,14 @@ def folder_in(index: Index, file: str) -> str:
     return folder_of(index.label(file) if len(index.roots) > 1 else index.relative(file))
 
 
-def layout_of(index: Index) -> FolderLayout:
+def _layout_of(index: Index) -> FolderLayout:
     return FolderLayout(set(index.memo(own_folders).values()))
 
 
 def crossings(
     index: Index, owners: Mapping[str, str], excused: Collection[tuple[str, str]] = ()
 ) -> dict[Edge, int]:
-    """How many includes lead from the files of one owner to those of another, but for some pairs of files."""
+    """How many includes lead from the files of one owner to those of another. `excused` edges do not count."""
     weights: dict[Edge, int] = {}
     includes = index.graph.includes
     for file, ours in owners.items():

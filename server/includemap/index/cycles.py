@@ -1,4 +1,8 @@
-"""Cycles among files and among components, and the edges whose removal breaks them."""
+"""Finds cycles among files and among components, and the edges whose removal breaks them.
+
+A minimum feedback arc set is NP-hard to find, so the cuts come from a heuristic. No cut is redundant.
+networkx is imported where it is used, since the import is slow and most commands do not need it.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Set
 from functools import cached_property
@@ -7,9 +11,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from includemap.index.graph import Adjacency, nearest_first, trace
 
-# JOINED: Cycles among a few edges at a time: between components, or in the difference of two graphs.
+if TYPE_CHECKING:
+    import networkx
+
 Edge = tuple[str, str]
 _Node = TypeVar("_Node", str, int)
+# Up to this many edges, a cycle is a shortest one. A search for longer ones would walk a ring once for each file.
+LONGEST_EXACT = 32
+_Sets = Mapping[str, Set[str]]
+Weights = Mapping[Edge, int]
 
 
 def cycles_through(
@@ -29,50 +39,45 @@ def cycles_through(
     return cycles
 
 
-# JOINED: A cycle through each edge of one component, at a cost that does not grow with the component.
-# Up to this many edges, a cycle is a shortest one. A search for longer ones would walk a ring once for each file.
-LONGEST_EXACT = 32
-_Sets = Mapping[str, Set[str]]
-
-
 class Cycle(NamedTuple):
     nodes: list[str]  # it begins and ends with the edge's tail
     omitted: int = 0  # how many of a long cycle's nodes are left out, just before the last
 
 
 class CycleFinder:
+    """Finds a cycle through any edge of a strongly connected component, in time independent of its size."""
+
     def __init__(self, component: Adjacency) -> None:
-        """Each node of `component` leads to each other."""
         self._graph = component
         self._forward = {node: set(others) for node, others in component.forward.items()}
         self._backward = {node: set(others) for node, others in component.backward.items()}
 
     def through(self, tail: str, head: str) -> Cycle:
-        way = self._shortest_way(head, tail)
-        return Cycle([tail, *way]) if way else self._by_the_hub(tail, head)
+        path = self._shortest_path(head, tail)
+        return Cycle([tail, *path]) if path else self._through_hub(tail, head)
 
-    def _shortest_way(self, start: str, end: str) -> list[str] | None:
-        """Searches from both ends, always on the side with less to do, so it passes by an umbrella header."""
+    def _shortest_path(self, start: str, end: str) -> list[str] | None:
+        """Searches from both ends, always on the side with fewer edges, so an umbrella header is not expanded."""
         ahead, behind = [{start}], [{end}]
         seen_ahead, seen_behind = {start}, {end}
         while not (met := ahead[-1] & behind[-1]):
             if len(ahead) + len(behind) > LONGEST_EXACT:
                 return None
-            if _fan(self._forward, ahead[-1]) < _fan(self._backward, behind[-1]):
+            if _edge_count(self._forward, ahead[-1]) < _edge_count(self._backward, behind[-1]):
                 ahead.append(_next_level(self._forward, ahead[-1], seen_ahead))
             else:
                 behind.append(_next_level(self._backward, behind[-1], seen_behind))
-        # The levels of the shortest ways, from `end` back to `start`.
+        # The levels of the shortest paths, from `end` back to `start`.
         levels = [met]
         for level in reversed(behind[:-1]):
             levels.insert(0, {node for node in level if not levels[0].isdisjoint(self._backward[node])})
-        way = [end]
+        path = [end]
         for level in levels[1:] + ahead[-2::-1]:
-            way.append(min(level & self._backward[way[-1]]))
-        return way[::-1]
+            path.append(min(level & self._backward[path[-1]]))
+        return path[::-1]
 
-    def _by_the_hub(self, tail: str, head: str) -> Cycle:
-        """On to one chosen node, and from there back. In a plain ring, that is the ring."""
+    def _through_hub(self, tail: str, head: str) -> Cycle:
+        """A cycle through one fixed node, for when the shortest is too long to search for."""
         (onward, steps_to_hub), (backward, steps_from_hub) = self._hub_trees
         nodes = [tail, head]
         while len(nodes) < LONGEST_EXACT and steps_to_hub[nodes[-1]]:
@@ -93,7 +98,7 @@ class CycleFinder:
         return trees
 
 
-def _fan(neighbours: _Sets, level: set[str]) -> int:
+def _edge_count(neighbours: _Sets, level: set[str]) -> int:
     return sum(len(neighbours[node]) for node in level)
 
 
@@ -103,17 +108,8 @@ def _next_level(neighbours: _Sets, level: set[str], seen: set[str]) -> set[str]:
     return found
 
 
-# JOINED: Tangles among components, and light sets of edges that break them.
-#
-# The lightest such set is NP-hard to find. These are good, and none holds an edge that it could do without.
-if TYPE_CHECKING:
-    import networkx
-
-Weights = Mapping[Edge, int]
-
-
 class Tangle(NamedTuple):
-    """Nodes that all reach each other."""
+    """A strongly connected component, and the edges to cut to make it acyclic."""
 
     nodes: list[str]
     cuts: list[Edge]
@@ -132,18 +128,18 @@ def tangles_in(weights: Weights) -> list[Tangle]:
 
 
 def to_blame(weights: Weights) -> set[Edge]:
-    """The cuts, and each edge that would do just as well in the place of one."""
+    """The cuts, and each edge of equal weight that could replace one."""
     blamed: set[Edge] = set()
     for nodes, cuts in tangles_in(weights):
         rest = _graph(_among(weights, nodes).keys() - cuts)
         blamed.update(cuts)
         for cut in cuts:
-            blamed.update(_on_every_way_back(rest, cut, weights, weights[cut]))
+            blamed.update(_on_every_path_back(rest, cut, weights, weights[cut]))
     return blamed
 
 
 def layers_of(nodes: Iterable[str], edges: Iterable[Edge]) -> dict[str, int]:
-    """For edges without a cycle: 0 where none leaves a node, and else one more than all that it leads to."""
+    """The layer of each node of an acyclic graph: 0 for a leaf, and else one more than its highest successor."""
     import networkx
 
     graph = _graph((head, tail) for tail, head in edges)
@@ -152,7 +148,7 @@ def layers_of(nodes: Iterable[str], edges: Iterable[Edge]) -> dict[str, int]:
 
 
 def essential(edges: Iterable[Edge]) -> set[Edge]:
-    """Of edges without a cycle, those that no longer way implies."""
+    """The transitive reduction of an acyclic graph."""
     import networkx
 
     return set(networkx.transitive_reduction(_graph(edges)).edges)
@@ -169,7 +165,7 @@ def _among(weights: Weights, nodes: Collection[str]) -> Weights:
     return {edge: weight for edge, weight in weights.items() if members.issuperset(edge)}
 
 
-def _on_every_way_back(
+def _on_every_path_back(
     graph: "networkx.DiGraph[str]", cut: Edge, weights: Weights, weight: int
 ) -> Iterable[Edge]:
     """The edges of one weight without which the cut edge would close no cycle."""
@@ -184,21 +180,21 @@ def _on_every_way_back(
 
 
 def _cuts(weights: Weights) -> list[Edge]:
-    """Of one tangle. Its nodes are put in an order, and the edges that run against it are cut."""
-    pull: dict[str, dict[str, int]] = {}  # how much more a node needs another than that one needs it
+    """The edges to cut in one tangle: its nodes are put in order, and the edges that run backwards are cut."""
+    balance: dict[str, dict[str, int]] = {}  # an edge's weight less that of the reverse edge
     for (tail, head), weight in sorted(weights.items()):
-        pull.setdefault(tail, {})[head] = weight - weights.get((head, tail), 0)
-        pull.setdefault(head, {})[tail] = -pull[tail][head]
+        balance.setdefault(tail, {})[head] = weight - weights.get((head, tail), 0)
+        balance.setdefault(head, {})[tail] = -balance[tail][head]
     orders = [
-        sorted(pull, key=lambda node: -sum(pull[node].values())),
-        sorted(pull, key=lambda node: -sum((one > 0) - (one < 0) for one in pull[node].values())),
+        sorted(balance, key=lambda node: -sum(balance[node].values())),
+        sorted(balance, key=lambda node: -sum((one > 0) - (one < 0) for one in balance[node].values())),
     ]
-    choices = [_needed(weights, _backward(weights, _sifted(order, pull))) for order in orders]
+    choices = [_needed(weights, _backward(weights, _sifted(order, balance))) for order in orders]
     choices += [[edge] for edge in _breaking_alone(weights)]
     return min(choices, key=lambda cuts: (sum(map(weights.__getitem__, cuts)), len(cuts)))
 
 
-def _sifted(order: list[str], pull: Mapping[str, Mapping[str, int]]) -> list[str]:
+def _sifted(order: list[str], balance: Mapping[str, Mapping[str, int]]) -> list[str]:
     """Moves each node to its best place, until no move helps."""
     improved = True
     while improved:
@@ -209,7 +205,7 @@ def _sifted(order: list[str], pull: Mapping[str, Mapping[str, int]]) -> list[str
             # What each place costs more than the first.
             costs, cost = [0], 0
             for other in order:
-                cost += pull[node].get(other, 0)
+                cost += balance[node].get(other, 0)
                 costs.append(cost)
             if min(costs) < costs[place]:
                 place, improved = costs.index(min(costs)), True
@@ -223,7 +219,7 @@ def _backward(edges: Iterable[Edge], order: list[str]) -> set[Edge]:
 
 
 def _needed(weights: Weights, cuts: set[Edge]) -> list[Edge]:
-    """Gives back each cut edge that closes no cycle, the heaviest first."""
+    """The cuts that remain after each edge that closes no cycle is restored, the heaviest first."""
     import networkx
 
     graph = _graph(weights)

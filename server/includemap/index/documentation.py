@@ -1,4 +1,4 @@
-"""The doc sets in use, joined and put in the workspace's names."""
+"""Chooses among releases of the Doxygen docs, and merges the chosen ones under the workspace's file names."""
 
 import re
 from collections import Counter
@@ -15,9 +15,10 @@ from includemap.index.resolution import DocLink, DocLinks, Outcome, Resolution, 
 from includemap.vfs.file_source import FileSource, Stamp
 from includemap.vfs.paths import folder_of, is_under, name_of, tail_of
 
-# JOINED: Sorts doc sets into components, which are joined, and releases of one, of which one is used.
 _OLD = re.compile(r"(?i)(?<![a-z])(?:old|bak|backup|prev|previous|archive|legacy)(?![a-z])")
 _NEW = re.compile(r"(?i)(?<![a-z])(?:latest|current|new)(?![a-z])")
+_UNLINKED = Resolution(Outcome.EXTERNAL, Via.DOCS)
+_OWN_PER_OTHER = 4  # a prefix is the project's if so many of its includes are found here for each that is not
 
 
 @dataclass
@@ -32,38 +33,38 @@ class PlacedSet:
 def choose_releases(
     source: FileSource, sets: list[PlacedSet], wanted: Collection[str], spelled: IncludedNames
 ) -> None:
-    """Marks the sets to use. `wanted` are folders that the user chose."""
-    subjects = {id(one): _subjects(one) for one in sets}
+    """Of sets that document mostly the same files, marks one as used. `wanted` are folders that the user chose."""
+    documented = {id(one): _documented_files(one) for one in sets}
 
-    def are_rivals(one: PlacedSet, other: PlacedSet) -> bool:
-        ours, theirs = subjects[id(one)], subjects[id(other)]
+    def overlap(one: PlacedSet, other: PlacedSet) -> bool:
+        ours, theirs = documented[id(one)], documented[id(other)]
         return one is not other and 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
-    contested = [one for one in sets if any(are_rivals(one, other) for other in sets)]
-    merits = {
+    overlapping = [one for one in sets if any(overlap(one, other) for other in sets)]
+    scores = {
         id(one): (any(is_under(one.docs.folder, folder) for folder in wanted), _agreement(one, spelled))
-        for one in contested
+        for one in overlapping
     }
     winners: list[PlacedSet] = []
     for one in sorted(
-        contested,
-        key=lambda one: (merits[id(one)], _recency(one, source.stamp(one.docs.folder))),
+        overlapping,
+        key=lambda one: (scores[id(one)], _recency(one, source.stamp(one.docs.folder))),
         reverse=True,
     ):
-        if any(are_rivals(one, winner) for winner in winners):
+        if any(overlap(one, winner) for winner in winners):
             one.used, one.why = False, "another release of the same files is in use"
             continue
         winners.append(one)
-        chosen, agreement = merits[id(one)]
-        rivals = [merits[id(other)][1] for other in contested if are_rivals(one, other)]
+        chosen, agreement = scores[id(one)]
+        rivals = [scores[id(other)][1] for other in overlapping if overlap(one, other)]
         if chosen:
             one.why = "you chose it"
         else:
             one.why = "agrees best with the sources" if agreement > max(rivals) else "newest"
 
 
-def _subjects(one: PlacedSet) -> set[str]:
-    """The files that a set is about. Without a match, machines share nothing but a file's name."""
+def _documented_files(one: PlacedSet) -> set[str]:
+    """A file with no match in the workspace counts by its base name, since paths differ between machines."""
     placed = one.placement.matched
     return {placed.get(key) or name_of(file.path) for key, file in one.docs.files.items() if file.exact}
 
@@ -85,7 +86,7 @@ def _numbers(text: str) -> list[int]:
 
 
 def _recency(one: PlacedSet, stamp: Stamp | None) -> tuple[object, ...]:
-    """A checkout gives every file the same age, so what the docs say of themselves comes first."""
+    """A sort key. A checkout gives every file the same time, so version numbers and folder names come first."""
     folder = one.docs.folder.removeprefix(one.root)
     minute = stamp.modified // 60_000_000_000 if stamp else 0
     standing = bool(_NEW.search(folder)) - bool(_OLD.search(folder))
@@ -99,10 +100,6 @@ def _recency(one: PlacedSet, stamp: Stamp | None) -> tuple[object, ...]:
         len(one.docs.files),
         folder,
     )
-
-
-_UNLINKED = Resolution(Outcome.EXTERNAL, Via.DOCS)
-_OWN_PER_OTHER = 4
 
 
 class DocumentedInclude(NamedTuple):
@@ -125,7 +122,7 @@ class Documentation:
     sets: tuple[PlacedSet, ...] = field(default=(), compare=False)
     files: dict[str, Documented] = field(default_factory=dict)
     lost: frozenset[str] = frozenset()  # documented, and no part of the workspace any more
-    deleted: frozenset[str] = frozenset()  # those of `lost` whose place is known to be empty
+    deleted: frozenset[str] = frozenset()  # those of `lost` whose former path is known
 
     @cached_property
     def with_unknown_routes(self) -> frozenset[str]:
@@ -161,7 +158,7 @@ class Documentation:
         return DocLinks(linked, self.deleted, frozenset(include_roots), absent, self._own_folders())
 
     def _own_folders(self) -> frozenset[str]:
-        """Those under a name whose includes nearly all lead into the workspace, unlike `boost` in one of its libraries."""
+        """The include prefixes that belong to the project. In one Boost library, `boost/` does not."""
         includes = {one for file in self.files.values() for one in file.includes if "/" in one.spelling}
         here = {text for target, text in includes if target and not is_documented(target)}
         elsewhere = {text for _, text in includes} - here
@@ -175,13 +172,13 @@ class Documentation:
 def join_sets(sets: Iterable[PlacedSet], beside_sources: bool) -> Documentation:
     sets = tuple(sets)
     used = [one for one in sets if one.used]
-    everyone = [_files_by_key(one) for one in used]
+    all_sets = [_files_by_key(one) for one in used]
     files: dict[str, Documented] = {}
     lost, deleted = set(), set()
-    for one, own in zip(used, everyone, strict=True):
+    for one, own in zip(used, all_sets, strict=True):
         for key, described in one.docs.files.items():
             file = own[key]
-            _add(files.setdefault(file, Documented(path_of(file))), described, own, everyone)
+            _add(files.setdefault(file, Documented(path_of(file))), described, own, all_sets)
             if beside_sources and key in one.placement.lost:
                 lost.add(file)
                 if key in one.placement.expected:
@@ -189,11 +186,11 @@ def join_sets(sets: Iterable[PlacedSet], beside_sources: bool) -> Documentation:
     return Documentation(sets, files, frozenset(lost), frozenset(deleted))
 
 
-def _add(joined: Documented, described: DocFile, own: dict[str, str], everyone: list[dict[str, str]]) -> None:
+def _add(joined: Documented, described: DocFile, own: dict[str, str], all_sets: list[dict[str, str]]) -> None:
     joined.brief, joined.page = joined.brief or described.brief, joined.page or described.page
     joined.reaches += [own[reached] for reached in described.reaches]
     if not joined.complete:
-        listed = (DocumentedInclude(_target(key, own, everyone), text) for key, text in described.includes)
+        listed = (DocumentedInclude(_target(key, own, all_sets), text) for key, text in described.includes)
         includes = [include for include in listed if include.target or include.spelling]
         joined.includes = includes if described.complete else list(dict.fromkeys(joined.includes + includes))
         joined.complete = described.complete
@@ -208,8 +205,8 @@ def _files_by_key(one: PlacedSet) -> dict[str, str]:
     }
 
 
-def _target(key: Key, own: dict[str, str], everyone: list[dict[str, str]]) -> str:
+def _target(key: Key, own: dict[str, str], all_sets: list[dict[str, str]]) -> str:
     if not isinstance(key, ForeignKey):
         return own.get(key, "")
-    holders = [other[key.key] for other in everyone if other is not own and key.key in other]
+    holders = [other[key.key] for other in all_sets if other is not own and key.key in other]
     return holders[0] if len(holders) == 1 else ""

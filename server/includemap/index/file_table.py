@@ -8,28 +8,29 @@ from includemap.vfs.file_source import FileSource, Kind
 from includemap.vfs.paths import ancestors, ends_with, is_absolute, name_of
 
 
-# JOINED: The names of a workspace's files, arranged for finding headers.
 @dataclass(frozen=True)
 class FileTable:
+    """The files, folders and links that the crawl found."""
+
     roots: tuple[str, ...] = ()  # those that were crawled
     folders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the names of their files
     links: Mapping[str, str] = field(default_factory=dict)  # symbolic link → real path
     ignored: frozenset[str] = frozenset()  # files and folders
-    # Both follow from `folders`; `with_folders` keeps them so.
-    files: Mapping[str, str] = field(default_factory=dict)  # path → the one string that all users share
+    # `with_folders` derives these two from `folders`.
+    files: Mapping[str, str] = field(default_factory=dict)  # each path maps to itself, to intern it
     _by_name: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by lower-case base name
 
     def with_folders(self, folders: Mapping[str, tuple[str, ...]]) -> "FileTable":
         came, went = _only_in(folders, self.folders), _only_in(self.folders, folders)
         files, by_name = dict(self.files), dict(self._by_name)
-        namesakes: dict[str, list[str]] = {}
+        same_name: dict[str, list[str]] = {}
         for path in went:
             del files[path]
-            namesakes[name_of(path).lower()] = []
+            same_name[name_of(path).lower()] = []
         for path in came:
             files[path] = path
-            namesakes.setdefault(name_of(path).lower(), []).append(path)
-        for name, paths in namesakes.items():
+            same_name.setdefault(name_of(path).lower(), []).append(path)
+        for name, paths in same_name.items():
             if name in by_name:
                 paths += filter(files.__contains__, by_name.pop(name))
             if paths:
@@ -79,12 +80,12 @@ class FileTable:
 
     @cached_property
     def linked_folders(self) -> Collection[str]:
-        """The links that lead to anything but one of the files."""
+        """The links that do not lead to a file of the table."""
         return {link for link, real in self.links.items() if real not in self.files}
 
     @cached_property
     def linked_files(self) -> Collection[str]:
-        """The files that a name other than their own may mean."""
+        """The targets of links."""
         return set(self.links.values())
 
     @cached_property
@@ -112,13 +113,14 @@ def _only_in(ours: Mapping[str, tuple[str, ...]], theirs: Mapping[str, tuple[str
     return paths
 
 
-# JOINED: Finds files by path and by suffix: in the file table where that knows, and else from a file source.
 def long_rest(tail: str) -> str:
     """What follows the first name, if that holds two folders or more. Else empty."""
     return tail.partition("/")[2] if tail.count("/") > 2 and not is_absolute(tail) else ""
 
 
 class Finder:
+    """Finds files in the table, and asks the file source only about paths outside it or behind a link."""
+
     def __init__(self, table: FileTable, source: FileSource) -> None:
         self.table = table
         self._source = source
@@ -134,7 +136,7 @@ class Finder:
         return table.files.get(real) or (real if self._source.kind(real) is Kind.FILE else None)
 
     def names_in(self, folder: str) -> tuple[str, ...]:
-        """Of files, folders and links."""
+        """The names of the folder's files, folders and links."""
         table = self.table
         if folder in table.folders:
             return self._source.entries(folder).names()
@@ -159,12 +161,12 @@ class Finder:
         return fits
 
     def from_above(self, tail: str, own_names: Mapping[str, str]) -> list[tuple[str, str]]:
-        """The same for a spelling that begins with the project's own name, whatever its folder is called here."""
+        """Like `fits`, for a spelling that begins with the project's name, whatever its root is called on this disk."""
         first, _, rest = tail.partition("/")
         roots = (root for root, name in own_names.items() if name == first)
         return [(root, real) for root in roots if (real := self.find(f"{root}/{rest}"))]
 
     def from_any_name(self, tail: str) -> list[tuple[str, str]]:
-        """The same where nothing else shows the first name to be the project's, and the rest is too long for chance."""
+        """Like `from_above` with any first name, if the rest of the spelling is too long to match by chance."""
         rest = long_rest(tail)
         return [(root, real) for root in self.table.roots if rest and (real := self.find(f"{root}/{rest}"))]

@@ -1,4 +1,7 @@
-"""Which files include which. A graph is never changed in place, so any thread may read it."""
+"""The include graph and its algorithms. A graph is never changed in place, so any thread may read it.
+
+networkx is too slow and too large for the graph of files (see `docs/architecture.md`). The tests compare the two.
+"""
 
 import threading
 from collections import defaultdict
@@ -10,12 +13,13 @@ from typing import NamedTuple, TypeVar
 
 from includemap.vfs.containers import overlaid, positions, union
 
-# JOINED: A directed graph that is never changed in place, so any thread may read it.
-#
-# It stands beside networkx, which is too slow and too large for the whole graph: `docs/architecture.md`
-# has the figures. The tests hold the two against each other.
 _Node = TypeVar("_Node")
 Neighbours = Mapping[str, Sequence[str]]
+_Masks = Iterator[tuple[Collection[str], int]]  # a strongly connected component, and its bit mask
+_FEW_FILES = 16  # after a change to more files, no count of rebuilt units is kept
+_FEW_UNITS = 4  # after a change that so few units read, the counts are corrected at once
+# The files that one include line leads to: none if unresolved, several if builds disagree.
+Targets = tuple[str, ...]
 
 
 def reach(
@@ -37,8 +41,8 @@ def reach(
     return seen
 
 
-def smaller_reach(neighbours: Neighbours, *starts: Iterable[str]) -> tuple[int, set[str]]:
-    """Which of some groups of starts leads to least, and its `reach`. The other walks are cut short."""
+def _smaller_reach(neighbours: Neighbours, *starts: Iterable[str]) -> tuple[int, set[str]]:
+    """The position of the group of starts that reaches the fewest nodes, and those nodes. Other walks stop early."""
     seen = list(map(set, starts))
     frontiers = seen.copy()
     while frontiers[behind := min(range(len(seen)), key=lambda at: len(seen[at]))]:
@@ -48,7 +52,7 @@ def smaller_reach(neighbours: Neighbours, *starts: Iterable[str]) -> tuple[int, 
 
 
 def only_through_each(neighbours: Neighbours, node: str, ways: Iterable[Iterable[str]]) -> list[set[str]]:
-    """For each way out of a node, what it would no longer reach without that one. No node is visited thrice."""
+    """For each group of a node's successors, what the node reaches only through that group. Takes linear time."""
     seen: set[str] = set()
     shared = {node}
     firsts = []
@@ -74,7 +78,7 @@ def nearest_first(neighbours: Mapping[_Node, Iterable[_Node]], *starts: _Node) -
 
 
 def trace(came_from: Mapping[_Node, _Node], node: _Node) -> list[_Node]:
-    """The way from `node` back to a start of a `nearest_first` walk."""
+    """The path from `node` back to a start of a `nearest_first` walk."""
     way = [node]
     while (before := came_from[node]) != node:
         way.append(node := before)
@@ -82,6 +86,8 @@ def trace(came_from: Mapping[_Node, _Node], node: _Node) -> list[_Node]:
 
 
 class Adjacency:
+    """A directed graph, with the successors and the predecessors of each node."""
+
     def __init__(
         self,
         forward: dict[str, tuple[str, ...]] | None = None,
@@ -97,7 +103,7 @@ class Adjacency:
 
     def updated(self, changes: Mapping[str, tuple[str, ...]]) -> "Adjacency":
         """A graph in which these nodes have these successors."""
-        edit = AdjacencyEdit(self)
+        edit = _AdjacencyEdit(self)
         for node, targets in changes.items():
             edit.put(node, targets)
         return edit.done()
@@ -108,7 +114,7 @@ class Adjacency:
         return trace(came_from, end)[::-1] if end in came_from else None
 
     def leading_to(self, node: str) -> Iterator[str]:
-        """The node and all that reach it, nearest first. For a caller that stops early."""
+        """The node and all that reach it, nearest first. Lazy, for a caller that stops early."""
         seen, queue = {node}, [node]
         yield node
         for one in queue:
@@ -118,14 +124,14 @@ class Adjacency:
                 yield other
 
     def component(self, node: str) -> frozenset[str]:
-        """The nodes that share a cycle with this one, itself among them. Empty if it is on none."""
+        """The node's strongly connected component. Empty if it is on no cycle."""
         if node not in self.backward or node not in self.forward:
             return frozenset()
-        self._settle(node)
+        self._ensure_components(node)
         return self._components[node] or frozenset()
 
-    def from_the_top(self) -> list[Collection[str]]:
-        """Each node with an edge, alone or with those that share a cycle with it, before all it leads to."""
+    def topological_order(self) -> list[Collection[str]]:
+        """The strongly connected components, includers first. A node with no edge is left out."""
         with self._lock:
             for node in self.forward:
                 if node not in self._components:
@@ -142,13 +148,13 @@ class Adjacency:
             {node: tuple(filter(nodes.__contains__, self.forward.get(node, ()))) for node in sorted(nodes)}
         )
 
-    def _settle(self, node: str) -> None:
+    def _ensure_components(self, node: str) -> None:
         with self._lock:
             if node not in self._components:
                 self._find_components(node)
 
     def _find_components(self, start: str) -> None:
-        """Tarjan's algorithm without recursion. It skips what earlier calls have settled."""
+        """Tarjan's algorithm without recursion. It skips the nodes that earlier calls have placed."""
         forward, settled = self.forward, self._components
         number, low = {start: 0}, [0]
         open_nodes = [start]
@@ -184,7 +190,7 @@ class Adjacency:
         self._components.update(dict.fromkeys(members, frozenset(members) if cyclic else None))
 
 
-class AdjacencyEdit:
+class _AdjacencyEdit:
     """Collects new successors for some nodes, each node once."""
 
     def __init__(self, graph: Adjacency) -> None:
@@ -222,25 +228,21 @@ class AdjacencyEdit:
         return Adjacency(forward, backward)
 
 
-# JOINED: Carries marks along every path at once. A mark is one bit of an integer.
-Marks = Iterator[tuple[Collection[str], int]]  # a node, or the nodes of a cycle, with their marks
+def _propagate_down(graph: Adjacency, own: Callable[[str], int]) -> _Masks:
+    """For each node with an edge, the union of its own bit mask and those of all that reach it."""
+    return _propagate(graph.topological_order(), graph.forward, own)
 
 
-def spread_down(graph: Adjacency, own: Callable[[str], int]) -> Marks:
-    """Each node with an edge gets the marks of all that reach it, and its own."""
-    return _spread(graph.from_the_top(), graph.forward, own)
+def _propagate_up(graph: Adjacency, own: Callable[[str], int]) -> _Masks:
+    """For each node with an edge, the union of its own bit mask and those of all that it reaches."""
+    return _propagate(reversed(graph.topological_order()), graph.backward, own)
 
 
-def spread_up(graph: Adjacency, own: Callable[[str], int]) -> Marks:
-    """Each node with an edge gets the marks of all that it reaches, and its own."""
-    return _spread(reversed(graph.from_the_top()), graph.backward, own)
+def _by_node(masks: _Masks) -> dict[str, int]:
+    return {node: bits for nodes, bits in masks for node in nodes}
 
 
-def by_node(marks: Marks) -> dict[str, int]:
-    return {node: bits for nodes, bits in marks for node in nodes}
-
-
-def _spread(order: Iterable[Collection[str]], onward: Neighbours, own: Callable[[str], int]) -> Marks:
+def _propagate(order: Iterable[Collection[str]], onward: Neighbours, own: Callable[[str], int]) -> _Masks:
     arriving: dict[str, int] = {}
     for nodes in order:
         bits = 0
@@ -252,21 +254,16 @@ def _spread(order: Iterable[Collection[str]], onward: Neighbours, own: Callable[
         yield nodes, bits
 
 
-# JOINED: How many translation units reach a file. One count is a walk; all of them are one pass.
-_FEW_FILES = 16
-_FEW_UNITS = 4  # so few are walked again at once, as after the edit of a source
-
-
 class UnitCounts:
-    """A pure function of its edges and units, which it memoises."""
+    """How many units an edit of each file rebuilds. Counts are computed on demand and cached."""
 
     def __init__(self, edges: Adjacency, units: frozenset[str]) -> None:
         self.edges = edges
         self.units = units
         self._rebuilds: dict[str, int] = {}
-        self._is_complete = False
-        # Until then: the last complete counts, which an undo brings back, and the files that differ from theirs.
-        self._basis: tuple[UnitCounts, set[str]] | None = None
+        self._is_complete = False  # whether every file has been counted
+        # The last complete counts and the files that have changed since, so that an undo needs no recount.
+        self._last_complete: tuple[UnitCounts, set[str]] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return UnitCounts, (self.edges, self.units)
@@ -284,26 +281,26 @@ class UnitCounts:
         return {unit: number for number, unit in enumerate(sorted(self.units))}
 
     def count_rebuilds(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
-        """Answers `rebuilds` for every file ahead of the question."""
+        """Fills the cache for every file in one pass. Stops once `is_wanted` gives False."""
         if self._is_complete:
             return
-        for files, bits in spread_down(self.edges, self._bit_of):
+        for files, bits in _propagate_down(self.edges, self._bit_of):
             if not is_wanted():
                 return
             self._rebuilds.update(dict.fromkeys(files, bits.bit_count()))
-        self._is_complete, self._basis = True, None
+        self._is_complete, self._last_complete = True, None
 
     def after(self, edges: Adjacency, units: frozenset[str], changed: Collection[str]) -> "UnitCounts":
-        """For the graph in which some files have other includes, with copies of the counts that still hold."""
+        """The counts after the includes of some files have changed. Cached ones that still hold are copied."""
         if edges is self.edges and units is self.units:
             return self
         if units is not self.units:
             return UnitCounts(edges, units)
-        basis, earlier = self._basis or (self, set())
-        return basis.carried_to(edges, earlier.union(changed))
+        complete, earlier = self._last_complete or (self, set())
+        return complete.carried_to(edges, earlier.union(changed))
 
     def carried_to(self, edges: Adjacency, changed: set[str]) -> "UnitCounts":
-        """The same, from these very counts and not from their basis."""
+        """Like `after` with the same units, where `changed` is every file that differs from this graph."""
         counts, before = UnitCounts(edges, self.units), self.edges.forward
         changed = {file for file in changed if before.get(file) != edges.forward.get(file)}
         if len(changed) > _FEW_FILES or not self._rebuilds:
@@ -316,7 +313,7 @@ class UnitCounts:
                     known[file] = known.get(file, self.rebuilds(file)) + (1 if file in new else -1)
             counts._is_complete = True
             return counts
-        counts._basis = (self, changed) if self._is_complete else None
+        counts._last_complete = (self, changed) if self._is_complete else None
         # A count changes only where the reach of a changed file does.
         for file in changed:
             for other in reach(before, [file]) ^ reach(edges.forward, [file]):
@@ -324,17 +321,12 @@ class UnitCounts:
         return counts
 
 
-# JOINED: Which files include which.
-# The files that one include line leads to: none if unresolved, several if builds disagree.
-Targets = tuple[str, ...]
-
-
 class Includes(NamedTuple):
     """What one file includes."""
 
     lines: tuple[Targets, ...]
-    sure: Targets  # those that every configuration includes
-    reached: Targets = ()  # known to be reached, by a route that is not known
+    sure: Targets  # unconditional and unambiguous, so every configuration includes them
+    reached: Targets = ()  # the docs show that these are reached, but not through which files
 
 
 @dataclass(frozen=True)
@@ -345,7 +337,7 @@ class IncludeGraph:
 
     @property
     def edges(self) -> Adjacency:
-        """Those of any configuration, `reached` too."""
+        """The includes of every configuration, with those in `reached`."""
         return self.counts.edges
 
     @property
@@ -366,22 +358,21 @@ class IncludeGraph:
         return dict(zip(includes.lines, freed, strict=False))
 
 
-# JOINED: Makes the next graph from the last, one file at a time.
-#
-# The work for a file is done as it comes. So a first index is built while scans still arrive, and little is left for
-# the end, when only one core is busy.
 class GraphEdit:
-    """Each file may be put or dropped once."""
+    """Makes the next graph from the last. Each file may be put or dropped once.
+
+    `put` does nearly all the work, so a first index is built while workers are still scanning.
+    """
 
     def __init__(self, graph: IncludeGraph) -> None:
         self._old = graph
         self._includes: dict[str, Includes] = {}
         self._units: list[str] = []
         self._dropped: set[str] = set()
-        self._edges = AdjacencyEdit(graph.edges)
+        self._edges = _AdjacencyEdit(graph.edges)
         self._sure: dict[str, Targets] = {}
 
-    def put(self, file: str, includes: Includes, _lines: object = None, unit: bool = False) -> None:
+    def put(self, file: str, includes: Includes, unit: bool = False) -> None:
         old = self._old
         if unit and file not in old.units:
             self._units.append(file)
@@ -412,34 +403,43 @@ class GraphEdit:
         )
 
 
-# JOINED: Which of some headers are read together by a unit, in time that follows the graph and not the pairs.
 class HeadersReadTogether:
+    """Which of some headers are read by the same unit. The time grows with the graph, and not with the pairs."""
+
     def __init__(self, graph: Adjacency, units: Set[str], headers: Sequence[str]) -> None:
         self._headers = headers
         self._units = sorted(_reading_several(graph, units, headers))
         below = graph.among(reach(graph.forward, self._units))
         header_bits = {header: at for at, header in enumerate(headers)}
         unit_bits = {unit: at for at, unit in enumerate(self._units)}
-        read = by_node(spread_up(below, lambda file: 1 << header_bits[file] if file in header_bits else 0))
-        self._met = by_node(spread_down(below, lambda file: read[file] if file in unit_bits else 0))
-        self._readers = by_node(
-            spread_down(below, lambda file: 1 << unit_bits[file] if file in unit_bits else 0)
+        read = _by_node(
+            _propagate_up(below, lambda file: 1 << header_bits[file] if file in header_bits else 0)
+        )
+        self._read_with = _by_node(
+            _propagate_down(below, lambda file: read[file] if file in unit_bits else 0)
+        )
+        self._readers = _by_node(
+            _propagate_down(below, lambda file: 1 << unit_bits[file] if file in unit_bits else 0)
         )
 
     def of(self, header: str, most_units: int) -> Iterator[tuple[str, list[str]]]:
-        """Each other header that meets this one, with the first few units in which it does."""
-        for other in map(self._headers.__getitem__, positions(self._met.get(header, 0))):
+        """Each other header that a unit reads along with this one, and the first few such units."""
+        for other in map(self._headers.__getitem__, positions(self._read_with.get(header, 0))):
             if other != header:
                 both = positions(self._readers[header] & self._readers[other])
                 yield other, [self._units[at] for at in islice(both, most_units)]
 
 
 def _reading_several(graph: Adjacency, units: Set[str], headers: Sequence[str]) -> set[str]:
-    """Any two headers differ in some bit of their number. So we halve them by each bit, and hold half against half."""
+    """The units that read two or more of the headers.
+
+    Any two headers differ in some bit of their position. So each bit splits them in two, and a unit qualifies if it
+    reads one of each half.
+    """
     found: set[str] = set()
     for bit in range((len(headers) - 1).bit_length()):
         halves = [[one for at, one in enumerate(headers) if at >> bit & 1 == side] for side in (0, 1)]
-        rarer, above = smaller_reach(graph.backward, *halves)
+        rarer, above = _smaller_reach(graph.backward, *halves)
         readers = above & units
         below = reach(graph.forward, readers)
         if met := below.intersection(halves[1 - rarer]):

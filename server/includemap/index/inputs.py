@@ -1,4 +1,4 @@
-"""All that an index was made from."""
+"""The inputs of an index: options, settings, file names, databases, docs and scans."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
@@ -18,8 +18,10 @@ from includemap.vfs.messages import Problem
 from includemap.vfs.paths import is_under
 from includemap.vfs.record import Record
 
+# The files that each `#include MACRO` expands to in the build, by includer and operand.
+ComputedTargets = Mapping[str, Mapping[str, tuple[str, ...]]]
 
-# JOINED: What a repository says of its files: which are vendored or generated, and which are not checked out.
+
 class Attribute(NamedTuple):
     """The patterns to which one `.gitattributes` gives an attribute, or with `!` denies it."""
 
@@ -29,7 +31,9 @@ class Attribute(NamedTuple):
 
 @dataclass(frozen=True)
 class Ownership:
-    borrowed: tuple[str, ...] = ()  # submodules, and folders under another's licence; each ends in `/`
+    """What the repository says of its files: which are vendored or generated, and which are not checked out."""
+
+    third_party: tuple[str, ...] = ()  # submodules, and folders under another's licence; each ends in `/`
     vendored: tuple[Attribute, ...] = ()  # innermost first
     generated: tuple[Attribute, ...] = ()
     sparse_files: frozenset[str] = frozenset()  # git tracks them, and a sparse checkout leaves them out
@@ -44,9 +48,6 @@ def verdict_of(attributes: tuple[Attribute, ...], file: str) -> bool | None:
         if file.startswith(folder) and (verdict := patterns.verdict(file[len(folder) :])) is not None:
             return verdict
     return None
-
-
-Named = Mapping[str, Mapping[str, tuple[str, ...]]]  # by includer and operand, the files that a macro names
 
 
 class Scope(StrEnum):
@@ -80,7 +81,7 @@ class WorkspaceInputs:
     kept: frozenset[str] = frozenset()  # indexed whether or not anything includes them
     rules: SearchRules = field(default_factory=SearchRules)
     databases: tuple[Database, ...] = ()
-    other_databases: tuple[str, ...] = ()  # alternatives to those, which the user may choose
+    other_databases: tuple[str, ...] = ()  # alternatives that the user may choose
     unmade_folders: frozenset[str] = frozenset()  # search folders that do not exist yet
     ownership: Ownership = field(default_factory=Ownership)
     docs: Documentation = field(default_factory=Documentation)
@@ -91,7 +92,7 @@ class WorkspaceInputs:
         return [*(one.path for one in self.databases), *self.other_databases]
 
     def sources(self) -> Set[str]:
-        """The kept files whose text is read."""
+        """The files to scan."""
         if self.scope is Scope.DOCS:
             return frozenset()
         return self.kept - {file for file in self.docs.files if is_documented(file)}
@@ -102,8 +103,10 @@ class Inputs:
     workspace: WorkspaceInputs
     buffers: Mapping[str, Scan] = field(default_factory=dict)  # the open files
     scans: Mapping[str, Scan] = field(default_factory=dict)  # of every indexed source, open or not
-    answers: Record = field(default_factory=lambda: Record(None))  # what the disk said of names
-    computed_targets: Named = field(default_factory=dict)  # as the build's units have shown
+    answers: Record = field(
+        default_factory=lambda: Record(None)
+    )  # lets a snapshot resolve includes with no I/O
+    computed_targets: ComputedTargets = field(default_factory=dict)
     build: BuildView = field(default_factory=BuildView)
 
     def keeps(self, file: str) -> bool:

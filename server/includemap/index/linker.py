@@ -8,7 +8,7 @@ from itertools import chain
 from includemap.cpp.scan import EdgeKind, Form, Request, Scan
 from includemap.index.graph import GraphEdit, IncludeGraph, Includes, Targets, reach
 from includemap.index.inclusion import Origin, is_documented
-from includemap.index.inputs import Inputs, Named, Scope, WorkspaceInputs
+from includemap.index.inputs import ComputedTargets, Inputs, Scope, WorkspaceInputs
 from includemap.index.resolver import Resolver, names_in
 from includemap.index.snapshot import Derived, Index, Resolutions
 from includemap.vfs.changes import Difference
@@ -16,17 +16,17 @@ from includemap.vfs.containers import overlaid, patched
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import name_of
 
-# JOINED: Works out which builds reach each header, since a header takes their search paths.
-Flow = dict[str, int]  # target → the builds that one file's includes lead there
+_TargetBuilds = dict[str, int]  # for one includer, the builds in which it includes each target
+ScanOnDisk = Callable[[str], Scan]
 
 
-def spread_builds(
+def _propagate_builds(
     inputs: Inputs, old: Derived, changed: set[str], resolver: Resolver, scan_of: Callable[[str], Scan | None]
-) -> tuple[dict[str, int], dict[str, Flow]]:
-    """New builds and flows for the files that `changed` can affect. Others keep those in `old`."""
+) -> tuple[dict[str, int], dict[str, _TargetBuilds]]:
+    """Which builds reach each file and each edge below the changed files. The rest keep their values in `old`."""
     region = _may_lose_builds(old, changed)
-    builds = {file: _entering(inputs, old, file, region) for file in region}
-    flows: dict[str, Flow] = {file: {} for file in region}
+    builds = {file: _builds_from_outside(inputs, old, file, region) for file in region}
+    edge_builds: dict[str, _TargetBuilds] = {file: {} for file in region}
     queue = deque(sorted(file for file in region if builds[file]))
     queued = set(queue)
     while queue:
@@ -35,51 +35,49 @@ def spread_builds(
         if (scan := scan_of(file)) is None:
             continue
         named = resolver.named(chain(*inputs.computed_targets.get(file, {}).values())).targets
-        flows[file] = _flow(resolver, file, scan, builds[file]) | dict.fromkeys(named, builds[file])
-        for target, reaching in flows[file].items():
+        edge_builds[file] = _builds_by_target(resolver, file, scan, builds[file]) | dict.fromkeys(
+            named, builds[file]
+        )
+        for target, reaching in edge_builds[file].items():
             had = builds[target] if target in builds else old.builds.get(target, 0)
             if had | reaching != had:
                 builds[target] = had | reaching
                 if target not in queued:
                     queued.add(target)
                     queue.append(target)
-    return builds, flows
+    return builds, edge_builds
 
 
 def _may_lose_builds(old: Derived, changed: set[str]) -> set[str]:
     region, pending = set(changed), list(changed)
     while pending:
-        for target in old.flows.get(pending.pop(), ()):
+        for target in old.edge_builds.get(pending.pop(), ()):
             if target not in region:
                 region.add(target)
                 pending.append(target)
     return region
 
 
-def _entering(inputs: Inputs, old: Derived, file: str, region: set[str]) -> int:
+def _builds_from_outside(inputs: Inputs, old: Derived, file: str, region: set[str]) -> int:
     """The builds that compile the file, or reach it from outside the region."""
     builds = inputs.workspace.rules.builds.own(file) if inputs.keeps(file) else 0
     for includer in old.graph.edges.backward.get(file, ()):
-        if includer not in region and includer in old.flows:
-            builds |= old.flows[includer].get(file, 0)
+        if includer not in region and includer in old.edge_builds:
+            builds |= old.edge_builds[includer].get(file, 0)
     return builds
 
 
-def _flow(resolver: Resolver, file: str, scan: Scan, builds: int) -> Flow:
+def _builds_by_target(resolver: Resolver, file: str, scan: Scan, builds: int) -> _TargetBuilds:
     own = resolver.rules.builds.own(file)
-    flow = {target: own for found in resolver.forced(file).values() for target in found.targets}
+    by_target = {target: own for found in resolver.forced(file).values() for target in found.targets}
     for request in scan.requests():
         for target, reaching in resolver.spread(file, request, builds):
-            flow[target] = flow[target] | reaching if target in flow else reaching
-    return flow
+            by_target[target] = by_target[target] | reaching if target in by_target else reaching
+    return by_target
 
 
-# JOINED: Resolves the includes of some files, and brings the graph up to date with them.
-ScanOnDisk = Callable[[str], Scan]
-
-
-class Linker:
-    """For one use. Its index has the new survey and buffers, and still the old scans and all that was derived."""
+class _Linker:
+    """Makes one index. It is given the new workspace inputs and buffers, with the old scans and the old graph."""
 
     def __init__(self, index: Index, resolver: Resolver, on_disk: ScanOnDisk) -> None:
         self._index = index
@@ -94,19 +92,19 @@ class Linker:
         self._linked: set[str] = set()
         self._gone: set[str] = set()
 
-    def link(self, changed: Set[str], reresolved: Set[str]) -> Index:
-        """`changed` files may have new text, or have come or gone. The others mean something new by the old."""
+    def link(self, changed: Set[str], affected: Set[str]) -> Index:
+        """`changed` files were edited, made or deleted. `affected` ones have includes that may resolve elsewhere."""
         self._changed = changed
         known, keeps = self._old.graph.includes, self._index.inputs.keeps
-        wanted = {file for file in chain(changed, reresolved) if file in known or keeps(file)}
-        reworded = {file for file in wanted if file in reresolved or not self._asks_the_same(file)}
+        wanted = {file for file in chain(changed, affected) if file in known or keeps(file)}
+        to_resolve = {file for file in wanted if file in affected or not self._has_same_includes(file)}
         if self._workspace.rules.builds:
-            reworded |= {file for file in wanted if (file in self._old.on_demand) == keeps(file)}
-            reworded |= self._spread_builds(reworded)
+            to_resolve |= {file for file in wanted if (file in self._old.on_demand) == keeps(file)}
+            to_resolve |= self._update_builds(to_resolve)
         edit = GraphEdit(self._old.graph)
-        wanted |= reworded
+        wanted |= to_resolve
         while wanted:
-            targets = self._link_all(edit, wanted, reworded)
+            targets = self._link_all(edit, wanted, to_resolve)
             wanted = {file for file in targets - self._linked if file not in known}
         return self._finished(edit.done())
 
@@ -124,30 +122,34 @@ class Linker:
                 self._read[file] = self._on_disk(file) if self._resolver.finder.find(file) == file else None
         return self._read[file]
 
-    def _asks_the_same(self, file: str) -> bool:
+    def _has_same_includes(self, file: str) -> bool:
         old = self._index.scans.get(file)
         return (
             old is not None and (new := self._scan_of(file)) is not None and old.requests() == new.requests()
         )
 
-    def _spread_builds(self, reworded: set[str]) -> set[str]:
-        """Gives the files that other builds reach than before."""
+    def _update_builds(self, to_resolve: set[str]) -> set[str]:
+        """Returns the files whose set of builds has changed."""
         old = self._old
-        builds, flows = spread_builds(self._index.inputs, old, reworded, self._resolver, self._scan_of)
-        self._old = replace(old, builds=patched(old.builds, builds), flows=patched(old.flows, flows))
+        builds, edge_builds = _propagate_builds(
+            self._index.inputs, old, to_resolve, self._resolver, self._scan_of
+        )
+        self._old = replace(
+            old, builds=patched(old.builds, builds), edge_builds=patched(old.edge_builds, edge_builds)
+        )
         return {
             file for file in builds if file in old.graph.includes and builds[file] != old.builds.get(file, 0)
         }
 
-    def _link_all(self, edit: GraphEdit, files: set[str], reworded: set[str]) -> set[str]:
-        """Gives the files that these include."""
+    def _link_all(self, edit: GraphEdit, files: set[str], to_resolve: set[str]) -> set[str]:
+        """Returns the files that these include."""
         targets: set[str] = set()
         known = self._old.graph.includes
         for file in sorted(files):  # the order in which scans arrive
             scan = self._scan_of(file)
             if scan is None:
                 includes = self._documented_includes(file)
-            elif file in reworded or file not in known:
+            elif file in to_resolve or file not in known:
                 includes = self._resolved_includes(file, scan)
             else:
                 includes = known[file]
@@ -184,7 +186,7 @@ class Linker:
     def _put(self, edit: GraphEdit, file: str, includes: Includes, scan: Scan | None) -> None:
         self._linked.add(file)
         unit = is_unit(file) or file in self._workspace.rules.builds.units
-        edit.put(file, includes, scan.lines if scan else None, unit)
+        edit.put(file, includes, unit)
         if scan and self._index.scans.get(file) is not scan:
             self._scans[file] = scan
 
@@ -196,56 +198,66 @@ class Linker:
         on_demand = (old.on_demand - linked - gone).union(
             linked - self._workspace.kept - inputs.buffers.keys()
         )
-        looking = (old.looking_outside - self._resolutions.keys()).union(self._looking_outside())
+        including_outside = (old.including_outside - self._resolutions.keys()).union(
+            self._including_outside()
+        )
         if graph.edges is not old.graph.edges or on_demand != old.on_demand or self._resolutions:
-            graph = self._without_unused(graph, on_demand, looking)
+            graph = self._without_unused(graph, on_demand, including_outside)
         new = (
             file
             for file in linked
             if file not in old.graph.includes and not self._workspace.table.covers(file)
         )
         outside = old.outside.union(file for file in new if self._index.origin(file) is Origin.OUTSIDE) - gone
-        looking -= gone
-        graph = self._joined(graph, looking if outside != old.outside else looking & linked, outside)
+        including_outside -= gone
+        graph = self._with_outside_headers_merged(
+            graph, including_outside if outside != old.outside else including_outside & linked, outside
+        )
         derived = Derived(
             resolutions=overlaid(old.resolutions, self._resolutions, gone),
             graph=graph,
             on_demand=on_demand - gone,
             outside=outside,
-            looking_outside=looking,
+            including_outside=including_outside,
             builds=patched(old.builds, {}, gone),
-            flows=patched(old.flows, {}, gone),
+            edge_builds=patched(old.edge_builds, {}, gone),
             guards=self._guards(),
             spelled_names=self._spelled_names(),
         )
         return Index(replace(inputs, scans=overlaid(inputs.scans, self._scans, gone)), derived)
 
-    def _looking_outside(self) -> Iterable[str]:
+    def _including_outside(self) -> Iterable[str]:
         rules = self._workspace.rules
         files = self._resolutions.items() if rules.builds or rules.include_paths else ()
         return (file for file, resolutions in files if any(one.outside for one in resolutions.values()))
 
-    def _without_unused(self, graph: IncludeGraph, on_demand: Set[str], looking: Set[str]) -> IncludeGraph:
+    def _without_unused(
+        self, graph: IncludeGraph, on_demand: Set[str], including_outside: Set[str]
+    ) -> IncludeGraph:
         """Drops the files that were indexed on demand and are no longer included."""
 
         def followed(file: str) -> tuple[str, ...]:
-            if file not in looking:
+            if file not in including_outside:
                 return graph.edges.forward.get(file, ())
             return tuple(target for one in self._resolutions_of(file).values() for target in one.followed())
 
-        def is_held(file: str) -> bool:
+        def is_included_by_kept_file(file: str) -> bool:
             includers = (one for one in graph.edges.backward.get(file, ()) if one not in on_demand)
-            return any(one not in looking or file in followed(one) for one in includers)
+            return any(one not in including_outside or file in followed(one) for one in includers)
 
-        used = reach({file: followed(file) for file in on_demand}, filter(is_held, on_demand))
+        used = reach(
+            {file: followed(file) for file in on_demand}, filter(is_included_by_kept_file, on_demand)
+        )
         edit = GraphEdit(graph)
         for file in on_demand - used:
             self._gone.add(file)
             edit.drop(file)
         return edit.done()
 
-    def _joined(self, graph: IncludeGraph, files: Set[str], outside: Set[str]) -> IncludeGraph:
-        """An outside header is one node, whether a path or a search folder leads to it."""
+    def _with_outside_headers_merged(
+        self, graph: IncludeGraph, files: Set[str], outside: Set[str]
+    ) -> IncludeGraph:
+        """Makes an outside header one node, whether it is included by path or through a search folder."""
         edit = GraphEdit(graph)
         for file in sorted(files) if outside or self._old.outside else ():
             old = self._resolutions_of(file)
@@ -292,11 +304,10 @@ def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
     return Includes(tuple(lines), tuple(sure))
 
 
-# JOINED: Makes the next index from the last: decides what a change can affect, and links only that.
-def can_follow(old: WorkspaceInputs, new: WorkspaceInputs) -> bool:
-    """Whether two surveys differ only in ways that `next_index` follows file by file.
+def can_update(old: WorkspaceInputs, new: WorkspaceInputs) -> bool:
+    """Whether `next_index` can update the index file by file.
 
-    Any other difference, in a field of today or a later one, makes the index anew.
+    A difference in any field that is not listed here rebuilds the index, which is the safe default for a new field.
     """
     same = replace(old, table=new.table, kept=new.kept)
     # Linking does not look at these.
@@ -310,15 +321,18 @@ def next_index(
     old: Index,
     workspace: WorkspaceInputs,
     buffers: Mapping[str, Scan],
-    named: Named,
+    computed_targets: ComputedTargets,
     difference: Difference,
     resolver: Resolver,
     on_disk: ScanOnDisk,
 ) -> Index:
+    """The index after a change. Only the files that the change can affect are resolved again."""
     before = old.inputs
-    if workspace is not before.workspace and not can_follow(before.workspace, workspace):
-        linker = Linker(Index(Inputs(workspace, buffers, computed_targets=named)), resolver, on_disk)
-        return linker.link(changed=workspace.kept | buffers.keys(), reresolved=set())
+    if workspace is not before.workspace and not can_update(before.workspace, workspace):
+        linker = _Linker(
+            Index(Inputs(workspace, buffers, computed_targets=computed_targets)), resolver, on_disk
+        )
+        return linker.link(changed=workspace.kept | buffers.keys(), affected=set())
     changed = {
         file
         for file in before.buffers.keys() | buffers.keys()
@@ -329,21 +343,24 @@ def next_index(
     if workspace is not before.workspace:
         changed |= workspace.kept ^ before.workspace.kept
         paths |= workspace.table.differences(before.workspace.table)
-    linker = Linker(
-        Index(replace(before, workspace=workspace, buffers=buffers, computed_targets=named), old.derived),
+    linker = _Linker(
+        Index(
+            replace(before, workspace=workspace, buffers=buffers, computed_targets=computed_targets),
+            old.derived,
+        ),
         resolver,
         on_disk,
     )
-    renamed = {
+    retargeted = {
         file
-        for file in before.computed_targets.keys() | named.keys()
-        if before.computed_targets.get(file) != named.get(file)
-        or not paths.isdisjoint(chain(*named[file].values()))
+        for file in before.computed_targets.keys() | computed_targets.keys()
+        if before.computed_targets.get(file) != computed_targets.get(file)
+        or not paths.isdisjoint(chain(*computed_targets[file].values()))
     }
-    return linker.link(changed | paths, _spelling_one_of(old, paths) | renamed)
+    return linker.link(changed | paths, _files_that_may_include(old, paths) | retargeted)
 
 
-def _spelling_one_of(index: Index, paths: Iterable[str]) -> set[str]:
+def _files_that_may_include(index: Index, paths: Iterable[str]) -> set[str]:
     """The files with an include that could mean, or lead through, one of the paths."""
     names = index.derived.spelled_names.intersection(name_of(path).lower() for path in paths)
     if not names:

@@ -1,4 +1,4 @@
-"""All that is known of a workspace at one moment. It never changes and does no I/O, so any thread may read it."""
+"""The index: a snapshot of the workspace. It never changes and does no I/O, so any thread may read it."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
@@ -16,27 +16,29 @@ from includemap.index.resolution import Resolution
 from includemap.vfs.messages import Problem, printable
 from includemap.vfs.paths import is_under, name_of
 
-# JOINED: All that linking works out from the inputs.
 Resolutions = Mapping[Request, Resolution]  # of one file: its directives, and then its forced includes
+_Value = TypeVar("_Value")
+_Arguments = TypeVarTuple("_Arguments")
+_MANY_INCLUDES = 100
 
 
 @dataclass(frozen=True)
 class Derived:
+    """What the linker computes from the inputs."""
+
     resolutions: Mapping[str, Resolutions] = field(default_factory=dict)
     graph: IncludeGraph = field(default_factory=IncludeGraph)
     on_demand: frozenset[str] = frozenset()  # indexed only because they are included
-    outside: frozenset[str] = frozenset()  # the indexed files whose origin is outside
-    looking_outside: frozenset[str] = frozenset()  # files with an include that an outside folder gives
-    builds: Mapping[str, int] = field(default_factory=dict)  # those that reach each file
-    flows: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # includer → target → builds
+    outside: frozenset[str] = frozenset()  # the indexed files that are under no root
+    including_outside: frozenset[str] = (
+        frozenset()
+    )  # files with an include found in a search folder outside the roots
+    # A header is searched with the search paths of the units that reach it. These are bit masks over `Builds`.
+    builds: Mapping[str, int] = field(default_factory=dict)  # by file
+    edge_builds: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by includer and target
     guards: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # macro → headers
-    # Every name, in lower case, that any spelling has had since the index was last made anew.
+    # Each file and folder name in any include, in lower case. Names are only dropped by a full rebuild.
     spelled_names: frozenset[str] = frozenset()
-
-
-_Value = TypeVar("_Value")
-_Arguments = TypeVarTuple("_Arguments")
-_MANY_INCLUDES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ class Index:
         return Index(replace(self.inputs, build=view), self.derived)
 
     def memo(self, function: Callable[["Index", *_Arguments], _Value], *arguments: *_Arguments) -> _Value:
-        """The result of a pure function of this index, worked out once."""
+        """Caches the result of a pure function of this index."""
         key = (function, *arguments)
         if key not in self._memo:
             self._memo[key] = function(self, *arguments)
@@ -88,7 +90,7 @@ class Index:
         return value
 
     def inclusions(self, file: str, where: Callable[[Resolution], object] | None = None) -> list[Inclusion]:
-        """In the file's order. Choosing by `where` is much quicker than choosing among them all."""
+        """The file's includes in order. Filtering with `where` is much quicker than filtering the result."""
         resolutions = self.derived.resolutions.get(file)
         if resolutions is None:
             return [one for one in self.docs.inclusions(file) if not where or where(one.resolution)]
@@ -144,7 +146,7 @@ class Index:
         return root.relative(file) or "." if root else path_of(file)
 
     def shown(self, file: str) -> str:
-        """The same, but from the current folder if a command is run below the root."""
+        """Like `relative`, but from the current folder if a command is run below the root."""
         root = self.root_of(file)
         return root.shown(file) if root else path_of(file)
 
@@ -176,7 +178,7 @@ class Index:
 
 
 def _inclusions_by_target(index: Index, includer: str) -> dict[str, list[Inclusion]]:
-    """For an umbrella header, which each of its parts asks about."""
+    """Cached, since each part of an umbrella header looks up its own line there."""
     by_target: dict[str, list[Inclusion]] = {}
     for inclusion in index.inclusions(includer):
         for target in inclusion.targets:
@@ -184,7 +186,6 @@ def _inclusions_by_target(index: Index, includer: str) -> dict[str, list[Inclusi
     return by_target
 
 
-# JOINED: What a line of a file is about.
 def inclusion_at(index: Index, file: str, line: int) -> Inclusion | None:
     return index.memo(_inclusions_by_line, file).get(line)
 
@@ -214,9 +215,10 @@ def _files_by_page(index: Index) -> dict[str, str]:
     return {documented.page: file for file, documented in index.docs.files.items()}
 
 
-# JOINED: The indexes of one workspace before and after a change.
 @dataclass(frozen=True, eq=False)
 class IndexPair:
+    """The indexes of one workspace before and after a change."""
+
     before: Index
     after: Index
     paths: Set[str]  # those whose contents may differ
@@ -231,7 +233,7 @@ class IndexPair:
 
     @cached_property
     def touched(self) -> set[str]:
-        """The files that only one index has, or that differ in their scan or in what their includes mean."""
+        """The files that were added, removed or edited, or whose includes now resolve differently."""
         old, new = self.before.derived.resolutions, self.after.derived.resolutions
         old_scans, new_scans = self.before.scans, self.after.scans
         touched = self.before.graph.includes.keys() ^ self.after.graph.includes.keys()

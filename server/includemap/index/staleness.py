@@ -1,4 +1,4 @@
-"""How a file's includes differ from what the docs say of it. Absence from a graph proves nothing."""
+"""Compares a file's includes with the docs. An include is new only if the docs have the file's complete list."""
 
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ def staleness(index: Index, file: str) -> Staleness:
 
 
 def outdated(index: Index) -> Outdated | None:
-    """None unless the docs are so old that a word on each include would only be noise."""
+    """None unless the docs are so old that a finding for each include would be noise."""
     files = sorted(file for file in index.docs.files if file in index.scans and index.is_first_party(file))
     sample = [file for file in files[:: len(files) // _SAMPLE + 1] if is_maintained(index, file)]
     stale = [file for file in sample if any(staleness(index, file))]

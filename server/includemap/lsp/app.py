@@ -94,7 +94,7 @@ class App(LanguageServer):
         if old.workspace_diagnostics != self.preferences.workspace_diagnostics:
             self.publisher.whole_workspace = self.preferences.workspace_diagnostics
             self.publisher.refresh()
-        if (options := self.preferences.options(self.uris)) != self.session.indexer.options:
+        if (options := self.preferences.options(self.uris)) != self.session.options:
             self.session.set_options(options)
         self._apply_trust()
         if old != self.preferences:

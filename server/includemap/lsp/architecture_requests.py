@@ -65,9 +65,7 @@ async def _review(app: App, params: Any) -> Any:
     trust = Trust(
         tuple(one.path for one in index.roots), app.preferences.trusted_compilers, app.preferences.no_compiler
     )
-    work = partial(
-        review_saved_files, root.path, app.session.indexer.options, option(params, "base", ""), trust
-    )
+    work = partial(review_saved_files, root.path, app.session.options, option(params, "base", ""), trust)
     progress = ProgressReport(app, "Reviewing includes", getattr(params, "workDoneToken", None))
     try:
         base, review = await app.session.compute_long(work, progress.report)

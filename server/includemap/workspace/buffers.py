@@ -1,7 +1,7 @@
 """How an editor's buffer relates to its file: whether it is saved, and whether saving it would change other bytes.
 
 An editor decodes a file in an encoding of its own choice, and may give all its lines one kind of end.
-LSP tells a server neither, so both are read off the buffer.
+LSP tells a server neither, so both are inferred from the buffer.
 """
 
 import re
@@ -22,7 +22,7 @@ from includemap.vfs.text import (
     with_newlines,
 )
 
-# Those that editors offer for a file with no byte order mark.
+# The encodings that editors offer for a file with no byte order mark.
 _EDITOR_ENCODINGS = (
     *("utf-8", "cp932", "gb18030", "cp950", "big5hkscs", "cp949", "euc_jp", "koi8_r", "koi8_u", "mac_roman"),
     *(f"cp{number}" for number in (*range(1250, 1259), 437, 850, 852, 857, 865, 866, 874)),
@@ -65,7 +65,7 @@ def edit_saved_file(root: str, file: str, buffer: str, replacements: Iterable[tu
     shown, stored = ([*split_lines(one), ""] for one in (buffer, text))
 
     def position(line: int, column: int) -> tuple[int, int]:
-        """The two decodings agree on ASCII, so a column is counted from an end that only ASCII parts it from."""
+        """Maps a buffer's position to the file's, by whichever side of it is the same in both decodings."""
         in_buffer, in_file = ("".join(lines[line : line + 1]).rstrip("\r\n") for lines in (shown, stored))
         before = utf16_prefix(in_buffer, column)
         after = in_buffer[len(before) :]

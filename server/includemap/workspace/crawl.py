@@ -16,7 +16,7 @@ from includemap.vfs.paths import ancestors, is_under
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj", ".cache", "__pycache__", "node_modules"})
 ATTRIBUTES_NAME, MODULES_NAME = ".gitattributes", ".gitmodules"
-_LANDMARKS = frozenset(
+_MARKER_FILES = frozenset(
     {DATABASE_NAME, FLAGS_NAME, "CMakeCache.txt", "CMakeLists.txt", "pyvenv.cfg"}
     | {".git", ATTRIBUTES_NAME, MODULES_NAME}
 )
@@ -32,16 +32,16 @@ def is_licence(name: str) -> bool:
     return _LICENCE.fullmatch(name) is not None
 
 
-def is_landmark(name: str) -> bool:
-    """Whether a file may be docs or a database, or tell what its folder is. Discovery sees no other names."""
-    return name in _LANDMARKS or may_be_docs(name) or is_doxyfile(name) or is_licence(name)
+def is_marker_file(name: str) -> bool:
+    """Whether a file may be docs or a database, or marks its folder as a build, a repository or another project."""
+    return name in _MARKER_FILES or may_be_docs(name) or is_doxyfile(name) or is_licence(name)
 
 
 class Folder(NamedTuple):
     entries: Entries
     files: tuple[str, ...]  # names, without artefacts
     sources: tuple[str, ...]
-    landmarks: tuple[str, ...]
+    marker_files: tuple[str, ...]
 
     @staticmethod
     def of(entries: Entries) -> "Folder":
@@ -50,12 +50,12 @@ class Folder(NamedTuple):
         others: list[str] = []
         for name in files:
             (sources if is_source(name) else others).append(name)
-        return Folder(entries, files, tuple(sources), tuple(filter(is_landmark, others)))
+        return Folder(entries, files, tuple(sources), tuple(filter(is_marker_file, others)))
 
     @property
-    def is_a_tools_own(self) -> bool:
+    def is_made_by_a_tool(self) -> bool:
         """A Python environment, or a CMake build folder that is not also the source folder."""
-        names = self.landmarks
+        names = self.marker_files
         return "pyvenv.cfg" in names or ("CMakeCache.txt" in names and "CMakeLists.txt" not in names)
 
 
@@ -67,8 +67,8 @@ class Tree:
     links: dict[str, str] = field(default_factory=dict)  # to their real paths
     problems: list[Problem] = field(default_factory=list)
 
-    def landmarks(self) -> dict[str, tuple[str, ...]]:
-        return {path: folder.landmarks for path, folder in self.folders.items() if folder.landmarks}
+    def marker_files(self) -> dict[str, tuple[str, ...]]:
+        return {path: folder.marker_files for path, folder in self.folders.items() if folder.marker_files}
 
 
 def crawl(
@@ -115,7 +115,9 @@ def _refused(root: str, cause: str) -> Tree:
 
 def ignored_in(source: FileSource, tree: Tree, problems: list[Problem]) -> set[str]:
     """The files and folders that are indexed only while something includes them."""
-    ignored = {path for path, folder in tree.folders.items() if folder.is_a_tools_own and path != tree.root}
+    ignored = {
+        path for path, folder in tree.folders.items() if folder.is_made_by_a_tool and path != tree.root
+    }
     for repository in repositories_in(source, tree):
         paths = source.ignored(repository)
         if isinstance(paths, GitFailure):
@@ -135,8 +137,8 @@ def repositories_in(source: FileSource, tree: Tree) -> list[str]:
     )
     return [
         path
-        for path, (entries, _, _, landmarks) in tree.folders.items()
-        if ".git" in landmarks
+        for path, (entries, _, _, marker_files) in tree.folders.items()
+        if ".git" in marker_files
         or ".git" in entries.folders + entries.links
         or (inside_one and path == tree.root)
     ]

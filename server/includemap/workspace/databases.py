@@ -19,7 +19,7 @@ _BUILD_FOLDER_NAMES = ("debug", "release", "obj", "bin")
 def choose_databases(
     source: FileSource, memos: Memos, pairs: Sequence[tuple[Root, Tree]], options: Options
 ) -> tuple[tuple[Database, ...], tuple[str, ...]]:
-    """Those to use, and the paths of their alternatives.
+    """The databases to use, and the paths of their alternatives.
 
     Databases of different packages are joined. One that compiles the same files as an earlier one is its alternative.
     """
@@ -70,7 +70,7 @@ def _is_same_package(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 
 def _named(source: FileSource, root: Root, options: Options, is_outermost: bool) -> list[str] | None:
-    """Those that the command line or the settings name, if either does."""
+    """The databases that the command line or the settings name. None if neither does."""
     if options.databases:
         paths = list(options.databases) if is_outermost else []
     elif root.settings.compile_commands:
@@ -85,7 +85,7 @@ def _file_for(source: FileSource, path: str) -> str:
 
 
 def _found(source: FileSource, root: Root, tree: Tree) -> list[str]:
-    """The likeliest first."""
+    """The databases under a root, the likeliest first."""
     found: dict[str, str] = {}  # by real path, since a link in the root often leads to a build's database
     projects: set[str] = set()
     for path in sorted(
@@ -95,7 +95,7 @@ def _found(source: FileSource, root: Root, tree: Tree) -> list[str]:
             above for above in ancestors(path) if len(above) > len(root.path) and _is_build_folder(above)
         ]
         project = folder_of(builds[-1]) if builds else folder_of(path)
-        # A database stands for the projects below it, such as its own test fixtures.
+        # A database hides those of the projects below it, such as test fixtures.
         is_covered = (
             project in projects if path.endswith(FLAGS_NAME) else not projects.isdisjoint(ancestors(project))
         )
@@ -107,7 +107,9 @@ def _found(source: FileSource, root: Root, tree: Tree) -> list[str]:
 
 def _present(source: FileSource, tree: Tree) -> list[str]:
     names = (DATABASE_NAME, FLAGS_NAME)
-    found = [f"{folder}/{name}" for folder, own in tree.landmarks().items() for name in names if name in own]
+    found = [
+        f"{folder}/{name}" for folder, own in tree.marker_files().items() for name in names if name in own
+    ]
     found += [link for link in tree.links if name_of(link) in names]
     # A build folder may be a link to another disk.
     beyond = (f"{link}/{DATABASE_NAME}" for link in tree.links if _is_build_folder(link))

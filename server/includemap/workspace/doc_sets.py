@@ -1,4 +1,4 @@
-"""From the doc sets on disk to the documentation in use: read, placed, chosen among, and joined."""
+"""Finds and reads a workspace's Doxygen output, and matches its files with the sources."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -20,15 +20,14 @@ from includemap.workspace.crawl import Tree, crawl
 from includemap.workspace.ownership import was_tracked
 
 
-# JOINED: Where a root's Doxygen output lies.
-def named_outputs(source: FileSource, paths: Sequence[str], problems: list[Problem]) -> list[Output]:
+def _named_outputs(source: FileSource, paths: Sequence[str], problems: list[Problem]) -> list[Output]:
     """The doc sets at real paths that the user gave. Single files from one folder make one set."""
     folders: dict[str, tuple[str, ...]] = {}
     singles: dict[str, Output] = {}
     for path in paths:
         if source.kind(path) is Kind.FOLDER:
             tree = crawl(source, path, {})
-            folders |= tree.landmarks()
+            folders |= tree.marker_files()
             problems += tree.problems
         elif source.stamp(path):
             output = output_of_file(path)
@@ -39,18 +38,18 @@ def named_outputs(source: FileSource, paths: Sequence[str], problems: list[Probl
     return [*find_outputs(folders), *singles.values()]
 
 
-def discovered_outputs(source: FileSource, root: Root, tree: Tree, problems: list[Problem]) -> list[Output]:
+def _discovered_outputs(source: FileSource, root: Root, tree: Tree, problems: list[Problem]) -> list[Output]:
     named = [root.absolute(source, path) for path in root.settings.docs]
     named += filter(source.is_folder, _doxyfile_folders(source, tree, problems))
     uncrawled = [
         path for path in dict.fromkeys(named) if not (is_under(path, root.path) and source.is_folder(path))
     ]
-    outputs = [*find_outputs(tree.landmarks()), *named_outputs(source, uncrawled, problems)]
+    outputs = [*find_outputs(tree.marker_files()), *_named_outputs(source, uncrawled, problems)]
     return [one for one in outputs if not root.settings.exclude.matches(f"{root.relative(one.folder)}/")]
 
 
 def _doxyfile_folders(source: FileSource, tree: Tree, problems: list[Problem]) -> Iterator[str]:
-    for folder, names in tree.landmarks().items():
+    for folder, names in tree.marker_files().items():
         for name in filter(is_doxyfile, names):
             try:
                 outputs = output_folders(source.read(f"{folder}/{name}", limits.SETTINGS_BYTES))
@@ -78,9 +77,9 @@ def load_documentation(
     named = [source.real_path(path) for path in options.docs]
     for root, tree in roots:
         outputs = (
-            named_outputs(source, named, problems)
+            _named_outputs(source, named, problems)
             if named
-            else discovered_outputs(source, root, tree, problems)
+            else _discovered_outputs(source, root, tree, problems)
         )
         git = GitFacts(
             ownership.is_not_checked_out,
@@ -92,9 +91,9 @@ def load_documentation(
                 continue
             docs = read(output)
             problems += docs.problems
-            placement = place(docs, root.path, _namesakes(table, root.path), spelled, git)
+            placement = place(docs, root.path, _files_by_name(table, root.path), spelled, git)
             if not placement.matched and len(roots) > 1:
-                placement = place(docs, root.path, _namesakes(table, ""), spelled, git)
+                placement = place(docs, root.path, _files_by_name(table, ""), spelled, git)
             # A tag file that fits nothing here is some library's, kept for links to its docs.
             foreign = not named and set(docs.forms) == {"tag file"} and not placement.matched
             if docs.files and not (foreign and any(map(is_source, table.files))):
@@ -111,7 +110,7 @@ def load_documentation(
     return join_sets(sets.values(), beside_sources=options.scope is Scope.ALL), problems
 
 
-def _namesakes(table: FileTable, folder: str) -> FilesByName:
+def _files_by_name(table: FileTable, folder: str) -> FilesByName:
     def named(name: str) -> list[str]:
         found = [path for path in table.named(name) if path in table.files and path.startswith(folder)]
         return [path for path in found if not table.is_ignored(path)] or found

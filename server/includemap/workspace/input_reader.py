@@ -1,4 +1,4 @@
-"""Reads a workspace's settings, file names, databases and docs into a Survey."""
+"""Reads what an index needs before any include is resolved: settings, file names, databases and docs."""
 
 import heapq
 import re
@@ -31,14 +31,14 @@ from includemap.workspace.databases import choose_databases
 from includemap.workspace.doc_sets import load_documentation
 from includemap.workspace.ownership import read_ownership
 
-# JOINED: The name by which a project's sources call its root folder. The folder's name on this disk is no evidence.
-# The sample is of the first files, since those are scanned first.
+# The project's include prefix is guessed from a sample of the first files, since those are scanned first.
 _FIRST = 400
 _SAMPLE = 24
 _USUAL_LAYOUT = frozenset({"include", "src"})
+_IN_AN_INCLUDE_FOLDER = re.compile(r"(?i)/(?:includes?|inc)(?:/|$)")
 
 
-def own_name(
+def _project_prefix(
     tree: Tree, sources: Iterable[str], finder: Finder, requests_of: Callable[[str], list[Request]]
 ) -> str:
     """`lib`, if the root's `a.h` and `util/b.h` are spelled `lib/a.h` and `lib/util/b.h`. Else empty."""
@@ -47,28 +47,25 @@ def own_name(
         return ""
     inside = f"{tree.root}/"
     files = heapq.nsmallest(_FIRST, (file for file in sources if file.startswith(inside)))
-    # By first name: each spelling, and how much it says for that name being the root's.
-    clues: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    # For each first folder of an include, a score for each rest: positive if the root has such a file.
+    votes: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for file in files[:: len(files) // _SAMPLE + 1]:
         for request in requests_of(file):
             first, _, rest = request.spelling.partition("/")
             if rest and first not in ("", ".", "..") and not finder.fits(request.spelling):
                 # One <json/json.h> may well be a library's, whatever lies in the root.
-                weight = 2 if request.quoted or "/" in rest else 1
-                clues[first][rest] = weight if inside + rest in finder.table.files else -1
-    weights = {first: sum(own.values()) for first, own in sorted(clues.items())}
-    return max((first for first in weights if weights[first] > 1), key=weights.__getitem__, default="")
-
-
-# JOINED: Public headers with no extension, such as `include/viz/Plot`, which nothing in their own project need include.
-_IN_AN_INCLUDE_FOLDER = re.compile(r"(?i)/(?:includes?|inc)(?:/|$)")
+                score = 2 if request.quoted or "/" in rest else 1
+                votes[first][rest] = score if inside + rest in finder.table.files else -1
+    scores = {first: sum(own.values()) for first, own in sorted(votes.items())}
+    return max((first for first in scores if scores[first] > 1), key=scores.__getitem__, default="")
 
 
 def may_be_bare_header(root: str, folder: str, name: str) -> bool:
+    """Whether a file could be a public header with no extension, such as `include/viz/Plot`."""
     return "." not in name and _IN_AN_INCLUDE_FOLDER.search(folder, len(root)) is not None
 
 
-def bare_headers(source: FileSource, tree: Tree) -> Iterator[str]:
+def _bare_headers(source: FileSource, tree: Tree) -> Iterator[str]:
     """A README or a Makefile may lie there too, so the text decides."""
     for path, folder in tree.folders.items():
         if len(folder.files) > len(folder.sources) and _IN_AN_INCLUDE_FOLDER.search(path, len(tree.root)):
@@ -84,8 +81,8 @@ def _has_directives(source: FileSource, file: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Surveyed:
-    """A survey, all that it rests on, and the parts of it that the next one can use again."""
+class CachedInputs:
+    """The workspace's inputs, the file system's answers behind them, and the parts that the next read can reuse."""
 
     workspace: WorkspaceInputs = field(default_factory=WorkspaceInputs)
     asked_for: tuple[tuple[str, ...], Options] | None = None  # the roots and the options
@@ -102,10 +99,10 @@ def root_paths(source: FileSource, roots: Sequence[str]) -> list[str]:
 
 
 class InputReader:
-    """For one survey. `disk` is what worker processes read, and `record` is asked for all else."""
+    """Reads the inputs once. Worker processes use `disk`, and everything else goes through `record`."""
 
     def __init__(
-        self, disk: FileSource, record: Record, last: Surveyed, workers: Workers, progress: Progress
+        self, disk: FileSource, record: Record, last: CachedInputs, workers: Workers, progress: Progress
     ) -> None:
         self._disk = disk
         self._source = Record(record)
@@ -114,27 +111,27 @@ class InputReader:
         self._progress = progress
         self.memos = Memos(last.memos)
 
-    def workspace(
+    def read(
         self,
         paths: tuple[str, ...],
         options: Options,
         good_settings: Mapping[str, Settings],
         before_docs: Callable[[WorkspaceInputs], ScanOnDisk],
-    ) -> Surveyed:
-        """`before_docs` gets what is known ahead of the docs, and gives a way to scan the sources."""
+    ) -> CachedInputs:
+        """`before_docs` is called before the docs are read. It starts the scan, and returns a lookup of scans."""
         source, pairs = self._source, self._crawled(paths, options, good_settings)
         workspace = self._without_docs(pairs, options)
         scan_of = before_docs(workspace)
 
         def requests_of(file: str) -> list[Request]:
-            source.stamp(file)  # the survey now rests on this file's text
+            source.stamp(file)  # records that the inputs depend on this file's text
             return scan_of(file).requests()
 
         def spelled(file: str) -> set[str]:
             return {name_of(request.spelling) for request in requests_of(file)}
 
         finder = Finder(workspace.table, source)
-        names = {tree.root: own_name(tree, workspace.kept, finder, requests_of) for _, tree in pairs}
+        names = {tree.root: _project_prefix(tree, workspace.kept, finder, requests_of) for _, tree in pairs}
         docs, problems = load_documentation(source, pairs, workspace, options, self._doc_set, spelled)
         alone = options.scope is Scope.DOCS
         documented = [file for file in docs.files if alone or (is_documented(file) and file not in docs.lost)]
@@ -151,9 +148,9 @@ class InputReader:
             problems=(*problems, *workspace.problems),
         )
         folders = {path: folder for _, tree in pairs for path, folder in tree.folders.items()}
-        return Surveyed(workspace, (paths, options), source.answers, folders, self.memos.stored)
+        return CachedInputs(workspace, (paths, options), source.answers, folders, self.memos.stored)
 
-    def glance(self, paths: tuple[str, ...], options: Options) -> WorkspaceInputs:
+    def read_without_scanning(self, paths: tuple[str, ...], options: Options) -> WorkspaceInputs:
         return replace(
             self._without_docs(self._crawled(paths, options, {}, False), options), kept=frozenset()
         )
@@ -256,7 +253,7 @@ def _root(source: FileSource, path: str, good_settings: Mapping[str, Settings], 
 def _own_sources(source: FileSource, pairs: Sequence[tuple[Root, Tree]], table: FileTable) -> set[str]:
     sources: set[str] = set()
     for root, tree in pairs:
-        bare = (file for file in bare_headers(source, tree) if not table.is_ignored(file))
+        bare = (file for file in _bare_headers(source, tree) if not table.is_ignored(file))
         sources.update(
             file
             for file in bare
@@ -273,14 +270,13 @@ def _own_sources(source: FileSource, pairs: Sequence[tuple[Root, Tree]], table: 
     return sources - table.ignored
 
 
-# JOINED: The project that a folder is a part of.
 def enclosing_project(source: FileSource, folder: str) -> str:
     """The nearest folder with settings, within the same repository. Else the folder itself."""
     for above in (folder, *ancestors(folder)):
         if is_home_or_above(source, above):
             break
         if source.is_file(f"{above}/{SETTINGS_NAME}"):
-            # Whoever stands in another party's code asks about that code, which the project would leave out.
+            # A command run inside vendored code is about that code, which the outer project would leave out.
             return folder if Root(above, Settings()).has_vendor_name(folder) else above
         if source.kind(f"{above}/.git") is not Kind.NOTHING:
             break

@@ -16,7 +16,7 @@ from includemap.cost.evaluation import Steps
 from includemap.cpp.scan import Scan
 from includemap.cpp.scanner import scan
 from includemap.index.build_view import BuildView
-from includemap.index.inputs import Named
+from includemap.index.inputs import ComputedTargets, Options
 from includemap.index.snapshot import Index
 from includemap.vfs.changes import Changes
 from includemap.vfs.file_kinds import is_unit
@@ -29,11 +29,13 @@ log = logging.getLogger(__name__)
 class LinkJob(NamedTuple):
     base: Index
     texts: Mapping[str, str]  # of the open files
-    named: Named
+    computed_targets: ComputedTargets
 
 
 class DiskJob(NamedTuple):
     base: Index
+    roots: tuple[str, ...]
+    options: Options
     changes: Changes
     batch: int  # its number among the session's batches of file events
 
@@ -84,7 +86,7 @@ class CostsComputed(NamedTuple):
     job: CostJob
     view: BuildView | None  # None if it is as before
     progress: tuple[int, int] | None = None  # if work on the whole build was done, and more is left
-    named: Named | None = None  # if that work has ended
+    computed_targets: ComputedTargets | None = None  # if that work has ended
 
 
 class Failed(NamedTuple):
@@ -107,7 +109,9 @@ class LinkWorker:
             unchanged = file in known and known[file][0] is text
             self._scanned[file] = known[file] if unchanged else (text, scan(text, not is_unit(file)))
         index = self._indexer.with_buffers(job.base, {file: one for file, (_, one) in self._scanned.items()})
-        return Linked(job, self._indexer.with_computed_targets(index, job.named) if index.whole else index)
+        return Linked(
+            job, self._indexer.with_computed_targets(index, job.computed_targets) if index.whole else index
+        )
 
 
 class DiskWorker:
@@ -118,11 +122,10 @@ class DiskWorker:
 
     def run(self, job: DiskJob) -> DiskRead:
         head_start, self._head_start = self._head_start, None
-        if head_start:
-            first = head_start.finish(self._report, self._crawled)
-            index = self._indexer.apply(first, job.changes, self._report)
-        elif job.base.whole:
-            index = self._indexer.apply(job.base, job.changes, self._report)
+        base = head_start.finish(self._report, self._crawled) if head_start else job.base
+        self._indexer.roots, self._indexer.options = job.roots, job.options
+        if base.whole:
+            index = self._indexer.apply(base, job.changes, self._report)
         else:
             index = self._indexer.load(self._report, self._crawled)
         try:
@@ -144,7 +147,7 @@ class CostWorker:
         self._send = send
         self._engine: CostEngine | None = None
         self._steps: Steps | None = None  # the rest of the work on the whole build
-        self._running = threading.Lock()  # against `save` alone
+        self._running = threading.Lock()  # `save` is called from another thread at exit
 
     def run(self, job: CostJob) -> CostsComputed:
         with self._running:
@@ -167,12 +170,12 @@ class CostWorker:
         steps = self._steps = self._steps or engine.whole_build()
         end = time.monotonic() + job.seconds
         if progress := next((reached for reached in steps if time.monotonic() >= end), None):
-            has_news = files or needed_totals != engine.needs_summing
-            return CostsComputed(job, engine.view() if has_news else None, progress)
+            has_new_view = files or needed_totals != engine.needs_summing
+            return CostsComputed(job, engine.view() if has_new_view else None, progress)
         self._steps = None
         engine.compute_files(files)  # the units that have now been read may take more of its includes
-        named = engine.computed_targets()
-        return CostsComputed(job, engine.view(), named=named)
+        computed_targets = engine.computed_targets()
+        return CostsComputed(job, engine.view(), computed_targets=computed_targets)
 
     def save(self) -> None:
         """Even a part of the build shortens the next start."""
@@ -182,7 +185,7 @@ class CostWorker:
 
 
 def all_view_totals(index: Index, texts: Mapping[str, str], trust: Trust, progress: Progress) -> Index:
-    """With an engine of its own, so any thread may run it."""
+    """The index with totals of the `all` view. It makes its own engine, so any thread may run it."""
     engine = CostEngine(index, trust, is_live=True)
     engine.follow(index, texts, Changes())
     return engine.with_all_view_totals(progress)

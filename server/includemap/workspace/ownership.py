@@ -27,11 +27,11 @@ def read_ownership(source: FileSource, trees: Sequence[Tree]) -> Ownership:
     attributes = {
         f"{folder}/": _text(source, f"{folder}/{ATTRIBUTES_NAME}")
         for tree in trees
-        for folder, names in tree.landmarks().items()
+        for folder, names in tree.marker_files().items()
         if ATTRIBUTES_NAME in names
     }
     return Ownership(
-        borrowed=tuple(folder for tree in trees for folder in _borrowed(source, tree)),
+        third_party=tuple(folder for tree in trees for folder in _third_party_folders(source, tree)),
         vendored=tuple(_attributes(attributes, "linguist-vendored")),
         generated=tuple(_attributes(attributes, "linguist-generated")),
         sparse_files=frozenset(file for tree in trees for file in _sparse_files(source, tree)),
@@ -45,7 +45,7 @@ def read_ownership(source: FileSource, trees: Sequence[Tree]) -> Ownership:
 
 
 def was_tracked(source: FileSource, root: str, path: str) -> bool:
-    """Whether the repository of the root has ever had a file or folder, which is then gone because it was deleted."""
+    """Whether git has ever tracked a file or folder. If so, an absent one was deleted."""
     if git_folder := _git_folder(source, root):
         source.stamp(f"{git_folder}/index")  # what git says is valid until this changes
         with suppress(GitError):
@@ -74,7 +74,7 @@ def _git_folder(source: FileSource, folder: str) -> str:
 
 
 def _submodules(source: FileSource, tree: Tree) -> Iterator[str]:
-    for folder, names in tree.landmarks().items():
+    for folder, names in tree.marker_files().items():
         if MODULES_NAME in names:
             paths = _SUBMODULE.findall(_text(source, f"{folder}/{MODULES_NAME}"))
             yield from (join(folder, path) for path in paths)
@@ -108,29 +108,31 @@ def _is_valid(pattern: str) -> bool:
     return True
 
 
-def _borrowed(source: FileSource, tree: Tree) -> list[str]:
-    folders = {*_under_other_licences(source, tree.root, tree.landmarks()), *_submodules(source, tree)}
+def _third_party_folders(source: FileSource, tree: Tree) -> list[str]:
+    folders = {*_under_other_licences(source, tree.root, tree.marker_files()), *_submodules(source, tree)}
     prefixes = tuple(sorted(f"{folder}/" for folder in folders if folder != tree.root))
     return [] if len(prefixes) > 1 and _hold_nearly_all(prefixes, tree) else list(prefixes)
 
 
 def _under_other_licences(
-    source: FileSource, root: str, landmarks: Mapping[str, tuple[str, ...]]
+    source: FileSource, root: str, marker_files: Mapping[str, tuple[str, ...]]
 ) -> Iterator[str]:
     """A project of several packages may repeat its own licence in each."""
 
     def openings(folder: str) -> set[str]:
-        texts = (_text(source, f"{folder}/{name}") for name in landmarks.get(folder, ()) if is_licence(name))
+        texts = (
+            _text(source, f"{folder}/{name}") for name in marker_files.get(folder, ()) if is_licence(name)
+        )
         return {"".join(filter(str.isalpha, text[:1000]))[:_LICENCE_OPENING].lower() for text in texts}
 
     own = openings(root)
-    for folder in landmarks:
+    for folder in marker_files:
         if folder[len(root) + 1 :] not in _OWN_FOLDERS and openings(folder) - own:
             yield folder
 
 
 def _hold_nearly_all(prefixes: tuple[str, ...], tree: Tree) -> bool:
-    """Then the workspace is a collection of packages, and they are what its user works on."""
+    """If they do, the workspace is a collection of packages, and none of them is third-party code."""
     sizes = {f"{path}/": len(folder.sources) for path, folder in tree.folders.items()}
     own = sum(size for path, size in sizes.items() if not path.startswith(prefixes))
     return own < _LEAST_OWN_SHARE * sum(sizes.values())

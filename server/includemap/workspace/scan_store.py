@@ -1,4 +1,4 @@
-"""The scans of files on disk. Each is valid while the stamp on record for its file stands."""
+"""Caches the scans of files on disk. Each is valid while its file's stamp is unchanged."""
 
 from collections.abc import Collection, Iterable
 from functools import partial
@@ -31,12 +31,12 @@ class ScanStore:
         for path in paths:
             self._scans.pop(path, None)
 
-    def unread(self) -> set[str]:
+    def unreadable(self) -> set[str]:
         """The files that could not be read. The cause, such as a lock, may pass with no change of their stamp."""
         return {path for path, scan in self._scans.copy().items() if scan.problem}
 
-    def ahead(self, paths: Collection[str], workers: Workers, progress: Progress) -> ScanOnDisk:
-        """Like `get`, but workers scan `paths` in path order while the caller uses the first."""
+    def scan_in_workers(self, paths: Collection[str], workers: Workers, progress: Progress) -> ScanOnDisk:
+        """Starts scanning `paths` in sorted order. Returns a `get` that waits for the scan it is asked for."""
         waiting = {path for path in paths if path not in self._scans}
         order = sorted(waiting)
         arriving = enumerate(zip(order, workers.map(partial(scan_file, self._source), order), strict=True))
@@ -55,7 +55,7 @@ class ScanStore:
 
     @property
     def much_changed(self) -> bool:
-        """Since the last export."""
+        """Whether over 1% of the scans are new since the last export."""
         return self._unsaved * 100 > len(self._scans)
 
     def export(self, in_use: Collection[str]) -> dict[str, Scan]:

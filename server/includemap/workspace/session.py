@@ -20,7 +20,7 @@ from typing import Any, TypeVar
 from includemap.build.trust import Trust
 from includemap.cost.engine import needs_all_view
 from includemap.index.build_view import BuildView
-from includemap.index.inputs import Named, Options
+from includemap.index.inputs import ComputedTargets, Options
 from includemap.index.snapshot import Index
 from includemap.vfs.changes import Changes
 from includemap.vfs.messages import Progress, no_progress
@@ -61,7 +61,7 @@ class _Batch:
 
 @dataclass(eq=False)
 class _Request:
-    """One that waits."""
+    """A request that waits for a condition."""
 
     is_ready: Callable[[], bool]
     ready: "asyncio.Future[None]"
@@ -80,9 +80,11 @@ class Session:
     ) -> None:
         """`on_index` is called after each change, with whether the status may be new, and `on_view` for new costs."""
         self.indexer = indexer
+        self.options = indexer.options
+        self._roots = indexer.roots
         self.index = self._linked = indexer.empty()  # with and without costs
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
-        self.is_indexing = True  # since a reading of the disk began that reports its progress
+        self.is_indexing = True  # while a disk job reports progress
         self._progress = progress
         self._on_index = on_index
         self._on_view = on_view
@@ -104,14 +106,16 @@ class Session:
         self._is_link_due = False
         self._from_disk: Index | None = None  # a newer base than `_linked`, still without the latest edits
         self._linked_texts: dict[str, str] = {}
-        self._named: Named = {}
+        self._computed_targets: ComputedTargets = {}
         self._count_due: float | None = None
 
         self._is_crawled = False
-        self._must_look_again = head_start is not None  # nothing watched the disk during a head start
+        self._must_recheck_disk = head_start is not None  # nothing watched the disk during a head start
         self._batch: _Batch | None = None
-        self._unread = Changes()  # of a batch whose reading failed
-        self._last_read: tuple[DiskJob, bool] | None = None  # and whether it had news, until that is linked
+        self._failed_changes = Changes()  # of a batch that failed; they join the next
+        self._last_read: tuple[DiskJob, bool] | None = (
+            None  # and whether it changed the index; kept until linked
+        )
         self._batches_opened = self._batches_done = 0
 
         self._view = BuildView(is_summing=True)
@@ -138,7 +142,7 @@ class Session:
         self._advance()
 
     def opened(self, file: str) -> None:
-        """A file that the index does not know may be one that no event has told of."""
+        """Checks the disk for a file that the index lacks, since its event may have been missed."""
         table = self.index.workspace.table
         if table.covers(file) and file not in table.files:
             self.disk_changed(Changes({file}))
@@ -148,11 +152,11 @@ class Session:
         self._advance()
 
     def set_roots(self, roots: Iterable[str]) -> None:
-        self.indexer.roots = tuple(roots)
+        self._roots = tuple(roots)
         self.disk_changed(Changes(outside=True))
 
     def set_options(self, options: Options) -> None:
-        self.indexer.options = options
+        self.options = options
         self.disk_changed(Changes(outside=True))
 
     def set_trust(self, trusted: tuple[str, ...], no_compiler: bool) -> None:
@@ -161,7 +165,7 @@ class Session:
         self._advance()
 
     def finish_saving(self) -> None:
-        """For any thread, before the process ends."""
+        """Waits for the cache to be written before the process ends. Any thread may call it."""
         wait([self._job_threads.submit(self._cost_worker.save)], _SAVE_COSTS_SECONDS)
         wait(self._saving, _SAVE_INDEX_SECONDS)
 
@@ -215,7 +219,7 @@ class Session:
         return self.index
 
     async def for_ranking(self, view: str, progress: Progress) -> Index:
-        """With the totals of a view. Raises RuntimeError if there are none, as an empty ranking would mislead."""
+        """The index with the totals of a view. Raises RuntimeError if there are none, as an empty ranking would mislead."""
         index = await self.whole()
         if await self.compute(partial(needs_all_view, index, view)):
             work = partial(jobs.all_view_totals, self._linked, self._linked_texts, self._trust_now())
@@ -233,7 +237,7 @@ class Session:
     async def compute_long(
         self, work: Callable[[Progress], _Result], progress: Progress = no_progress
     ) -> _Result:
-        """The same for a query that reports its progress. If the caller is cancelled, it ends at its next report."""
+        """Like `compute`, for a query that reports progress. If the caller is cancelled, it ends at its next report."""
         cancelled, shown = threading.Event(), ("", -1)
 
         def report(what: str, done: int, total: int) -> None:
@@ -279,7 +283,7 @@ class Session:
         return not self._is_link_due and LinkJob not in self._running
 
     def _has_no_costs(self) -> bool:
-        """Whether none will come until the next event."""
+        """Whether no costs will be computed until the next event."""
         has_failed = CostJob in self._failures and self._are_costs_current()
         return has_failed or not (self._linked.whole or self._linked.workspace.table.roots)
 
@@ -331,7 +335,10 @@ class Session:
     def _add_to_batch(self, changes: Changes, at_once: bool) -> None:
         now = time.monotonic()
         if not self._batch:
-            self._batch, self._unread = _Batch(self._unread, now, now + _LONGEST_BATCH_SECONDS), Changes()
+            self._batch, self._failed_changes = (
+                _Batch(self._failed_changes, now, now + _LONGEST_BATCH_SECONDS),
+                Changes(),
+            )
             self._batches_opened += 1
         self._batch.changes.add(changes)
         if at_once:
@@ -343,12 +350,13 @@ class Session:
         is_busy = DiskJob in self._running or LinkJob in self._running or self._last_read
         if self._batch and self._batch.due <= now and not is_busy:
             base, batch, self._batch = self._from_disk or self._linked, self._batch, None
-            self._submit(self._disk_worker.run, DiskJob(base, batch.changes, self._batches_opened))
+            job = DiskJob(base, self._roots, self.options, batch.changes, self._batches_opened)
+            self._submit(self._disk_worker.run, job)
 
     def _start_link_job(self) -> None:
         if self._is_link_due and LinkJob not in self._running:
             base, self._from_disk, self._is_link_due = self._from_disk or self._linked, None, False
-            self._submit(self._link_worker.run, LinkJob(base, dict(self.texts), self._named))
+            self._submit(self._link_worker.run, LinkJob(base, dict(self.texts), self._computed_targets))
 
     def _start_cost_job(self, now: float) -> None:
         """A file that is asked about goes first, and the whole build fills the pauses."""
@@ -383,7 +391,7 @@ class Session:
         return replace(self._trust, roots=tuple(root.path for root in self._linked.roots))
 
     def _start_counting(self, now: float) -> None:
-        """In a pause of the typing, so that a hover need not walk the graph."""
+        """Counts rebuilds for every file in a pause of the typing, so that a hover need not walk the graph."""
         if self._count_due is not None and self._count_due <= now:
             self._count_due, counts = None, self._linked.graph.counts
             # Counting for a graph that is gone would only slow the edits that replaced it.
@@ -424,7 +432,7 @@ class Session:
         self._advance()
 
     def _notify(self, callback: Callable[..., None], *arguments: object) -> None:
-        """In a turn of its own, where an exception cannot leave the state half changed."""
+        """Calls back later on the loop, so that an exception in the callback cannot leave the state half changed."""
         self._loop.call_soon(callback, *arguments)
 
     def _succeeded(self, job: Job) -> None:
@@ -446,14 +454,14 @@ class Session:
         if DiskJob not in self._failures and self.indexer.may_have_overlooked(self._linked):
             self._add_to_batch(Changes(), at_once=True)
 
-    def _finish_batch(self, job: DiskJob, has_news: bool) -> None:
+    def _finish_batch(self, job: DiskJob, has_changed: bool) -> None:
         self._last_read, self._batches_done = None, job.batch
         self._tell_cost_worker(job.changes)
         self._look_for_overlooked_files()
-        if self._must_look_again:
-            self._must_look_again = False
+        if self._must_recheck_disk:
+            self._must_recheck_disk = False
             self._add_to_batch(Changes(anywhere=True), at_once=False)
-        if has_news or self.is_indexing:
+        if has_changed or self.is_indexing:
             self.is_indexing = False
             self._notify(self._on_index, True)
 
@@ -474,12 +482,12 @@ class Session:
             self._totals_due = now + (_YIELD_SECONDS if now - self._last_asked[1] < _YIELD_SECONDS else 0)
             for progress in filter(None, (request.progress for request in self._requests)):
                 self._notify(progress, "Computing costs", *costs.progress)
-        elif costs.named is not None:
+        elif costs.computed_targets is not None:
             self._totals_due = None
-            if costs.named != self._named:
-                self._named, self._is_link_due = costs.named, True
+            if costs.computed_targets != self._computed_targets:
+                self._computed_targets, self._is_link_due = costs.computed_targets, True
         if self._totals_due is None and costs.view and (view := costs.view.files.get(self._last_asked[0])):
-            self._in_background(view.work_out_sizes)
+            self._in_background(view.precompute_sizes)
 
     def _failed(self, job: Job, error: BaseException) -> None:
         kind = type(job)
@@ -497,12 +505,11 @@ class Session:
             self._notify(self._on_index, True)
         match job:
             case LinkJob():
-                self._take_linked(
-                    job.base
-                )  # it may be new from the disk. The next link has every buffer again
+                # The base may be new from the disk, so it is kept. The next link applies every buffer again.
+                self._take_linked(job.base)
             case DiskJob():
                 self._is_crawled, self._last_read = True, (job, False)
-                (self._batch.changes if self._batch else self._unread).add(job.changes)
+                (self._batch.changes if self._batch else self._failed_changes).add(job.changes)
             case CostJob():
                 self._totals_due = None
                 self._take_view(BuildView())

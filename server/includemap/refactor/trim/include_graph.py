@@ -151,7 +151,7 @@ class IncludeGraph:
         }
         self.edges = Adjacency().updated(edges)
         # Each is one file or one cycle. The included come before their includers.
-        self.groups = [sorted(group) for group in reversed(self.edges.from_the_top())]
+        self.groups = [sorted(group) for group in reversed(self.edges.topological_order())]
         self.reachables = {file: self.bare_reachable(file) for file in self.files}
         for group in self.groups:
             self._close(group)
