@@ -1,30 +1,27 @@
-"""Measures includemap through real LSP sessions, beside clangd and ripgrep in the same run.
+"""Measures includemap beside its last release, clangd, clang-scan-deps and ripgrep, all in the same rounds."""
 
-usage: bench.py [armnn] [linux] [commands] [build] [review] [copies] [scale]
-The inputs are unpacked into a temporary folder, or kept in $INCLUDEMAP_BENCH_FOLDER.
-"""
-
-import os
+import argparse
+import compileall
 import random
 import re
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
 
-from benchmarks.measuring import command, medians, row, timed, with_cache
+from benchmarks.measuring import HEADING, Bench, Code, Pair, row, timed
 from benchmarks.reviews import reviews
 from benchmarks.shapes import shapes
 from benchmarks.units import armnn_database, linux_database, units
 from support.client import Client, uri
 from support.corpora import REPOSITORY, unpack
 
+LAST_RELEASE = "3dd2862"
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 CLANGD = ("clangd-19", "--background-index=false", "--log=error")
 RIPGREP = ("rg", "--no-ignore", "-n", "-tc", "-tcpp", r"^\s*#\s*include")
@@ -42,8 +39,8 @@ def megabytes(client, field):
     return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
 
 
-def server(root, cache, fresh):
-    return Client(root, env=with_cache(cache, fresh))
+def server(code, root, fresh):
+    return Client(root, env=code.environment(fresh))
 
 
 def wait_until_idle(client):
@@ -83,28 +80,55 @@ def clangd(folder):
     return Client(folder / "armnn", command=(*CLANGD, flag), stderr=subprocess.DEVNULL)
 
 
-def armnn(folder, _):
-    root, cache = folder / "armnn", folder / "cache"
-    starts = [
-        lambda: clangd(folder),
-        lambda: server(root, cache, fresh=True),
-        lambda: server(root, cache, fresh=False),
-        lambda: Client(root, command=PROGRAM, env=with_cache(cache, fresh=True)),
-        lambda: Client(root, command=PROGRAM, env=with_cache(cache, fresh=False)),
-    ]
-    peer, cold, warm, frozen_cold, frozen_warm = medians(
-        lambda: [launch_to_hover(start, root / SUPPORT) for start in starts]
+@cache
+def armnn_hovers(bench):
+    """Both versions' median, and clangd's."""
+    root = bench.folder / "armnn"
+    with (
+        clangd(bench.folder) as peer,
+        server(bench.ours, root, fresh=True) as ours,
+        server(bench.release, root, fresh=True) as release,
+    ):
+        ours.ready()
+        release.ready()
+        *pair, peer_median = median_hovers([ours, release, peer], root)
+    return Pair(*pair), peer_median
+
+
+def hover(bench, _):
+    row("Arm NN: median hover", *armnn_hovers(bench), 2, "ms")
+
+
+def launches(bench, start):
+    """Medians for clangd, with no cache and with one."""
+    file = bench.folder / "armnn" / SUPPORT
+    return bench.medians(
+        lambda code: [launch_to_hover(partial(start, code, fresh), file) for fresh in (True, False)],
+        lambda: launch_to_hover(partial(clangd, bench.folder), file),
     )
-    row("Arm NN: launch to a complete hover, no cache", cold, peer, 2)
+
+
+def launch(bench, _):
+    peer, cold, warm = launches(bench, lambda code, fresh: server(code, bench.folder / "armnn", fresh))
+    row("Arm NN: launch to a complete hover, no cache", cold, peer, 1)
     row("The same with a cache", warm, peer, 1)
-    row("The same from the self-contained program, no cache", frozen_cold, peer, 2)
-    row("The same with a cache", frozen_warm, peer, 1)
 
 
-def whole_index(root, cache, fresh):
+def program(bench, _):
+    """`make program` freezes today's code alone, so these rows have no figure for the release."""
+
+    def start(code, fresh):
+        return Client(bench.folder / "armnn", command=PROGRAM, env=code.environment(fresh))
+
+    peer, cold, warm = launches(bench, start)
+    row("The self-contained program: launch, no cache", Pair(cold.ours), peer, 1)
+    row("The same with a cache", Pair(warm.ours), peer, 1)
+
+
+def whole_index(code, root, fresh):
     """Seconds from launch, and the server's peak memory."""
     began = time.perf_counter()
-    with server(root, cache, fresh) as client:
+    with server(code, root, fresh) as client:
         client.ready()
         seconds = time.perf_counter() - began
         wait_until_idle(client)
@@ -139,41 +163,22 @@ def ripgrep(root):
     return timed(lambda: subprocess.run([*RIPGREP, root], stdout=subprocess.DEVNULL, check=True))
 
 
-def commands(folder, _):
-    root, cache = linux_sources(folder), folder / "cache"
-    peer, check, top = medians(
-        lambda: (ripgrep(root), *(command(root, cache, name).seconds for name in ("check", "top")))
+def index(bench, _):
+    root = linux_sources(bench.folder)
+    peer, cold, warm = bench.medians(
+        lambda code: [whole_index(code, root, fresh)[0] for fresh in (True, False)], partial(ripgrep, root)
     )
-    row("Linux: `check`, no cache", check, peer, 30)
-    row("Linux: `top`, no cache", top, peer, 30)
-
-
-def build(folder, _):
-    units("Arm NN", *armnn_database(folder), folder / "cache")
-    units("Linux", *linux_database(linux_sources(folder)), folder / "cache")
-
-
-def review(folder, _):
-    reviews(linux_sources(folder), folder / "cache", ripgrep)
-
-
-def scale(folder, _):
-    shapes(folder)
-
-
-def linux(folder, clangd_hover):
-    root, cache = linux_sources(folder), folder / "cache"
-    peer, cold, warm = medians(
-        lambda: (ripgrep(root), whole_index(root, cache, True)[0], whole_index(root, cache, False)[0])
-    )
-    row("Linux: whole index, no cache", cold, peer, 15)
+    row("Linux: whole index, no cache", cold, peer, 10)
     row("The same with a cache", warm, peer, 5)
 
+
+def editing_session(code, root, many_edits):
+    """The 95th percentiles of a hover and an edit; the peak memory; the memory after 100 edits and after many."""
     rng = random.Random(1)
     pools = (sorted(root.glob(pattern)) for pattern in ("include/linux/*.h", "drivers/net/**/*.c"))
     files = [root / "include/linux/module.h", *(file for pool in pools for file in rng.sample(pool, 25))]
     hovers, edits = [], []
-    with server(root, cache, fresh=True) as client:
+    with server(code, root, fresh=True) as client:
         client.ready()
         wait_until_idle(client)
         for file in files:
@@ -183,34 +188,82 @@ def linux(folder, clangd_hover):
                 edits += [edit_to_warnings(client, file, edited) for edited in edits_of(text)]
                 time.sleep(THINKING_SECONDS)
             client.close(file)
-        row("Linux: hover, 95th percentile", statistics.quantiles(hovers, n=20)[-1], clangd_hover, 50, "ms")
-        row("Linux: edit to warnings, 95th", statistics.quantiles(edits, n=20)[-1], clangd_hover, 150, "ms")
         versions, levels = edits_of(client.open(files[0])), []
-        for number in range(1, int(os.environ.get("INCLUDEMAP_BENCH_EDITS", 5000)) + 1):
+        for number in range(1, many_edits + 1):
             edit_to_warnings(client, files[0], versions[number % len(versions)])
             if number % 100 == 0:
                 levels.append(megabytes(client, "VmRSS"))
-        row("Linux: peak memory", megabytes(client, "VmHWM"), 600, 1, "MB")
-        row(f"Linux: memory after {number:,} edits, against after 100", levels[-1], levels[0], 1.05, "MB")
+        slowest = (statistics.quantiles(times, n=20)[-1] for times in (hovers, edits))
+        return *slowest, megabytes(client, "VmHWM"), levels[0], levels[-1]
 
 
-def copies(folder, _):
-    for number in range(10):
-        if not (copy := folder / "ten" / f"armnn{number}").exists():
-            shutil.copytree(folder / "armnn", copy)
-    one_time, one_memory, ten_time, ten_memory = medians(
-        lambda: [
-            figure
-            for name in ("armnn", "ten")
-            for figure in whole_index(folder / name, folder / "cache", True)
-        ],
-        runs=3,
+def editing(bench, arguments):
+    root, clangd_hover = linux_sources(bench.folder), armnn_hovers(bench)[1]
+    _, hovers, edits, peak, first, last = bench._replace(rounds=1).medians(
+        lambda code: editing_session(code, root, arguments.edits)
     )
-    row("Ten copies of Arm NN against one: time", ten_time, one_time, 12)
-    row("The same: memory", ten_memory, one_memory, 12, "MB")
+    row("Linux: hover, 95th percentile", hovers, clangd_hover, 50, "ms")
+    row("Linux: edit to warnings, 95th", edits, clangd_hover, 150, "ms")
+    row("Linux: peak memory", peak, 600, 1, "MB")
+    row(f"Linux: memory after {arguments.edits:,} edits, against after 100", last, first.ours, 1.05, "MB")
 
 
-def main(folder, names):
+def commands(bench, _):
+    root = linux_sources(bench.folder)
+    peer, check, top = bench.medians(
+        lambda code: [code.run(root, name).seconds for name in ("check", "top")], partial(ripgrep, root)
+    )
+    row("Linux: `check`, no cache", check, peer, 15)
+    row("Linux: `top`, no cache", top, peer, 15)
+
+
+def armnn_units(bench, _):
+    units(bench, "Arm NN", *armnn_database(bench.folder))
+
+
+def linux_units(bench, _):
+    units(bench, "Linux", *linux_database(linux_sources(bench.folder)))
+
+
+def review(bench, _):
+    reviews(bench, linux_sources(bench.folder), ripgrep)
+
+
+def copies(bench, _):
+    for number in range(10):
+        if not (copy := bench.folder / "ten" / f"armnn{number}").exists():
+            shutil.copytree(bench.folder / "armnn", copy)
+    _, one_time, one_memory, ten_time, ten_memory = bench.medians(
+        lambda code: [
+            one for name in ("armnn", "ten") for one in whole_index(code, bench.folder / name, True)
+        ]
+    )
+    row("Ten copies of Arm NN against one: time", ten_time, one_time.ours, 12)
+    row("The same: memory", ten_memory, one_memory.ours, 12, "MB")
+
+
+def scale(bench, _):
+    shapes(bench)
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(hover, launch, program, index, editing),
+        *(commands, armnn_units, linux_units, review, copies, scale),
+    )
+}
+
+
+def exported(commit, folder):
+    """The `server` folder of a commit."""
+    folder.mkdir(exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", commit, "server"], cwd=REPOSITORY)
+    subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+    return folder / "server"
+
+
+def prepare_armnn(folder):
     if not (folder / "armnn").exists():
         unpack("armnn-23.08.tar.xz", folder)
     # clangd needs absolute folders, and includemap is measured with no database.
@@ -218,16 +271,29 @@ def main(folder, names):
     (folder / "clangd").mkdir(exist_ok=True)
     database = re.sub(r'"directory": *"\."', f'"directory": "{folder / "armnn"}"', database)
     (folder / "clangd/compile_commands.json").write_text(database)
-    print("| Work | includemap | Peer | Ratio | Target | |\n|---|---|---|---|---|---|")
-    with clangd(folder) as peer, server(folder / "armnn", folder / "cache", fresh=True) as ours:
-        ours.ready()
-        hover, clangd_hover = median_hovers([ours, peer], folder / "armnn")
-    row("Arm NN: median hover", hover, clangd_hover, 2, "ms")
-    for part in (armnn, linux, commands, build, review, copies, scale):
-        if part.__name__ in names or not names:
-            part(folder, clangd_hover)
+
+
+def main(scratch):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--rounds", type=int, default=5, help="each time is the median of so many")
+    parser.add_argument("--edits", type=int, default=5000, help="for the memory of `editing`; at least 100")
+    parser.add_argument("--release", default=LAST_RELEASE, metavar="COMMIT", help="to measure beside")
+    parser.add_argument("--folder", type=Path, default=scratch, help="keeps the inputs for the next run")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - SECTIONS.keys():
+        parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    (folder := arguments.folder.resolve()).mkdir(parents=True, exist_ok=True)
+    prepare_armnn(folder)
+    ours = Code(REPOSITORY / "server", folder / "cache")
+    release = Code(exported(arguments.release, scratch / "release"), folder / "release-cache")
+    for code in (ours, release):
+        compileall.compile_dir(code.server, quiet=1)  # as an installer does
+    print(HEADING)
+    for name in arguments.sections or SECTIONS:
+        SECTIONS[name](Bench(folder, ours, release, arguments.rounds), arguments)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(os.environ.get("INCLUDEMAP_BENCH_FOLDER", scratch)).resolve(), sys.argv[1:])
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

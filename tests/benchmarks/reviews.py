@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from benchmarks.measuring import command, medians, row
+from benchmarks.measuring import row
 from support.histories import commit, git
 
 # A unit, and a header that some 6,000 units read.
@@ -28,18 +28,19 @@ def linux_clone(sources):
     return root
 
 
-def reviews(sources, cache, ripgrep):
+def reviews(bench, sources, ripgrep):
     root = linux_clone(sources)
     time.sleep(SETTLE_SECONDS)
-    command(root, cache, "review", "HEAD")
+    for code in (bench.ours, bench.release):
+        code.run(root, "review", "HEAD")
     for kind, path in EDITED.items():
         text = (root / path).read_text()
 
-        def one_round(path=path, text=text):
+        def measure(code, path=path, text=text):
             """The cache has never seen the edit."""
             (root / path).write_text(text.replace("#include", f"{NEW_LINE}#include", 1))
-            return ripgrep(root), command(root, cache, "review", "HEAD", fresh=False).seconds
+            return [code.run(root, "review", "HEAD", fresh=False).seconds]
 
-        peer, ours = medians(one_round)
-        row(f"Linux: `review` of a new include in {kind}, with a cache", ours, peer, 10)
+        peer, seconds = bench.medians(measure, lambda: ripgrep(root))
+        row(f"Linux: `review` of a new include in {kind}, with a cache", seconds, peer, 10)
         git(root, "checkout", ".")

@@ -2,7 +2,7 @@
 
 import shutil
 
-from benchmarks.measuring import command, medians, row
+from benchmarks.measuring import row
 from support.projects import write_files
 from support.shapes import exceptions, outside_folders, ring, shared_guard, umbrella
 
@@ -18,17 +18,18 @@ SHAPES = {
 }
 
 
-def shapes(folder):
+def shapes(bench):
+    folder = bench.folder / "shapes"
     for name, (shape, *words) in SHAPES.items():
-        shutil.rmtree(folder / "shapes", ignore_errors=True)
-        roots = {size: folder / "shapes" / str(size) / "project" for size in (20, FEW, 10 * FEW)}
+        shutil.rmtree(folder, ignore_errors=True)
+        roots = {size: folder / str(size) / "project" for size in (20, FEW, 10 * FEW)}
         for size, root in roots.items():
             write_files(root, shape(size))
 
-        def one_round(roots=roots, words=words):
-            start_up, *uses = (command(root, folder / "cache", *words) for root in roots.values())
+        def measure(code, roots=roots, words=words):
+            start_up, *uses = (code.run(root, *words) for root in roots.values())
             return [figure - fixed for use in uses for figure, fixed in zip(use, start_up, strict=True)]
 
-        few_time, few_memory, many_time, many_memory = medians(one_round)
-        row(f"Ten times the files {name}: time", many_time, few_time, 15)
-        row("The same: memory", many_memory, few_memory, 15, "MB")
+        _, few_time, few_memory, many_time, many_memory = bench.medians(measure)
+        row(f"Ten times the files {name}: time", many_time, few_time.ours, 15)
+        row("The same: memory", many_memory, few_memory.ours, 15, "MB")

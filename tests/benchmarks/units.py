@@ -7,7 +7,7 @@ import shlex
 import subprocess
 
 from benchmarks.linux_database import configure
-from benchmarks.measuring import command, medians, row, timed
+from benchmarks.measuring import row, timed
 
 UNKNOWN_FLAG = re.compile(
     r"(?:unknown argument:?|unsupported option|unsupported argument .* to option) '(-[^']+)'"
@@ -44,25 +44,23 @@ def scan_deps(database):
 
 def for_both(database, path):
     """Without the flags that only GCC knows, since Clang gives up on a unit that has one."""
-    entries = json.loads(database.read_text())
-    refused = tuple(set(UNKNOWN_FLAG.findall(scan_deps(database))))
-    for entry in entries:
-        words = entry.get("arguments") or shlex.split(entry.pop("command"))
-        entry["arguments"] = [word for word in words if not word.startswith((*refused, "-Wp,-MMD"))]
-    path.write_text(json.dumps(entries))
+    if not path.exists():
+        entries = json.loads(database.read_text())
+        refused = tuple(set(UNKNOWN_FLAG.findall(scan_deps(database))))
+        for entry in entries:
+            words = entry.get("arguments") or shlex.split(entry.pop("command"))
+            entry["arguments"] = [word for word in words if not word.startswith((*refused, "-Wp,-MMD"))]
+        path.write_text(json.dumps(entries))
     return path
 
 
-def units(name, root, database, cache):
-    database = for_both(database, cache.with_name("both.json"))
+def units(bench, name, root, database):
+    database = for_both(database, root.with_suffix(".json"))
     words = ("units", "--database", str(database))
-
-    def one_round():
-        peer = timed(lambda: scan_deps(database))
-        cold = command(root, cache, *words)
-        return peer, cold.seconds, command(root, cache, *words, fresh=False).seconds, cold.megabytes
-
-    peer, cold, warm, megabytes = medians(one_round, runs=3)
-    row(f"{name}: `units`, no cache", cold, peer, 1)
+    peer, cold, megabytes, warm = bench.medians(
+        lambda code: (*code.run(root, *words), code.run(root, *words, fresh=False).seconds),
+        lambda: timed(lambda: scan_deps(database)),
+    )
+    row(f"{name}: `units`, no cache", cold, peer, 0.4)
     row("The same with a cache", warm, peer, 0.25)
     row("The same: peak memory", megabytes, 600, 1, "MB")

@@ -106,7 +106,8 @@ def test_units_that_share_their_flags_have_them_read_once(root):
     write_files(root, {"sdk/lib.h": ""} | {f"u{n}.cpp": "#include <lib.h>\n" for n in range(10)})
 
     def looks(size):
-        counted, first = counting_text(), command(root, "g++ -Isdk -Iunused u0.cpp")
+        # A folder of its own, so that a cache of the whole process does not carry over from the other size.
+        counted, first = counting_text(), command(root, f"g++ -Isdk -Iunused{size} u0.cpp")
         used, unused = first.search_path.angled
         flags = first._replace(
             arguments=tuple(map(counted, first.arguments)),

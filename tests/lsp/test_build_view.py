@@ -98,6 +98,7 @@ def test_navigation_reaches_system_headers(shared):
         "stddef.h",
     ]
     assert all(one["line"] for one in chain[:-1])
+    assert [one["evidence"] for one in chain] == ["sources", "sources", "sources", None]
 
 
 def test_an_include_that_a_flag_names_is_an_edge(shared):

@@ -7,9 +7,21 @@ import pytest
 
 from includemap.features.hierarchy import includer_rows
 from includemap.features.hover import hover
+from includemap.features.why import evidence_of, why
 from support.client import Client, uri
 from support.corpora import EXAMPLE
-from support.projects import cli, cli_json, database, load, load_with_costs, needs_gxx, write, write_files
+from support.histories import commit
+from support.projects import (
+    cli,
+    cli_json,
+    database,
+    load,
+    load_with_costs,
+    needs_git,
+    needs_gxx,
+    write,
+    write_files,
+)
 
 PROJECT = """
     -- main.cpp --
@@ -177,6 +189,36 @@ def test_a_count_of_units_says_why_it_differs_from_another(root):
     assert "6 lines in 2 units; 1 more unit would read the same without this line" in text
     assert "rebuilds 3 of 3 translation units in this build (4 in all configurations)" in text
     assert "rebuilds 4 of 4 translation units, counting all configurations" in facts(load(root), "hub.h", 2)
+
+
+@needs_gxx
+@needs_git
+def test_hover_top_and_review_count_the_same_units_for_a_line(root):
+    write(root, PROJECT)
+    database(root, "", *UNITS)
+    hub = (root / "hub.h").read_text()
+    commit(root, {"hub.h": hub.replace('#include "part.h"\n', ""), "unbuilt.cpp": '#include "hub.h"\n'})
+    write_files(root, {"hub.h": hub})
+    (added,) = cli_json(root, "review", "HEAD")["added"]
+    (ranked,) = (
+        one for one in cli_json(root, "top")["includes"] if (one["path"], one["line"]) == ("hub.h", 2)
+    )
+    assert (added["cost"], added["units"]) == (ranked["saved"], ranked["units"]) == (6, 2)
+    assert "6 lines in 2 units" in facts(load_with_costs(root, "hub.h"), "hub.h", 2)
+
+
+@needs_gxx
+def test_why_names_the_docs_only_for_a_step_that_they_show(root):
+    write(root, PROJECT)
+    database(root, "-include rare.h", *UNITS)
+    with Client(root) as client:
+        params = {"file": uri(root / "other.cpp"), "header": uri(root / "rare.h")}
+        chain = client.request("includemap/why", params)["chain"]
+    assert [one["evidence"] for one in chain] == ["compile_commands", None]
+    shutil.copytree(EXAMPLE / "docs", root / "alone/docs")
+    index = load(root / "alone")
+    includer, (target, *_) = min(index.graph.edges.forward.items())
+    assert evidence_of(index, why(index, includer, target).chain[0]) == "docs"
 
 
 def test_a_sample_is_named_with_its_size(root, monkeypatch):

@@ -1,10 +1,16 @@
-"""After any sequence of changes, the live index and one restored from the cache equal a fresh one."""
+"""After any sequence of changes, the live index and one restored from the cache equal a fresh one.
+
+INCLUDEMAP_SEEDS=10 runs ten times as many sequences.
+"""
+
+import os
+import shutil
 
 import pytest
 
 from includemap.cpp.scanner import scan
 from includemap.features.doctor import examine
-from includemap.vfs import disk
+from includemap.vfs import cache, disk
 from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
 from support.changer import Changer
@@ -16,6 +22,10 @@ from support.projects import cli, findings, needs_doxygen, save
 def trust_new_stamps(monkeypatch):
     """Otherwise every file here is so new that it is read again, which would hide a missed change."""
     monkeypatch.setattr(disk, "_SETTLE_NS", 0)
+
+
+def seeds(number):
+    return pytest.mark.parametrize("seed", range(number * int(os.environ.get("INCLUDEMAP_SEEDS", 1))))
 
 
 def facts(index):
@@ -58,18 +68,18 @@ def run_changes(root, seed, monkeypatch, docs):
             save(indexer, live)
 
 
-@pytest.mark.parametrize("seed", range(36))
+@seeds(36)
 def test_sources(root, seed, monkeypatch):
     run_changes(root, seed, monkeypatch, docs=False)
 
 
 @needs_doxygen
-@pytest.mark.parametrize("seed", range(6))
+@seeds(4)
 def test_sources_and_docs(root, seed, monkeypatch):
     run_changes(root, seed, monkeypatch, docs=True)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@seeds(4)
 def test_the_command_line_with_its_cache(root, seed, monkeypatch, tmp_path_factory):
     changer = Changer(root, seed)
     for step in range(20):
@@ -77,12 +87,16 @@ def test_the_command_line_with_its_cache(root, seed, monkeypatch, tmp_path_facto
         change()
         for command in ("graph", "check", "units", "top"):
             cached = cli(root, command, "--format", "json")
+            toolchains = cache.entry_path("toolchains")
             with monkeypatch.context() as patch:
                 patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+                if toolchains.exists():  # no change here alters what a compiler says, and asking it is slow
+                    cache.entry_path("toolchains").parent.mkdir()
+                    shutil.copy(toolchains, cache.entry_path("toolchains"))
                 assert cached == cli(root, command, "--format", "json"), (step, change.__name__)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@seeds(3)
 def test_through_a_server_that_is_never_waited_for(root, seed):
     changer, sent = Changer(root, seed), {}
 

@@ -26,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             serve()
         return _run(arguments)
     finally:
+        if (
+            argv is None
+        ):  # the process is about to end, and a last collection takes most of a second on Linux's index
+            gc.freeze()
         if was_collecting:
             gc.enable()
 

@@ -33,7 +33,7 @@ class _Job:
     name: str
     disk: FileSource = field(compare=False)
     trust: Trust = field(compare=False)
-    learnt: CompilerAnswers = field(compare=False)
+    compiler_answers: CompilerAnswers = field(compare=False)
     precompiled: Precompiled = field(compare=False)
     with_savings: bool = field(compare=False)
 
@@ -42,31 +42,25 @@ class _Result(NamedTuple):
     unit: PreprocessedUnit
     savings: UnitSavings | None
     answers: Answers  # of the file system; only those that no earlier unit needed
-    learnt: CompilerAnswers  # empty unless a compiler has told more
+    compiler_answers: CompilerAnswers  # empty unless a compiler has told more
 
 
 class _Worker:
     def __init__(self, job: _Job) -> None:
         self._job = job
         self._new_answers = Record(job.disk)
-        self._toolchains = Toolchains(job.trust, job.learnt)
+        self._toolchains = Toolchains(job.trust, job.compiler_answers)
         self._preprocessor = Preprocessor(Record(self._new_answers), ask=self._toolchains.ask)
 
     def read(self, command: CompileCommand) -> _Result:
         toolchain = self._toolchains.of(command)
         unit = self._preprocessor.read(command, toolchain, self._job.precompiled)
-        answers, self._new_answers.answers = (
-            self._new_answers.answers,
-            {question: {} for question in Question},
-        )
+        answers = self._new_answers.answers
+        self._new_answers.answers = {question: {} for question in Question}
         savings = UnitSavings.of(UnitGraph.of(unit)) if self._job.with_savings else None
         now = self._toolchains.latest(toolchain)
-        return _Result(
-            unit,
-            savings,
-            answers,
-            {now.invocation: now} if now.invocation and now is not toolchain else {},
-        )
+        asked = {now.invocation: now} if now.invocation and now is not toolchain else {}
+        return _Result(unit, savings, answers, asked)
 
 
 _worker = lru_cache(maxsize=1)(_Worker)
@@ -136,6 +130,9 @@ class UnitStore:
         """Sets the open files' texts. Returns whether their directives or line counts changed."""
         changed = set()
         for path in {path for path, _ in self._texts.items() ^ texts.items()}:
+            # `renew` ignores open files, so it would miss a change on disk whose event comes after the opening.
+            if path not in self._texts and self._record.stamp(path) != self._disk.stamp(path):
+                changed.add(path)
             before = self._buffer_directives.pop(path, None) or self._directives_on_disk(path)
             if path in texts:
                 self._buffer_directives[path] = scan_directives(texts[path])
@@ -212,15 +209,20 @@ class UnitStore:
         """Fills the store from the disk on all cores. Yields (done, total)."""
         unknown = [command for command in dict.fromkeys(commands) if not self.cached(command)]
         toolchains = list(map(self.toolchain, unknown))
-        learnt = self.toolchains.answers()
+        compiler_answers = self.toolchains.answers()
         job = _Job(
-            uuid.uuid4().hex, self._disk, self.toolchains.policy, learnt, self._precompiled, with_savings
+            uuid.uuid4().hex,
+            self._disk,
+            self.toolchains.policy,
+            compiler_answers,
+            self._precompiled,
+            with_savings,
         )
         with Workers() as workers:
             for done, result in enumerate(workers.map_slow(partial(_preprocess_in_worker, job), unknown)):
                 self._entries[unknown[done]] = _Entry(toolchains[done], result.unit, result.savings)
                 self._record.add(result.answers)
-                self.toolchains.add_answers(result.learnt)
+                self.toolchains.add_answers(result.compiler_answers)
                 self._is_unsaved = True
                 yield done, len(unknown)
 
@@ -249,5 +251,5 @@ class UnitStore:
                 self._record.answers, self._precompiled, self._entries, self._extra_units, self._sizes
             )
             cache.store(self._cache_name, saved)
-            if learnt := self.toolchains.answers(failures=False):
-                cache.store(_TOOLCHAINS, learnt)
+            if compiler_answers := self.toolchains.answers(failures=False):
+                cache.store(_TOOLCHAINS, compiler_answers)

@@ -11,7 +11,7 @@ from includemap.features.costliest import as_json, costliest
 from includemap.features.doctor import as_text, examine
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
-from includemap.features.why import reached_headers, why, why_in_build
+from includemap.features.why import evidence_of, reached_headers, why, why_in_build
 from includemap.index.snapshot import Index, file_at
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json
@@ -96,7 +96,9 @@ def _why(uris: Uris, index: Index, params: Any) -> Any:
     answer = why(index, file, header) or why_in_build(index, file, header)
     return answer and {
         "chain": [
-            site_json(uris, index, step.file, step.inclusion) | {"line": step.line} for step in answer.chain
+            site_json(uris, index, step.file, step.inclusion)
+            | {"line": step.line, "evidence": None if step is answer.chain[-1] else evidence_of(index, step)}
+            for step in answer.chain
         ],
         "entries": [site_json(uris, index, one.includer, one) for one in answer.entries],
     }
