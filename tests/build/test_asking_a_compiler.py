@@ -133,8 +133,8 @@ def test_cl_is_not_run_and_include_gives_its_folders(root, tools, monkeypatch):
     monkeypatch.setenv("INCLUDE", f"{root}/sdk;")
     text = "#if _MSVC_LANG == 201703 && defined _MSC_VER && !defined __GNUC__\n#include <sdk.h>\n#endif\n"
     write_files(root, {"sdk/sdk.h": "int a;", "a.cpp": text})
-    reading = read(root, "cl.exe /std:c++17 a.cpp", asking=guarded(root, "*"))
-    assert (reading.lines, reading.is_system(1), len(reading.estimate_reasons), runs()) == (1, True, 1, [])
+    result = read(root, "cl.exe /std:c++17 a.cpp", asking=guarded(root, "*"))
+    assert (result.lines, result.is_system(1), len(result.estimate_reasons), runs()) == (1, True, 1, [])
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ def test_a_bad_compiler_gives_one_message_and_an_estimate(root, tools, body, wor
     write_files(root, {"a.c": "#ifdef __linux__\nint a;\n#else\nint b;\n#endif\n"})
     hangs = "sleep" in body
     asking = guarded(root, seconds=0.5 if hangs else 60)
-    readings = [read(root, f"cc -O{level} a.c", asking=asking) for level in (1, 2, 2)]
-    assert [(one.estimate, one.lines) for one in readings] == [(True, 2)] * 3
+    results = [read(root, f"cc -O{level} a.c", asking=asking) for level in (1, 2, 2)]
+    assert [(one.estimate, one.lines) for one in results] == [(True, 2)] * 3
     (refusal,) = asking.refusals()
     assert words in refusal.reason
     assert len(runs()) <= (1 if hangs else 2)
@@ -182,15 +182,15 @@ def test_features_are_asked_by_the_file_and_carry_over_to_another_process(root, 
     first = guarded(root)
     assert (read(root, "cc a.c", asking=first).lines, len(runs())) == (2, 2)
 
-    policy, learnt = pickle.loads(pickle.dumps((first.policy, first.answers())))
-    assert (read(root, "cc a.c", asking=Toolchains(policy, learnt)).lines, len(runs())) == (2, 2)
-    barred = Toolchains(Trust(no_compiler=True), learnt)
-    assert barred.ask(*learnt.values(), Feature("__has_builtin", "new"), ()) is None
-    assert first.ask(*learnt.values(), Feature("__has_builtin", 'x)\n#include "y"'), ()) is None
+    policy, answers = pickle.loads(pickle.dumps((first.policy, first.answers())))
+    assert (read(root, "cc a.c", asking=Toolchains(policy, answers)).lines, len(runs())) == (2, 2)
+    barred = Toolchains(Trust(no_compiler=True), answers)
+    assert barred.ask(*answers.values(), Feature("__has_builtin", "new"), ()) is None
+    assert first.ask(*answers.values(), Feature("__has_builtin", 'x)\n#include "y"'), ()) is None
     assert len(runs()) == 2
 
     os.utime(tools / "cc", (1, 1))
-    Toolchains(policy, learnt).of(command(root, "cc a.c"))
+    Toolchains(policy, answers).of(command(root, "cc a.c"))
     assert len(runs()) == 3
 
 
@@ -217,8 +217,8 @@ def test_nvcc_is_not_run_but_its_host_compiler_is(root, tools):
     text = "#if defined __CUDACC__ && !defined __CUDA_ARCH__ && __cplusplus == 201402\nint a;\n#endif\n"
     write_files(root.parent, {"include/cuda_runtime.h": "int b;", "project/a.cu": text})
     line = f"nvcc -ccbin {installed('g++')} -arch sm_80 -std=c++14 a.cu"
-    reading = read(root, line, asking=guarded(root))
-    assert (reading.lines, reading.estimate, runs()) == (2, False, [])
+    result = read(root, line, asking=guarded(root))
+    assert (result.lines, result.estimate, runs()) == (2, False, [])
 
 
 def asked_with(root, tools, flags, answers=ANSWERS, unit="a.c"):

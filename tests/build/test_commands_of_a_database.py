@@ -117,3 +117,8 @@ def test_doctor_names_each_unknown_flag_once(root):
     assert (database["unknown_flags"], database["not_understood"]) == (["-trigraphs"], ["`a --b`"])
     assert report["build"]["unknown"][0] == {"what": "the effect of -trigraphs is not known", "units": 2}
     assert "so costs are estimates: -trigraphs" in cli(root, "doctor")[1]
+
+
+@pytest.mark.parametrize(("line", "compiles"), [("g++ -c a.cpp", 2), ("g++ -o a.o -c a.cpp", 1)])
+def test_equal_entries_are_two_compiles_unless_they_name_one_output(root, line, compiles):
+    assert len(commands(root, line, line)) == compiles

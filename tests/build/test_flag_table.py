@@ -225,9 +225,9 @@ def test_a_unit_is_read_as_its_compiler_reads_it(root, line, test):
     write_files(root, FILES | {"a.c": text})
     name, flags = line.split(" ", 1)
     line = f"{installed(name)} {flags} a.c"
-    reading, printed = read(root, line), preprocessed(command(root, line))
-    assert (reading.estimate, reading.lines) == (False, code_lines(printed))
-    assert (f"{root}/first/x.h" in reading.files) == ("int first" in printed)
+    result, printed = read(root, line), preprocessed(command(root, line))
+    assert (result.estimate, result.lines) == (False, code_lines(printed))
+    assert (f"{root}/first/x.h" in result.files) == ("int first" in printed)
 
 
 @pytest.mark.parametrize(
@@ -349,3 +349,17 @@ def test_nvcc_hands_flags_to_its_host_compiler(root):
     line = f"nvcc -ccbin {installed('g++')} -O2 -Xcompiler=-fno-rtti,-Wall -gencode arch=compute_80,code=sm_80 a.cu"
     one = command(root, line)
     assert Toolchains(Trust()).of(one).invocation.flags == ("-O2", "-fno-rtti") and not one.unknown_flags
+
+
+@pytest.mark.parametrize(
+    ("line", "language"),
+    [("gcc a.c -x c++", ""), ("gcc -x c a.c -x c++ b.c", "c"), ("gcc -x c b.c -x c++ a.c -x none", "c++")],
+)
+def test_a_language_applies_only_to_the_inputs_after_it(root, line, language):
+    assert FlagReader(DISK).command(f"{root}/a.c", str(root), line.split()).language == language
+
+
+def test_a_response_file_may_be_named_twice_or_name_itself(root):
+    write_files(root, {"on": "-DA", "loop": "-DB @loop"})
+    assert command(root, "gcc @on -UA @on a.c").macros[-1] == ("A", "1")
+    assert set(command(root, "gcc @loop a.c").macros) == {("B", "1")}

@@ -63,8 +63,8 @@ def guarded(root, *trusted):
 )
 def test_a_flag_that_runs_a_program_in_the_build_runs_none_here(root, mark, compiler, flags):
     line = f"{installed(compiler)} {flags}"
-    reading = read(root, line, asking=guarded(root))
-    assert not mark.exists() and reading.estimate
+    result = read(root, line, asking=guarded(root))
+    assert not mark.exists() and result.estimate
     subprocess.run([*shlex.split(line), "-E"], cwd=root, capture_output=True)
     if not mark.exists():
         pytest.skip("this version of the compiler runs no program for these flags")
@@ -102,17 +102,17 @@ def test_a_cross_build_with_its_sysroot_in_the_workspace_is_exact(root, mark, co
     header = "#if defined __arm__ || defined __aarch64__\nint arm;\n#endif\nint all;\n"
     write_files(root, {"sys/usr/include/stdio.h": header, "a.c": "#include <stdio.h>\n"})
     line = f"{installed(compiler)} {flags} a.c"
-    reading = read(root, line, asking=guarded(root))
-    assert (list(reading.files), reading.lines) == truth(command(root, line))
-    assert reading.files[-1] == f"{root}/sys/usr/include/stdio.h"
-    assert not reading.estimate and not mark.exists()
+    result = read(root, line, asking=guarded(root))
+    assert (list(result.files), result.lines) == truth(command(root, line))
+    assert result.files[-1] == f"{root}/sys/usr/include/stdio.h"
+    assert not result.estimate and not mark.exists()
 
 
 def test_a_windows_sdk_in_the_workspace_is_searched(root):
     header = "sdk/VC/Tools/MSVC/14.30/include/vector"
     write_files(root, {header: "int a;\n", "a.cpp": "#include <vector>\n"})
-    reading = read(root, f"{installed('clang-cl')} /winsysroot sdk /c a.cpp", asking=guarded(root))
-    assert (reading.files[-1], reading.estimate) == (f"{root}/{header}", False)
+    result = read(root, f"{installed('clang-cl')} /winsysroot sdk /c a.cpp", asking=guarded(root))
+    assert (result.files[-1], result.estimate) == (f"{root}/{header}", False)
 
 
 @pytest.mark.parametrize("flag", ["--gcc-toolchain=", "--gcc-install-dir="])

@@ -86,12 +86,12 @@ def test_an_untracked_header_that_is_only_tested_for(project):
     assert impact(project, "--since", "HEAD") == (["src/b.cpp"], [])
 
 
-def test_what_cannot_be_judged_is_unknown(project):
+def test_what_cannot_be_told_is_unknown(project):
     assert impact(project, "CMakeLists.txt", "README.md") == ([], ["CMakeLists.txt"])
     assert impact(project, "proto/msg.proto") == (["src/c.cpp"], ["proto/msg.proto"])
     assert impact(project, "include") == ([], ["include"])  # a submodule is named as its folder
     assert impact(project, "CMakeLists.txt", "--all-if-unknown") == (ALL, ["CMakeLists.txt"])
-    assert "unknown what these rebuild: CMakeLists.txt" in cli(project, "impact", "CMakeLists.txt")[2]
+    assert "cannot tell what these rebuild: CMakeLists.txt" in cli(project, "impact", "CMakeLists.txt")[2]
     assert "no translation unit reads" in cli(project, "impact", "README.md")[2]
 
 
@@ -183,7 +183,7 @@ def test_through_module_imports(root):
     assert impact(root, "body.cpp") == (["body.cpp"], [])
 
 
-@pytest.mark.parametrize("flag", ["-ivfsoverlay overlay.yaml", "@lost.rsp"])
+@pytest.mark.parametrize("flag", ["-ivfsoverlay overlay.yaml", "@lost.rsp", "-trigraphs", "-fplugin=p.so"])
 def test_a_command_that_is_not_understood_may_read_any_header(root, flag):
     files = {"shape.h": "", "both.h": "", "shape.cpp": '#include "shape.h"', "README.md": ""}
     write_files(root, files | {"main.cpp": '#include <geo/form.h>\n#include "both.h"'})
@@ -193,3 +193,44 @@ def test_a_command_that_is_not_understood_may_read_any_header(root, flag):
     assert impact(root, root / "shape.h") == (["shape.cpp"], ["shape.h"])
     assert impact(root, root / "both.h") == (["main.cpp"], [])
     assert impact(root, root / "shape.cpp", root / "README.md") == (["shape.cpp"], [])
+
+
+def test_a_flag_of_unknown_effect_in_compile_flags_txt(root):
+    write_files(root, {"a.c": "", "b.h": "", "compile_flags.txt": "--read-first=b.h\n"})
+    assert impact(root, "b.h") == ([], ["b.h"])
+    assert "the effect of these is not known: --read-first=b.h" in cli(root, "impact", "b.h")[2]
+    assert cli_json(root, "orphans")["headers"] == []
+
+
+def test_a_header_that_only_an_overlay_names_is_no_orphan(root):
+    overlay = '{"name": "form.h", "type": "file", "external-contents": "src/shape.h"}'
+    write_files(root, {"a.c": "#include <form.h>\n", "src/shape.h": "", "old.h": "", "vfs.yaml": overlay})
+    database(root, "-ivfsoverlay vfs.yaml", "a.c")
+    assert cli_json(root, "orphans")["headers"] == ["old.h"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "text", "file"),
+    [
+        ("a.c", '#embed "logo.png"', "logo.png"),
+        ("a.c", '#define LOGO "x"\n#embed LOGO', "logo.png"),
+        ("a.c", 'INCBIN(logo,\n "logo.png");', "logo.png"),
+        ("a.S", '.incbin "logo.png"', "logo.png"),
+        ("a.S", '.include "defs.h"', "defs.h"),
+        ("a.c", 'asm(".include \\"defs.h\\"");', "defs.h"),
+        ("a.c", '??=include "defs.h"', "defs.h"),
+        ("a.c", '#pragma vendor preload("defs.h")', "defs.h"),
+        ("a.c", '#pragma GCC dependency "defs.h"', "defs.h"),
+    ],
+)
+def test_a_file_that_is_read_without_an_include(root, unit, text, file):
+    write_files(root, {unit: f"{text}\n", file: "", "other.c": f"// {file}\n"})
+    database(root, "-std=c11", unit, "other.c")
+    assert impact(root, file) == ([unit], [])
+
+
+def test_the_build_view_rules_out_only_units_that_are_exact(root):
+    maybe = '#ifdef FEATURE\n#include "feature.h"\n#endif\n'
+    write_files(root, {"exact.c": maybe, "guess.c": f'#include "generated.h"\n{maybe}', "feature.h": ""})
+    database(root, "", "exact.c", "guess.c")
+    assert impact(root, "feature.h", "--view", "build") == (["guess.c"], [])

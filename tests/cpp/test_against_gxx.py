@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from includemap.cpp.macros import Expander, MalformedError, Stream, tokens_of
+from includemap.cpp.macros import ExpansionContext, MalformedError, TokenStream, tokens_of
 from support.compilers import read
 from support.projects import needs_gxx, write_files
 
@@ -48,9 +48,9 @@ def test_expressions(root, seed):
     text = DEFINES + "".join(f"#if {test}\n@\n#endif\n" for test in tests)
     out, rejected = gxx(text.replace("@", "__LINE__"))
     write_files(root, {"a.cpp": text.replace("@", '#include "empty.h"'), "empty.h": ""})
-    reading = read(root, "g++ -std=gnu++20 a.cpp")
-    differing = {one.line for one in reading.includes() if one.line} ^ set(map(int, out.split()))
-    assert not rejected and not reading.estimate
+    result = read(root, "g++ -std=gnu++20 a.cpp")
+    differing = {one.line for one in result.includes() if one.line} ^ set(map(int, out.split()))
+    assert not rejected and not result.estimate
     assert not [text.splitlines()[line - 2] for line in differing]
 
 
@@ -99,7 +99,7 @@ def test_macro_expansion(seed):
     for number, ((macros, use), expected) in enumerate(zip(cases, out.split("@")[:-1], strict=True)):
         if not rejected & set(range(5 * number + 1, 5 * number + 6)):
             try:
-                found = words(Stream(Expander(macros.get, 10**6), tokens_of(use)))
+                found = words(TokenStream(ExpansionContext(macros.get, 10**6), tokens_of(use)))
             except MalformedError:
                 found = None
             assert found == words(tokens_of(expected)), (macros, use)

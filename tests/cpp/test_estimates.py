@@ -12,13 +12,13 @@ EITHER = "#if {}\nint yes;\n#else\nint no;\nint no;\n#endif\n"
 YES, NO, BOTH = 1, 2, 3
 
 
-def reading_of(root, text, line="g++ a.cpp", **headers):
+def preprocess(root, text, line="g++ a.cpp", **headers):
     write_files(root, {"a.cpp": text, **{f"{name}.h": body for name, body in headers.items()}})
     return read(root, line)
 
 
-def kinds(reading):
-    return [reason.kind for reason in reading.estimate_reasons]
+def kinds(result):
+    return [reason.kind for reason in result.estimate_reasons]
 
 
 @pytest.mark.parametrize(
@@ -35,22 +35,22 @@ def kinds(reading):
     ],
 )
 def test_after_a_missing_configuration_header(root, test, lines):
-    reading = reading_of(root, '#define SET 1\n#include "config.h"\n#undef UNSET\n' + EITHER.format(test))
-    assert (reading.lines, reading.estimate) == (lines, True)
-    assert reading.estimate_reasons[0] == (ReasonKind.MISSING_HEADER, reading.unit, 2, '"config.h"')
-    assert reading.estimate_reasons[0].message() == '"config.h" was not found'
-    assert (reading.unit, 2, None) in reading.includes()
+    result = preprocess(root, '#define SET 1\n#include "config.h"\n#undef UNSET\n' + EITHER.format(test))
+    assert (result.lines, result.estimate) == (lines, True)
+    assert result.estimate_reasons[0] == (ReasonKind.MISSING_HEADER, result.unit, 2, '"config.h"')
+    assert result.estimate_reasons[0].message() == '"config.h" was not found'
+    assert (result.unit, 2, None) in result.includes()
 
 
 def test_any_other_missing_header_is_taken_as_empty(root):
-    reading = reading_of(root, "#include <library/tensor.h>\n" + EITHER.format("defined NDEBUG"))
-    assert (reading.lines, kinds(reading)) == (NO, [ReasonKind.MISSING_HEADER])
+    result = preprocess(root, "#include <library/tensor.h>\n" + EITHER.format("defined NDEBUG"))
+    assert (result.lines, kinds(result)) == (NO, [ReasonKind.MISSING_HEADER])
 
 
 def test_a_missing_header_leaves_guards_and_system_headers_alone(root):
     text = '#include "b.h"\n#include "b.h"\n#include <cstdio>\n'
-    whole = reading_of(root, text, b="#ifndef B\n#define B 1\nint b;\n#endif\n")
-    broken = reading_of(root, f'#include "config.h"\n{text}')
+    whole = preprocess(root, text, b="#ifndef B\n#define B 1\nint b;\n#endif\n")
+    broken = preprocess(root, f'#include "config.h"\n{text}')
     assert (broken.files, broken.lines, kinds(broken)) == (
         whole.files,
         whole.lines,
@@ -63,7 +63,7 @@ def test_a_missing_header_leaves_guards_and_system_headers_alone(root):
 )
 def test_macros_from_unknown_branches(root, test, lines):
     first, second = "#define SAME 1\n#define OTHER 1\n#define ONE 1\n", "#define SAME 1\n#define OTHER 0\n"
-    assert reading_of(root, f"#if 1 +\n{first}#else\n{second}#endif\n{EITHER.format(test)}").lines == lines
+    assert preprocess(root, f"#if 1 +\n{first}#else\n{second}#endif\n{EITHER.format(test)}").lines == lines
 
 
 @pytest.mark.parametrize(
@@ -71,38 +71,38 @@ def test_macros_from_unknown_branches(root, test, lines):
     [("__GNUC__", BOTH), ("__has_include(<vector>)", BOTH), ("__cplusplus == 201703L", YES), ("MINE", NO)],
 )
 def test_with_no_compiler(root, test, lines):
-    reading = reading_of(root, EITHER.format(test), "absent-g++ -std=c++17 a.cpp")
-    assert (reading.lines, kinds(reading)[0]) == (lines, ReasonKind.COMPILER)
+    result = preprocess(root, EITHER.format(test), "absent-g++ -std=c++17 a.cpp")
+    assert (result.lines, kinds(result)[0]) == (lines, ReasonKind.COMPILER)
 
 
 @pytest.mark.parametrize("twice", ["M{0}(x) M{0}(x)", "M{0}(M{0}(x))", "PASTE(M{0}(x))"])
 def test_a_macro_that_expands_without_end(root, twice):
     text = "#define PASTE(x) JOIN(x)\n#define JOIN(x) x ## x\n#define M0(x) x + x\n"
     text += "".join(f"#define M{at + 1}(x) {twice.format(at)}\n" for at in range(40))
-    reading = reading_of(root, text + "".join(EITHER.format(f"M40({at})") for at in range(50)))
-    assert (reading.lines, kinds(reading)) == (50 * BOTH, [ReasonKind.ENDLESS_MACRO])
+    result = preprocess(root, text + "".join(EITHER.format(f"M40({at})") for at in range(50)))
+    assert (result.lines, kinds(result)) == (50 * BOTH, [ReasonKind.ENDLESS_MACRO])
 
 
 def test_includes_nested_past_the_limit(root):
-    reading = reading_of(
+    result = preprocess(
         root, '#include "b.h"\nint a;\n', b='#if 1\nint b;\n#include "b.h"\n#include "b.h"\n#endif\n'
     )
-    assert (reading.lines, kinds(reading)) == (200, [ReasonKind.TOO_DEEP])
+    assert (result.lines, kinds(result)) == (200, [ReasonKind.TOO_DEEP])
 
 
 def test_includes_that_double_at_every_level(root):
     headers = {f"h{at}": f'#include "h{at + 1}.h"\n' * 2 for at in range(60)}
-    assert kinds(reading_of(root, '#include "h0.h"\n', h60="", **headers)) == [ReasonKind.TOO_MANY]
+    assert kinds(preprocess(root, '#include "h0.h"\n', h60="", **headers)) == [ReasonKind.TOO_MANY]
 
 
 def test_a_unit_that_is_not_there(root):
-    reading = read(root, "g++ none.cpp")
-    assert (own_lines(reading, root), kinds(reading)) == ({"none.cpp": 0}, [ReasonKind.UNREADABLE])
+    result = read(root, "g++ none.cpp")
+    assert (own_lines(result, root), kinds(result)) == ({"none.cpp": 0}, [ReasonKind.UNREADABLE])
 
 
 def test_deep_nesting(root):
-    reading = reading_of(root, "#if 1\n" * 5000 + EITHER.format("(" * 5000 + "1" + ")" * 5000))
-    assert reading.lines == BOTH
+    result = preprocess(root, "#if 1\n" * 5000 + EITHER.format("(" * 5000 + "1" + ")" * 5000))
+    assert result.lines == BOTH
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -127,4 +127,4 @@ def test_nonsense_never_raises(root, seed):
     rng = random.Random(seed)
     for _ in range(300):
         lines = (rng.choice(starts) + "".join(rng.choices(pieces, k=rng.randint(0, 6))) for _ in range(15))
-        assert reading_of(root, "\n".join(lines)).lines >= 0
+        assert preprocess(root, "\n".join(lines)).lines >= 0

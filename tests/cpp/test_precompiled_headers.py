@@ -38,8 +38,8 @@ CHARGED = dict.fromkeys(FILES, 1)
 )
 def test_its_lines_are_not_charged_again(root, compiler, flags, beside, others, lines):
     write_files(root, {**FILES, beside or "other": ""})
-    reading = read(root, f"{installed(compiler)} {flags} a.cpp", others)
-    assert (own_lines(reading, root), reading.estimate_reasons) == (lines, ())
+    result = read(root, f"{installed(compiler)} {flags} a.cpp", others)
+    assert (own_lines(result, root), result.estimate_reasons) == (lines, ())
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -151,21 +151,21 @@ def test_files_and_lines_are_the_compilers(root, name, compiler):
     flags, text = PROJECTS[name]
     write(root, text)
     line = f"{installed(compiler)} {flags}"
-    reading, expected = read(root, line), truth(command(root, line))
-    assert not reading.estimate_reasons
-    assert set(reading.files) == set(expected.files)
+    result, expected = read(root, line), truth(command(root, line))
+    assert not result.estimate_reasons
+    assert set(result.files) == set(expected.files)
     if name not in ("search order", "disguises"):  # -P joins and keeps lines in its own way
-        assert reading.lines == expected.lines
+        assert result.lines == expected.lines
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_standard_library(root, compiler):
     write_files(root, {"a.cpp": "#include <regex>\n#include <cmath>\n#include <thread>\n"})
     line = f"{installed(compiler)} -std=c++20 -O2 a.cpp"
-    reading, expected = read(root, line), truth(command(root, line))
-    assert (list(reading.files), reading.estimate) == (expected.files, False)
-    assert reading.lines == pytest.approx(expected.lines, rel=0.1)
-    assert [index for index in range(len(reading.files)) if not reading.is_system(index)] == [0]
+    result, expected = read(root, line), truth(command(root, line))
+    assert (list(result.files), result.estimate) == (expected.files, False)
+    assert result.lines == pytest.approx(expected.lines, rel=0.1)
+    assert [index for index in range(len(result.files)) if not result.is_system(index)] == [0]
 
 
 def test_a_link_is_one_file_and_looks_beside_itself(root):
@@ -211,14 +211,14 @@ def test_clang_cl_looks_beside_every_includer(root):
 def test_objective_c_imports_from_frameworks(root):
     files = {"a.m": "#if __OBJC__\n#import <Kit/Kit.h>\n#import <Kit/Kit.h>\n#endif\n"}
     write_files(root, {**files, "lib/Kit.framework/Headers/Kit.h": "@class Kit;\n"})
-    reading = read(root, f"{installed('clang')} -Flib a.m")
-    assert own_lines(reading, root) == {"a.m": 0, "lib/Kit.framework/Headers/Kit.h": 1}
+    result = read(root, f"{installed('clang')} -Flib a.m")
+    assert own_lines(result, root) == {"a.m": 0, "lib/Kit.framework/Headers/Kit.h": 1}
 
 
 def test_clang_reads_the_host_side_of_cuda(root):
     write_files(root, {"a.cu": "#if defined __CUDA__ && !defined __CUDA_ARCH__\nint host;\n#endif\n"})
-    reading = read(root, f"{installed('clang++')} -nocudainc a.cu")
-    assert (reading.lines, reading.estimate_reasons) == (1, ())
+    result = read(root, f"{installed('clang++')} -nocudainc a.cu")
+    assert (result.lines, result.estimate_reasons) == (1, ())
 
 
 def test_gcc_can_be_told_not_to_look_beside_the_includer(root):

@@ -106,8 +106,8 @@ def test_a_header_map(root):
         ("gcc @gone.rsp", "the response file gone.rsp"),
     ],
 )
-def test_what_is_not_understood_is_said_and_inference_fills_the_gap(root, command, what):
+def test_what_is_not_understood_is_said_and_paths_are_inferred(root, command, what):
     files = {"lib/y.h": "", "broken.hmap": "pamh"}
     assert build(root, command, '<y.h>\n#include "gone.h"', **files) == {"lib/y.h"}
-    assert f"inference fills the gap: {what}" in cli(root, "doctor")[1]
+    assert f"some include paths are inferred: {what}" in cli(root, "doctor")[1]
     assert findings(load(root)) == []

@@ -10,6 +10,11 @@ from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from includemap.vfs.paths import name_of, slashed
 
+_CXX_DRIVER = re.compile(r"\+\+|^icpx")
+
+_Result = TypeVar("_Result")
+_Others = TypeVarTuple("_Others")
+
 
 class Dialect(StrEnum):
     """How a driver spells its flags."""
@@ -19,11 +24,11 @@ class Dialect(StrEnum):
 
 
 class HeaderMap(NamedTuple):
-    """A file that stands in a search path as a folder does, and names the header for each spelling."""
+    """An Xcode `.hmap` file: an entry of a search path that maps each spelling to a header."""
 
     path: str
     entries: frozenset[tuple[str, str]]  # a spelling in lower case, and its file
-    is_whole: bool  # False if it turns some spellings into others, for which the files are only likely
+    is_whole: bool  # False if it maps some spellings to other spellings, whose files are then guessed
 
 
 class SearchPath(NamedTuple):
@@ -32,7 +37,7 @@ class SearchPath(NamedTuple):
     forced: tuple[str, ...]  # spellings of -include and /FI, or paths if found in the build folder
     frameworks: tuple[str, ...] = ()  # folders in which <A/b.h> is A.framework/Headers/b.h
     maps: tuple[HeaderMap, ...] = ()  # those among `quoted` and `angled`
-    # cl looks for "x" beside every file that is open. The unit is the one that always is.
+    # cl looks for "x" beside every file on the include stack, and so always beside the unit.
     unit_folder: str = ""
     looks_beside: bool = True  # whether "x" is first sought beside its includer, as it is without -I-
     not_understood: tuple[str, ...] = ()  # a driver and flags that may search more than is known here
@@ -74,7 +79,7 @@ class CompileCommand(NamedTuple):
     unknown_flags: tuple[str, ...] = ()  # those whose effect on preprocessing is not known
 
     def __hash__(self) -> int:
-        """Not of the flags, which may be thousands. A tuple would hash them anew at each lookup."""
+        """Leaves out the flags. There may be thousands, and a tuple hashes them again at each lookup."""
         return hash((self.unit, self.directory))
 
 
@@ -83,9 +88,8 @@ def located(command: CompileCommand, value: str) -> str:
     return slashed(os.path.join(command.directory, value))
 
 
-# JOINED: Which language a command compiles.
 class Language(StrEnum):
-    """Each is spelt as `-x` takes it."""
+    """Values are those of `-x`."""
 
     C = "c"
     CXX = "c++"
@@ -110,7 +114,6 @@ _BY_EXTENSION = {
     **dict.fromkeys(("cu", "cuh"), Language.CUDA),
     **dict.fromkeys(("S", "s", "sx"), Language.ASSEMBLY),
 }
-_CXX_DRIVER = re.compile(r"\+\+|^icpx")
 
 
 def is_known_language(name: str) -> bool:
@@ -134,31 +137,27 @@ def language_of(command: CompileCommand) -> Language:
     return Language.C if is_c else Language.CXX
 
 
-# JOINED: A `compile_flags.txt` gives thousands of units the very same flags, which are then worth reading only once.
-_Result = TypeVar("_Result")
-_Others = TypeVarTuple("_Others")
-
-
 @dataclass(frozen=True)
 class _Flags:
     identity: tuple[object, ...]
-    command: CompileCommand = field(compare=False)  # holding it keeps other objects from taking its ids
+    command: CompileCommand = field(compare=False)  # keeps the ids in `identity` from being reused
 
 
 def once_for_shared_flags(
     work: Callable[[CompileCommand, *_Others], _Result],
 ) -> Callable[[CompileCommand, *_Others], _Result]:
-    """`work` may depend on the arguments, the search path, the directory and the dialect of its command.
+    """Caches `work` for commands with the same flags, which `compile_flags.txt` gives to thousands of units.
 
-    The first two are told by identity, since comparing them would take as long as they are.
+    `work` may depend on the arguments, the search path, the directory and the dialect. The first two are compared
+    by identity, since comparing their values is slow.
     """
 
     @lru_cache(maxsize=16)
-    def remembered(flags: _Flags, *others: *_Others) -> _Result:
+    def cached(flags: _Flags, *others: *_Others) -> _Result:
         return work(flags.command, *others)
 
     def shared(command: CompileCommand, *others: *_Others) -> _Result:
         identity = (id(command.arguments), id(command.search_path), command.directory, command.dialect)
-        return remembered(_Flags(identity, command), *others)
+        return cached(_Flags(identity, command), *others)
 
     return shared

@@ -9,19 +9,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from includemap.build.command import CompileCommand, located
+from includemap.build.command import CompileCommand
 from includemap.build.flag_table import Kind
 from includemap.build.flags import FlagReader, last_value, program_name, split_command
 from includemap.vfs import limits
-from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_unit
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.messages import Problem
-from includemap.vfs.paths import folder_of, is_absolute
+from includemap.vfs.paths import folder_of, is_absolute, join
 
 DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
 _GCC_FRONT_ENDS = ("cc1", "cc1plus", "cc1obj", "cc1objplus")
 _DEFAULT_BUILD_TYPE = re.compile(r"(?m)^CMAKE_DEFAULT_BUILD_TYPE:\w+=(\S+)")
+
+PCH_SUFFIXES = (".gch", ".pch")
+
+Precompiled = Mapping[str, str]  # the header of each precompiled file, both by real path
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Database:
 
     @cached_property
     def default_commands(self) -> tuple[CompileCommand, ...]:
-        """Those that one build runs."""
+        """The commands of the default configuration."""
         if not self.configuration:
             return self.commands
         return tuple(one for one in self.commands if _configuration(one) in ("", self.configuration))
@@ -42,16 +46,18 @@ class Database:
     def units(self) -> frozenset[str]:
         return frozenset(command.unit for command in self.commands)
 
+    @property
+    def all_commands(self) -> tuple[CompileCommand, ...]:
+        return (self.for_folder,) if self.for_folder else self.commands
+
     def not_understood(self) -> list[str]:
-        commands = [self.for_folder] if self.for_folder else self.commands
-        return sorted({what for command in commands for what in command.search_path.not_understood})
+        """The drivers, flags and files that may add to a search path in ways that are not followed."""
+        return sorted({what for command in self.all_commands for what in command.search_path.not_understood})
 
     def unknown_flags(self) -> list[str]:
-        """Those that `not_understood` does not have."""
-        commands = [self.for_folder] if self.for_folder else self.commands
-        return sorted(
-            {flag for one in commands for flag in one.unknown_flags}.difference(self.not_understood())
-        )
+        """The other flags whose effect is not known."""
+        flags = {flag for command in self.all_commands for flag in command.unknown_flags}
+        return sorted(flags.difference(self.not_understood()))
 
 
 def read_database(source: FileSource, path: str, root: str) -> Database:
@@ -76,13 +82,21 @@ def read_database(source: FileSource, path: str, root: str) -> Database:
 
 
 def _each_compile_once(commands: list[CompileCommand]) -> list[CompileCommand]:
-    """A recorded build may list a compile again: under its launcher, or as the call that the driver makes."""
+    """Drops the entries that repeat a compile.
+
+    A recorded build may list one again under its launcher, or as the `-cc1` call that the driver makes. Entries that
+    are equal in every word are separate compiles, unless they name the same output.
+    """
     driven = {command.unit for command in commands if not _is_front_end_call(command)}
-    kept: dict[object, CompileCommand] = {}
+    firsts: dict[object, CompileCommand] = {}
+    kept = []
     for one in commands:
-        if one.unit not in driven or not _is_front_end_call(one):
-            kept.setdefault((one.unit, one.directory, program_name(one.driver), one.arguments), one)
-    return list(kept.values())
+        if one.unit in driven and _is_front_end_call(one):
+            continue
+        first = firsts.setdefault((one.unit, one.directory, program_name(one.driver), one.arguments), one)
+        if first is one or (first == one and not last_value(one, Kind.OUTPUT)):
+            kept.append(one)
+    return kept
 
 
 def _is_front_end_call(command: CompileCommand) -> bool:
@@ -137,7 +151,7 @@ def _entries(text: str) -> list[Any]:
 def _commands(
     source: FileSource, reader: FlagReader, entries: list[Any], path: str, root: str
 ) -> tuple[list[CompileCommand], list[Problem]]:
-    """Raises ValueError if none is of use."""
+    """Raises ValueError if no entry is usable."""
     commands, faults = [], []
     for number, entry in enumerate(entries, 1):
         try:
@@ -180,21 +194,17 @@ def _directory(source: FileSource, directory: str, file: str, bases: tuple[str, 
     return next((folder for folder in folders if source.is_file(os.path.join(folder, file))), folders[0])
 
 
-# JOINED: Which headers a build compiles ahead of its units.
-PCH_SUFFIXES = (".gch", ".pch")
-
-Precompiled = Mapping[str, str]  # the header of each precompiled file, both by real path
+def precompiled_outputs(commands: Iterable[CompileCommand]) -> dict[str, tuple[str, ...]]:
+    """Each precompiled file that the commands make, built or not, with the headers that go into it."""
+    outputs = {}
+    for command in commands:
+        if command.makes_precompiled or extension(command.unit) in HEADER_EXTENSIONS:
+            output = join(command.directory, last_value(command, Kind.OUTPUT) or f"{command.unit}.gch")
+            forced = command.search_path.forced
+            # CMake compiles an empty source, with the header forced on it.
+            outputs[output] = forced if forced and is_unit(command.unit) else (*forced, command.unit)
+    return outputs
 
 
 def precompiled_headers(source: FileSource, commands: Iterable[CompileCommand]) -> Precompiled:
-    """Those that the commands make, whether or not they have been run."""
-    made = {}
-    for command in commands:
-        is_header = extension(command.unit) in HEADER_EXTENSIONS
-        if is_header or command.makes_precompiled:
-            # CMake compiles an empty source, with the header forced on it.
-            forced = command.search_path.forced
-            header = forced[-1] if forced and not is_header else command.unit
-            output = last_value(command, Kind.OUTPUT) or f"{command.unit}.gch"
-            made[source.real_path(located(command, output))] = header
-    return made
+    return {source.real_path(file): headers[-1] for file, headers in precompiled_outputs(commands).items()}

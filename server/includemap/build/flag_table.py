@@ -83,9 +83,9 @@ class Effect(Enum):
     READ = auto()  # includemap interprets it
     # The compiler is asked with it. Such a flag must load no code, start no program and write no file.
     ASK = auto()
-    ASK_FOLDER = auto()  # it moves the compiler's own folders; `build.trust` says when it is passed
+    ASK_FOLDER = auto()  # it changes the compiler's own folders; `build.trust` says when it is passed
     UNKNOWN = auto()
-    UNKNOWN_SEARCH = auto()  # and it may change where headers are found
+    UNKNOWN_SEARCH = auto()  # unknown, and it may change where headers are found
 
     __hash__ = object.__hash__
 
@@ -100,7 +100,10 @@ class Form(Enum):
 
 
 class Row(NamedTuple):
-    """Spellings are parted by white space. `-fx` and `-mx` also stand for `-fno-x` and `-mno-x`."""
+    """Options of one kind and effect. Each column lists spellings, separated by white space.
+
+    `-fx` and `-mx` also stand for `-fno-x` and `-mno-x`.
+    """
 
     kind: Kind
     effect: Effect
@@ -127,7 +130,7 @@ class Option(NamedTuple):
     name: str  # as the table spells it
     value: str
     words: tuple[str, ...]  # as written, with `via`
-    via: str = ""  # the flag that hands it to another tool, such as -Xclang or `-Wp,`
+    via: str = ""  # the flag that forwards it to another tool, such as -Xclang or `-Wp,`
 
     @property
     def text(self) -> str:
@@ -135,20 +138,20 @@ class Option(NamedTuple):
 
     def with_value(self, value: str) -> tuple[str, ...]:
         """The words of this option with another value. For options that take theirs as the next word."""
-        return handed_on(self.via, (self.name, value))
+        return forwarded(self.via, (self.name, value))
 
 
-def handed_on(via: str, words: tuple[str, ...]) -> tuple[str, ...]:
-    """How a driver is told to give these words to another tool."""
+def forwarded(via: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    """The driver arguments that forward these words through `via`."""
     if not via or via.endswith(":"):
         return tuple(via + word for word in words)
     if via != "-Wp,":
         return tuple(one for word in words for one in (via, word))
-    return handed_on("-Xpreprocessor", words) if "," in "".join(words) else (via + ",".join(words),)
+    return forwarded("-Xpreprocessor", words) if "," in "".join(words) else (via + ",".join(words),)
 
 
 class Table:
-    """Finds the entry of a word. Of two rows with one spelling, the later counts."""
+    """Finds the entry of a word. If two rows have the same spelling, the later one wins."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self._entries = {

@@ -35,7 +35,7 @@ from includemap.build.flag_table import (
     Option,
     Row,
     Table,
-    handed_on,
+    forwarded,
 )
 from includemap.vfs import limits
 from includemap.vfs.file_source import FileSource, UnreadableError
@@ -43,7 +43,6 @@ from includemap.vfs.file_source import Kind as FileKind
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import folder_of, is_absolute, join, name_of
 
-# JOINED: Splits a command line into words, and parses them into options as each family of compiler drivers does.
 # A command substitution stays one word, and is not run.
 _POSIX_WORD = re.compile(
     r"""(?s)(?:[^\s"'\\`$]++|`[^`]*+`|\$\([^()]*+\)|[`$]|\\.?|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++"""
@@ -51,6 +50,50 @@ _POSIX_WORD = re.compile(
 _WINDOWS_COMMAND = re.compile(r'(?i)"?[a-z]:\\|\S*\.exe\s|"[^"]*\.exe"|(?:clang-)?cl\s')
 _WINDOWS_WORD = re.compile(r'(?:[^\s"\\]+|\\+"?|"(?:[^"\\]+|\\[\\"]?)*+"?)++')
 _WINDOWS_QUOTE = re.compile(r'(\\*)("?)')
+
+# Each forwards what follows it, in the same word or in the next, to another tool.
+_FORWARDS = re.compile(
+    r"(-Wp,|[/-]clang:)|(-Xclang|-Xpreprocessor|-Xarch_\w+|-Xcompiler|--compiler-options)(?:=|$)"
+)
+# An unknown flag whose name says that it may bring headers.
+_MAY_ADD_HEADERS = re.compile(
+    r"--?(?:[\w-]*[-_])?(?:inc(?:lude)?[-_]?(?:dir|path)s?|sys_inc)(?![a-z])|--include|--config"
+)
+# clang-cl takes these as Clang does.
+_SHARED_WITH_CLANG = re.compile(r"-[fmg-]|-target|-Qunused|-resource-dir|-no-canonical|-nobuiltin")
+_MAX_CACHED_OPTIONS = 20_000
+_MAX_USES_OF_A_RESPONSE_FILE = 4
+
+_LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc|env)(?:\.exe)?$")
+# As in `env CCACHE_DIR=x ccache g++`. One that may change the search leaves the driver unknown.
+_ASSIGNMENT = re.compile(r"(?!\w*(?:PATH|INCLUDE)=)\w+=")
+_COMPILER_VARIABLE = re.compile(
+    r"(?:GCC_|CCC_|CLANG_|NVCC_)\w*=|(?:_?CL_?|SDKROOT|DEVELOPER_DIR|\w+_DEPLOYMENT_TARGET)="
+)
+_SYSROOT_MARKS = ("=", "$SYSROOT")
+_BELOW_A_SYSROOT = ("usr/local/include", "usr/include")
+_PREFIXED = {Kind.PREFIXED_USER_FOLDER: Kind.USER_FOLDER, Kind.PREFIXED_SYSTEM_FOLDER: Kind.SYSTEM_FOLDER}
+_PATHS = SEARCH_FOLDERS | FORCED_FILES | {Kind.INPUT, Kind.SYSROOT, Kind.HEADER_SYSROOT}
+# A database made from a Makefile may keep what the shell would have expanded.
+_SHELL_SYNTAX = re.compile(r"`|\$(?!SYSROOT)[\w({]|^(?:~|&&$|\|\|?$|;$)")
+_COMMAND_SUBSTITUTION = re.compile(r"""[^"']*(?:`|\$\()""")
+# A driver puts its own options first, and then those that it forwards.
+_FORWARDING_ORDER = {
+    "/clang:": 1,
+    "-clang:": 1,
+    "-Xcompiler": 1,
+    "-Wp,": 2,
+    "-Xpreprocessor": 2,
+    "-Xclang": 3,
+}
+_MACROS = (Kind.DEFINE, Kind.UNDEFINE)
+_MSVC_LANGUAGES = {"/TC": "c", "/Tc": "c", "/TP": "c++", "/Tp": "c++"}
+_MACRO_SIGNS = {Dialect.GCC: re.compile("="), Dialect.MSVC: re.compile("[=#]")}
+
+_Values = dict[Kind, list[str]]
+
+_BYTE_ORDERS = {b"pamh": "<", b"hmap": ">"}
+_HEADER_SIZE, _BUCKET_SIZE = 24, 12
 
 
 def split_command(command: str, windows: bool = False) -> list[str]:
@@ -74,19 +117,6 @@ def _without_windows_quote(match: re.Match[str]) -> str:
     return "\\" * pairs + ('"' if escaped else "")
 
 
-# Each hands what follows it, in the same word or in the next, to another tool.
-_HANDS_ON = re.compile(
-    r"(-Wp,|[/-]clang:)|(-Xclang|-Xpreprocessor|-Xarch_\w+|-Xcompiler|--compiler-options)(?:=|$)"
-)
-# An unknown flag whose name says that it may bring headers.
-_SUSPECT = re.compile(
-    r"--?(?:[\w-]*[-_])?(?:inc(?:lude)?[-_]?(?:dir|path)s?|sys_inc)(?![a-z])|--include|--config"
-)
-# clang-cl takes these as Clang does.
-_SHARED_WITH_CLANG = re.compile(r"-[fmg-]|-target|-Qunused|-resource-dir|-no-canonical|-nobuiltin")
-_MOST_REMEMBERED = 20_000
-
-
 @dataclass(frozen=True, eq=False)
 class Driver:
     """A family of compiler drivers that spell their flags alike."""
@@ -96,17 +126,17 @@ class Driver:
     dialect: Dialect = Dialect.GCC
     response_flags: tuple[str, ...] = ()  # other ways to say @file
     has_lists: bool = False  # as in -Ia,b
-    _seen: dict[str, Option] = field(default_factory=dict)  # the options of one word, which commands repeat
+    _cache: dict[str, Option] = field(default_factory=dict)  # a cache of one-word options
 
     def parse(self, arguments: Sequence[str]) -> list[Option]:
-        options, seen, words = [], self._seen, iter(arguments)
-        if len(seen) > _MOST_REMEMBERED:
+        options, seen, words = [], self._cache, iter(arguments)
+        if len(seen) > _MAX_CACHED_OPTIONS:
             seen.clear()
         for word in words:
             if option := seen.get(word):
                 options.append(option)
-            elif _HANDS_ON.match(word):
-                options += _handed_on_options(word, words)
+            elif _FORWARDS.match(word):
+                options += _forwarded_options(word, words)
             elif word == "--":
                 options += map(_input, (word, *words))
             elif word in ("/link", "-link") and self.dialect is Dialect.MSVC:
@@ -143,7 +173,11 @@ class Driver:
         if word == "-" or not (word.startswith("-") or is_msvc_flag):
             return _input(word)
         return Option(
-            Kind.UNKNOWN, Effect.UNKNOWN_SEARCH if _SUSPECT.match(word) else Effect.UNKNOWN, word, "", (word,)
+            Kind.UNKNOWN,
+            Effect.UNKNOWN_SEARCH if _MAY_ADD_HEADERS.match(word) else Effect.UNKNOWN,
+            word,
+            "",
+            (word,),
         )
 
     @cached_property
@@ -178,8 +212,8 @@ def _input(word: str) -> Option:
     return Option(Kind.INPUT, Effect.NONE, "", word, (word,))
 
 
-def _handed_on_options(word: str, words: Iterator[str]) -> Iterator[Option]:
-    """Those behind one -Xclang or the like. A value may be behind the next one."""
+def _forwarded_options(word: str, words: Iterator[str]) -> Iterator[Option]:
+    """The options that one -Xclang or the like forwards. An option's value may follow the next -Xclang."""
     via, pending = _unwrapped(word, words)
 
     def next_word() -> str | None:
@@ -192,12 +226,12 @@ def _handed_on_options(word: str, words: Iterator[str]) -> Iterator[Option]:
         # The preprocessor itself takes the name of its dependency file after these.
         if option.name in ("-MD", "-MMD") and via in ("-Wp,", "-Xpreprocessor") and (file := next_word()):
             option = option._replace(value=file, words=(*option.words, file))
-        yield option._replace(words=handed_on(via, option.words), via=via)
+        yield option._replace(words=forwarded(via, option.words), via=via)
 
 
 def _unwrapped(word: str, words: Iterator[str]) -> tuple[str, deque[str]]:
-    """The flag that hands words on, and those words."""
-    flag = _HANDS_ON.match(word)
+    """The forwarding flag, and the words that it forwards."""
+    flag = _FORWARDS.match(word)
     if not flag:
         return "", deque([word])
     via = (flag[1] or flag[2]).replace("--compiler-options", "-Xcompiler")
@@ -207,45 +241,16 @@ def _unwrapped(word: str, words: Iterator[str]) -> tuple[str, deque[str]]:
     return via, deque(text.split(",") if via == "-Wp," else [text])
 
 
-_LAUNCHER = re.compile(r"(?i)(?:^|[/\\])(?:s?ccache|distcc|icecc|buildcache|gomacc|env)(?:\.exe)?$")
-# As in `env CCACHE_DIR=x ccache g++`. One that may change the search leaves the driver unknown.
-_ASSIGNMENT = re.compile(r"(?!\w*(?:PATH|INCLUDE)=)\w+=")
-_COMPILER_VARIABLE = re.compile(
-    r"(?:GCC_|CCC_|CLANG_|NVCC_)\w*=|(?:_?CL_?|SDKROOT|DEVELOPER_DIR|\w+_DEPLOYMENT_TARGET)="
-)
-_SYSROOT_MARKS = ("=", "$SYSROOT")
-_BELOW_A_SYSROOT = ("usr/local/include", "usr/include")
-_PREFIXED = {Kind.PREFIXED_USER_FOLDER: Kind.USER_FOLDER, Kind.PREFIXED_SYSTEM_FOLDER: Kind.SYSTEM_FOLDER}
-_PATHS = SEARCH_FOLDERS | FORCED_FILES | {Kind.INPUT, Kind.SYSROOT, Kind.HEADER_SYSROOT}
-# A database made from a Makefile may keep what the shell would have expanded.
-_SHELL_SYNTAX = re.compile(r"`|\$(?!SYSROOT)[\w({]|^(?:~|&&$|\|\|?$|;$)")
-_COMMAND_SUBSTITUTION = re.compile(r"""[^"']*(?:`|\$\()""")
-# A driver puts its own options first, and then those that it was told to hand on.
-_ORDER_OF_HANDING_ON = {
-    "/clang:": 1,
-    "-clang:": 1,
-    "-Xcompiler": 1,
-    "-Wp,": 2,
-    "-Xpreprocessor": 2,
-    "-Xclang": 3,
-}
-_MACROS = (Kind.DEFINE, Kind.UNDEFINE)
-_MSVC_LANGUAGES = {"/TC": "c", "/Tc": "c", "/TP": "c++", "/Tp": "c++"}
-_MACRO_SIGNS = {Dialect.GCC: re.compile("="), Dialect.MSVC: re.compile("[=#]")}
-
-_Values = dict[Kind, list[str]]
-
-
 @once_for_shared_flags
 def options_of(command: CompileCommand) -> tuple[Option, ...]:
-    """In the order in which they are written."""
+    """All the options, in the order in which they are written."""
     driver = MSVC if command.dialect is Dialect.MSVC else driver_named(command.driver) or GCC
     return tuple(driver.parse(command.arguments))
 
 
 @once_for_shared_flags
 def last_value(command: CompileCommand, kind: Kind) -> str:
-    """Of the options of one kind, with `/` separators. Empty if none has a value."""
+    """The last value among the options of one kind, with `/` separators. Empty if none has a value."""
     values = [option.value for option in options_of(command) if option.kind is kind and option.value]
     return values[-1].replace("\\", "/") if values else ""
 
@@ -256,7 +261,7 @@ def effective(options: Sequence[Option]) -> Sequence[Option]:
         return options
     own = {"-Xarch_host", *(f"-Xarch_{one.value}" for one in options if one.kind is Kind.ARCHITECTURE)}
     kept = (one for one in options if one.via in own or not one.via.startswith("-Xarch_"))
-    return sorted(kept, key=lambda option: _ORDER_OF_HANDING_ON.get(option.via, 0))
+    return sorted(kept, key=lambda option: _FORWARDING_ORDER.get(option.via, 0))
 
 
 class FlagReader:
@@ -285,7 +290,10 @@ class FlagReader:
         driver = driver or GCC
         arguments = tuple(map(intern, self._expanded(rest, directory, driver, unknown)))
         macros, others = [], []
-        for option in effective(self._relevant(driver.parse(arguments), directory, unknown)):
+        options = driver.parse(arguments)
+        if driver is GCC and Kind.LANGUAGE in map(attrgetter("kind"), options):
+            options = self._without_later_languages(options, unit, directory)
+        for option in effective(self._relevant(options, directory, unknown)):
             if option.kind not in _MACROS:
                 others.append(option)
                 continue
@@ -307,8 +315,15 @@ class FlagReader:
             language=shared.language or ("c++" if is_cxx else ""),
         )
 
+    def _without_later_languages(self, options: list[Option], unit: str, directory: str) -> list[Option]:
+        """`-x` applies only to the inputs after it."""
+        for at, option in enumerate(options):
+            if option.kind is Kind.INPUT and self._folder(directory, option.value) == unit:
+                return options[:at] + [one for one in options[at:] if one.kind is not Kind.LANGUAGE]
+        return options
+
     def _relevant(self, options: list[Option], directory: str, unknown: list[str]) -> list[Option]:
-        """Those that bear on preprocessing. Adds to `unknown` what only a shell could read."""
+        """The options that affect preprocessing. Adds to `unknown` the inputs that a shell would expand."""
         relevant, no_effect, file = [], Effect.NONE, Kind.INPUT  # an Enum's members are slow to look up
         for option in options:
             if option.effect is not no_effect:
@@ -406,7 +421,7 @@ class FlagReader:
     def _map(self, directory: str, path: str) -> HeaderMap | None:
         key = (directory, path)
         if key not in self._maps:
-            self._maps[key] = read_header_map(self._source, path, directory)
+            self._maps[key] = _read_header_map(self._source, path, directory)
         return self._maps[key]
 
     def _folder(self, directory: str, value: str) -> str:
@@ -416,7 +431,7 @@ class FlagReader:
         return self._folders[key]
 
     def _header(self, directory: str, value: str) -> str:
-        """A forced include is first looked for where the compiler runs."""
+        """A forced include is first looked for in the compiler's working directory."""
         key = (directory, value)
         if key not in self._forced:
             spelling = value.replace("\\", "/")
@@ -427,8 +442,9 @@ class FlagReader:
     def _expanded(
         self, words: Sequence[str], directory: str, driver: Driver, unknown: list[str]
     ) -> Iterator[str]:
+        """Expands response files. One may be named twice, or name itself, so each has a limit."""
+        uses: dict[str, int] = {}
         pending = list(reversed(words))
-        opened = set()  # a response file may name itself
         while pending:
             word = pending.pop()
             if driver.response_flags and word.partition("=")[0] in driver.response_flags:
@@ -438,8 +454,8 @@ class FlagReader:
                 ]
             elif not word.startswith("@"):
                 yield word
-            elif word not in opened:
-                opened.add(word)
+            elif (used := uses.get(word, 0)) < _MAX_USES_OF_A_RESPONSE_FILE:
+                uses[word] = used + 1
                 path = join(directory, word[1:].replace("\\", "/"))
                 if (more := self._response(path, driver.dialect is Dialect.MSVC)) is None:
                     unknown.append(f"the response file {name_of(path)}")
@@ -468,7 +484,7 @@ def _programs(words: Sequence[str]) -> tuple[tuple[str, ...], str, Sequence[str]
 
 
 def _values(options: Sequence[Option], driver: Driver) -> _Values:
-    """The values in order, once the flags that act on other flags have done so."""
+    """The values by kind and in order, after `-iprefix` and `-I-` have been applied."""
     values: _Values = {}
     for option in options:
         kind, value = option.kind, option.value
@@ -500,11 +516,7 @@ def _macro(option: Option, dialect: Dialect) -> MacroFlag:
     return MacroFlag(intern(name), value[0] if value else "1")
 
 
-_BYTE_ORDERS = {b"pamh": "<", b"hmap": ">"}
-_HEADER_SIZE, _BUCKET_SIZE = 24, 12
-
-
-def read_header_map(source: FileSource, path: str, directory: str) -> HeaderMap | None:
+def _read_header_map(source: FileSource, path: str, directory: str) -> HeaderMap | None:
     """None if it cannot be read. `directory` is where the compiler runs."""
     try:
         data = source.data(path, limits.SETTINGS_BYTES)

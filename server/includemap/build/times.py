@@ -16,7 +16,7 @@ from includemap.vfs.file_source import Contents, FileSource, Kind, UnreadableErr
 from includemap.vfs.limits import MEGABYTE
 from includemap.vfs.paths import ancestors, folder_of, join
 
-LOG_NAME = ".ninja_log"
+_LOG_NAME = ".ninja_log"
 
 _OLDEST_VERSION = 5
 _HEADING = re.compile(r"# ninja log v(\d{1,4})\r?\n")
@@ -24,28 +24,31 @@ _HEADING = re.compile(r"# ninja log v(\d{1,4})\r?\n")
 # A line with no end was cut short.
 _ENTRY = re.compile(r"(?m)^(\d{1,12})\t(\d{1,12})\t(\d{1,20})\t([^\t\n]+)\t[\da-f]+\r?\n")
 
+_MICROSECONDS = 1e6
 
-class LogEntry(NamedTuple):
+_MAX_BYTES = 256 * MEGABYTE
+_LOG_LEVELS = 3  # Ninja's `builddir` puts its log in a folder between where it runs and its outputs
+_UNIX_NANOSECONDS = range(10**18, 10**19)
+
+
+class _LogEntry(NamedTuple):
     seconds: float
     modified: int  # in a unit that depends on the system and on Ninja's version
 
 
-def log_entries(text: str) -> dict[str, LogEntry]:
-    """By output, as Ninja spells it but with `/` separators. Ninja appends, so the last entry wins."""
+def _log_entries(text: str) -> dict[str, _LogEntry]:
+    """The entries by output, as Ninja spells it but with `/` separators. Ninja appends, so the last entry wins."""
     heading = _HEADING.match(text)
     if not heading or int(heading[1]) < _OLDEST_VERSION:
         return {}
     return {
-        output.replace("\\", "/"): LogEntry((int(end) - int(start)) / 1000, int(modified))
+        output.replace("\\", "/"): _LogEntry((int(end) - int(start)) / 1000, int(modified))
         for start, end, modified, output in _ENTRY.findall(text)
         if int(end) >= int(start)
     }
 
 
-_MICROSECONDS = 1e6
-
-
-class Span(NamedTuple):
+class _Span(NamedTuple):
     """From entering a header to leaving it, in microseconds."""
 
     header: str  # as Clang spelt it
@@ -53,15 +56,15 @@ class Span(NamedTuple):
     end: float
 
 
-def spans_of(text: str) -> list[Span]:
-    """None at all from a broken trace, since a part would pass for the whole."""
+def _parse_trace(text: str) -> list[_Span]:
+    """A broken trace gives no spans, since partial times would look complete."""
     try:
         return list(_spans(json.loads(text)["traceEvents"]))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         return []
 
 
-def inclusive_seconds(spans: Iterable[Span]) -> dict[str, float]:
+def _inclusive_seconds(spans: Iterable[_Span]) -> dict[str, float]:
     """A header that is entered again from within itself counts once for that time."""
     seconds: dict[str, float] = {}
     counted_to: dict[str, float] = {}
@@ -72,7 +75,7 @@ def inclusive_seconds(spans: Iterable[Span]) -> dict[str, float]:
     return seconds
 
 
-def _spans(events: Any) -> Iterator[Span]:
+def _spans(events: Any) -> Iterator[_Span]:
     # Before Clang 19 a span is one event with a duration. Since then it is two, and the second has no name.
     begun: dict[Any, list[Any]] = {}
     for event in events:
@@ -86,16 +89,11 @@ def _spans(events: Any) -> Iterator[Span]:
             yield _span(begun[event.get("tid")].pop(), event["ts"])
 
 
-def _span(event: Any, end: float) -> Span:
+def _span(event: Any, end: float) -> _Span:
     header, start = event["args"]["detail"], event["ts"]
     if not isinstance(header, str) or not 0 <= float(end - start) < math.inf:
         raise ValueError("not a span")
-    return Span(header, float(start), float(end))
-
-
-_MOST_BYTES = 256 * MEGABYTE
-_LOG_LEVELS = 3  # Ninja's `builddir` puts its log in a folder between where it runs and its outputs
-_UNIX_NANOSECONDS = range(10**18, 10**19)
+    return _Span(header, float(start), float(end))
 
 
 class Timing(NamedTuple):
@@ -104,7 +102,7 @@ class Timing(NamedTuple):
 
 
 def unit_times(source: FileSource, commands: Sequence[CompileCommand]) -> list[Timing | None]:
-    """One for each command, from `.ninja_log`."""
+    """The time of each command, from `.ninja_log`."""
     logs = cache(partial(_log, source))
 
     def time_of(command: CompileCommand) -> Timing | None:
@@ -120,17 +118,17 @@ def unit_times(source: FileSource, commands: Sequence[CompileCommand]) -> list[T
 
 
 def header_times(source: FileSource, command: CompileCommand) -> dict[str, Timing]:
-    """To parse each header and all beneath it, from Clang's `-ftime-trace`, which omits spans under half a millisecond."""
+    """The time to parse each header with its includes. `-ftime-trace` omits spans under half a millisecond."""
     contents = _contents(source, _trace(source, command))
     if not contents:
         return {}
     real_path = cache(source.real_path)
     spans = (
-        span._replace(header=real_path(located(command, span.header))) for span in spans_of(contents.text)
+        span._replace(header=real_path(located(command, span.header))) for span in _parse_trace(contents.text)
     )
     return {
         header: Timing(seconds, contents.stamp.modified)
-        for header, seconds in inclusive_seconds(spans).items()
+        for header, seconds in _inclusive_seconds(spans).items()
     }
 
 
@@ -143,28 +141,28 @@ def _output(command: CompileCommand) -> str:
 
 def _trace(source: FileSource, command: CompileCommand) -> str:
     output = _output(command)
-    place = located(command, last_value(command, FlagKind.TRACE) or folder_of(output))
-    return place if place.endswith(".json") or source.is_file(place) else f"{place}/{stem(output)}.json"
+    path = located(command, last_value(command, FlagKind.TRACE) or folder_of(output))
+    return path if path.endswith(".json") or source.is_file(path) else f"{path}/{stem(output)}.json"
 
 
 def _contents(source: FileSource, path: str) -> Contents | None:
     path = source.real_path(path)
     try:
-        return source.contents(path, _MOST_BYTES) if source.kind(path) is Kind.FILE else None
+        return source.contents(path, _MAX_BYTES) if source.kind(path) is Kind.FILE else None
     except UnreadableError:
         return None
 
 
-def _log(source: FileSource, folder: str, directory: str) -> tuple[dict[str, LogEntry], int]:
+def _log(source: FileSource, folder: str, directory: str) -> tuple[dict[str, _LogEntry], int]:
     """The entries by absolute path, and when the log was last written."""
-    contents = _contents(source, f"{folder}/{LOG_NAME}")
+    contents = _contents(source, f"{folder}/{_LOG_NAME}")
     if not contents:
         return {}, 0
-    entries = {join(directory, output): entry for output, entry in log_entries(contents.text).items()}
+    entries = {join(directory, output): entry for output, entry in _log_entries(contents.text).items()}
     return entries, contents.stamp.modified
 
 
-def _measured(source: FileSource, entry: LogEntry, output: str, log_written: int) -> int:
+def _measured(source: FileSource, entry: _LogEntry, output: str, log_written: int) -> int:
     if entry.modified in _UNIX_NANOSECONDS:
         return entry.modified
     # Windows counts from another date and early versions in seconds, so the files themselves must tell.

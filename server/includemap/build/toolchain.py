@@ -1,4 +1,7 @@
-"""What a compiler predefines and where it searches: asked of it as seldom as possible, or else guessed from the flags."""
+"""A compiler's predefined macros and built-in search folders.
+
+The compiler is run once for each set of flags that matter. If it may not be run, they are guessed from the flags.
+"""
 
 import os
 import re
@@ -26,68 +29,6 @@ from includemap.vfs.messages import printable
 from includemap.vfs.paths import folder_of, is_absolute, name_of, slashed
 from includemap.vfs.programs import Output, ProgramError, find_program, path_folders, run_program
 
-
-# JOINED: What is known of one compiler under one set of flags.
-class Family(Enum):
-    GCC = auto()
-    CLANG = auto()
-    OTHER = auto()
-
-
-class Invocation(NamedTuple):
-    """All that a compiler's answers depend on, and so the key that they are cached by."""
-
-    path: str
-    stamp: Stamp | None
-    dialect: Dialect
-    language: Language
-    flags: tuple[str, ...]
-    environment: tuple[tuple[str, str], ...]  # the variables that move its folders
-    left_out: tuple[str, ...] = ()  # options of the command that are not safe to pass
-
-
-class Feature(NamedTuple):
-    """A question such as `__has_builtin(__is_same)`."""
-
-    operator: str
-    argument: str
-
-
-Features = Mapping[Feature, int | None]  # None where the compiler was asked and did not say
-
-
-@dataclass(frozen=True)
-class Toolchain:
-    name: str  # to show, such as "g++ 12.2.0"
-    language: Language
-    invocation: Invocation | None = None  # None if no program was run
-    refusal: Refusal | None = None  # None if the compiler answered
-    family: Family = Family.OTHER
-    # Each macro's text after its name, such as " 1" or "(x) x". None if it has one that we do not know.
-    macros: Mapping[str, str | None] = field(default_factory=dict, hash=False, repr=False)
-    undefined: frozenset[str] = frozenset()  # names known to be no macro, though the compiler was not asked
-    operators: frozenset[str] = frozenset()  # those it has of __has_include, __has_builtin and the like
-    folders: tuple[str, ...] = ()  # its system folders, in order
-    frameworks: tuple[str, ...] = ()
-    implicit: tuple[str, ...] = ()  # headers that it reads ahead of every unit
-    # The answers also depend on these: the program behind the driver, its configuration and specs files,
-    # and the folders that it would search if they were there.
-    files: tuple[tuple[str, Stamp | None], ...] = field(default=(), compare=False, repr=False)
-    absent_folders: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    # What had been learnt when this record was made. Learning more does not make it another toolchain.
-    features: Features = field(default_factory=dict, compare=False, repr=False)
-
-    @property
-    def path(self) -> str | None:
-        return self.invocation.path if self.invocation else None
-
-    @property
-    def left_out(self) -> tuple[str, ...]:
-        """The options that the compiler was not asked with, though they may change its answers."""
-        return self.invocation.left_out if self.invocation else ()
-
-
-# JOINED: The input that we give a compiler, and the reading of what it prints.
 FEATURE_OPERATORS = frozenset(
     {f"__has_{what}" for what in ("builtin", "constexpr_builtin", "feature", "extension", "warning")}
     | {f"__has_{what}attribute" for what in ("", "cpp_", "c_", "declspec_")}
@@ -95,7 +36,7 @@ FEATURE_OPERATORS = frozenset(
     | {"__is_target_variant_environment", "__is_identifier", "__building_module"}
 )
 _OPERATORS = sorted(FEATURE_OPERATORS | {"__has_include", "__has_include_next", "__has_embed"})
-# An argument comes from the workspace, so it must be too plain to be anything but a name.
+# An argument comes from the workspace, so only a plain name is put to the compiler.
 FEATURE_ARGUMENT = re.compile(r'[A-Za-z_]\w{0,99}(?:::\w{1,99})?|"-W[\w+=-]{1,99}"', re.ASCII)
 
 # A compiler inherits only these. Others, such as LD_PRELOAD, GCC_EXEC_PREFIX, CCC_OVERRIDE_OPTIONS
@@ -107,7 +48,7 @@ _FOLDER_VARIABLES = (
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "SYSTEMDRIVE", "PROGRAMDATA")  # Windows starts little without them
 _SETTINGS = {"LC_ALL": "C", "CCACHE_DISABLE": "1"}  # English headings, and nothing written to a cache
 
-_MOST_BYTES = 8 * MEGABYTE
+_MAX_BYTES = 8 * MEGABYTE
 _INPUT = "probe"
 _LINE = re.compile(r'(?m)^#(?:(?:line)? \d+ "(.*)"|(define|undef) (\w+)(.*))')
 _FOLDERS = re.compile(r"(?s)search starts here:\n(.*?)End of search list\.")
@@ -116,113 +57,6 @@ _ABSENT_FOLDER = re.compile(r'(?m)^ignoring nonexistent directory "(.+)"')
 _FRAMEWORK = " (framework directory)"
 _ANSWER = re.compile(r'(?m)^\s*"(\d{1,9})"\s+(\d{1,18})L?\s*$')
 
-
-class NoAnswerError(Exception):
-    """The program ended, but told us nothing. The message goes after its name."""
-
-
-def stamp_of(path: str) -> Stamp | None:
-    return DISK.stamp(DISK.real_path(path))
-
-
-def folder_variables() -> tuple[tuple[str, str], ...]:
-    return tuple((name, os.environ[name]) for name in _FOLDER_VARIABLES if name in os.environ)
-
-
-class Prober:
-    """Each method runs the compiler once, and may raise ProgramError."""
-
-    def __init__(self, search_path: str, seconds: float) -> None:
-        inherited = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
-        self._environment = {**inherited, **_SETTINGS, "PATH": search_path}
-        self._seconds = seconds
-
-    def toolchain(self, invocation: Invocation) -> Toolchain:
-        """Raises NoAnswerError."""
-        text = "".join(f'#ifdef {name}\n"{at}" 1\n#endif\n' for at, name in enumerate(_OPERATORS))
-        keep_defines = "/clang:-dD" if invocation.dialect is Dialect.MSVC else "-dD"
-        output = self._run(invocation, text, keep_defines, "-v")
-        if output.status:
-            cause = next((line for line in output.errors.splitlines() if "error" in line), "")
-            raise NoAnswerError(f"failed: {printable(cause[:200]) or f'exit status {output.status}'}")
-        macros, implicit = _predefined(output.out)
-        listing = _FOLDERS.search(output.errors)
-        if not macros or not listing:
-            raise NoAnswerError("did not print its macros and folders")
-        folders = [line for line in map(_path, listing[1].splitlines()) if is_absolute(line)]
-        present = _answers(output)
-        files = filter(
-            is_absolute, (_path(program or file) for program, file in _FILES.findall(output.errors))
-        )
-        family, version = _identity(macros)
-        return Toolchain(
-            name=printable(f"{name_of(invocation.path)} {version}".strip()),
-            language=invocation.language,
-            invocation=invocation,
-            family=family,
-            macros=macros,
-            operators=frozenset(name for at, name in enumerate(_OPERATORS) if at in present),
-            folders=tuple(folder for folder in folders if not folder.endswith(_FRAMEWORK)),
-            frameworks=tuple(one.removesuffix(_FRAMEWORK) for one in folders if one.endswith(_FRAMEWORK)),
-            implicit=implicit,
-            files=tuple((path, stamp_of(path)) for path in files),
-            absent_folders=tuple(filter(is_absolute, map(_path, _ABSENT_FOLDER.findall(output.errors)))),
-        )
-
-    def features(self, invocation: Invocation, features: Sequence[Feature]) -> Features:
-        text = "".join(f'"{at}" {one.operator}({one.argument})\n' for at, one in enumerate(features))
-        # A question that it rejects makes it fail, but it still answers the others.
-        answers = _answers(self._run(invocation, text))
-        return {feature: answers.get(at) for at, feature in enumerate(features)}
-
-    def _run(self, invocation: Invocation, text: str, *options: str) -> Output:
-        if invocation.dialect is Dialect.MSVC:
-            mode = ["/E", "/TP" if invocation.language.is_cxx else "/TC"]
-        else:
-            host_side = ["--cuda-host-only", "-nocudalib"] if invocation.language is Language.CUDA else []
-            mode = ["-E", *host_side, "-x", invocation.language.value]
-        words = [invocation.path, *invocation.flags, *options, *mode, _INPUT]
-        environment = self._environment | dict(invocation.environment)
-        status, out, errors = run_program(words, {_INPUT: text}, environment, self._seconds, _MOST_BYTES)
-        return Output(status, out.replace("\r\n", "\n"), errors.replace("\r\n", "\n"))
-
-
-def _path(printed: str) -> str:
-    return slashed(printed.strip().replace("\\\\", "\\"))
-
-
-def _answers(output: Output) -> dict[int, int]:
-    return {int(at): int(value) for at, value in _ANSWER.findall(output.out)}
-
-
-def _predefined(out: str) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The compiler's own macros, and the headers that it read unasked. Theirs are read with each unit."""
-    macros: dict[str, str] = {}
-    implicit = []
-    in_header = False
-    for file, keyword, name, definition in _LINE.findall(out):
-        if not keyword:
-            was_in_header, in_header = in_header, is_absolute(_path(file))
-            if in_header and not was_in_header:
-                implicit.append(_path(file))
-        elif not in_header and keyword == "define":
-            macros[name] = definition
-        elif not in_header:
-            macros.pop(name, None)
-    return macros, tuple(implicit)
-
-
-def _identity(macros: Mapping[str, str]) -> tuple[Family, str]:
-    for family, parts in (
-        (Family.CLANG, ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")),
-        (Family.GCC, ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")),
-    ):
-        if parts[0] in macros:
-            return family, ".".join(macros.get(part, "0").strip()[:9] for part in parts)
-    return Family.OTHER, ""
-
-
-# JOINED: Gives the toolchain of a command: it runs each compiler as seldom as it can, or else guesses from the flags.
 _CXX_VERSIONS = {
     **dict.fromkeys(("98", "03"), 199711),
     **dict.fromkeys(("11", "0x"), 201103),
@@ -238,12 +72,183 @@ _LANGUAGE_MACROS = {
 }
 _NOT_IN_CL = ("__GNUC__", "__clang__", "__linux__", "__unix__", "__APPLE__")
 
+_TIMEOUT_SECONDS = 10.0
+_C_DRIVERS = ("cc", "gcc", "clang")
+_CXX_DRIVERS = ("c++", "g++", "clang++")
+_HOW_TO_FIX = "Check that it runs with the build's flags on this machine"
+
+
+class Family(Enum):
+    GCC = auto()
+    CLANG = auto()
+    OTHER = auto()
+
+
+class Invocation(NamedTuple):
+    """All that a compiler's answers depend on, and so the key that they are cached by."""
+
+    path: str
+    stamp: Stamp | None
+    dialect: Dialect
+    language: Language
+    flags: tuple[str, ...]
+    environment: tuple[tuple[str, str], ...]  # the variables that change its search folders
+    left_out: tuple[str, ...] = ()  # options of the command that are not safe to pass
+
+
+class Feature(NamedTuple):
+    """A question such as `__has_builtin(__is_same)`."""
+
+    operator: str
+    argument: str
+
+
+_Features = Mapping[Feature, int | None]  # None where the compiler was asked and did not say
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """What is known of one compiler under one set of flags."""
+
+    name: str  # to show, such as "g++ 12.2.0"
+    language: Language
+    invocation: Invocation | None = None  # None if no program was run
+    refusal: Refusal | None = None  # None if the compiler answered
+    family: Family = Family.OTHER
+    # Each macro's text after its name, such as " 1" or "(x) x". None if its value is not known.
+    macros: Mapping[str, str | None] = field(default_factory=dict, hash=False, repr=False)
+    undefined: frozenset[str] = frozenset()  # names known to be no macro, though the compiler was not asked
+    operators: frozenset[str] = frozenset()  # which of __has_include, __has_builtin and the like it has
+    folders: tuple[str, ...] = ()  # its system folders, in order
+    frameworks: tuple[str, ...] = ()
+    implicit: tuple[str, ...] = ()  # headers that it reads ahead of every unit
+    # The answers also depend on these: the program behind the driver, its configuration and specs files,
+    # and the folders that it would search if they were there.
+    files: tuple[tuple[str, Stamp | None], ...] = field(default=(), compare=False, repr=False)
+    absent_folders: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    # The answers so far. More answers do not make it another toolchain.
+    features: _Features = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def path(self) -> str | None:
+        return self.invocation.path if self.invocation else None
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The options that the compiler was not asked with, though they may change its answers."""
+        return self.invocation.left_out if self.invocation else ()
+
+
+class _NoAnswerError(Exception):
+    """The program ended, but told us nothing. The message goes after its name."""
+
+
+def _stamp_of(path: str) -> Stamp | None:
+    return DISK.stamp(DISK.real_path(path))
+
+
+def _folder_variables() -> tuple[tuple[str, str], ...]:
+    return tuple((name, os.environ[name]) for name in _FOLDER_VARIABLES if name in os.environ)
+
+
+class _Prober:
+    """Each method runs the compiler once, and may raise ProgramError."""
+
+    def __init__(self, search_path: str, seconds: float) -> None:
+        inherited = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
+        self._environment = {**inherited, **_SETTINGS, "PATH": search_path}
+        self._seconds = seconds
+
+    def toolchain(self, invocation: Invocation) -> Toolchain:
+        """Raises NoAnswerError."""
+        text = "".join(f'#ifdef {name}\n"{at}" 1\n#endif\n' for at, name in enumerate(_OPERATORS))
+        keep_defines = "/clang:-dD" if invocation.dialect is Dialect.MSVC else "-dD"
+        output = self._run(invocation, text, keep_defines, "-v")
+        if output.status:
+            cause = next((line for line in output.errors.splitlines() if "error" in line), "")
+            raise _NoAnswerError(f"failed: {printable(cause[:200]) or f'exit status {output.status}'}")
+        macros, implicit = _parse_macros(output.out)
+        listing = _FOLDERS.search(output.errors)
+        if not macros or not listing:
+            raise _NoAnswerError("did not print its macros and folders")
+        folders = [line for line in map(_path, listing[1].splitlines()) if is_absolute(line)]
+        present = _parse_answers(output)
+        files = filter(
+            is_absolute, (_path(program or file) for program, file in _FILES.findall(output.errors))
+        )
+        family, version = _family_and_version(macros)
+        return Toolchain(
+            name=printable(f"{name_of(invocation.path)} {version}".strip()),
+            language=invocation.language,
+            invocation=invocation,
+            family=family,
+            macros=macros,
+            operators=frozenset(name for at, name in enumerate(_OPERATORS) if at in present),
+            folders=tuple(folder for folder in folders if not folder.endswith(_FRAMEWORK)),
+            frameworks=tuple(one.removesuffix(_FRAMEWORK) for one in folders if one.endswith(_FRAMEWORK)),
+            implicit=implicit,
+            files=tuple((path, _stamp_of(path)) for path in files),
+            absent_folders=tuple(filter(is_absolute, map(_path, _ABSENT_FOLDER.findall(output.errors)))),
+        )
+
+    def features(self, invocation: Invocation, features: Sequence[Feature]) -> _Features:
+        text = "".join(f'"{at}" {one.operator}({one.argument})\n' for at, one in enumerate(features))
+        # A question that it rejects makes it fail, but it still answers the others.
+        answers = _parse_answers(self._run(invocation, text))
+        return {feature: answers.get(at) for at, feature in enumerate(features)}
+
+    def _run(self, invocation: Invocation, text: str, *options: str) -> Output:
+        if invocation.dialect is Dialect.MSVC:
+            mode = ["/E", "/TP" if invocation.language.is_cxx else "/TC"]
+        else:
+            host_side = ["--cuda-host-only", "-nocudalib"] if invocation.language is Language.CUDA else []
+            mode = ["-E", *host_side, "-x", invocation.language.value]
+        words = [invocation.path, *invocation.flags, *options, *mode, _INPUT]
+        environment = self._environment | dict(invocation.environment)
+        status, out, errors = run_program(words, {_INPUT: text}, environment, self._seconds, _MAX_BYTES)
+        return Output(status, out.replace("\r\n", "\n"), errors.replace("\r\n", "\n"))
+
+
+def _path(printed: str) -> str:
+    return slashed(printed.strip().replace("\\\\", "\\"))
+
+
+def _parse_answers(output: Output) -> dict[int, int]:
+    return {int(at): int(value) for at, value in _ANSWER.findall(output.out)}
+
+
+def _parse_macros(out: str) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The predefined macros, and the implicit headers such as `stdc-predef.h`, whose macros are left out."""
+    macros: dict[str, str] = {}
+    implicit = []
+    in_header = False
+    for file, keyword, name, definition in _LINE.findall(out):
+        if not keyword:
+            was_in_header, in_header = in_header, is_absolute(_path(file))
+            if in_header and not was_in_header:
+                implicit.append(_path(file))
+        elif not in_header and keyword == "define":
+            macros[name] = definition
+        elif not in_header:
+            macros.pop(name, None)
+    return macros, tuple(implicit)
+
+
+def _family_and_version(macros: Mapping[str, str]) -> tuple[Family, str]:
+    for family, parts in (
+        (Family.CLANG, ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")),
+        (Family.GCC, ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")),
+    ):
+        if parts[0] in macros:
+            return family, ".".join(macros.get(part, "0").strip()[:9] for part in parts)
+    return Family.OTHER, ""
+
 
 def _guessed_toolchain(command: CompileCommand, language: Language, refusal: Refusal) -> Toolchain:
-    """From the flags alone, for a compiler that gave no answers."""
+    """Guesses a toolchain from the flags, for a compiler that gave no answers."""
     name, msvc = driver_name(command), command.dialect is Dialect.MSVC
     macros: dict[str, str | None] = {one: " 1" for one, uses in _LANGUAGE_MACROS.items() if language in uses}
-    macros |= _versions(command, language)
+    macros |= _standard_macros(command, language)
     undefined = {
         "__cplusplus",
         "__CUDA_ARCH__",
@@ -280,7 +285,7 @@ def _under_nvcc(host: Toolchain, nvcc: str | None, language: Language) -> Toolch
     )
 
 
-def _versions(command: CompileCommand, language: Language) -> dict[str, str | None]:
+def _standard_macros(command: CompileCommand, language: Language) -> dict[str, str | None]:
     year = command.standard[-2:]
     if not language.is_cxx:
         return {"__STDC_VERSION__": f" {_C_VERSIONS[year]}L"} if year in _C_VERSIONS else {}
@@ -294,29 +299,28 @@ def _versions(command: CompileCommand, language: Language) -> dict[str, str | No
     return {"_MSVC_LANG": version, "__cplusplus": " 199711L" if is_stuck else version}
 
 
-_SECONDS = 10.0
-_C_DRIVERS = ("cc", "gcc", "clang")
-_CXX_DRIVERS = ("c++", "g++", "clang++")
-_HOW_TO_MEND = "Check that it runs with the build's flags on this machine"
-
 CompilerAnswers = Mapping[Invocation, Toolchain | Refusal]
 
 
 class Toolchains:
-    """For one thread. Another thread or process makes its own, from the same policy and `answers()`."""
+    """Gives the toolchain of each command. Not thread-safe: make another from `policy` and `answers()`."""
 
-    def __init__(self, policy: Trust, learnt: CompilerAnswers | None = None, seconds: float = _SECONDS) -> None:
+    def __init__(
+        self, policy: Trust, answers: CompilerAnswers | None = None, seconds: float = _TIMEOUT_SECONDS
+    ) -> None:
         self.policy = policy
-        self._prober = Prober(policy.search_path(), seconds)
-        self._environment = folder_variables()
-        self._learnt: dict[Invocation, Toolchain | Refusal] = {}
-        self._checked: set[Invocation] = set()  # those in `_learnt` that were made or validated here
+        self._prober = _Prober(policy.search_path(), seconds)
+        self._environment = _folder_variables()
+        self._known: dict[Invocation, Toolchain | Refusal] = {}
+        self._checked: set[Invocation] = set()  # those in `_known` that were made or validated here
         self._folders: dict[object, InertFlags] = {}
         self._programs: dict[tuple[str, str], str | Refusal] = {}
         self._stamps: dict[str, Stamp | None] = {}
-        self._stopped: dict[str, Refusal] = {}  # compilers that hung or would not start are not tried again
+        self._failed_programs: dict[
+            str, Refusal
+        ] = {}  # compilers that hung or would not start are not tried again
         self._refusals: dict[str, Refusal] = {}
-        self.add_answers(learnt or {})
+        self.add_answers(answers or {})
 
     def of(self, command: CompileCommand) -> Toolchain:
         language = language_of(command)
@@ -363,52 +367,54 @@ class Toolchains:
     def ask(self, toolchain: Toolchain, wanted: Feature, likely: Iterable[Feature]) -> int | None:
         """If the compiler must be run for `wanted`, that run also answers what is `likely` to come next."""
         invocation = toolchain.invocation
-        known = self._learnt.get(invocation) if invocation else None
+        known = self._known.get(invocation) if invocation else None
         if not invocation or not isinstance(known, Toolchain):
             return None
         if wanted not in known.features and _can_answer(known, wanted):
             # What was asked under other flags is likely too.
-            others = (one for other in self._answered().values() for one in other.features)
+            others = (one for other in self._successes().values() for one in other.features)
             batch = {one for one in (wanted, *likely, *others) if _can_answer(known, one)}
             answers = self._features(invocation, sorted(batch - known.features.keys()))
-            self._learnt[invocation] = known = replace(known, features={**known.features, **answers})
+            self._known[invocation] = known = replace(known, features={**known.features, **answers})
         return known.features.get(wanted)
 
     def latest(self, toolchain: Toolchain) -> Toolchain:
-        """The same object, unless `ask` has learnt more of it."""
-        known = self._learnt.get(toolchain.invocation) if toolchain.invocation else None
+        """The toolchain with the features that `ask` has added. The same object if there are none."""
+        known = self._known.get(toolchain.invocation) if toolchain.invocation else None
         return (
             known if isinstance(known, Toolchain) and known.features is not toolchain.features else toolchain
         )
 
     def is_current(self) -> bool:
-        """Whether each compiler that was used is still the program that it was."""
-        is_same = all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
-        return is_same and not any(_is_stale(self._learnt[one]) for one in self._checked)
+        """Whether no compiler that was used has changed on disk."""
+        is_same = all(_stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return is_same and not any(_is_stale(self._known[one]) for one in self._checked)
 
     def refusals(self) -> list[Refusal]:
         """One message for each compiler that gave no answers."""
         return list(self._refusals.values())
 
     def answers(self, *, failures: bool = True) -> CompilerAnswers:
-        """Workers need the failures, so as not to repeat them. A cache does not, since they may pass."""
-        return dict(self._learnt) if failures else self._answered()
+        """Workers need the failures, so as not to repeat them. The disk cache omits them, as they may be temporary."""
+        return dict(self._known) if failures else self._successes()
 
-    def add_answers(self, learnt: CompilerAnswers) -> None:
-        """Adds what another has learnt. An entry is used only while the policy allows its compiler."""
-        for invocation, answer in learnt.items():
-            known = self._learnt.get(invocation)
+    def add_answers(self, answers: CompilerAnswers) -> None:
+        """Adds another instance's answers. An entry is used only while the policy allows its compiler."""
+        for invocation, answer in answers.items():
+            known = self._known.get(invocation)
             if isinstance(known, Toolchain) and isinstance(answer, Toolchain):
-                self._learnt[invocation] = replace(known, features={**known.features, **answer.features})
+                self._known[invocation] = replace(known, features={**known.features, **answer.features})
             elif not isinstance(known, Toolchain):
-                self._learnt[invocation] = answer
+                self._known[invocation] = answer
 
     def _answer(self, invocation: Invocation) -> Toolchain | Refusal:
         if invocation not in self._checked:
             self._checked.add(invocation)
-            if invocation not in self._learnt or _is_stale(self._learnt[invocation]):
-                self._learnt[invocation] = self._stopped.get(invocation.path) or self._probe(invocation)
-        return self._learnt[invocation]
+            if invocation not in self._known or _is_stale(self._known[invocation]):
+                self._known[invocation] = self._failed_programs.get(invocation.path) or self._probe(
+                    invocation
+                )
+        return self._known[invocation]
 
     def _folder_flags(
         self, command: CompileCommand, options: tuple[Option, ...], plain: Toolchain
@@ -418,8 +424,8 @@ class Toolchains:
             self._folders[key] = folder_flags(command, options, plain.language, plain.macros, self.policy)
         return self._folders[key]
 
-    def _answered(self) -> dict[Invocation, Toolchain]:
-        return {key: answer for key, answer in self._learnt.items() if isinstance(answer, Toolchain)}
+    def _successes(self) -> dict[Invocation, Toolchain]:
+        return {key: answer for key, answer in self._known.items() if isinstance(answer, Toolchain)}
 
     def _program(self, driver: str, directory: str) -> str | Refusal:
         is_relative = not is_absolute(driver) and ("/" in driver or "\\" in driver)
@@ -430,7 +436,7 @@ class Toolchains:
 
     def _stamp(self, program: str) -> Stamp | None:
         if program not in self._stamps:
-            self._stamps[program] = stamp_of(program)
+            self._stamps[program] = _stamp_of(program)
         return self._stamps[program]
 
     def _default_driver(self, language: Language) -> str:
@@ -454,29 +460,33 @@ class Toolchains:
     def _probe(self, invocation: Invocation) -> Toolchain | Refusal:
         try:
             return self._prober.toolchain(invocation)
-        except NoAnswerError as error:
-            return Refusal(f"{invocation.path} {error}", _HOW_TO_MEND)
+        except _NoAnswerError as error:
+            return Refusal(f"{invocation.path} {error}", _HOW_TO_FIX)
         except ProgramError as error:
-            return self._stop(invocation.path, error)
+            return self._give_up(invocation.path, error)
 
-    def _features(self, invocation: Invocation, batch: list[Feature]) -> Features:
+    def _features(self, invocation: Invocation, batch: list[Feature]) -> _Features:
         path = invocation.path
         # The invocation may have come from a cache that was filled under another policy.
-        if path in self._stopped or self._program(path, "") != path or self._stamp(path) != invocation.stamp:
+        if (
+            path in self._failed_programs
+            or self._program(path, "") != path
+            or self._stamp(path) != invocation.stamp
+        ):
             return {}
         try:
             return self._prober.features(invocation, batch)
         except ProgramError as error:
-            self._refusals.setdefault(path, self._stop(path, error))
+            self._refusals.setdefault(path, self._give_up(path, error))
             return {}
 
-    def _stop(self, program: str, error: ProgramError) -> Refusal:
-        return self._stopped.setdefault(program, Refusal(f"{program} {error}", _HOW_TO_MEND))
+    def _give_up(self, program: str, error: ProgramError) -> Refusal:
+        return self._failed_programs.setdefault(program, Refusal(f"{program} {error}", _HOW_TO_FIX))
 
 
 def _is_stale(answer: Toolchain | Refusal) -> bool:
     return isinstance(answer, Toolchain) and (
-        any(stamp_of(path) != stamp for path, stamp in answer.files)
+        any(_stamp_of(path) != stamp for path, stamp in answer.files)
         or any(map(DISK.is_folder, answer.absent_folders))
     )
 

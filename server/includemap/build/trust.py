@@ -24,13 +24,22 @@ _COMPILER_NAME = re.compile(
     r"(?i)(?:[\w.]+-)*(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+|clang-cl|icx|icpx)"
     r"(?:-?(?:mp-)?\d[\d.]*)?(?:-posix|-win32)?(?:\.exe)?"
 )
-_CACHE = re.compile(r"(?i)(?:s?ccache|distcc|icecc|buildcache)(?:\.exe)?")
+_COMPILER_CACHE = re.compile(r"(?i)(?:s?ccache|distcc|icecc|buildcache)(?:\.exe)?")
 _HOW_TO_GET = "Install it, or configure the build on this machine"
 _HOW_TO_TRUST = "If you trust it, name it in the setting includemap.trustedCompilers or with --trust-compiler"
 
+# A value must not be a path: Clang makes the name of a configuration file from its target, and avr-gcc that of a specs file from -mmcu.
+_PLAIN_VALUE = re.compile(r"(?:\w[\w.+,-]*)?", re.ASCII)
+# For a GPU, Clang finds out what `native` is by running a program, which it also seeks below the sysroot.
+_GPU_TARGET = re.compile(r"nvptx|amdgcn|r600|spir")
+_CPU_MACROS = """
+    __x86_64__ __i386__ __aarch64__ __arm__ __riscv __powerpc__ __mips__ __s390__ __sparc__ __loongarch__ __m68k__
+    __hexagon__ __xtensa__ __AVR__ __MSP430__ __wasm__
+"""
+
 
 class Refusal(NamedTuple):
-    """Why a compiler gave no answers, and what the user can do about it. Each is a sentence with no stop."""
+    """Why a compiler gave no answers, and what the user can do about it. Each is a sentence without its full stop."""
 
     reason: str
     remedy: str
@@ -43,7 +52,7 @@ class Trust:
     no_compiler: bool = False
 
     def program(self, driver: str, directory: str) -> str | Refusal:
-        """The path to run for a command's driver. Links are kept, since a compiler acts on its own name."""
+        """The path to run for a command's driver. Links are not resolved, since a compiler acts on its name."""
         driver = driver.replace("\\", "/")
         name = name_of(driver)
         if self.no_compiler:
@@ -56,14 +65,14 @@ class Trust:
         if not path:
             return Refusal(f"{driver} was not found", _HOW_TO_GET)
         real = DISK.real_path(path)
-        if _CACHE.fullmatch(name_of(real)) and not _CACHE.fullmatch(name):
+        if _COMPILER_CACHE.fullmatch(name_of(real)) and not _COMPILER_CACHE.fullmatch(name):
             return self._behind_cache(path)
         if self._is_trusted(path):
             return path
         if self._is_trusted(real):
             # A script looks for its helpers beside the path by which it was started.
             return real if self._is_in_workspace(folder_of(path)) else path
-        return self._ordinary(path)
+        return self._compiler_on_path(path)
 
     def allows_folder(self, folder: str) -> bool:
         """Whether a compiler may be told of a folder that holds programs."""
@@ -83,9 +92,11 @@ class Trust:
 
     def _on_path(self, name: str, folders: list[str]) -> str | None:
         found = filter(None, (find_program(name, [folder]) for folder in folders))
-        return next((path for path in found if not _CACHE.fullmatch(name_of(DISK.real_path(path)))), None)
+        return next(
+            (path for path in found if not _COMPILER_CACHE.fullmatch(name_of(DISK.real_path(path)))), None
+        )
 
-    def _ordinary(self, path: str) -> str | Refusal:
+    def _compiler_on_path(self, path: str) -> str | Refusal:
         if self._is_in_workspace(path):
             return Refusal(f"{path} was not run, as it is inside the workspace", _HOW_TO_TRUST)
         if not _COMPILER_NAME.fullmatch(name_of(path)):
@@ -99,20 +110,10 @@ class Trust:
         return [folder for folder in path_folders() if not self._is_in_workspace(folder)]
 
     def _is_in_workspace(self, path: str) -> bool:
-        """Also if only a link on the way is, since the workspace then chooses the program."""
+        """True also if the path passes through a link in the workspace, which then chooses the program."""
         record = Record(DISK)
         record.real_path(path)
         return any(is_under(step, root) for step in record.answers[Question.ALIAS] for root in self.roots)
-
-
-# No path: Clang makes the name of a configuration file from its target, and avr-gcc that of a specs file from -mmcu.
-_PLAIN_VALUE = re.compile(r"(?:\w[\w.+,-]*)?", re.ASCII)
-# For a GPU, Clang finds out what `native` is by running a program, which it also seeks below the sysroot.
-_GPU_TARGET = re.compile(r"nvptx|amdgcn|r600|spir")
-_CPU_MACROS = """
-    __x86_64__ __i386__ __aarch64__ __arm__ __riscv __powerpc__ __mips__ __s390__ __sparc__ __loongarch__ __m68k__
-    __hexagon__ __xtensa__ __AVR__ __MSP430__ __wasm__
-"""
 
 
 class InertFlags(NamedTuple):
@@ -154,7 +155,7 @@ def folder_flags(
     macros: Container[str],
     trust: Trust,
 ) -> InertFlags:
-    """`macros` are the compiler's answer without these options, which tells what it would do with a folder."""
+    """Decides on the options that name a folder. `macros`, asked without them, tell the compiler and its target."""
     words, left_out = [], []
     # GCC takes the last sysroot, so the one for headers goes last.
     for option in sorted(options, key=lambda option: option.kind is Kind.HEADER_SYSROOT):

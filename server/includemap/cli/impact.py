@@ -1,4 +1,4 @@
-"""`impact`."""
+"""The `impact` command: collects the changed paths from arguments, standard input or git, and prints the units."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ from includemap.vfs import limits
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.git import GitError
-from includemap.vfs.messages import some
+from includemap.vfs.messages import printable, some
 from includemap.vfs.paths import ancestors
 from includemap.vfs.repository import Repository
 from includemap.vfs.text import decode
@@ -29,7 +29,10 @@ def impact(arguments: Namespace) -> int:
         with open_costs(arguments, quiet=True) as batch_costs:
             batch_costs.index()
             read = sources.union(filter(os.path.isfile, change.paths))
-            units = {one.files[0] for one in batch_costs.unit_files(read)}
+            readers = {one.files[0] for one in batch_costs.unit_files(read)}
+            # An estimate may have skipped a branch that the compiler takes, so it rules nothing out.
+            others = batch_costs.unit_files(units - readers) if batch_costs.has_build else ()
+            units = readers | (units & {one.files[0] for one in others if one.is_estimate})
     if unknown and arguments.all_if_unknown:
         units |= {file for file in index.graph.includes if is_built(index, file)}
     labels, unknown_labels = (sorted(map(index.label, files)) for files in (units, unknown))
@@ -43,7 +46,12 @@ def impact(arguments: Namespace) -> int:
             if arguments.all_if_unknown
             else "--all-if-unknown would list every unit"
         )
-        note(f"unknown what these rebuild: {some(unknown_labels, 8)}; {advice}")
+        note(f"cannot tell what these rebuild: {some(unknown_labels, 8)}; {advice}")
+        databases = index.workspace.databases
+        if flags := [flag for one in databases for flag in (*one.not_understood(), *one.unknown_flags())]:
+            note(
+                f"a unit may read any header, since the effect of these is not known: {printable(some(flags))}"
+            )
     elif not units:
         note("no translation unit reads the changed files" if change.paths else "no file has changed")
     return 0
@@ -54,7 +62,7 @@ def _change(index: Index, arguments: Namespace) -> Change:
     paths = {find_file(index, arguments, name) or path_argument(arguments, name) for name in names}
     if "-" in arguments.files:
         top = _top_of_repository(index.roots[0].path)
-        paths.update(path for name in _piped_names() for path in _meanings(index, arguments, name, top))
+        paths.update(path for name in _piped_names() for path in _paths_for(index, arguments, name, top))
     since = _change_since(index, arguments.since) if arguments.since else Change(set())
     paths |= since.paths
     gone = (path for path in paths if path not in index.graph.includes and not os.path.exists(path))
@@ -82,7 +90,7 @@ def _top_of_repository(folder: str) -> str:
     return next((one for one in (folder, *ancestors(folder)) if os.path.exists(f"{one}/.git")), folder)
 
 
-def _meanings(index: Index, arguments: Namespace, name: str, top: str) -> set[str]:
+def _paths_for(index: Index, arguments: Namespace, name: str, top: str) -> set[str]:
     """git gives paths from the top of the repository, and other programs from the current folder."""
     here, from_top = path_argument(arguments, name), real_path(os.path.join(top, name))
     present = {path for path in (here, from_top) if os.path.exists(path)}
@@ -94,7 +102,7 @@ def _meanings(index: Index, arguments: Namespace, name: str, top: str) -> set[st
 
 
 def _change_since(index: Index, revision: str) -> Change:
-    """Uncommitted and untracked files too."""
+    """What differs from a revision, with uncommitted and untracked files."""
     try:
         repository = Repository.around(index.roots[0].path)
         blobs, tracked, unknown = repository.differences(repository.commit(revision))

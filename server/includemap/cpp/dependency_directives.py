@@ -1,4 +1,8 @@
-"""A file reduced to its directives, with the code lines between them counted. All units that read the file share it."""
+"""A file reduced to its directives, with the code lines between them counted. All units that read it share the result.
+
+This is the job of Clang's `DependencyDirectivesScanner`. Code and `#define` lines are most of any file, so regular
+expressions take them in bulk, and only the other directives are handled one by one.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,134 +12,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from includemap.cpp.lexer import SOFT_BREAK, logical_lines, without_trail_backslashes
-from includemap.cpp.macros import Definition, Macros, Mark
+from includemap.cpp.macros import Definition, Macros, MacroState
 from includemap.cpp.preprocessed_unit import EstimateReason
 
-
-# JOINED: A file, minimised to what its directives do. It is shared by all the units that read it.
-@dataclass(slots=True)
-class Include:
-    line: int
-    name: str  # between the quotes or brackets; if `computed`, the whole operand
-    quoted: bool = False
-    computed: bool = False
-    is_next: bool = False
-    is_import: bool = False
-
-    def spelling(self) -> str:
-        return self.name if self.computed else f'"{self.name}"' if self.quoted else f"<{self.name}>"
-
-
-class Action(Enum):
-    ONCE = auto()
-    PUSH_MACRO = auto()
-    POP_MACRO = auto()
-
-
-@dataclass(slots=True)
-class Pragma:
-    action: Action
-    macro: str = ""
-
-
-@dataclass(slots=True)
-class Unsupported:
-    """A directive or pragma that may change what a unit reads, in a way that we do not follow."""
-
-    line: int
-    text: str
-    # Whether it is harmless in these places: `# text` is a comment in assembly, and the compiler's own
-    # headers, such as those with `#pragma GCC target`, undo what they change.
-    except_in_assembly: bool = False
-    except_in_system_header: bool = False
-
-
-@dataclass(slots=True)
-class Block:
-    lines: int  # of code, outside the conditionals in it
-    steps: Iterable["Step"]
-
-
-@dataclass(slots=True)
-class Branch:
-    line: int
-    test: str  # as an `#if` would write it
-    block: Block
-    # Most tests only ask whether one macro is defined, which needs no arithmetic.
-    macro: str | None = None
-    if_defined: bool = True
-    is_guard: bool = False  # it defines the macro that it tests, so as to be read once
-    is_elifdef: bool = False  # or #elifndef, which not every compiler knows
-
-
-@dataclass(slots=True)
-class Conditional:
-    branches: list[Branch]
-    otherwise: Block | None = None
-    is_plain: bool = False  # whether it could stand in a Passage
-
-    def blocks(self) -> list[Block]:
-        return [branch.block for branch in self.branches] + ([self.otherwise] if self.otherwise else [])
-
-
-class Effect(NamedTuple):
-    """What a passage did, and will do again while the macros that it read are the same."""
-
-    judge: object  # whoever decided its tests; another may decide otherwise
-    names: tuple[str, ...]
-    definitions: list[Definition]
-    runs: list[Macros]
-    lines: int
-    estimate_reasons: list[EstimateReason]
-
-
-@dataclass(slots=True)
-class Passage:
-    """Conditionals and definitions with no include among them. Most act alike in every unit."""
-
-    block: Block
-    effects: tuple[Effect, ...] = ()  # the newest first
-
-
-# The first is a run of #define and #undef.
-Step = Macros | Include | Conditional | Passage | Pragma | Unsupported
-
-
-class Likeness(NamedTuple):
-    """GCC takes two files under `#pragma once` for one if these are equal."""
-
-    second: int  # in which it was last changed
-    text_hash: int
-
-
-@dataclass(slots=True)
-class DependencyDirectives:
-    block: Block
-    guard: str | None = None  # while this macro is defined, reading the file does nothing
-    problem: str | None = None  # why the file could not be read
-    includes: int = 0
-    likeness: Likeness | None = None
-
-
-def all_steps(blocks: Iterable[Block]) -> Iterator[Step]:
-    """In every branch, and in no particular order."""
-    pending = list(blocks)
-    while pending:
-        for step in pending.pop().steps:
-            yield step
-            if isinstance(step, Conditional):
-                pending += step.blocks()
-            elif isinstance(step, Passage):
-                pending.append(step.block)
-
-
-# JOINED: Minimises a text to its directives, and counts the code lines between them.
-#
-# Python looks only at comments, literals and the directives that steer. Patterns take code and
-# `#define`s in bulk, since those are most of any file.
 _SPACE = r"[ \t\f\v\r]*+"
 _NAME = r"[\w$]++"
-_STEERING = re.compile(rf"\n{_SPACE}(?:#|%\r*+:)(?!{_SPACE}define[ \t])([^\n]*+)")
+_DIRECTIVE_BUT_DEFINE = re.compile(rf"\n{_SPACE}(?:#|%\r*+:)(?!{_SPACE}define[ \t])([^\n]*+)")
 _DEFINE = re.compile(rf"\n{_SPACE}(?:#|%:){_SPACE}define[ \t]++({_NAME})([^\n]*+)")
 _CODE = re.compile(rf"\n{_SPACE}(?!%\r*+:)[^#\n]")
 _KEYWORD = re.compile(r"\s*+(\w*+)\s*+")
@@ -181,20 +63,135 @@ _HEADER_UNIT = re.compile(rf'\n{_SPACE}(?:export[ \t]++)?import[ \t]*+(?:<[^>\n]
 _TRIGRAPH = re.compile(r"\?\?(?:=[ \t]*+[a-z]|/[ \t]*+[\r\n])")  # for a directive's `#`, or for a splice
 
 
+@dataclass(slots=True)
+class Include:
+    line: int
+    name: str  # between the quotes or brackets; if `computed`, the whole operand
+    quoted: bool = False
+    computed: bool = False
+    is_next: bool = False
+    is_import: bool = False
+
+    def spelling(self) -> str:
+        return self.name if self.computed else f'"{self.name}"' if self.quoted else f"<{self.name}>"
+
+
+class PragmaKind(Enum):
+    ONCE = auto()
+    PUSH_MACRO = auto()
+    POP_MACRO = auto()
+
+
+@dataclass(slots=True)
+class Pragma:
+    kind: PragmaKind
+    macro: str = ""
+
+
+@dataclass(slots=True)
+class Unsupported:
+    """A directive or pragma that may change what a unit reads, in a way that we do not follow."""
+
+    line: int
+    text: str
+    # `# text` is a comment in assembly. A system header undoes its own `#pragma GCC target` and the like.
+    except_in_assembly: bool = False
+    except_in_system_header: bool = False
+
+
+@dataclass(slots=True)
+class Block:
+    lines: int  # of code, outside the conditionals in it
+    steps: Iterable["Step"]
+
+
+@dataclass(slots=True)
+class Branch:
+    line: int
+    condition: str  # as an `#if` would write it
+    block: Block
+    # Most conditions only ask whether one macro is defined, which needs no arithmetic.
+    macro: str | None = None
+    if_defined: bool = True
+    is_guard: bool = False  # an include guard
+    is_elifdef: bool = False  # or #elifndef, which not every compiler knows
+
+
+@dataclass(slots=True)
+class Conditional:
+    branches: list[Branch]
+    otherwise: Block | None = None
+    is_macros_only: bool = False  # it holds only definitions and other such conditionals
+
+    def blocks(self) -> list[Block]:
+        return [branch.block for branch in self.branches] + ([self.otherwise] if self.otherwise else [])
+
+
+class MacroBlockResult(NamedTuple):
+    """The cached result of a MacroBlock, valid while the macros that it read are the same."""
+
+    evaluator: object  # results are valid for one ConditionEvaluator only
+    names: tuple[str, ...]  # the macros that it read
+    definitions: list[Definition]
+    runs: list[Macros]  # what it defined and undefined, in order
+    lines: int
+    estimate_reasons: list[EstimateReason]
+
+
+@dataclass(slots=True)
+class MacroBlock:
+    """Conditionals and definitions with no include among them. Most give the same result in every unit."""
+
+    block: Block
+    results: tuple[MacroBlockResult, ...] = ()  # the newest first
+
+
+# `Macros` is a run of #define and #undef.
+Step = Macros | Include | Conditional | MacroBlock | Pragma | Unsupported
+
+
+class ContentKey(NamedTuple):
+    """GCC takes two files under `#pragma once` for one if these are equal."""
+
+    modified: int  # in whole seconds
+    text_hash: int
+
+
+@dataclass(slots=True)
+class DependencyDirectives:
+    block: Block
+    guard: str | None = None  # while this macro is defined, reading the file does nothing
+    problem: str | None = None  # why the file could not be read
+    includes: int = 0  # how many, in all branches
+    content_key: ContentKey | None = None  # only with `#pragma once`
+
+
+def all_steps(blocks: Iterable[Block]) -> Iterator[Step]:
+    """The steps of every branch, in no particular order."""
+    pending = list(blocks)
+    while pending:
+        for step in pending.pop().steps:
+            yield step
+            if isinstance(step, Conditional):
+                pending += step.blocks()
+            elif isinstance(step, MacroBlock):
+                pending.append(step.block)
+
+
 def scan_directives(text: str, charset: str = "") -> DependencyDirectives:
     builder = _Builder()
     if "??" in text and (trigraph := _TRIGRAPH.search(text)):
         builder.add(Unsupported(text.count("\n", 0, trigraph.start()) + 1, trigraph[0][:3]))
     text = logical_lines(without_trail_backslashes(text, charset) if charset else text)
     position = counted = line = 0
-    for directive in _STEERING.finditer(text):
-        builder.add_stretch(text[position : directive.start()])
+    for directive in _DIRECTIVE_BUT_DEFINE.finditer(text):
+        builder.add_text(text[position : directive.start()])
         start, position = directive.span(1)
         line += text.count("\n", counted, start) + text.count(SOFT_BREAK, counted, start)
         counted = start
         builder.add_directive(directive[1].replace(SOFT_BREAK, ""), line)
-    builder.add_stretch(text[position:])
-    return builder.outline()
+    builder.add_text(text[position:])
+    return builder.build()
 
 
 def include_of(operand: str, line: int, is_next: bool = False, is_import: bool = False) -> Include:
@@ -214,8 +211,8 @@ class _Builder:
         self._block = self._top = Block(0, self._steps)
         self._open: list[tuple[Conditional, Block, list[Step]]] = []  # each with what surrounds it
 
-    def add_stretch(self, text: str) -> None:
-        """Of code and `#define`s."""
+    def add_text(self, text: str) -> None:
+        """Adds text that holds only code and `#define` lines."""
         if not text or text.isspace():
             return
         self._block.lines += len(_CODE.findall(text))
@@ -238,7 +235,7 @@ class _Builder:
 
     def _add_pragma(self, operand: str, line: int) -> None:
         if pragma := _PRAGMA.match(operand):
-            self.add(Pragma(Action[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
+            self.add(Pragma(PragmaKind[(pragma[1] or pragma[2]).upper()], pragma[3] or ""))
         elif not _HARMLESS_PRAGMA.match(operand):
             is_undone = _TARGET_PRAGMA.match(operand) is not None
             self.add(Unsupported(line, f"#pragma {operand}", except_in_system_header=is_undone))
@@ -265,19 +262,19 @@ class _Builder:
             case "else" | "elif" | "elifdef" | "elifndef" if self._open:
                 self._add_branch(keyword, operand, line)
             case "undef" if name := _FIRST_NAME.match(operand):
-                self._macros()[name[0]] = Mark.UNDEFINED
+                self._macros()[name[0]] = MacroState.UNDEFINED
             case "define":  # written with a splice in or after its keyword
-                self.add_stretch(f"\n#define {operand}")
+                self.add_text(f"\n#define {operand}")
             case "pragma":
                 self._add_pragma(operand, line)
             case _ if text.strip() and keyword not in _HARMLESS_DIRECTIVES and not keyword.isdigit():
                 self.add(Unsupported(line, f"#{text.strip()}", except_in_assembly=keyword != "embed"))
 
-    def outline(self) -> DependencyDirectives:
+    def build(self) -> DependencyDirectives:
         while self._open:
             self._close()
         guard = self._guard()
-        _gather_passages(self._top)
+        _group_macro_blocks(self._top)
         return DependencyDirectives(self._top, guard, includes=self._includes)
 
     def _close(self) -> None:
@@ -285,12 +282,12 @@ class _Builder:
         first, blocks = conditional.branches[0], conditional.blocks()
         first.is_guard = _own_definition(first) in ("", " ")
         # The answer of __has_include differs from unit to unit though the macros do not.
-        conditional.is_plain = all(_is_plain(step) for block in blocks for step in block.steps) and not any(
-            "__has_include" in branch.test for branch in conditional.branches
-        )
-        if not conditional.is_plain:
+        conditional.is_macros_only = all(
+            _is_macros_only(step) for block in blocks for step in block.steps
+        ) and not any("__has_include" in branch.condition for branch in conditional.branches)
+        if not conditional.is_macros_only:
             for block in blocks:
-                _gather_passages(block)
+                _group_macro_blocks(block)
 
     def _guard(self) -> str | None:
         steps = [step for step in self._top.steps if not isinstance(step, Pragma) or step.macro]
@@ -328,16 +325,16 @@ def _branch(keyword: str, operand: str, line: int, block: Block) -> Branch:
         if_defined = not keyword.endswith("ndef")
         name = _FIRST_NAME.match(operand)
         macro = name[0] if name else None
-        test = f"{'' if if_defined else '!'}defined({macro or ''})"
+        condition = f"{'' if if_defined else '!'}defined({macro or ''})"
         if keyword.startswith("el"):
-            return Branch(line, test, block, is_elifdef=True)
-        return Branch(line, test, block, macro, if_defined)
+            return Branch(line, condition, block, is_elifdef=True)
+        return Branch(line, condition, block, macro, if_defined)
     if simple := _DEFINED.fullmatch(operand):
         return Branch(line, operand, block, simple[2] or simple[3], not simple[1])
     return Branch(line, operand, block)
 
 
-def _own_definition(branch: Branch) -> str | Mark | None:
+def _own_definition(branch: Branch) -> str | MacroState | None:
     """What an `#ifndef` defines its own macro as."""
     if branch.if_defined or not branch.macro:
         return None
@@ -347,21 +344,21 @@ def _own_definition(branch: Branch) -> str | Mark | None:
 
 def _unwrapped(block: Block) -> Iterator[Step]:
     for step in block.steps:
-        yield from step.block.steps if isinstance(step, Passage) else (step,)
+        yield from step.block.steps if isinstance(step, MacroBlock) else (step,)
 
 
-def _is_plain(step: Step) -> bool:
-    return type(step) is dict or (type(step) is Conditional and step.is_plain)
+def _is_macros_only(step: Step) -> bool:
+    return type(step) is dict or (type(step) is Conditional and step.is_macros_only)
 
 
-def _gather_passages(block: Block) -> None:
+def _group_macro_blocks(block: Block) -> None:
     steps: list[Step] = []
-    for is_plain, group in groupby(block.steps, _is_plain):
+    for is_macros_only, group in groupby(block.steps, _is_macros_only):
         run = list(group)
-        steps += [Passage(Block(0, run))] if is_plain and Conditional in map(type, run) else run
+        steps += [MacroBlock(Block(0, run))] if is_macros_only and Conditional in map(type, run) else run
     block.steps = steps
 
 
 def code_lines(text: str) -> int:
-    """In all branches together."""
+    """The lines that are not blank, comments or directives, in all branches."""
     return len(_CODE.findall(logical_lines(text)))

@@ -1,7 +1,7 @@
 """Finds the file that an include means, in the order in which a compiler looks.
 
-`search_order` gives that order, and `SearchDir` what one entry of it holds. `HeaderSearch` asks them for one command,
-and `MultiSearch` for all the search paths of a workspace at once.
+`HeaderSearch` serves one compile command. `MultiSearch` serves all the search paths of a workspace at once.
+Both take the order from `_search_order`.
 """
 
 import posixpath
@@ -23,8 +23,6 @@ if TYPE_CHECKING:  # indexing needs no toolchain, and starts sooner without its 
 _MANY_DIRS = 50  # from here on, it is quicker to list each folder once than to try each for every name
 
 
-
-
 class SearchDir(NamedTuple):
     """One entry of a search order: a folder, a folder of frameworks, or a header map."""
 
@@ -37,7 +35,7 @@ class SearchDir(NamedTuple):
         return not (self.holds_frameworks or self.header_map)
 
     def paths_for(self, name: str) -> list[str]:
-        """Where it would have the header, in order. Each path is absolute, or starts at `path`."""
+        """The paths to try for an include, in order. Each path is absolute, or starts at `path`."""
         if self.header_map:
             file = _entries(self.header_map).get(name.lower())
             return [file] if file else []
@@ -52,18 +50,18 @@ def _entries(header_map: HeaderMap) -> dict[str, str]:
     return dict(header_map.entries)
 
 
-class SearchOrder(NamedTuple):
+class _SearchOrder(NamedTuple):
     quoted: tuple[SearchDir, ...]  # searched for "x" only, ahead of the others
     angled: tuple[SearchDir, ...]
 
 
-def search_order(path: SearchPath, built_in: Iterable[str], frameworks: Iterable[str] = ()) -> SearchOrder:
+def _search_order(path: SearchPath, built_in: Iterable[str], frameworks: Iterable[str] = ()) -> _SearchOrder:
     """`built_in` and `frameworks` are the compiler's own folders, as real paths."""
     # A folder that is given both ways keeps only its place among the system folders.
     system = dict.fromkeys((*path.system, *built_in, *path.after))
     maps = {one.path: one for one in path.maps}
     user = (folder for folder in path.angled if folder not in system and folder not in path.guessed)
-    return SearchOrder(
+    return _SearchOrder(
         tuple(_dir(folder, False, maps.get(folder)) for folder in path.quoted if folder not in system),
         (
             *(_dir(folder, False, maps.get(folder)) for folder in user),
@@ -91,7 +89,7 @@ class _Listings:
         self._by_parent: dict[str, dict[str, list[SearchDir]]] = {}
 
     def may_hold(self, name: str) -> list[SearchDir]:
-        """In any letter case."""
+        """The folders that may hold the name, in any letter case."""
         dirs, parent = self._plain, ""
         for part in () if is_absolute(name) else posixpath.normpath(name).split("/"):
             if dirs and part != "..":
@@ -110,42 +108,44 @@ class _Listings:
         return self._by_parent[parent]
 
 
-class Found(NamedTuple):
+class FoundHeader(NamedTuple):
     path: str  # real
     folder: str  # where its quoted includes look first: for a link, beside the link
-    resume: int = 0  # where its #include_next goes on in the search; 0 if no search found it
+    resume: int = 0  # the index at which its #include_next starts; 0 if it was not found on the search path
     system: bool = False
 
 
-Lookup = Memo[Found | None]  # by the name that an include spells
+_Lookup = Memo[FoundHeader | None]  # by the name that an include spells
 
 
 class HeaderSearch:
     """The header search of one command. All commands that have the same folders share it."""
 
-    def __init__(self, folders: "FileManager", order: SearchOrder, looks_beside: bool) -> None:
+    def __init__(self, folders: "FileManager", order: _SearchOrder, looks_beside: bool) -> None:
         self.looks_beside = looks_beside
-        self.beside: Memo[Lookup] = folders.lookups if looks_beside else Memo(lambda _: Memo(lambda _: None))
+        self.beside: Memo[_Lookup] = folders.lookups if looks_beside else Memo(lambda _: Memo(lambda _: None))
         self.folders = folders
         self.dirs = (*order.quoted, *order.angled)
         self.first_angled = len(order.quoted)
         self._lookups = list(map(folders.lookup_in, self.dirs))
-        self.quoted: Lookup = Memo(lambda name: self.starting_at(0, name))
-        self.angled: Lookup = Memo(lambda name: self.starting_at(self.first_angled, name))
+        self.quoted: _Lookup = Memo(lambda name: self.starting_at(0, name))
+        self.angled: _Lookup = Memo(lambda name: self.starting_at(self.first_angled, name))
 
     def begins_with(self, dirs: Sequence[SearchDir], first_angled: int) -> bool:
         return self.dirs[: len(dirs)] == dirs and min(self.first_angled, len(dirs)) == min(
             first_angled, len(dirs)
         )
 
-    def starting_at(self, start: int, name: str) -> Found | None:
+    def starting_at(self, start: int, name: str) -> FoundHeader | None:
         if is_absolute(name):
             found = self.folders.lookups[""][name]
             system = any(one.system and is_under(name, one.path) for one in self.dirs)
             return found and found._replace(system=system)
         for at in self._positions_for(name):
             if at >= start and (found := self._lookups[at][name]):
-                return self.folders.shared(Found(found.path, found.folder, at + 1, self.dirs[at].system))
+                return self.folders.shared(
+                    FoundHeader(found.path, found.folder, at + 1, self.dirs[at].system)
+                )
         return None
 
     def _positions_for(self, name: str) -> Sequence[int]:
@@ -174,11 +174,11 @@ class FileManager:
         self._source = source
         self._buffers = buffers
         self.real: Memo[str] = Memo(source.real_path)
-        self.lookups: Memo[Lookup] = Memo(lambda folder: Memo(lambda name: self._find(folder, name)))
+        self.lookups: Memo[_Lookup] = Memo(lambda folder: Memo(lambda name: self._find(folder, name)))
         self.files: set[str] = set()  # the real paths that were found to be files
         self._exists: Memo[bool] = Memo(self._is_folder)
         self._searches: dict[object, HeaderSearch] = {}
-        self._found: dict[Found, Found] = {}
+        self._found: dict[FoundHeader, FoundHeader] = {}
         self.search = once_for_shared_flags(self._search)
 
     def is_file(self, path: str) -> bool:
@@ -187,14 +187,14 @@ class FileManager:
     def names_in(self, folder: str) -> Iterable[str]:
         return self._source.entries(self.real[folder]).names()
 
-    def lookup_in(self, where: SearchDir) -> Lookup:
+    def lookup_in(self, where: SearchDir) -> _Lookup:
         if where.is_plain():
             return self.lookups[where.path]
         lookup = self.lookups[where.path]
         return Memo(lambda name: next(filter(None, map(lookup.__getitem__, where.paths_for(name))), None))
 
-    def shared(self, found: Found) -> Found:
-        """One object for equal results, since a large build has hundreds of searches that mostly find the same."""
+    def shared(self, found: FoundHeader) -> FoundHeader:
+        """Interns a result. A large build has hundreds of searches that mostly find the same files."""
         return self._found.setdefault(found, found)
 
     def _search(self, command: CompileCommand, toolchain: "Toolchain") -> HeaderSearch:
@@ -203,7 +203,7 @@ class FileManager:
         key = (path._replace(forced=()), toolchain.folders, toolchain.frameworks, guessed)
         if key not in self._searches:
             built_in = (*guessed, *(self.real[one] for one in toolchain.folders))
-            order = SearchOrder(*map(self._existing, search_order(path, built_in, toolchain.frameworks)))
+            order = _SearchOrder(*map(self._existing, _search_order(path, built_in, toolchain.frameworks)))
             self._searches[key] = HeaderSearch(self, order, path.looks_beside)
         return self._searches[key]
 
@@ -213,7 +213,7 @@ class FileManager:
     def _is_folder(self, folder: str) -> bool:
         return self._source.kind(folder) is Kind.FOLDER or any(is_under(one, folder) for one in self._buffers)
 
-    def _find(self, folder: str, name: str) -> Found | None:
+    def _find(self, folder: str, name: str) -> FoundHeader | None:
         name = name.replace("\\", "/")
         parent, _, last = (name if is_absolute(name) else f"{folder}/{name}").rpartition("/")
         parent = self.real[parent or "/"]
@@ -226,19 +226,21 @@ class FileManager:
         if not self.is_file(path):
             return None
         self.files.add(path := intern(path))
-        return Found(path, parent)
+        return FoundHeader(path, parent)
 
 
-class Route(NamedTuple):
+class SearchHit(NamedTuple):
+    """Where some search paths find an include."""
+
     folder: str  # the search folder
     file: str
     builds: int  # one bit for each search path that finds the file there
 
 
 class MultiSearch:
-    """Where each of many search paths finds a name, at a cost that follows the answer and not their number.
+    """Looks a name up in many search paths at once, in time that depends on the hits and not on the paths.
 
-    It asks no compiler, so it lacks their own folders. `find` gives the real path of a file that exists.
+    It asks no compiler, so it lacks the compilers' built-in folders. `find` gives the real path of a file that exists.
     """
 
     def __init__(
@@ -258,27 +260,27 @@ class MultiSearch:
             for at, one in enumerate(angled):
                 self._angled.setdefault(one, {}).setdefault(build, at)
         self._listings = _Listings(self._quoted | self._angled, names_in)
-        self._routes: dict[tuple[str, bool], list[Route]] = {}
+        self._hits: dict[tuple[str, bool], list[SearchHit]] = {}
         self._winners: dict[tuple[tuple[SearchDir, ...], bool], dict[SearchDir, int]] = {}
 
-    def routes(self, name: str, quoted: bool) -> list[Route]:
-        """A search path that does not find the name is in no route."""
+    def hits(self, name: str, quoted: bool) -> list[SearchHit]:
+        """A search path that does not find the name is in no hit."""
         key = (name, quoted)
-        if key not in self._routes:
+        if key not in self._hits:
             files = self._files(name)
             winners = self._first_of(tuple(files), quoted)
-            self._routes[key] = [Route(one.path, files[one], builds) for one, builds in winners.items()]
-        return self._routes[key]
+            self._hits[key] = [SearchHit(one.path, files[one], builds) for one, builds in winners.items()]
+        return self._hits[key]
 
-    def routes_after(self, includer: str, name: str, quoted: bool) -> list[Route]:
+    def hits_after(self, includer: str, name: str, quoted: bool) -> list[SearchHit]:
         """The same for `#include_next`, which starts after the folder in which its file was found."""
-        files, routes = self._files(name), []
+        files, hits = self._files(name), []
         for build, order in enumerate(self._orders if files else ()):
             dirs = (*order.quoted, *order.angled)
             start = _resume_of(includer, name, dirs) or (0 if quoted else len(order.quoted))
             if first := next(filter(files.__contains__, dirs[start:]), None):
-                routes.append(Route(first.path, files[first], 1 << build))
-        return routes
+                hits.append(SearchHit(first.path, files[first], 1 << build))
+        return hits
 
     def _files(self, name: str) -> dict[SearchDir, str]:
         """The file that the name means in each search folder that has one."""
@@ -306,14 +308,14 @@ class MultiSearch:
         return self._winners[key]
 
 
-def _order_for_any_includer(path: SearchPath) -> SearchOrder:
-    """cl also looks beside each file that led to the includer. The unit is the one that always did."""
-    quoted, angled = search_order(path, path.guessed)
-    return SearchOrder((SearchDir(path.unit_folder), *quoted) if path.unit_folder else quoted, angled)
+def _order_for_any_includer(path: SearchPath) -> _SearchOrder:
+    """cl also looks beside each file on the include stack. Only the unit is known to be on it."""
+    quoted, angled = _search_order(path, path.guessed)
+    return _SearchOrder((SearchDir(path.unit_folder), *quoted) if path.unit_folder else quoted, angled)
 
 
 def _resume_of(file: str, name: str, dirs: Sequence[SearchDir]) -> int:
-    """`Found.resume` with no unit to show how the file was found: by this name, or else by its shortest."""
+    """Guesses `FoundHeader.resume`: the file was included by this same name, or else by its shortest one."""
     holding = [at for at, one in enumerate(dirs) if is_under(file, one.path)]
     likeliest = min(
         holding, key=lambda at: (join(dirs[at].path, name) != file, -len(dirs[at].path)), default=-1
@@ -321,39 +323,44 @@ def _resume_of(file: str, name: str, dirs: Sequence[SearchDir]) -> int:
     return likeliest + 1
 
 
-# JOINED: A file that is being read, and how includes are found from it.
 @dataclass(slots=True)
-class Place:
+class IncludeFrame:
+    """One entry of the include stack: a file that is being read."""
+
     index: int  # among the unit's files
-    found: Found
-    outline: DependencyDirectives
+    found: FoundHeader
+    directives: DependencyDirectives
     system: bool
     search: HeaderSearch
-    beside: Lookup
-    includer: "Place | None"
+    beside: _Lookup
+    includer: "IncludeFrame | None"
     depth: int
-    # cl and clang-cl also look for a quoted name beside each file that led here.
-    looks_outwards: bool
-    resume: int | None = None  # where its #include_next goes on in the search; None to act as #include
+    # cl and clang-cl also look for a quoted name beside each file on the include stack.
+    searches_include_stack: bool
+    resume: int | None = None  # the index at which its #include_next starts; None to act as #include
     lines: int = 0  # of code, so far in this entry
 
-    def find(self, include: Include) -> Found | None:
+    def find(self, include: Include) -> FoundHeader | None:
         name = include.name
         if include.is_next and self.resume is not None:
             return self.search.starting_at(self.resume, name)
         if not include.quoted:
             return self.search.angled[name]
-        return self.beside[name] or (self.looks_outwards and self._outwards(name)) or self.search.quoted[name]
+        return (
+            self.beside[name]
+            or (self.searches_include_stack and self._beside_includers(name))
+            or self.search.quoted[name]
+        )
 
     def is_within(self, index: int) -> bool:
-        """Whether that file is this one, or led here."""
-        place: Place | None = self
-        while place and place.index != index:
-            place = place.includer
-        return place is not None
+        """Whether that file is on the include stack."""
+        frame: IncludeFrame | None = self
+        while frame and frame.index != index:
+            frame = frame.includer
+        return frame is not None
 
-    def _outwards(self, name: str) -> Found | None:
-        place = self.includer
-        while place and not place.beside[name]:
-            place = place.includer
-        return place.beside[name] if place else None
+    def _beside_includers(self, name: str) -> FoundHeader | None:
+        frame = self.includer
+        while frame and not frame.beside[name]:
+            frame = frame.includer
+        return frame.beside[name] if frame else None

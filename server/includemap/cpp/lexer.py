@@ -28,13 +28,13 @@ class _Tokens:
     def __init__(self, splice: str) -> None:
         join = f"{splice}*+"
         self.block_comment = rf"/{join}\*(?:[^*]++|\*(?!{join}/))*+(?:\*{join}/)?"
-        # The `//` in <a//b.h> begins none.
+        # The `//` in <a//b.h> begins no comment.
         self.line_comment = rf"/(?!(?<=\w/)/[\w./-]{{1,200}}+>){join}/(?:[^\n\\]++|{splice}|\\)*+"
         self.after_raw_quote = r'(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
         self.string = rf'"(?:[^"\\\n]++|{splice}|\\{join}.?)*+"?'
         self.after_apostrophe = rf"(?:[^'\\\n]++|{splice}|\\{join}.?)*+'?"
         raw_string = rf'"(?:(?<=\bR")|(?<=\b[uUL]R")|(?<=\bu8R")){self.after_raw_quote}'
-        # The apostrophe in 1'000 opens none, but those in u8'a' and case'a': do.
+        # The apostrophe in 1'000 opens no literal, but those in u8'a' and case'a': do.
         opens_character = rf"(?<![\da-fA-F]')|(?<=u8')|(?!{join}\w)|(?=\w++'(?!{join}\w))"
         character = rf"'(?:{opens_character}){self.after_apostrophe}"
         self.any = f"{self.block_comment}|{self.line_comment}|{raw_string}|{self.string}|{character}"
@@ -107,7 +107,7 @@ def first_statement(text: str, start: int, end: int) -> int | None:
 
 
 def without_comments(text: str) -> str:
-    """For a text that has no line splices."""
+    """Replaces each comment with a space. The text must have no line splices."""
     return _COMMENT_OR_LITERAL.sub(lambda token: " " if token[0][0] == "/" else token[0], text)
 
 
@@ -202,8 +202,8 @@ class Lexer:
                 return found
         return None
 
-    def idle_conditional(self, start: int) -> int:
-        """If the last directive, at `start`, is an #if around only code, defines and conditionals, takes it whole.
+    def skip_conditional(self, start: int) -> int:
+        """If the last directive, at `start`, is an #if around only code, defines and conditionals, skips it whole.
 
         Gives the end of its #endif, or else 0.
         """
@@ -252,7 +252,7 @@ class Lexer:
 
 
 def logical_lines(text: str) -> str:
-    """Without comments, with a line feed ahead of each logical line, and a SOFT_BREAK for each other break."""
+    """The text without comments, with a line feed ahead of each logical line, and a SOFT_BREAK for each other break."""
     return _COMMENT_OR_LITERAL.sub(_without_comment, _spliced(f"\n{text.removeprefix(_BOM)}"))
 
 
@@ -271,7 +271,7 @@ def _without_comment(token: re.Match[str]) -> str:
 
 
 def code_of(text: str) -> str:
-    """With a space for each comment and `""` for each literal. Each line keeps its number, and ends in `\\n`.
+    """The text with a space for each comment and `""` for each literal. Each line keeps its number, and ends in `\\n`.
 
     A directive begins with `#`, also where `%:` is written, and each of its lines but the last ends in a
     backslash. A word that a splice divides is whole, on its first line.
@@ -308,7 +308,7 @@ class WrittenInclude(NamedTuple):
 
 
 def find_includes(text: str, other_language: bool = False) -> list[WrittenInclude]:
-    """In the order of the text, which may have any line ends. An include that a macro names is left out.
+    """The includes in the order of the text, which may have any line ends. An include that a macro names is left out.
 
     In a grammar, a template or a binding, `/*` may begin no comment, and a comment may hold real includes. So
     with `other_language`, all that looks like an include counts, as do `%include "a.h"`, `extern from "a.h"`

@@ -6,25 +6,37 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+_TOKEN = re.compile(
+    r"""(\s*+)(
+        (?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)
+        | \.?\d(?:[eEpP][+-]|[\w.]|'\w)*+
+        | [\w$]+
+        | \#\# | %:%: | %: | \.\.\. | <<=? | >>=? | && | \|\| | :: | -> | \+\+ | -- | [-+*/%&|^<>=!]= | \S
+    )""",
+    re.VERBOSE,
+)
+_DIGRAPHS = {"%:": "#", "%:%:": "##"}
 
-# JOINED: Tokens, and the macros that are made of them.
-class Mark(Enum):
-    """What is known of a name that has no definition to expand."""
+_NESTING = {"(": 1, ")": -1}
 
-    UNDEFINED = auto()  # by #undef or -U, so no missing header is to blame
-    DOUBTFUL = auto()  # it may or may not be a macro
-    OPAQUE = auto()  # it is a macro, of a value that we do not know
+
+class MacroState(Enum):
+    """What is known of a name that has no replacement text."""
+
+    UNDEFINED = auto()  # by #undef or -U, so no missing header can have defined it
+    MAYBE_DEFINED = auto()  # in only some of the branches that may have been taken
+    UNKNOWN_VALUE = auto()  # defined, but its value is not known
     BUILT_IN = auto()  # such as __LINE__ or __has_include
 
 
 # A definition is kept as its text after the name, such as " 1" or "(x) x". Few are ever expanded, so
 # few need parsing. None is a name that nothing has mentioned.
-Definition = str | Mark | None
+Definition = str | MacroState | None
 Macros = dict[str, Definition]
 
 
 class MacroTable(Protocol):
-    """All that reading a file asks of a unit's Macros."""
+    """The operations of `Macros` that preprocessing uses."""
 
     def get(self, name: str, /) -> Definition: ...
 
@@ -37,26 +49,14 @@ class MalformedError(Exception):
 
 class Token(NamedTuple):
     text: str
-    spaced: bool = False  # whether space stands before it
-    spent: bool = False  # a macro's name met inside its own expansion, which is never expanded again
+    leading_space: bool = False
+    no_expand: bool = False  # a macro's name met inside its own expansion, which is never expanded again
 
 
 class Macro(NamedTuple):
     parameters: tuple[str, ...] | None  # None for an object-like macro
     variadic: bool  # whether the last parameter takes all the arguments that are left
     body: tuple[Token, ...]
-
-
-_TOKEN = re.compile(
-    r"""(\s*+)(
-        (?:u8|[uUL])?(?:"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)
-        | \.?\d(?:[eEpP][+-]|[\w.]|'\w)*+
-        | [\w$]+
-        | \#\# | %:%: | %: | \.\.\. | <<=? | >>=? | && | \|\| | :: | -> | \+\+ | -- | [-+*/%&|^<>=!]= | \S
-    )""",
-    re.VERBOSE,
-)
-_DIGRAPHS = {"%:": "#", "%:%:": "##"}
 
 
 def tokens_of(text: str) -> list[Token]:
@@ -68,25 +68,25 @@ def is_name(text: str) -> bool:
 
 
 def spelling_of(tokens: list[Token]) -> str:
-    return "".join(f" {token.text}" if token.spaced else token.text for token in tokens).lstrip()
+    return "".join(f" {token.text}" if token.leading_space else token.text for token in tokens).lstrip()
 
 
 def is_defined(definition: Definition) -> bool:
-    """Whether it surely is."""
-    return isinstance(definition, str) or definition in (Mark.OPAQUE, Mark.BUILT_IN)
+    """False for a name that only may be defined."""
+    return isinstance(definition, str) or definition in (MacroState.UNKNOWN_VALUE, MacroState.BUILT_IN)
 
 
-def merged(outcomes: set[Definition]) -> Definition:
-    """What is known of a name that has one of these definitions."""
+def merge_definitions(outcomes: set[Definition]) -> Definition:
+    """Merges the definitions that a name has after different branches."""
     if len(outcomes) == 1:
         return next(iter(outcomes))
     if all(map(is_defined, outcomes)):
-        return Mark.OPAQUE
-    return None if outcomes == {None, Mark.UNDEFINED} else Mark.DOUBTFUL
+        return MacroState.UNKNOWN_VALUE
+    return None if outcomes == {None, MacroState.UNDEFINED} else MacroState.MAYBE_DEFINED
 
 
 @lru_cache(maxsize=8192)
-def parsed(definition: str) -> Macro:
+def _parse_macro(definition: str) -> Macro:
     if not definition.startswith("("):
         return Macro(None, False, tuple(tokens_of(definition)))
     head, closed, body = definition[1:].partition(")")
@@ -99,17 +99,15 @@ def parsed(definition: str) -> Macro:
     return Macro(tuple(names), variadic, tuple(tokens_of(body)))
 
 
-# JOINED: Macro expansion, for the operands of `#if` and `#include`.
-_NOTHING = Token("")  # stands for an empty argument, so that `##` has something to paste
-_NESTING = {"(": 1, ")": -1}
+_PLACEMARKER = Token("")  # stands for an empty argument, so that `##` has something to paste
 
 
-class EndlessError(Exception):
-    """The expansion outgrew its budget."""
+class ExpansionLimitError(Exception):
+    """The expansion made more tokens than its budget allows."""
 
 
-class Expander:
-    """Holds what the expansions of one directive share."""
+class ExpansionContext:
+    """The state that all the expansions of one directive share."""
 
     def __init__(self, definition: Callable[[str], Definition], budget: int) -> None:
         self.definition = definition
@@ -119,16 +117,16 @@ class Expander:
     def spend(self, amount: int) -> None:
         self._budget -= amount
         if self._budget < 0:
-            raise EndlessError
+            raise ExpansionLimitError
 
 
-class Stream:
-    """Gives tokens one at a time, expanded or not, since the operand of `defined` must not be."""
+class TokenStream:
+    """Gives tokens one at a time, expanded or raw. The operand of `defined` must be read raw."""
 
-    def __init__(self, expander: Expander, tokens: Sequence[Token]) -> None:
-        expander.spend(len(tokens))
-        self._expander = expander
-        # Last first. A macro's name, as a plain string, lies under its expansion and marks its end.
+    def __init__(self, context: ExpansionContext, tokens: Sequence[Token]) -> None:
+        context.spend(len(tokens))
+        self._context = context
+        # A stack. A plain string is a macro's name, and marks the end of its expansion.
         self._pending: list[Token | str] = list(reversed(tokens))
 
     def __iter__(self) -> Iterator[Token]:
@@ -139,7 +137,7 @@ class Stream:
         while pending:
             if isinstance(top := pending[-1], Token):
                 return top.text
-            self._expander.active.discard(top)
+            self._context.active.discard(top)
             pending.pop()
         return None
 
@@ -148,27 +146,27 @@ class Stream:
             return None
         token = self._pending.pop()
         assert isinstance(token, Token)
-        return Token(token.text, token.spaced, True) if token.text in self._expander.active else token
+        return Token(token.text, token.leading_space, True) if token.text in self._context.active else token
 
     def expanded(self) -> Token | None:
-        while (token := self.raw()) and not token.spent:
-            definition = self._expander.definition(token.text)
+        while (token := self.raw()) and not token.no_expand:
+            definition = self._context.definition(token.text)
             if not isinstance(definition, str):
                 break
-            macro = parsed(definition)
+            macro = _parse_macro(definition)
             if macro.parameters is not None and self.peek() != "(":
                 break
-            body = _Call(self._expander, macro, self._arguments(macro)).replacement()
-            self._expander.spend(len(body) + 1)
+            body = _Call(self._context, macro, self._arguments(macro)).replacement()
+            self._context.spend(len(body) + 1)
             if body:
-                body[0] = Token(body[0].text, token.spaced, body[0].spent)
-            self._expander.active.add(token.text)
+                body[0] = Token(body[0].text, token.leading_space, body[0].no_expand)
+            self._context.active.add(token.text)
             self._pending += (token.text, *reversed(body))
         return token
 
-    def apart(self, tokens: Sequence[Token]) -> list[Token]:
+    def expand_all(self, tokens: Sequence[Token]) -> list[Token]:
         """Expands tokens that were taken raw, without reading on past them."""
-        return list(Stream(self._expander, tokens))
+        return list(TokenStream(self._context, tokens))
 
     def parenthesised(self) -> list[Token]:
         """Takes a `(`, and all up to its `)`. Gives what is between them, unexpanded."""
@@ -196,8 +194,8 @@ class Stream:
 class _Call:
     """One use of a macro. `arguments` lacks the variadic one if the use left it out."""
 
-    def __init__(self, expander: Expander, macro: Macro, arguments: dict[str, list[Token]]) -> None:
-        self._expander = expander
+    def __init__(self, context: ExpansionContext, macro: Macro, arguments: dict[str, list[Token]]) -> None:
+        self._context = context
         self._macro = macro
         self._parameters = macro.parameters or ()
         self._rest = self._parameters[-1] if macro.variadic else None
@@ -215,10 +213,10 @@ class _Call:
                 pending.pop()
                 self._paste(result, pending)
             else:
-                spaced = pending[-1].spaced
+                leading_space = pending[-1].leading_space
                 first, *others = self._operand(pending, pasted=False)
-                self._expander.spend(len(others))
-                result += (Token(first.text, spaced, first.spent), *others)
+                self._context.spend(len(others))
+                result += (Token(first.text, leading_space, first.no_expand), *others)
         return result
 
     def _paste(self, result: list[Token], pending: list[Token]) -> None:
@@ -226,16 +224,16 @@ class _Call:
             # In GNU's `, ## __VA_ARGS__` nothing is pasted, and the comma goes if the argument is left out.
             name = pending.pop().text
             if name not in self._arguments or (len(self._parameters) == 1 and not self._arguments[name]):
-                result[-1] = _NOTHING
+                result[-1] = _PLACEMARKER
             result += self._arguments.get(name, ())
             return
         left, (right, *others) = result.pop(), self._operand(pending, pasted=True)
         text = left.text + right.text
-        self._expander.spend(len(text) + len(others))
+        self._context.spend(len(text) + len(others))
         if not left.text or not right.text:
-            result.append(Token(text, left.spaced, left.spent or right.spent))
+            result.append(Token(text, left.leading_space, left.no_expand or right.no_expand))
         elif len(tokens_of(text)) == 1:
-            result.append(Token(text, left.spaced))
+            result.append(Token(text, left.leading_space))
         else:  # an error in C, but assemblers and cl keep the two tokens
             result += (left, Token(right.text))
         result += others
@@ -248,20 +246,20 @@ class _Call:
             return [self._string(self._operand(pending, pasted=True))]
         if token.text == "__VA_OPT__" and self._rest and following == "(":
             inner = _enclosed(pending.pop() for _ in range(len(pending)))
-            return (self._substituted(inner) if self._expansion(self._rest) else []) or [_NOTHING]
+            return (self._substituted(inner) if self._expansion(self._rest) else []) or [_PLACEMARKER]
         if token.text not in self._parameters:
             return [token]
         is_raw = pasted or following == "##"
-        return (self._arguments.get(token.text) if is_raw else self._expansion(token.text)) or [_NOTHING]
+        return (self._arguments.get(token.text) if is_raw else self._expansion(token.text)) or [_PLACEMARKER]
 
     def _expansion(self, parameter: str) -> list[Token]:
         if parameter not in self._expansions:
-            self._expansions[parameter] = list(Stream(self._expander, self._arguments.get(parameter, ())))
+            self._expansions[parameter] = list(TokenStream(self._context, self._arguments.get(parameter, ())))
         return self._expansions[parameter]
 
     def _string(self, tokens: list[Token]) -> Token:
         text = spelling_of([_escaped(token) for token in tokens if token.text])
-        self._expander.spend(len(text))
+        self._context.spend(len(text))
         return Token(f'"{text}"')
 
 

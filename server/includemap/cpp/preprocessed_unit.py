@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 from includemap.vfs.file_kinds import is_config_header
 from includemap.vfs.messages import printable
 
+_LONGEST_TEXT = 500
 
-# JOINED: What makes a reading an estimate.
+NOT_FOUND = -1
+
+
 class ReasonKind(Enum):
-    """Each value words its doubt."""
+    """Values are message templates."""
 
     COMPILER = "{}"
     UNKNOWN_FLAG = "the effect of {} is not known"
     MISSING_HEADER = "{} was not found"
     UNREADABLE = "not read: {}"
-    UNKNOWN_TEST = "cannot decide `{}`, so both branches count"
+    UNKNOWN_CONDITION = "cannot decide `{}`, so both branches count"
     UNKNOWN_INCLUDE = "cannot tell which file `{}` names"
     UNKNOWN_DIRECTIVE = "the effect of `{}` is not known"
     ENDLESS_MACRO = "`{}` expands without end"
@@ -38,41 +41,39 @@ class EstimateReason(NamedTuple):
         return self.kind.value.format(printable(self.text))
 
 
-# How many of each kind a unit keeps. Of the other kinds it keeps one.
-_MOST = {
+# How many reasons of each kind a unit keeps. The default is one.
+_MAX_REASONS = {
     ReasonKind.MISSING_HEADER: 20,
-    ReasonKind.UNKNOWN_TEST: 10,
+    ReasonKind.UNKNOWN_CONDITION: 10,
     ReasonKind.UNKNOWN_INCLUDE: 10,
     ReasonKind.UNKNOWN_DIRECTIVE: 10,
     ReasonKind.UNKNOWN_FLAG: 10,
 }
-_LOSE_A_HEADER = (ReasonKind.MISSING_HEADER, ReasonKind.UNKNOWN_INCLUDE)
-_LONGEST_TEXT = 500
+_HEADER_NOT_READ = (ReasonKind.MISSING_HEADER, ReasonKind.UNKNOWN_INCLUDE)
 
 
 class EstimateReasons:
-    """Those of one unit, so far."""
+    """Collects the reasons while one unit is preprocessed."""
 
     def __init__(self) -> None:
         self.kept: list[EstimateReason] = []  # the first few of each kind
-        self.raised: list[EstimateReason] = []  # kept or not
+        self.raised: list[EstimateReason] = []  # all of them
         self.config_missing = False
         self.macro_endless = False
-        self.open_tests = 0  # how many unknown tests the reading is now under
+        self.undecided_depth = 0  # how many undecided conditionals are open
         self._counts: Counter[ReasonKind] = Counter()
 
     def add(self, kind: ReasonKind, file: str, line: int, text: str) -> None:
         reason = EstimateReason(kind, file, line, text[:_LONGEST_TEXT])
         self.raised.append(reason)
         # Any other header that is missing is taken as empty, as with `gcc -MG`.
-        self.config_missing |= kind in _LOSE_A_HEADER and is_config_header(text)
+        self.config_missing |= kind in _HEADER_NOT_READ and is_config_header(text)
         self.macro_endless |= kind is ReasonKind.ENDLESS_MACRO
-        if self._counts[kind] < _MOST.get(kind, 1) and reason not in self.kept:
+        if self._counts[kind] < _MAX_REASONS.get(kind, 1) and reason not in self.kept:
             self.kept.append(reason)
             self._counts[kind] += 1
 
 
-# JOINED: What one unit reads.
 class TakenInclude(NamedTuple):
     includer: str
     line: int  # counted from 1; 0 for a forced include
@@ -132,9 +133,6 @@ class PreprocessedUnit:
         return _unpickled, tuple(getattr(self, field.name) for field in fields(self))
 
 
-NOT_FOUND = -1
-
-
 def packed(
     files: Sequence[str],
     lines: Sequence[int],
@@ -155,5 +153,5 @@ def _array(numbers: Sequence[int]) -> "array[int]":
 
 
 def _unpickled(files: tuple[str, ...], *others: Any) -> PreprocessedUnit:
-    """Readings that come from different workers would otherwise each hold a copy of every path."""
+    """Interns the paths. Units from different workers would otherwise each hold a copy of every path."""
     return PreprocessedUnit(tuple(map(intern, files)), *others)

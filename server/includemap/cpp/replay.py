@@ -5,24 +5,28 @@ from collections.abc import Sequence
 from operator import eq
 from typing import NamedTuple
 
-from includemap.cpp.dependency_directives import DependencyDirectives, Likeness
-from includemap.cpp.header_search import Found, HeaderSearch, SearchDir
+from includemap.cpp.dependency_directives import ContentKey, DependencyDirectives
+from includemap.cpp.header_search import FoundHeader, HeaderSearch, SearchDir
 from includemap.cpp.macros import Definition, Macros, MacroTable
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit, packed
 
+_MAX_RECORDINGS = 8  # per header; after that, the headers that it includes are recorded instead
+_MAX_SIZE = 4_000_000  # list items in all, of 8 bytes each
 
-# JOINED: The files that a unit has read so far, and excerpts of that which another unit can take over.
-class Bookmark(NamedTuple):
+
+class _Checkpoint(NamedTuple):
+    """The state of a UnitBuilder before a header is entered."""
+
     edges: int
     lines: list[int]
     once: set[int]
 
 
-class Excerpt(NamedTuple):
-    """What one header added. Its files are numbered from 0: first the `old`, and then the `new`."""
+class _UnitDelta(NamedTuple):
+    """What one header and its includes added to a unit. Its files are numbered from 0: first the `old`, and then the `new`."""
 
     old: list[str]  # those that had been read before
-    old_states: list[tuple[bool, bool]]
+    old_states: list[tuple[bool, bool]]  # whether each was under `#pragma once`, and a system header
     old_lines: list[int]  # from reading them again
     new: list[str]
     lines: list[int]
@@ -30,10 +34,12 @@ class Excerpt(NamedTuple):
     guards: list[str | None]
     edges: list[int]
     once: list[int]
-    originals: dict[Likeness | None, int]
+    originals: dict[ContentKey | None, int]
 
 
-class Tally:
+class UnitBuilder:
+    """The files that a unit has read so far. Each list but `edges` has one item per file."""
+
     def __init__(self) -> None:
         self.indexes: dict[str, int] = {}
         self.files: list[str] = []
@@ -41,29 +47,29 @@ class Tally:
         self.system: list[bool] = []
         self.guards: list[str | None] = []
         self.edges: list[int] = []  # three numbers for each: includer, line and target
-        self.once: set[int] = set()
-        self.originals: dict[Likeness | None, int] = {}  # the files that GCC would take a copy for
+        self.once: set[int] = set()  # by `#pragma once` or `#import`
+        self.originals: dict[ContentKey | None, int] = {}  # GCC skips a copy of one of these
 
-    def add(self, path: str, outline: DependencyDirectives, system: bool) -> int:
+    def add(self, path: str, directives: DependencyDirectives, system: bool) -> int:
         index = self.indexes[path] = len(self.files)
         self.files.append(path)
         self.lines.append(0)
         self.system.append(system)
-        self.guards.append(outline.guard)
+        self.guards.append(directives.guard)
         return index
 
-    def reading(self, estimate_reasons: list[EstimateReason]) -> PreprocessedUnit:
+    def build(self, estimate_reasons: list[EstimateReason]) -> PreprocessedUnit:
         return packed(self.files, self.lines, self.system, self.edges, estimate_reasons)
 
-    def bookmark(self) -> Bookmark:
-        return Bookmark(len(self.edges), self.lines.copy(), self.once.copy())
+    def checkpoint(self) -> _Checkpoint:
+        return _Checkpoint(len(self.edges), self.lines.copy(), self.once.copy())
 
-    def excerpt(self, since: Bookmark, header: int) -> Excerpt:
-        """`header` was added before the bookmark and read after it. Every include in it must have been found."""
+    def delta(self, since: _Checkpoint, header: int) -> _UnitDelta:
+        """`header` was added before the checkpoint and read after it. Every include in it must have been found."""
         first_new, edges = len(since.lines), self.edges[since.edges :]
         old = [header, *{index for index in edges[2::3] if index < first_new and index != header}]
         numbers = {index: number for number, index in enumerate((*old, *range(first_new, len(self.files))))}
-        return Excerpt(
+        return _UnitDelta(
             old=[self.files[index] for index in old],
             old_states=[(index in since.once, self.system[index]) for index in old],
             old_lines=[self.lines[index] - since.lines[index] for index in old],
@@ -80,30 +86,30 @@ class Tally:
             },
         )
 
-    def could_add(self, excerpt: Excerpt) -> bool:
-        """Whether its files stand here as they stood where it was made."""
-        if not self.indexes.keys().isdisjoint(excerpt.new) or not self.originals.keys().isdisjoint(
-            excerpt.originals
+    def can_apply(self, delta: _UnitDelta) -> bool:
+        """Whether its files are in the same state here as in the unit that recorded it."""
+        if not self.indexes.keys().isdisjoint(delta.new) or not self.originals.keys().isdisjoint(
+            delta.originals
         ):
             return False
-        old = map(self.indexes.get, excerpt.old)
+        old = map(self.indexes.get, delta.old)
         return [
             (index in self.once, self.system[index]) for index in old if index is not None
-        ] == excerpt.old_states
+        ] == delta.old_states
 
-    def add_excerpt(self, excerpt: Excerpt) -> None:
-        new = range(len(self.files), len(self.files) + len(excerpt.new))
-        indexes = [*map(self.indexes.__getitem__, excerpt.old), *new]
-        for index, lines in zip(indexes, excerpt.old_lines, strict=False):
+    def apply(self, delta: _UnitDelta) -> None:
+        new = range(len(self.files), len(self.files) + len(delta.new))
+        indexes = [*map(self.indexes.__getitem__, delta.old), *new]
+        for index, lines in zip(indexes, delta.old_lines, strict=False):
             self.lines[index] += lines
-        self.indexes.update(zip(excerpt.new, new, strict=True))
-        self.files += excerpt.new
-        self.lines += excerpt.lines
-        self.system += excerpt.system
-        self.guards += excerpt.guards
-        self.edges += _renumbered(excerpt.edges.copy(), indexes)
-        self.once.update(map(indexes.__getitem__, excerpt.once))
-        self.originals.update({key: indexes[number] for key, number in excerpt.originals.items()})
+        self.indexes.update(zip(delta.new, new, strict=True))
+        self.files += delta.new
+        self.lines += delta.lines
+        self.system += delta.system
+        self.guards += delta.guards
+        self.edges += _renumbered(delta.edges.copy(), indexes)
+        self.once.update(map(indexes.__getitem__, delta.once))
+        self.originals.update({key: indexes[number] for key, number in delta.originals.items()})
 
 
 def _renumbered(edges: list[int], numbers: dict[int, int] | list[int]) -> list[int]:
@@ -112,17 +118,12 @@ def _renumbered(edges: list[int], numbers: dict[int, int] | list[int]) -> list[i
     return edges
 
 
-# JOINED: What reading a header and all beneath it did in one unit, kept for others that meet it in the same state.
-_MOST_TRIES = 8  # for one header; after that, those beneath it get their turn
-_MOST_SIZE = 4_000_000  # list items in all, of 8 bytes each
+class ReplayKey(NamedTuple):
+    """What reading a header depends on, besides the macros and the files read so far."""
 
-
-class Setting(NamedTuple):
-    """Where a header is read, macros and other files apart."""
-
-    header: Found
+    header: FoundHeader
     resume: int | None
-    judge: object
+    evaluator: object
     config_missing: bool
     looks_beside: bool
 
@@ -133,35 +134,37 @@ class Replay(NamedTuple):
     dirs: Sequence[SearchDir]  # the start of the search order, as far as any of its includes had to look
     first_angled: int
     runs: list[Macros]
-    excerpt: Excerpt
+    delta: _UnitDelta
     height: int  # how deep its includes nest
 
     def size(self) -> int:
-        files = len(self.excerpt.new) + len(self.excerpt.old)
-        return 2 * len(self.names) + len(self.runs) + len(self.excerpt.edges) + 5 * files
+        files = len(self.delta.new) + len(self.delta.old)
+        return 2 * len(self.names) + len(self.runs) + len(self.delta.edges) + 5 * files
 
 
-class Replays:
+class ReplayCache:
     def __init__(self) -> None:
-        self._kept: dict[Setting, list[Replay]] = {}
-        self._misses: Counter[Setting] = Counter()
+        self._kept: dict[ReplayKey, list[Replay]] = {}
+        self._misses: Counter[ReplayKey] = Counter()
         self._size = 0
 
-    def find(self, setting: Setting, macros: MacroTable, search: HeaderSearch, tally: Tally) -> Replay | None:
-        for replay in self._kept.get(setting, ()):
+    def find(
+        self, key: ReplayKey, macros: MacroTable, search: HeaderSearch, builder: UnitBuilder
+    ) -> Replay | None:
+        for replay in self._kept.get(key, ()):
             if (
-                tally.could_add(replay.excerpt)
+                builder.can_apply(replay.delta)
                 and all(map(eq, map(macros.get, replay.names), replay.definitions))
                 and search.begins_with(replay.dirs, replay.first_angled)
             ):
                 return replay
         return None
 
-    def wants(self, setting: Setting) -> bool:
-        """Whether to record the reading that follows. Many headers are met only once, so the first is not."""
-        self._misses[setting] += 1
-        return 1 < self._misses[setting] <= 1 + _MOST_TRIES and self._size < _MOST_SIZE
+    def should_record(self, key: ReplayKey) -> bool:
+        """Whether to record this header now. Many are read only once, so the first time is never recorded."""
+        self._misses[key] += 1
+        return 1 < self._misses[key] <= 1 + _MAX_RECORDINGS and self._size < _MAX_SIZE
 
-    def keep(self, setting: Setting, replay: Replay) -> None:
-        self._kept.setdefault(setting, []).append(replay)
+    def add(self, key: ReplayKey, replay: Replay) -> None:
+        self._kept.setdefault(key, []).append(replay)
         self._size += replay.size()

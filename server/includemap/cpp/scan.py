@@ -1,4 +1,7 @@
-"""What scanning one file yields: its includes, their conditions and its guard. Lines count from 1, columns from 0 in UTF-16 units."""
+"""The result of scanning one file: its includes in all branches, their conditions, and its guard.
+
+Lines count from 1. Columns count from 0, in UTF-16 units.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,9 +10,8 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-# JOINED: The condition under which a directive is active. It stays a tree, and `str` renders it.
 _ELLIPSIS = "…"
-_LONGEST_SHOWN = 200  # characters of one expression
+_MAX_SHOWN = 200  # characters of one expression
 _PRIMARY = re.compile(r"!?(?:\w+ ?\([^()]*\)|(?:defined )?\w+)")
 _LOOSE_OPERATOR_OR_BRACKET = re.compile(r"[(),?]|\|\||\bor\b")
 
@@ -21,7 +23,7 @@ class Expression:
     text: str
 
     def __str__(self) -> str:
-        return self.text if len(self.text) <= _LONGEST_SHOWN else self.text[:_LONGEST_SHOWN] + _ELLIPSIS
+        return self.text if len(self.text) <= _MAX_SHOWN else self.text[:_MAX_SHOWN] + _ELLIPSIS
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,7 @@ class AllOf:
         return " && ".join(f"({term})" if _needs_brackets(term) else str(term) for term in self.terms)
 
 
-Condition = Term | AllOf
+Condition = Term | AllOf  # under which a directive is active; `str` renders it
 
 
 def all_of(terms: list[Term]) -> Condition | None:
@@ -82,7 +84,6 @@ def _binds_looser_than_and(text: str) -> bool:
     return False
 
 
-# JOINED: One include in a file's text. Lines count from 1; columns are UTF-16 units from 0.
 class Form(StrEnum):
     QUOTED = "quoted"
     ANGLED = "angled"
@@ -99,7 +100,7 @@ class EdgeKind(StrEnum):
 
 
 class Request(NamedTuple):
-    """All of an include that has a say in which file it means."""
+    """The parts of an include that header search depends on."""
 
     spelling: str  # without delimiters; the operand's text if it is computed
     form: Form
@@ -140,16 +141,12 @@ class Directive(NamedTuple):
         return self.request.written
 
 
-# JOINED: How a Scan stores its directives. Nothing outside this package knows of it.
-#
-# Most includes stand in runs of lines that differ only in their operand. Linux has 340,000 includes,
-# and indexing needs only their requests, so a run is one text and a Directive is made on demand.
 _FORMS = {'"': Form.QUOTED, "<": Form.ANGLED}
 
 
 @cache
-def _reader(kind: EdgeKind, conditional: bool) -> Callable[[str], Request]:
-    """From an operand to its request. Most recur in many files, which then share one."""
+def _request_parser(kind: EdgeKind, conditional: bool) -> Callable[[str], Request]:
+    """A function from an operand to its Request. Most operands recur, so the results are shared."""
 
     @lru_cache(maxsize=1 << 16)
     def request(operand: str) -> Request:
@@ -160,6 +157,11 @@ def _reader(kind: EdgeKind, conditional: bool) -> Callable[[str], Request]:
 
 
 class Run(NamedTuple):
+    """Consecutive includes that differ only in their operand, stored as one string.
+
+    Linux has 340,000 includes and indexing needs only their requests, so a Directive is made on demand.
+    """
+
     operands: str  # one line for each line of the source: the operand as written, or nothing
     kind: EdgeKind
     line: int  # of the first line of `operands`
@@ -172,7 +174,9 @@ class Run(NamedTuple):
     more_lines: int = 0
 
     def requests(self) -> Iterator[Request]:
-        return map(_reader(self.kind, self.condition is not None), filter(None, self.operands.split("\n")))
+        return map(
+            _request_parser(self.kind, self.condition is not None), filter(None, self.operands.split("\n"))
+        )
 
     def lines(self) -> list[int]:
         return [line for line, operand in enumerate(self.operands.split("\n"), self.line) if operand]
@@ -181,7 +185,7 @@ class Run(NamedTuple):
         operands, kind, first, start, end, condition, scope_end, may_be_repeated, literal, more = self
         found = []
         for line, operand in enumerate(operands.split("\n"), first):
-            request = _reader(kind, condition is not None)(operand) if operand else None
+            request = _request_parser(kind, condition is not None)(operand) if operand else None
             if request and (wanted is None or request in wanted):
                 last = start + len(operand) if end is None else end
                 found.append(
@@ -192,7 +196,6 @@ class Run(NamedTuple):
         return found
 
 
-# JOINED: What scanning one file yields.
 class Guard(NamedTuple):
     macro: str
     line: int  # of its #ifndef
@@ -209,6 +212,8 @@ class MistypedGuard(NamedTuple):
 
 
 class Suppression(NamedTuple):
+    """A comment that switches a warning off, such as `NOLINT`."""
+
     line: int
     code: str | None  # None for every code
 
@@ -225,7 +230,7 @@ class Scan(NamedTuple):
     # Has `\cond` sections or module imports, so Doxygen's list of includes may rightly differ.
     differs_for_doxygen: bool = False
     problem: str = ""  # why the file could not be read
-    has_banner: bool = False  # a generator's
+    has_banner: bool = False  # a generator's "do not edit" comment
     code_line: int | None = 1  # includes past this line follow a statement; None in a header that has none
     mistyped_guard: MistypedGuard | None = None
     # Names of files that make no edge: in `__has_include`, `#embed` and a few pragmas.
@@ -236,7 +241,7 @@ class Scan(NamedTuple):
         return [request for run in self.runs for request in run.requests()]
 
     def spells(self, text: str) -> bool:
-        """Whether any operand holds the text. Quicker still."""
+        """Whether any operand contains the text. Quicker than `requests`."""
         return any(text in run.operands for run in self.runs)
 
     def request_lines(self) -> list[int]:
@@ -259,7 +264,7 @@ class Scan(NamedTuple):
         return lines
 
     def directives(self, wanted: set[Request] | None = None) -> list[Directive]:
-        """All of them, or those that make one of the `wanted` requests."""
+        """All the directives, or those that make one of the `wanted` requests."""
         return [directive for run in self.runs for directive in run.directives(wanted)]
 
     def guard_lines(self) -> list[int]:

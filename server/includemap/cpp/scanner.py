@@ -25,87 +25,16 @@ from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.file_source import FileSource, Stamp, UnreadableError
 from includemap.vfs.text import utf16_length, with_newlines
 
-# JOINED: The `#if` branches of a file, as the scanner opens and closes them.
 _CONSTANT = re.compile(r"[( ]*(!?)[( ]*(\d[\d']*|true|false)[uUlL]*[) ]*")
 _NOT_DEFINED = re.compile(r"! ?defined(?: (\w+)| ?\( ?(\w+) ?\))")
 # How many enclosing branches, and how many earlier ones of each, a condition names.
 # Without a bound, a chain of n `#elif` would give conditions of n² terms in all.
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
-
-def undefined_macro(test: str) -> str:
-    """X, if the test is `!defined(X)`."""
-    match = _NOT_DEFINED.fullmatch(test)
-    return match[1] or match[2] if match else ""
-
-
-def _constant_value(test: str) -> bool | None:
-    """The value of a test that is the same in every configuration."""
-    if constant := _CONSTANT.fullmatch(test):
-        return (constant[2] != "false" and constant[2].strip("0'") != "") != bool(constant[1])
-    if test.startswith(("0 &&", "0&&")) and "||" not in test and "?" not in test:
-        return False
-    return None
-
-
-@dataclass(slots=True, eq=False)
-class Branch:
-    parent: "Branch | None"
-    line: int
-    test: str  # empty for #else, and for a constant
-    failed: "Branch | None"  # the nearest earlier branch of its chain that has a test
-    outer: "Branch | None"  # the nearest enclosing branch that has a condition
-    dead: bool  # no configuration takes it
-    settled: bool  # it or an earlier branch is always taken, so later ones never are
-    end: int = 0
-    is_guard: bool = False
-
-    @staticmethod
-    def open(parent: "Branch | None", line: int, test: str, before: "Branch | None" = None) -> "Branch":
-        """The branch for `#if test`, or for `#elif test` after `before`. `#else` has the test `1`."""
-        value = _constant_value(test)
-        passed = before is not None and before.settled
-        failed = before and (before if before.test else before.failed)
-        outer = parent and (parent if parent.test or parent.failed else parent.outer)
-        dead = passed or value is False or (parent is not None and parent.dead)
-        return Branch(parent, line, test if value is None else "", failed, outer, dead, passed or bool(value))
-
-    def condition(self) -> Condition | None:
-        terms: list[Term] = []  # innermost first
-        branch: Branch | None = self
-        for _ in range(_MOST_NAMED + 1):
-            if branch is None or branch.is_guard:
-                break
-            terms += branch.own_terms()
-            branch = branch.outer
-        if branch and not branch.is_guard:
-            terms.append(Omitted())
-        return all_of(terms[::-1])
-
-    def own_terms(self) -> list[Term]:
-        """Last first."""
-        failed: list[Term] = []
-        before = self.failed
-        while before and len(failed) < _MOST_NAMED:
-            failed.append(Not(Expression(before.test)))
-            before = before.failed
-        if before:
-            failed.append(Omitted())
-        return [Expression(self.test), *failed] if self.test else failed
-
-
-# JOINED: The comment by which a generator marks what it writes.
-_BANNER_HEAD = 2500  # leaves room for a licence above it
+_BANNER_HEAD = 2500  # how far a generator's banner is looked for, which leaves room for a licence
 _BANNER_PAST_INCLUDES = 400
-_CLUES = (
-    "generat",
-    " edit",
-    "bison",
-    "amalgam",
-    "will be ",
-    "gperf",
-    "midl",
-)  # far quicker to find than the pattern
+# Far quicker to find than the pattern.
+_BANNER_WORDS = ("generat", " edit", "bison", "amalgam", "will be ", "gperf", "midl")
 _BANNER = re.compile(
     r"""@generated\b
     | (?i: (?:do\ not|don't)\ (?:hand[- ])?edit
@@ -128,73 +57,20 @@ _BANNER = re.compile(
 _LINE_OF_AN_INPUT = re.compile(r'(?m)^#line \d+ "[^"\n]*\.(?![ch][\w+]*")\w+"')
 _CODE_LINE = re.compile(r'\s*#|(?!\s*\*)[^/]*"')
 
-
-def has_banner(text: str, includes_end: int) -> bool:
-    """It stands above the code, so it is at most a little past the guard and the includes, if there are any."""
-    head = text[: min(_BANNER_HEAD, includes_end + _BANNER_PAST_INCLUDES) if includes_end else _BANNER_HEAD]
-    if "#line " in head and _LINE_OF_AN_INPUT.search(head):
-        return True
-    if not _has_clue(head):
-        return False
-    # A generator's own source has the same words, in a string.
-    lines = filter(_has_clue, head.split("\n"))
-    return any(_BANNER.search(line) and not _CODE_LINE.match(line) for line in lines)
-
-
-def _has_clue(text: str) -> bool:
-    return any(map(text.lower().__contains__, _CLUES))
-
-
-# JOINED: Comments that switch a warning off.
-_MARK = re.compile(
+_SUPPRESSION = re.compile(
     r"includemap:[ \t]*ignore(?:\[([\w, -]{0,400})\])?|NOLINT(NEXTLINE|BEGIN|END)?|IWYU pragma: keep"
 )
 _DUPLICATE = "duplicate-include"
 
-
-def _find_suppressions(text: str, runs: list[Run]) -> tuple[Suppression, ...]:
-    if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
-        return ()
-    silenced: list[Suppression] = []
-    marks: dict[int, bool] = {}  # line → whether a NOLINTBEGIN region is open after it
-    line, counted = 1, 0
-    for mark in _MARK.finditer(text):
-        line += text.count("\n", counted, mark.start())
-        counted = mark.start()
-        if mark[0].startswith("includemap"):
-            codes = [code.strip() for code in mark[1].split(",")] if mark[1] else [None]
-            silenced += [Suppression(line, code) for code in codes]
-        elif mark[2] in ("BEGIN", "END"):
-            marks[line] = mark[2] == "BEGIN"
-        else:
-            silenced.append(Suppression(line + 1 if mark[2] else line, _DUPLICATE))
-    inside = False
-    for line in sorted({*marks, *(line for run in runs for line in run.lines())}):
-        inside = marks.get(line, inside)
-        if inside:
-            silenced.append(Suppression(line, _DUPLICATE))
-    return tuple(silenced)
-
-
-# JOINED: What makes Doxygen list other includes than a file has.
 _COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
 _MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
 # What may stand between a file's includes and its module imports, which precede its declarations.
 _PREAMBLE = re.compile(
     rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
 )
-_NEAR = 2048  # how far past the preamble module imports are looked for, which bounds the cost per file
-
-
-def differs_for_doxygen(text: str, after_includes: int) -> bool:
-    head = text[:after_includes]
-    if ("@" in head or "\\" in head) and _COND.search(head):
-        return True
-    end = _PREAMBLE.match(text, after_includes)
-    assert end
-    near = end.end() + _NEAR
-    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
-
+_IMPORT_RANGE = (
+    2048  # how far past the preamble module imports are looked for, which bounds the cost per file
+)
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
@@ -215,11 +91,129 @@ _DECLARATION = re.compile(
 )
 _HEAD = 16_384  # how far declarations are looked for, which bounds the cost per file
 _PAST_INCLUDES = 2048  # the same for the first statement
-_ALIKE = 0.7  # the share of letters that a mistyped name has in common with the right one
+_MIN_SIMILARITY = 0.7  # the share of letters that a mistyped name has in common with the right one
 
 _PLAIN_START = "#include "
 _INCLUDES = {"include": EdgeKind.INCLUDE, "include_next": EdgeKind.INCLUDE_NEXT, "import": EdgeKind.IMPORT}
-_TESTS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
+_EXPRESSIONS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
+
+
+def _undefined_macro(expression: str) -> str:
+    """X, if the expression is `!defined(X)`."""
+    match = _NOT_DEFINED.fullmatch(expression)
+    return match[1] or match[2] if match else ""
+
+
+def _constant_value(expression: str) -> bool | None:
+    """The value of an expression that is the same in every configuration."""
+    if constant := _CONSTANT.fullmatch(expression):
+        return (constant[2] != "false" and constant[2].strip("0'") != "") != bool(constant[1])
+    if expression.startswith(("0 &&", "0&&")) and "||" not in expression and "?" not in expression:
+        return False
+    return None
+
+
+@dataclass(slots=True, eq=False)
+class _Branch:
+    """One branch of an `#if`, as the scanner opens and closes it."""
+
+    parent: "_Branch | None"
+    line: int
+    expression: str  # empty for #else, and for a constant such as `0`
+    failed: "_Branch | None"  # the nearest earlier branch of its chain that has an expression
+    outer: "_Branch | None"  # the nearest enclosing branch that has a condition
+    dead: bool  # no configuration takes it
+    settled: bool  # it or an earlier branch is always taken, so later ones never are
+    end: int = 0
+    is_guard: bool = False
+
+    @staticmethod
+    def open(
+        parent: "_Branch | None", line: int, expression: str, before: "_Branch | None" = None
+    ) -> "_Branch":
+        """The branch for an `#if`, or for an `#elif` after `before`. `#else` has the expression `1`."""
+        value = _constant_value(expression)
+        passed = before is not None and before.settled
+        failed = before and (before if before.expression else before.failed)
+        outer = parent and (parent if parent.expression or parent.failed else parent.outer)
+        dead = passed or value is False or (parent is not None and parent.dead)
+        return _Branch(
+            parent, line, expression if value is None else "", failed, outer, dead, passed or bool(value)
+        )
+
+    def condition(self) -> Condition | None:
+        terms: list[Term] = []  # innermost first
+        branch: _Branch | None = self
+        for _ in range(_MAX_NAMED + 1):
+            if branch is None or branch.is_guard:
+                break
+            terms += branch.own_terms()
+            branch = branch.outer
+        if branch and not branch.is_guard:
+            terms.append(Omitted())
+        return all_of(terms[::-1])
+
+    def own_terms(self) -> list[Term]:
+        """Its own expression, then the negations of the earlier branches, nearest first."""
+        failed: list[Term] = []
+        before = self.failed
+        while before and len(failed) < _MAX_NAMED:
+            failed.append(Not(Expression(before.expression)))
+            before = before.failed
+        if before:
+            failed.append(Omitted())
+        return [Expression(self.expression), *failed] if self.expression else failed
+
+
+def _has_banner(text: str, includes_end: int) -> bool:
+    """Whether a generator's banner stands above the code, or just past the guard and the includes."""
+    head = text[: min(_BANNER_HEAD, includes_end + _BANNER_PAST_INCLUDES) if includes_end else _BANNER_HEAD]
+    if "#line " in head and _LINE_OF_AN_INPUT.search(head):
+        return True
+    if not _has_banner_word(head):
+        return False
+    # A generator's own source has the same words, in a string.
+    lines = filter(_has_banner_word, head.split("\n"))
+    return any(_BANNER.search(line) and not _CODE_LINE.match(line) for line in lines)
+
+
+def _has_banner_word(text: str) -> bool:
+    return any(map(text.lower().__contains__, _BANNER_WORDS))
+
+
+def _find_suppressions(text: str, runs: list[Run]) -> tuple[Suppression, ...]:
+    if "NOLINT" not in text and "includemap:" not in text and "IWYU" not in text:
+        return ()
+    suppressed: list[Suppression] = []
+    marks: dict[int, bool] = {}  # line → whether a NOLINTBEGIN region is open after it
+    line, counted = 1, 0
+    for mark in _SUPPRESSION.finditer(text):
+        line += text.count("\n", counted, mark.start())
+        counted = mark.start()
+        if mark[0].startswith("includemap"):
+            codes = [code.strip() for code in mark[1].split(",")] if mark[1] else [None]
+            suppressed += [Suppression(line, code) for code in codes]
+        elif mark[2] in ("BEGIN", "END"):
+            marks[line] = mark[2] == "BEGIN"
+        else:
+            suppressed.append(Suppression(line + 1 if mark[2] else line, _DUPLICATE))
+    inside = False
+    for line in sorted({*marks, *(line for run in runs for line in run.lines())}):
+        inside = marks.get(line, inside)
+        if inside:
+            suppressed.append(Suppression(line, _DUPLICATE))
+    return tuple(suppressed)
+
+
+def _differs_for_doxygen(text: str, after_includes: int) -> bool:
+    """Whether `\\cond` or a module import makes Doxygen list other includes than the file has."""
+    head = text[:after_includes]
+    if ("@" in head or "\\" in head) and _COND.search(head):
+        return True
+    end = _PREAMBLE.match(text, after_includes)
+    assert end
+    near = end.end() + _IMPORT_RANGE
+    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
 
 
 def scan_file(source: FileSource, path: str) -> tuple[Scan, Stamp | None]:
@@ -248,12 +242,12 @@ def _gap_end(text: str, start: int) -> int:
     return gap.end()
 
 
-def _tidy(operand: str) -> str:
+def _normalized(operand: str) -> str:
     return " ".join((lexer.without_comments(operand) if "/" in operand else operand).split())
 
 
-def _are_alike(one: str, other: str) -> bool:
-    return SequenceMatcher(None, one[-100:].upper(), other[-100:].upper()).ratio() >= _ALIKE
+def _are_similar(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one[-100:].upper(), other[-100:].upper()).ratio() >= _MIN_SIMILARITY
 
 
 class _Scanner:
@@ -264,14 +258,14 @@ class _Scanner:
         self.met_macro_operand = False
         self.ascii = text.isascii()
         self.line = 1
-        self.branch: Branch | None = None
-        self.includes: list[tuple[Run, Branch | None]] = []
+        self.branch: _Branch | None = None
+        self.includes: list[tuple[Run, _Branch | None]] = []
         self.last_include_end = 0
         self.open_braces = 0
-        self.macros: dict[str, tuple[str, Branch | None]] = {}
+        self.macros: dict[str, tuple[str, _Branch | None]] = {}
         self.undefs: list[str] = []
-        self.onces: list[tuple[int, Branch | None]] = []
-        self.guard: Branch | None = None  # a top-level `#ifndef X` that may be the guard
+        self.onces: list[tuple[int, _Branch | None]] = []
+        self.guard: _Branch | None = None  # a top-level `#ifndef X` that may be the guard
         self.guard_macro = ""
         self.guard_end = 0  # where its `#define X` ends; 0 until that is seen
         self.guard_define_line = 0
@@ -305,7 +299,7 @@ class _Scanner:
                     self.line += text.count("\n", start, end)
                     start = end = end + len(run)
                     self._include_run(run, end)
-            elif not defines and self.branch and (skipped := lines.idle_conditional(start)):
+            elif not defines and self.branch and (skipped := lines.skip_conditional(start)):
                 end = skipped
             else:
                 self._directive(start, end)
@@ -321,7 +315,7 @@ class _Scanner:
         end -= 1  # as after any directive, we stand on the line break
         self.line += self.text.count("\n", 0, end)
         if macro:
-            self.guard = self.branch = Branch.open(None, self.line - 1, _TESTS["ndef"].format(macro))
+            self.guard = self.branch = _Branch.open(None, self.line - 1, _EXPRESSIONS["ndef"].format(macro))
             self.guard_macro, self.guard_end, self.guard_define_line = macro, end, self.line
         if run := lines.plain_includes():
             end += len(run)
@@ -369,10 +363,10 @@ class _Scanner:
         elif keyword == "define":
             self._define(operand, end)
         elif keyword == "undef":
-            macro = _tidy(operand)
+            macro = _normalized(operand)
             self.undefs.append(macro)
             self.macros.pop(macro, None)
-        elif keyword == "pragma" and _tidy(operand) == "once":
+        elif keyword == "pragma" and _normalized(operand) == "once":
             self.onces.append((self.line, self.branch))
         elif keyword in ("embed", "pragma"):
             self._probes(_NAMED_FILE, start, end)
@@ -381,12 +375,12 @@ class _Scanner:
         if keyword == "endif" and self.branch:
             self.branch.end = self.line
             self.branch = self.branch.parent
-        elif keyword.startswith("if") and keyword[2:] in _TESTS:
-            self._open(_TESTS[keyword[2:]].format(_tidy(operand)))
+        elif keyword.startswith("if") and keyword[2:] in _EXPRESSIONS:
+            self._open(_EXPRESSIONS[keyword[2:]].format(_normalized(operand)))
         elif keyword == "else":
             self._alternative("1")
-        elif keyword.startswith("elif") and keyword[4:] in _TESTS:
-            self._alternative(_TESTS[keyword[4:]].format(_tidy(operand)))
+        elif keyword.startswith("elif") and keyword[4:] in _EXPRESSIONS:
+            self._alternative(_EXPRESSIONS[keyword[4:]].format(_normalized(operand)))
 
     def _probes(self, pattern: re.Pattern[str], start: int, end: int) -> None:
         text = self.text
@@ -397,20 +391,25 @@ class _Scanner:
             run = Run(probe[2], kind, line, column, column + utf16_length(probe[2]), None, None, False, True)
             self.probes += run.directives()
 
-    def _open(self, test: str) -> None:
+    def _open(self, expression: str) -> None:
         top_level = self.branch is None
-        self.branch = Branch.open(self.branch, self.line, test)
-        if top_level and not self.code_outside and not self.guard_end and (macro := undefined_macro(test)):
+        self.branch = _Branch.open(self.branch, self.line, expression)
+        if (
+            top_level
+            and not self.code_outside
+            and not self.guard_end
+            and (macro := _undefined_macro(expression))
+        ):
             self.directives_outside |= self.guard is not None
             self.guard, self.guard_macro = self.branch, macro
         elif top_level and not self.branch.dead:
             # `#if _MSC_VER` around `#pragma once` is the one block that leaves a guard whole.
-            self.directives_outside |= "_MSC_VER" not in test or bool(self.guard_end)
+            self.directives_outside |= "_MSC_VER" not in expression or bool(self.guard_end)
 
-    def _alternative(self, test: str) -> None:
+    def _alternative(self, expression: str) -> None:
         if before := self.branch:
             before.end = self.line
-            self.branch = Branch.open(before.parent, self.line, test, before)
+            self.branch = _Branch.open(before.parent, self.line, expression, before)
             if before is self.guard:
                 self.guard, self.guard_end = None, 0
             self.directives_outside |= before.parent is None
@@ -423,10 +422,10 @@ class _Scanner:
             and self.line <= self.guard.line + 2
             and not self.guard_end
         ):
-            self._note_mistyped(self.guard.line, _tidy(operand).removesuffix(" 1"))
+            self._note_mistyped(self.guard.line, _normalized(operand).removesuffix(" 1"))
         if not (self.follow_macros or (self.branch and self.guard_macro in operand)):
             return
-        definition = _DEFINITION.match(_tidy(operand))
+        definition = _DEFINITION.match(_normalized(operand))
         if not definition:
             return
         macro, value = definition[1], definition[2].strip()
@@ -444,7 +443,7 @@ class _Scanner:
 
     def _note_mistyped(self, line: int, defined: str) -> None:
         tested = self.guard_macro
-        if defined != tested and defined.isidentifier() and _are_alike(tested, defined):
+        if defined != tested and defined.isidentifier() and _are_similar(tested, defined):
             self.mistyped = MistypedGuard(tested, defined, line, self.line)
 
     def _unusual_include(
@@ -453,7 +452,7 @@ class _Scanner:
         if name := lexer.HEADER_NAME.match(body, at):
             operand, literal = name[0], True
         else:
-            operand, literal = _tidy(body[at:]), False
+            operand, literal = _normalized(body[at:]), False
             if not operand or not (operand[0].isalpha() or operand[0] == "_"):
                 return
             self.met_macro_operand |= operand.isidentifier()
@@ -513,17 +512,8 @@ class _Scanner:
         branch, in_braces = self.branch, self.open_braces > 0
         if not (branch and branch.dead):
             operands = lines.replace(_PLAIN_START, "")
-            run = Run(
-                operands,
-                EdgeKind.INCLUDE,
-                self.line + 1,
-                len(_PLAIN_START),
-                None,
-                None,
-                None,
-                in_braces,
-                True,
-            )
+            line, start = self.line + 1, len(_PLAIN_START)
+            run = Run(operands, EdgeKind.INCLUDE, line, start, None, None, None, in_braces, True)
             self.includes.append((run, branch))
             self.last_include_end = end
         self.line += lines.count("\n")
@@ -547,9 +537,9 @@ class _Scanner:
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)),
             suppressions=_find_suppressions(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
-            differs_for_doxygen=differs_for_doxygen(self.text, after_includes),
+            differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
             probes=tuple(self.probes),
-            has_banner=has_banner(self.text, after_includes),
+            has_banner=_has_banner(self.text, after_includes),
             code_line=self._code_line(lines) if runs else 1,
             mistyped_guard=self.mistyped if self._wraps_all_unguarded() else None,
         )
@@ -568,6 +558,6 @@ class _Scanner:
         return lines if at is None or at > last else text.count("\n", 0, at) + 1
 
 
-def _closed(run: Run, branch: Branch | None) -> Run:
+def _closed(run: Run, branch: _Branch | None) -> Run:
     """Only at the end of the file is it known where a branch ends, and whether it is the guard."""
     return run._replace(condition=branch.condition(), scope_end=branch.end or None) if branch else run

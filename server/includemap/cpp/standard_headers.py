@@ -2,7 +2,6 @@
 
 import re
 
-# JOINED: Header names that belong to the language or the platform, and not to a project.
 # C++98 to C++26
 _CXX = """
 algorithm any array atomic barrier bit bitset cassert ccomplex cctype cerrno cfenv cfloat charconv chrono
@@ -58,18 +57,6 @@ PLATFORM = frozenset(f"{name}.h" for name in _PLATFORM.split()) - STANDARD
 # Each inclusion of these redefines `assert` by the current NDEBUG.
 REPEATABLE = frozenset({"assert.h", "cassert"})
 
-
-def is_of_the_system(spelling: str) -> bool:
-    """Whether a compiler is likely to have the header, if the project has none of the name."""
-    return (
-        spelling in STANDARD
-        or spelling in PLATFORM
-        or spelling in LIBC
-        or bool(_OF_A_COMPILER.fullmatch(spelling))
-    )
-
-
-# JOINED: The header that the C++ standard gives for a name in `std`.
 #
 # Only names that a library may declare in a file which several of its headers share are listed.
 # For any other, the library's own files tell. `new` and `typeid` stand for the syntax that needs their headers.
@@ -165,3 +152,13 @@ STREAM_NAMES = frozenset(
     if header in ("fstream", "ios", "istream", "ostream", "sstream", "streambuf")
     and name.endswith(("stream", "buf", "ios"))
 )
+
+
+def is_of_the_system(spelling: str) -> bool:
+    """Whether a compiler is likely to have the header, if the project has none of the name."""
+    return (
+        spelling in STANDARD
+        or spelling in PLATFORM
+        or spelling in LIBC
+        or bool(_OF_A_COMPILER.fullmatch(spelling))
+    )

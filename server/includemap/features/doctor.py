@@ -1,4 +1,4 @@
-"""What was found, what was used, and what would help."""
+"""The report of `doctor`: which inputs were found and used, why figures are estimates, and what would help."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,17 +11,21 @@ from includemap.index.resolution import Outcome, Via
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import count, printable, some
 
-# JOINED: The part of `doctor` about costs: which compiler was asked, why figures are estimates, and what would help.
-_MOST_UNKNOWN = 10
+_MAX_UNKNOWN = 10
 _GET_A_DATABASE = "For exact figures, configure with CMAKE_EXPORT_COMPILE_COMMANDS=ON, or build under Bear"
 _REMEDIES = {
     ReasonKind.MISSING_HEADER: "Build once to generate missing headers, or install the libraries that hold them",
-    ReasonKind.UNKNOWN_TEST: "A test is decided once its compiler has been asked and its configuration header exists",
+    ReasonKind.UNKNOWN_CONDITION: "To decide each #if, let the compiler be asked, and configure the build so that its config headers exist",
     ReasonKind.UNKNOWN_INCLUDE: "Define the macro that names a header in the compile command",
 }
 
+_DEFAULT_NODE_LIMIT = 50
 
-def build_report(index: Index) -> dict[str, Any]:
+_MAX_PROBLEMS = 50
+_Report = dict[str, Any]
+
+
+def _costs_report(index: Index) -> _Report:
     view, build_costs = index.build, index.build.totals
     reasons: Counter[tuple[ReasonKind, str]] = Counter()
     for reason, units in build_costs.estimate_reasons.items() if build_costs else ():
@@ -29,7 +33,7 @@ def build_report(index: Index) -> dict[str, Any]:
             reasons[reason.kind, reason.message()] += units
         elif reason.kind is not ReasonKind.COMPILER:
             reasons[reason.kind, where_and_what(index, reason)] += units
-    commonest = reasons.most_common(_MOST_UNKNOWN)
+    commonest = reasons.most_common(_MAX_UNKNOWN)
     remedies = [_GET_A_DATABASE] if build_costs and build_costs.is_all_view else []
     remedies += (_REMEDIES[kind] for (kind, _), _ in commonest if kind in _REMEDIES)
     return {
@@ -47,10 +51,10 @@ def build_report(index: Index) -> dict[str, Any]:
     }
 
 
-def build_lines(report: dict[str, Any]) -> Iterator[str]:
+def _costs(report: _Report) -> Iterator[str]:
     yield f"compiler asked: {', '.join(report['compilers']) or 'none'}"
     yield from (f"{one['reason']}. {one['remedy']}" for one in report["not_asked"])
-    yield f"{report['weighed']:,} of {count(report['units'], 'unit')} weighed, {report['estimates']:,} as estimates"
+    yield f"{report['weighed']:,} of {count(report['units'], 'unit')} preprocessed, {report['estimates']:,} as estimates"
     yield from (f"  {one['what']}, in {count(one['units'], 'unit')}" for one in report["unknown"])
     yield from report["remedies"]
     units, headers = report["measured"].values()
@@ -59,10 +63,7 @@ def build_lines(report: dict[str, Any]) -> Iterator[str]:
     yield from (f"another build that can be chosen: {path}" for path in report["alternatives"])
 
 
-_DEFAULT_NODE_LIMIT = 50
-
-
-def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
+def doc_set_report(index: Index, one: PlacedSet) -> _Report:
     docs = one.docs
     return {
         "path": index.label(docs.folder),
@@ -78,7 +79,7 @@ def doc_set_report(index: Index, one: PlacedSet) -> dict[str, Any]:
     }
 
 
-def examine(index: Index) -> dict[str, Any]:
+def examine(index: Index) -> _Report:
     resolutions = Counter(
         index.derived.resolutions[file][request][:2]
         for file, scan in index.scans.items()
@@ -102,17 +103,19 @@ def examine(index: Index) -> dict[str, Any]:
             }
             for one in index.workspace.databases
         ],
-        "build": build_report(index),
+        "build": _costs_report(index),
         "includes": {str(outcome): outcomes[outcome] for outcome in Outcome},
         "resolved_by": {str(via): vias[via] for via in Via if vias[via]},
-        "doc_sets": [{**doc_set_report(index, one), "doxyfile": _advice(one)} for one in index.docs.sets],
+        "doc_sets": [
+            {**doc_set_report(index, one), "doxyfile": _doxyfile_advice(one)} for one in index.docs.sets
+        ],
         "skipped": [
             {"path": index.label(one.path), "reason": printable(one.message)} for one in index.problems()
         ],
     }
 
 
-def _advice(one: PlacedSet) -> list[dict[str, str]]:
+def _doxyfile_advice(one: PlacedSet) -> list[dict[str, str]]:
     docs = one.docs
     files = docs.files.values()
     listed = sum(file.complete for file in files)
@@ -128,22 +131,13 @@ def _advice(one: PlacedSet) -> list[dict[str, str]]:
     elif not listed:
         advice.append(("GENERATE_HTML = YES", "the pages, kept beside the graphs, list every include"))
     elif listed < len(files):
-        advice.append(
-            (
-                "EXTRACT_ALL = YES",
-                f"{count(len(files) - listed, 'file')} of the docs have no list of includes",
-            )
-        )
+        unlisted = count(len(files) - listed, "file")
+        advice.append(("EXTRACT_ALL = YES", f"{unlisted} of the docs have no list of includes"))
     if len(files) > len(one.placement.matched) > 0 and not any(
         file.exact and "/" in file.path for file in files
     ):
         advice.append(("FULL_PATH_NAMES = YES", "names without folders are hard to match to files"))
     return [{"line": line, "reason": reason} for line, reason in advice]
-
-
-# JOINED: The doctor's report as text.
-_MOST_PROBLEMS = 50
-_Report = dict[str, Any]
 
 
 def as_text(report: _Report) -> str:
@@ -153,7 +147,7 @@ def as_text(report: _Report) -> str:
     )
     sections = {
         "Compilation databases": [*_databases(report)] or ["none, so include paths are inferred"],
-        "Costs": [*build_lines(report["build"])],
+        "Costs": [*_costs(report["build"])],
         "Includes": [*_includes(report)],
         "Doc sets": [line for one in report["doc_sets"] for line in _doc_set(one)] or ["none found"],
         "Skipped": [*_skipped(report)] or ["nothing"],
@@ -166,7 +160,7 @@ def _databases(report: _Report) -> Iterator[str]:
     for one in report["databases"]:
         yield f"{one['path']}: {count(one['units'], 'unit')}" if one["units"] else one["path"]
         if one["not_understood"]:
-            yield f"  not understood, so inference fills the gap: {some(one['not_understood'], 8)}"
+            yield f"  not understood, so some include paths are inferred: {some(one['not_understood'], 8)}"
         if one["unknown_flags"]:
             yield f"  flags whose effect is not known, so costs are estimates: {some(one['unknown_flags'], 8)}"
         if one["configuration"]:
@@ -188,7 +182,7 @@ def _doc_set(one: _Report) -> Iterator[str]:
     yield f"  read: {', '.join(f'{number:,} {form}' for form, number in one['forms'].items())}"
     yield f"  {one['matched']:,} of {count(one['files'], 'file')} matched to the workspace"
     if one["dropped"]:
-        yield f"  dropped: {count(one['dropped'], 'file')} that a checkout would have, and so taken for deleted"
+        yield f"  dropped: {count(one['dropped'], 'file')} missing from the checkout, and taken as deleted"
     if one["matched"] and (absent := one["files"] - one["matched"] - one["dropped"]):
         yield f"  known only from the docs: {count(absent, 'file')}"
     if one["leftovers"]:
@@ -200,6 +194,6 @@ def _doc_set(one: _Report) -> Iterator[str]:
 
 def _skipped(report: _Report) -> Iterator[str]:
     skipped = report["skipped"]
-    yield from (f"{one['path']}: {one['reason']}" for one in skipped[:_MOST_PROBLEMS])
-    if len(skipped) > _MOST_PROBLEMS:
-        yield f"and {len(skipped) - _MOST_PROBLEMS:,} more"
+    yield from (f"{one['path']}: {one['reason']}" for one in skipped[:_MAX_PROBLEMS])
+    if len(skipped) > _MAX_PROBLEMS:
+        yield f"and {len(skipped) - _MAX_PROBLEMS:,} more"

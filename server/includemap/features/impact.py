@@ -1,8 +1,12 @@
-"""The translation units that a change rebuilds. It errs toward rebuilding, and says what it cannot judge."""
+"""The translation units that a change rebuilds. It errs toward rebuilding, and says what it cannot tell.
+
+Beside the edges of the include graph, it counts every other way in which a file may be read: macros, other search
+paths, copies, embedded data and module imports.
+"""
 
 import re
 from collections import ChainMap, Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from includemap.cpp.lexer import code_of
@@ -27,24 +31,26 @@ from includemap.vfs.paths import ancestors, ends_with, folder_of, is_under, name
 
 _PICTURES = ("png", "jpg", "jpeg", "gif", "svg", "pdf")
 # Prose, pictures, and the settings of tools. They rebuild nothing, unless something embeds them.
-_INERT = re.compile(
+_NOT_COMPILED = re.compile(
     rf"(?i).*\.(?:md|markdown|rst|adoc|dox|{'|'.join(_PICTURES)})"
     r"|(?:readme|licen[sc]e|copying|notice|authors|contributors|changelog|changes|news|todo|codeowners)(?:\.txt)?"
     r"|\.(?:gitignore|mailmap|editorconfig|clang-format|clang-tidy|clangd)|doxyfile|includemap\.toml"
 )
 
-TextOf = Callable[[str], str]
+_TextOf = Callable[[str], str]
 _HEADER_IN_A_MACRO = re.compile(r"#[ \t]*define[ \t]+\w+[^\n]*?([\w.+-]+\.(?:h\w*|in[cl]|def|[ti]pp|c\w*))\b")
 _MODULE_EXTENSIONS = frozenset({"cppm", "ccm", "cxxm", "ixx"})
 _MODULE = re.compile(r"(?m)^[ \t]*(export[ \t]+)?module[ \t]+([\w.]+)[ \t]*(:?)")
 _IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]+)|([\w.]+))')
 # The group is set if the file's name is written out, and not made by a macro.
 _EMBED = re.compile(r'(?:#\s*+embed\b|__has_embed\s*+\()\s*+(["<])?')
-_MOST_READ = 3000  # files, in the search for macros that name a header
+# The rest of a line that may name a file. `??=` is the trigraph for `#`.
+_OTHER_READ = re.compile(r"(?:\.include|\?\?=|ragma|#using)[^\n]*+\n?")
+_MAX_FILES_READ = 3000  # files, in the search for macros that name a header
 
 
 class IndirectReads(NamedTuple):
-    """What the disk shows beyond the index."""
+    """Reads that only files outside the index show. `workspace.indirect_reads` finds them."""
 
     readers: dict[str, set[str]]  # for each project file, the indexed files through which it is read
     computing: set[str]  # the indexed files that lead to a library's `#include MACRO`
@@ -57,26 +63,30 @@ class Impact(NamedTuple):
 
 
 class Change(NamedTuple):
-    paths: Set[str]  # also of what is gone
+    paths: Set[str]  # deleted files too
     added: Set[str] = frozenset()  # those known to be new
-    has_old_names: bool = False  # a list of names from git lacks the old name of a renamed file
+    has_old_names: bool = False  # whether `paths` has the old name of each renamed file
 
 
-def impact_of(index: Index, change: Change, text_of: TextOf, indirect: IndirectReads | None = None) -> Impact:
-    effects = _Effects(index, change, loose_includers(index, text_of, indirect or IndirectReads({}, set())))
+def impact_of(
+    index: Index, change: Change, text_of: _TextOf, indirect: IndirectReads | None = None
+) -> Impact:
+    effects = _Effects(
+        index, change, _possible_includers(index, text_of, indirect or IndirectReads({}, set()))
+    )
     starts, unknown = set[str](), set[str]()
     for path in change.paths:
         files, is_known = effects.effect_of(path)
         starts |= files
         if not is_known:
             unknown.add(path)
-    data = [path for path in change.paths if _INERT.fullmatch(name_of(path))]
-    starts.update(*embedders(index, text_of, data).values())
+    data = [path for path in change.paths if _NOT_COMPILED.fullmatch(name_of(path))]
+    starts.update(_reading_as_data(index, text_of, change.paths, effects.includers))
     unknown.update(_named_by_the_build(index, text_of, [one for one in data if extension(one) in _PICTURES]))
     reached = reach(effects.includers, starts)
-    if not reached.issuperset(_not_understood(index)):
+    if not reached.issuperset(_with_unknown_flags(index)):
         unknown.update(path for path in change.paths if _may_be_included(index, path))
-    sources = starts.union(*(effects.loose.get(file, ()) for file in reached))
+    sources = starts.union(*(effects.possible.get(file, ()) for file in reached))
     return Impact({file for file in reached if is_built(index, file)}, unknown, sources)
 
 
@@ -84,18 +94,23 @@ def is_built(index: Index, file: str) -> bool:
     return file in index.graph.units or extension(file) == RESOURCE_EXTENSION
 
 
-def _not_understood(index: Index) -> list[str]:
-    """The units whose commands may bring any header, as a file system overlay or a lost response file can."""
-    builds = index.workspace.rules.builds
-    return [unit for unit, own in builds.units.items() if own & builds.partly_known and unit in index.scans]
+def _with_unknown_flags(index: Index) -> set[str]:
+    """The units that may read any header: a flag of unknown effect, such as `-ivfsoverlay`, could bring it."""
+    builds, units = index.workspace.rules.builds, set[str]()
+    for database in index.workspace.databases:
+        units.update(command.unit for command in database.commands if command.unknown_flags)
+        if database.for_folder and database.for_folder.unknown_flags:
+            units.update(unit for unit in index.graph.units if is_under(unit, folder_of(database.path)))
+    units.update(unit for unit, own in builds.units.items() if own & builds.partly_known)
+    return {unit for unit in units if unit in index.scans}
 
 
 def _may_be_included(index: Index, path: str) -> bool:
-    return not (is_built(index, path) or is_unit(path) or _INERT.fullmatch(name_of(path)))
+    return not (is_built(index, path) or is_unit(path) or _NOT_COMPILED.fullmatch(name_of(path)))
 
 
-def _named_by_the_build(index: Index, text_of: TextOf, paths: list[str]) -> set[str]:
-    """Those that a build file or a list of resources names, so that the build may turn them into code."""
+def _named_by_the_build(index: Index, text_of: _TextOf, paths: list[str]) -> set[str]:
+    """The paths that a build file or a list of resources names, so that the build may turn them into code."""
     table = index.workspace.table
     files = (file for file in table.files if is_build_file(file) and not table.is_ignored(file))
     return {
@@ -104,17 +119,17 @@ def _named_by_the_build(index: Index, text_of: TextOf, paths: list[str]) -> set[
 
 
 class _Effects:
-    def __init__(self, index: Index, change: Change, loose: dict[str, set[str]]) -> None:
+    def __init__(self, index: Index, change: Change, possible: dict[str, set[str]]) -> None:
         self._index = index
         self._change = change
-        self.loose = loose
+        self.possible = possible
         backward = index.graph.edges.backward
         self.includers = ChainMap(
-            {file: (*backward.get(file, ()), *own) for file, own in self.loose.items()}, backward
+            {file: (*backward.get(file, ()), *own) for file, own in self.possible.items()}, backward
         )
 
     def effect_of(self, path: str) -> tuple[set[str], bool]:
-        """The files through which it counts, and whether that is all."""
+        """The files whose readers a change to the path rebuilds, and whether that list is complete."""
         index, name = self._index, name_of(path)
         table = index.workspace.table
         if path in table.folders:  # as git names a submodule
@@ -127,10 +142,10 @@ class _Effects:
             is_deleted = (
                 is_source(name) and table.covers(path) and (self._change.has_old_names or is_unit(name))
             )
-            return files, bool(files or is_deleted or _INERT.fullmatch(name))
-        if path not in index.graph.includes and path not in self.loose and len(files) == 1:
+            return files, bool(files or is_deleted or _NOT_COMPILED.fullmatch(name))
+        if path not in index.graph.includes and path not in self.possible and len(files) == 1:
             is_unread = is_source(name) and bool(index.workspace.databases)
-            return set(), is_unread or _INERT.fullmatch(name) is not None
+            return set(), is_unread or _NOT_COMPILED.fullmatch(name) is not None
         return files, self._are_all_readers_known(path) and not made_from(name)
 
     def _are_all_readers_known(self, file: str) -> bool:
@@ -145,10 +160,10 @@ class _Effects:
             return False
         # A library that was not found may include any header that its users' search folders hold.
         is_searched = is_old and not index.workspace.rules.builds.folders.isdisjoint(ancestors(file))
-        return (self._change.has_old_names and not is_searched) or not index.memo(_has_lost_includes)
+        return (self._change.has_old_names and not is_searched) or not index.memo(_has_missing_includes)
 
     def _naming(self, path: str, is_there: bool) -> set[str]:
-        """The files that test for it, and, once it is gone, those whose includes could have meant it."""
+        """The files that test for the path and, if it was deleted, those whose includes could have meant it."""
         return {
             file
             for file, request, found in self._index.memo(_by_name).get(name_of(path).lower(), ())
@@ -193,17 +208,17 @@ def _has_unread_units(index: Index) -> bool:
     )
 
 
-def _has_lost_includes(index: Index) -> bool:
-    """One of them may be the old name of a header that nothing includes."""
+def _has_missing_includes(index: Index) -> bool:
+    """Whether any include is not found. It may be the old name of a header that nothing includes."""
     resolutions = (one for own in index.derived.resolutions.values() for one in own.items())
     return any(
         not (found.targets or found.outside or is_of_the_system(one.spelling)) for one, found in resolutions
     )
 
 
-def loose_includers(index: Index, text_of: TextOf, indirect: IndirectReads) -> dict[str, set[str]]:
-    """For each file, those that may read it or a copy of it."""
-    loose = defaultdict(set, {file: set(readers) for file, readers in indirect.readers.items()})
+def _possible_includers(index: Index, text_of: _TextOf, indirect: IndirectReads) -> dict[str, set[str]]:
+    """For each file, those that may read it or a copy of it, though the graph has no such edge."""
+    possible = defaultdict(set, {file: set(readers) for file, readers in indirect.readers.items()})
     # The files where a macro names a header, and whether they always take it.
     computing = dict.fromkeys(indirect.computing, False)
     for file, resolutions in index.derived.resolutions.items():
@@ -213,22 +228,22 @@ def loose_includers(index: Index, text_of: TextOf, indirect: IndirectReads) -> d
                     computing[file] = computing.get(file) or not request.conditional
             elif found.via is not Via.FOLDER:
                 for other in _may_also_mean(index, file, request, found):
-                    loose[other].add(file)
+                    possible[other].add(file)
     if computing:
-        unread = [file for file in _unread_headers(index) if file not in loose]
+        unread = [file for file in _unread_headers(index) if file not in possible]
         for file, readers in _may_be_named(index, computing, unread, text_of):
-            loose[file] |= readers
+            possible[file] |= readers
     for reader, file in (*_copies(index), *_named_without_an_edge(index), *_imports(index, text_of)):
-        loose[file].add(reader)
-    return loose
+        possible[file].add(reader)
+    return possible
 
 
 def _may_be_named(
-    index: Index, computing: dict[str, bool], unread: list[str], text_of: TextOf
+    index: Index, computing: dict[str, bool], unread: list[str], text_of: _TextOf
 ) -> Iterator[tuple[str, set[str]]]:
     """Each header that a macro may name, with the files in which it may."""
-    everyone, always = set(computing), set(filter(computing.get, computing))
-    yield from ((file, everyone) for file in (*unread, *_named_in_macros(index, everyone, text_of)))
+    all_files, always = set(computing), set(filter(computing.get, computing))
+    yield from ((file, all_files) for file in (*unread, *_named_in_macros(index, all_files, text_of)))
     yield from ((file, always) for file in _alternatives_to(index, unread))
 
 
@@ -239,7 +254,7 @@ def _unread_headers(index: Index) -> Iterator[str]:
 
 
 def _alternatives_to(index: Index, headers: list[str]) -> Iterator[str]:
-    """Their neighbours, where they make up half of a folder of headers, as those for boards do."""
+    """All the headers of each folder that is at least half made of these, as a folder of boards is."""
     for folder, number in Counter(map(folder_of, headers)).items():
         names = list(filter(is_source, index.workspace.table.folders.get(folder, ())))
         if 2 * number >= len(names) and not any(map(is_unit, names)):
@@ -247,7 +262,7 @@ def _alternatives_to(index: Index, headers: list[str]) -> Iterator[str]:
 
 
 def _may_also_mean(index: Index, file: str, request: Request, found: Resolution) -> Iterable[str]:
-    others = [one for one in index.memo(_fitting, request.spelling) if one not in found.targets]
+    others = [one for one in index.memo(_matching, request.spelling) if one not in found.targets]
     if not others or found.outcome is Outcome.AMBIGUOUS or found.outside:  # what is outside may be a copy
         return others
     if request.kind is EdgeKind.INCLUDE_NEXT:  # where it goes on depends on how each unit found the file
@@ -264,12 +279,12 @@ def _may_also_mean(index: Index, file: str, request: Request, found: Resolution)
         ]
     # A nearer file of the name wins, but not against a mock, which tests put first on their search path.
     near = "".join(f"{name}/" for name in file.split("/")[: shared_depth(file, found.targets[0])])
-    of_tests = index.memo(_fitting_in_tests, request.spelling)
+    of_tests = index.memo(_matching_in_tests, request.spelling)
     return [one for one in others if one.startswith(near) or one in of_tests]
 
 
 def _beside_an_includer(index: Index, file: str, request: Request, others: list[str]) -> list[str]:
-    """cl also looks beside every file that is open."""
+    """cl also looks beside every file on the include stack."""
     paths = index.workspace.rules.builds.search_paths(index.builds_reaching(file)) if request.quoted else ()
     if not any(path.unit_folder for path in paths):
         return []
@@ -277,20 +292,20 @@ def _beside_an_includer(index: Index, file: str, request: Request, others: list[
     return [one for one in others if one[: -len(tail_of(request.spelling)) - 1] in folders]
 
 
-def _fitting(index: Index, spelling: str) -> list[str]:
+def _matching(index: Index, spelling: str) -> list[str]:
     table, tail = index.workspace.table, tail_of(spelling)
     return [table.links.get(path, path) for path in table.named(name_of(tail)) if ends_with(path, tail)]
 
 
-def _fitting_in_tests(index: Index, spelling: str) -> set[str]:
-    return {one for one in index.memo(_fitting, spelling) if is_test_folder(folder_of(index.relative(one)))}
+def _matching_in_tests(index: Index, spelling: str) -> set[str]:
+    return {one for one in index.memo(_matching, spelling) if is_test_folder(folder_of(index.relative(one)))}
 
 
-def _named_in_macros(index: Index, computing: set[str], text_of: TextOf) -> Iterator[str]:
+def _named_in_macros(index: Index, computing: set[str], text_of: _TextOf) -> Iterator[str]:
     graph, table = index.graph, index.workspace.table
     commands = (command for one in index.workspace.databases for command in one.commands)
     texts = [f"#define _ {value}" for value in {value for command in commands for _, value in command.macros}]
-    if len(files := graph.pulls_in(graph.dependents(computing))) <= _MOST_READ:
+    if len(files := graph.pulls_in(graph.dependents(computing))) <= _MAX_FILES_READ:
         texts += map(text_of, files)
     for name in {name for text in texts for name in _HEADER_IN_A_MACRO.findall(text)}:
         yield from table.named(name)
@@ -316,27 +331,34 @@ def _named_without_an_edge(index: Index) -> Iterator[tuple[str, str]]:
     """Each file with those that it names in an `#embed`, a pragma or a `__has_include`."""
     for file, scan in index.scans.items():
         for probe in scan.probes:
-            yield from ((file, one) for one in index.memo(_fitting, probe.spelling))
+            yield from ((file, one) for one in index.memo(_matching, probe.spelling))
 
 
-def embedders(index: Index, text_of: TextOf, paths: Iterable[str]) -> dict[str, set[str]]:
-    """For each data file, the sources that may take it in by `#embed MACRO`, by `.incbin` or as a resource."""
-    found: dict[str, set[str]] = {path: set() for path in paths}
-    for file in index.scans if found else ():
+def _reading_as_data(
+    index: Index, text_of: _TextOf, paths: Set[str], includers: Container[str]
+) -> Iterator[str]:
+    """The sources that may read one of the paths by `#embed MACRO`, a pragma, the assembler, or as a resource."""
+    names = {name_of(path).lower() for path in paths if not is_built(index, path)}
+    # Reading every source is slow, so it is done only for a file that has no other reader.
+    unread = [path for path in paths if path not in includers and not is_built(index, path)]
+    has_data = not all(map(is_source, unread))
+    for file in index.scans:
+        is_resource = extension(file) == RESOURCE_EXTENSION
+        if not (unread or is_resource or extension(file) in ("s", "sx")):
+            continue
         text = text_of(file)
-        by_macro = "embed" in text and _EMBED.search(text) and not all(_EMBED.findall(code_of(text)))
-        if by_macro or extension(file) == RESOURCE_EXTENSION or "incbin" in text or "INCBIN" in text:
-            for path, files in found.items():
-                if by_macro or name_of(path).lower() in text.lower():
-                    files.add(file)
-    return found
+        by_macro = has_data and _EMBED.search(text) and not all(_EMBED.findall(code_of(text)))
+        is_any_line = is_resource or "incbin" in text or "INCBIN" in text  # a macro may hold the name
+        lines = text if is_any_line else "".join(_OTHER_READ.findall(text))
+        if by_macro or (lines and any(map(lines.lower().__contains__, names))):
+            yield file
 
 
-def _imports(index: Index, text_of: TextOf) -> Iterator[tuple[str, str]]:
+def _imports(index: Index, text_of: _TextOf) -> Iterator[tuple[str, str]]:
     """Each file that imports or implements a C++20 module, with that module's interface or header."""
     # A scan notes imports only as a reason why Doxygen lists other includes.
-    suspects = (file for file, scan in index.scans.items() if scan.differs_for_doxygen)
-    importers = [file for file in suspects if _IMPORT.search(text_of(file))]
+    candidates = (file for file, scan in index.scans.items() if scan.differs_for_doxygen)
+    importers = [file for file in candidates if _IMPORT.search(text_of(file))]
     if not importers and not any(extension(unit) in _MODULE_EXTENSIONS for unit in index.graph.units):
         return
     texts = {file: text_of(file) for file in (*importers, *index.graph.units)}
@@ -349,4 +371,4 @@ def _imports(index: Index, text_of: TextOf) -> Iterator[tuple[str, str]]:
         imports = _IMPORT.findall(text)
         names = [name for _, name in imports] + [name for _, name, _ in _MODULE.findall(text)]
         yield from ((file, one) for name in names for one in interfaces.get(name, ()) if one != file)
-        yield from ((file, one) for header, _ in imports if header for one in _fitting(index, header))
+        yield from ((file, one) for header, _ in imports if header for one in _matching(index, header))

@@ -1,4 +1,4 @@
-"""Headers that no unit could reach in any configuration. In doubt, a header is not one."""
+"""Headers that no unit could reach in any configuration. A header that may be in use is never listed."""
 
 from collections.abc import Iterable, Iterator, Set
 
@@ -18,7 +18,7 @@ from includemap.vfs.file_kinds import (
 from includemap.vfs.paths import ancestors, ends_with, name_of, tail_of
 
 _HEADERS = HEADER_EXTENSIONS | BODY_EXTENSIONS
-# What lies in these, as in tests, uses a library, and is no part of it.
+# Like tests, these folders use a library and are no part of it.
 _EXAMPLES = {"example", "examples", "sample", "samples", "demo", "demos", "bench", "benchmark", "benchmarks"}
 
 
@@ -35,29 +35,31 @@ def orphans_in(
         if extension(file) in _HEADERS and index.is_first_party(file) and index.root_of(file)
     ]
     units = index.graph.units.union(filter(is_unit, index.graph.includes))
-    is_header_only = all(_is_a_users(index.relative(unit)) for unit in units if index.is_first_party(unit))
+    is_header_only = all(
+        _is_example_or_test(index.relative(unit)) for unit in units if index.is_first_party(unit)
+    )
 
-    def is_wanted(header: str) -> bool:
+    def is_used_from_outside(header: str) -> bool:
         path = index.relative(header)
         if name_of(path) in mentioned or stem(path) in mentioned:
             return True
-        if (verdict := public.verdict(path)) is not None:
-            return verdict
+        if (is_public := public.verdict(path)) is not None:
+            return is_public
         if installed and not installed.isdisjoint((header, *ancestors(header))):
             return True
         is_exposed = is_header_only or any(map(is_include_folder, path.split("/")[:-1]))
         # A list of includes that no unit reads is there for the library's users.
-        is_a_front = index.scans[header].code_line is None and is_umbrella(index, header)
-        return not _is_a_users(path) and (is_exposed or is_a_front)
+        is_entry_point = index.scans[header].code_line is None and is_umbrella(index, header)
+        return not _is_example_or_test(path) and (is_exposed or is_entry_point)
 
     # Such as a resource script, which is no unit and yet is compiled.
     others = (file for file in index.workspace.kept if extension(file) not in _HEADERS)
-    reached = _may_reach(index, [*units, *others, *filter(is_wanted, headers)])
+    reached = _may_reach(index, [*units, *others, *filter(is_used_from_outside, headers)])
     return sorted(header for header in headers if header not in reached)
 
 
-def _is_a_users(path: str) -> bool:
-    """`include/lib/test/mock.h` is the library's, and `samples/app/include/app.h` is not."""
+def _is_example_or_test(path: str) -> bool:
+    """True for `samples/app/include/app.h`, but not for `include/lib/test/mock.h`."""
     for name in path.lower().split("/")[:-1]:
         if is_include_folder(name):
             return False
@@ -73,24 +75,24 @@ def _may_reach(index: Index, starts: Iterable[str]) -> set[str]:
     while frontier:
         reached |= frontier
         spelled = {
-            tail_of(spelling) for file in frontier for spelling in _open_spellings(index, file)
+            tail_of(spelling) for file in frontier for spelling in _searched_spellings(index, file)
         } - tails
         tails |= spelled
         found = {target for file in frontier for target in index.graph.edges.forward.get(file, ())}
-        frontier = found.union(*(_fitting(index, tail) for tail in spelled)) - reached
+        frontier = found.union(*(_matching(index, tail) for tail in spelled)) - reached
     return reached
 
 
-def _open_spellings(index: Index, file: str) -> Iterator[str]:
-    """Those that another search path could lead to another file."""
+def _searched_spellings(index: Index, file: str) -> Iterator[str]:
+    """The spellings that another search path could lead to another file."""
     resolutions = index.derived.resolutions.get(file, {})
     yield from (request.spelling for request, found in resolutions.items() if found.via is not Via.FOLDER)
     if scan := index.scans.get(file):
         yield from (probe.spelling for probe in scan.probes)
 
 
-def _fitting(index: Index, tail: str) -> list[str]:
+def _matching(index: Index, tail: str) -> list[str]:
     table = index.workspace.table
-    namesakes = table.named_in_any_case(name_of(tail))
-    fitting = (path for path in namesakes if ends_with(path.lower(), tail.lower()))
-    return [table.links.get(path, path) for path in fitting]
+    same_name = table.named_in_any_case(name_of(tail))
+    matching = (path for path in same_name if ends_with(path.lower(), tail.lower()))
+    return [table.links.get(path, path) for path in matching]

@@ -6,9 +6,12 @@ from typing import NamedTuple
 from includemap.cpp.scan import Condition, Directive, EdgeKind
 from includemap.index.resolution import Resolution, Via
 
+# A file is named by its real path, or by this prefix and its path if only the docs know it.
+_DOCUMENTED = "doc:"
+
 
 class Evidence(StrEnum):
-    """What says that an edge exists."""
+    """Where an edge comes from."""
 
     SOURCES = "sources"
     DOCS = "docs"
@@ -48,11 +51,9 @@ class Inclusion(NamedTuple):
         return self.resolution.via is Via.GUESS
 
 
-# JOINED: Where a file of the index comes from. A file is named by its real path, unless only the docs know it.
-_DOCUMENTED = "doc:"  # no real path begins so; the protocol shows these names as they are
-
-
 class Origin(StrEnum):
+    """Where a file of the index comes from."""
+
     WORKSPACE = "workspace"
     OUTSIDE = "outside"  # on this disk, and under no root
     DOCUMENTED = "documented"

@@ -6,17 +6,15 @@ from enum import StrEnum
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from includemap.build.command import CompileCommand, SearchPath
-from includemap.build.database import Database
-from includemap.build.flag_table import Kind
-from includemap.build.flags import last_value
+from includemap.build.command import SearchPath
+from includemap.build.database import Database, precompiled_outputs
 from includemap.vfs.containers import positions
-from includemap.vfs.file_kinds import is_unit
-from includemap.vfs.paths import ancestors, folder_of, is_under, join, name_of
+from includemap.vfs.paths import ancestors, folder_of, is_under, name_of
 
 
-# JOINED: What a request was found to mean. Unresolved is a normal state.
 class Outcome(StrEnum):
+    """How header search ended. An include that is not found is a normal state."""
+
     FOUND = "found"
     AMBIGUOUS = "ambiguous"
     EXTERNAL = "external"
@@ -25,6 +23,8 @@ class Outcome(StrEnum):
 
 
 class Via(StrEnum):
+    """Which step found the file. Values are shown to the user."""
+
     FOLDER = "the includer's folder"
     DATABASE = "the compiler's search path"
     SETTINGS = "include_paths"
@@ -53,14 +53,15 @@ class Resolution(NamedTuple):
         )
 
     def joined_to(self, indexed: Container[str]) -> "Resolution":
-        """With just those outside files as targets that are indexed."""
+        """A copy whose targets also hold the outside files that are indexed."""
         targets = tuple(sorted({*self.followed(), *filter(indexed.__contains__, self.outside)}))
         return self._replace(outcome=Outcome.FOUND if targets else Outcome.EXTERNAL, targets=targets)
 
 
-# JOINED: The builds of a workspace: its distinct search paths. A set of them is a bit mask, one bit for each.
 @dataclass(frozen=True)
 class Builds:
+    """The distinct search paths of a workspace. A set of them is a bit mask, with one bit for each."""
+
     paths: tuple[SearchPath, ...] = ()  # by bit
     units: Mapping[str, int] = field(default_factory=dict)
     by_folder: Mapping[str, int] = field(default_factory=dict)  # from compile_flags.txt
@@ -74,7 +75,7 @@ class Builds:
             if database.for_folder:
                 bit = bits.setdefault(database.for_folder.search_path, 1 << len(bits))
                 by_folder[folder_of(database.path)] = bit
-            made = cache(partial(_precompiled_headers, database.commands))
+            made = cache(partial(precompiled_outputs, database.commands))
             for command in database.commands:
                 path = command.search_path
                 bit = bits.setdefault(
@@ -100,7 +101,7 @@ class Builds:
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        """Those that any build searches."""
+        """The folders that any build searches."""
         maps = {one.path for path in self.paths for one in path.maps}
         return frozenset(folder for path in self.paths for folder in path.order(quoted=True)) - maps
 
@@ -114,19 +115,6 @@ class Builds:
         return sum(1 << at for at, path in enumerate(self.paths) if not path.looks_beside)
 
 
-def _precompiled_headers(commands: Iterable[CompileCommand]) -> dict[str, tuple[str, ...]]:
-    """The headers that went into each precompiled file that the commands make."""
-    made = {}
-    for command in commands:
-        is_header = not is_unit(command.unit)
-        if is_header or command.makes_precompiled:
-            output = join(command.directory, last_value(command, Kind.OUTPUT) or f"{command.unit}.gch")
-            forced = command.search_path.forced
-            # CMake compiles an empty source, with the header forced on it.
-            made[output] = forced if forced and not is_header else (*forced, command.unit)
-    return made
-
-
 def _with_headers(path: SearchPath, made: Mapping[str, tuple[str, ...]]) -> SearchPath:
     """`-include-pch` acts as `-include` of the headers in its file. CMake and Xcode pass both."""
     headers = (header for file in path.precompiled for header in made.get(file, ()))
@@ -137,7 +125,6 @@ def _with_headers(path: SearchPath, made: Mapping[str, tuple[str, ...]]) -> Sear
     )
 
 
-# JOINED: All that decides which file a spelling means, apart from which files there are.
 class DocLink(NamedTuple):
     spelling: str  # empty if only a graph shows the edge
     file: str
@@ -157,6 +144,8 @@ class DocLinks:
 
 @dataclass(frozen=True)
 class SearchRules:
+    """All that decides which file a spelling means, apart from which files exist."""
+
     builds: Builds = field(default_factory=Builds)
     include_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by root, innermost first
     docs: DocLinks = field(default_factory=DocLinks)

@@ -1,10 +1,13 @@
-"""Decides which file a request means. `docs/resolution.md` gives the steps."""
+"""Decides which file an include means in the `all` view, and recognises generated headers.
+
+`docs/resolution.md` gives the steps.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from includemap.build.command import SearchPath
-from includemap.cpp.header_search import MultiSearch, Route
+from includemap.cpp.header_search import MultiSearch, SearchHit
 from includemap.cpp.scan import EdgeKind, Form, Request
 from includemap.cpp.standard_headers import PLATFORM, STANDARD, is_of_the_system
 from includemap.index.file_table import FileTable, Finder
@@ -20,9 +23,23 @@ _ON_THE_SYSTEM = Resolution(Outcome.MISSING, Via.SYSTEM)
 _COMPUTED = Resolution(Outcome.COMPUTED)
 SYSTEM_INCLUDE_FOLDERS = ("/usr/include", "/usr/local/include", "/opt/homebrew/include")
 
+_GENERATOR_SUFFIXES = (
+    *(".proto", ".fbs", ".capnp", ".thrift", ".idl"),
+    *(".y", ".yy", ".ypp", ".l", ".ll", ".ui", ".td", ".mc", ".xml"),
+)
+_GENERATED_FORMS = (
+    *("{}.h", "{}.hh", "{}.hpp", "{}.c", "{}.cc", "{}.cpp", "{}.inc", "{}.tab.h", "{}.tab.c", "ui_{}.h"),
+    *("{}.pb.h", "{}.pb.cc", "{}.grpc.pb.h", "{}.grpc.pb.cc", "{}_generated.h", "{}_types.h"),
+)
+_GENERATED = re.compile(
+    r"(?i)(?:^|/)(?:moc_|ui_|qrc_)[^/]*$|(?:^|[/_.-])(?:generated|autogen|gen)(?:[/_.-]|$)"
+    r"|\.(?:pb|tab|yy|capnp|fbs)\.[a-z]+$|\.(?:moc|inc|def|tlb|tlh|tmh)$"
+    r"|(?:config|conf|(?<!con)version|revision|export|exports|buildinfo|build_info)\.h(?:pp|h|xx)?$"
+)
+
 
 def names_in(spelling: str) -> list[str]:
-    """A spelling can come to mean another file only if something with one of these names comes or goes."""
+    """The spelling's path components. Its result can change only if one of these names is created or deleted."""
     return spelling.replace("\\", "/").lower().split("/")
 
 
@@ -44,7 +61,7 @@ class Resolver:
         self._candidates: dict[tuple[str, bool], Candidates] = {}
         self._found_by: dict[Via, dict[str, Resolution]] = {via: {} for via in Via}
         self._by_folder: dict[tuple[str, int], dict[Request, Resolution]] = {}
-        self._served: dict[tuple[Request, tuple[str, ...], bool], Resolution] = {}
+        self._by_candidates: dict[tuple[Request, tuple[str, ...], bool], Resolution] = {}
 
     def _search(self, paths: Sequence[SearchPath]) -> MultiSearch:
         return MultiSearch(paths, self.finder.find, self.finder.names_in)
@@ -67,19 +84,19 @@ class Resolver:
                 resolutions[request] = shared[request] = self._resolve_by_names(includer, folder, request)
             else:
                 resolutions[request] = shared[request] = self.resolve(includer, request, builds)
-        for request in _naming_a_library(resolutions):
+        for request in _library_includes(resolutions):
             resolutions[request] = _EXTERNAL
         return resolutions
 
     def _resolve_by_names(self, includer: str, folder: str, request: Request) -> Resolution:
-        """With no search path, a <name> means the same to all the folders that one file serves."""
-        best, is_of_tests = self._candidates_for(request).settled_for(folder)
+        """With no search path, folders that have the same best candidate for a <name> share one result."""
+        best, is_of_tests = self._candidates_for(request).cache_key_for(folder)
         key = (request, best, is_of_tests)
-        if known := self._served.get(key):
+        if known := self._by_candidates.get(key):
             return known
         found = self.resolve(includer, request, 0)
         if found.targets and found.targets == best and not found.respelled:
-            self._served[key] = found
+            self._by_candidates[key] = found
         return found
 
     def resolve(self, includer: str, request: Request, builds: int) -> Resolution:
@@ -100,7 +117,7 @@ class Resolver:
         return builds != 0 and not builds & self.rules.builds.partly_known
 
     def named(self, files: Iterable[str]) -> Resolution:
-        """For a computed include, from the files that units were seen to read there."""
+        """Resolves `#include MACRO` to the files that units were seen to read there."""
         own = tuple(file for file in files if file in self.table.files)
         return Resolution(Outcome.FOUND, Via.MACRO, own) if own else _COMPUTED
 
@@ -123,9 +140,9 @@ class Resolver:
         beside = self._beside(includer, request)
         if beside and not builds & self.rules.builds.not_looking_beside:
             return [(beside, builds)]
-        if _routes(self._builds, includer, request):
-            routes = self._routes_of(includer, request, builds)
-            return [(one.file, one.builds & builds) for one in routes if self._is_own(one)]
+        if _hits(self._builds, includer, request):
+            hits = self._hits_of(includer, request, builds)
+            return [(one.file, one.builds & builds) for one in hits if self._is_own(one)]
         return [(file, builds) for file in self.resolve(includer, request, builds).targets]
 
     def destinations(self, includer: str, request: Request, builds: int) -> dict[str, int]:
@@ -135,37 +152,37 @@ class Resolver:
         if beside and not builds & self.rules.builds.not_looking_beside:
             return {beside: builds}
         found: dict[str, int] = {}
-        for route in self._routes_of(includer, request, builds):
-            found[route.file] = found.get(route.file, 0) | (route.builds & builds)
+        for hit in self._hits_of(includer, request, builds):
+            found[hit.file] = found.get(hit.file, 0) | (hit.builds & builds)
         return found
 
     def fits(self, spelling: str) -> list[tuple[str, str]]:
         """(folder, file) for each way in which some search path could make a workspace file of the spelling."""
-        return self._likely_fits(spelling) or self.finder.from_any_name(tail_of(spelling))
+        return self._likely_matches(spelling) or self.finder.from_any_name(tail_of(spelling))
 
-    def _likely_fits(self, spelling: str) -> list[tuple[str, str]]:
+    def _likely_matches(self, spelling: str) -> list[tuple[str, str]]:
         tail = tail_of(spelling)
         # A spelling that climbs out of some search folder to a bare name would fit anything.
         if spelling.startswith("../") and "/" not in tail:
             return []
         return self.finder.fits(tail) + self.finder.from_above(tail, self.rules.own_names)
 
-    def _routes_of(self, includer: str, request: Request, builds: int) -> list[Route]:
+    def _hits_of(self, includer: str, request: Request, builds: int) -> list[SearchHit]:
         """Where each of the builds finds the request."""
-        routes = [route for route in _routes(self._builds, includer, request) if route.builds & builds]
+        hits = [hit for hit in _hits(self._builds, includer, request) if hit.builds & builds]
         split = builds & self.rules.builds.not_looking_beside
         if split and split != builds and (beside := self._beside(includer, request)):
-            routes = [one._replace(builds=one.builds & split) for one in routes if one.builds & split]
-            routes.append(Route(folder_of(includer), beside, builds & ~split))
-        return routes
+            hits = [one._replace(builds=one.builds & split) for one in hits if one.builds & split]
+            hits.append(SearchHit(folder_of(includer), beside, builds & ~split))
+        return hits
 
     def _found(self, file: str, via: Via) -> Resolution:
-        """One object for all the includes of a file, which saves memory."""
+        """Shares one Resolution among all the includes of a file, which saves memory."""
         known = self._found_by[via]
         return known.get(file) or known.setdefault(file, Resolution(Outcome.FOUND, via, (file,)))
 
-    def _is_own(self, route: Route) -> bool:
-        return self.table.covers(route.file) or self.table.covers(route.folder)
+    def _is_own(self, hit: SearchHit) -> bool:
+        return self.table.covers(hit.file) or self.table.covers(hit.folder)
 
     def _beside(self, includer: str, request: Request) -> str | None:
         if (request.quoted and request.kind is not EdgeKind.INCLUDE_NEXT) or is_absolute(request.spelling):
@@ -173,14 +190,12 @@ class Resolver:
         return None
 
     def _by_builds(self, includer: str, request: Request, builds: int) -> Resolution | None:
-        routes = (
-            self._routes_of(includer, request, builds) if builds else _routes(self._builds, includer, request)
-        )
-        if not builds and len({route.file for route in routes}) > 1:
-            return None  # No build reaches the includer, so none of them has the last word.
-        if not routes:
+        hits = self._hits_of(includer, request, builds) if builds else _hits(self._builds, includer, request)
+        if not builds and len({hit.file for hit in hits}) > 1:
+            return None  # No build reaches the includer, and the builds disagree.
+        if not hits:
             return None
-        resolution = self._along(routes, Via.DATABASE)
+        resolution = self._from_hits(hits, Via.DATABASE)
         if not builds and resolution.targets:
             # Code that no build reaches may be another program, with a header of its own.
             nearer, file = self._inferred(includer, request), resolution.targets[0]
@@ -188,9 +203,9 @@ class Resolver:
                 return self._found(nearer[0], Via.GUESS)
         return resolution
 
-    def _along(self, routes: list[Route], via: Via) -> Resolution:
-        own = sorted({route.file for route in routes if self._is_own(route)})
-        outside = tuple(dict.fromkeys(route.file for route in routes if route.file not in own))
+    def _from_hits(self, hits: list[SearchHit], via: Via) -> Resolution:
+        own = sorted({hit.file for hit in hits if self._is_own(hit)})
+        outside = tuple(dict.fromkeys(hit.file for hit in hits if hit.file not in own))
         if len(own) == 1 and not outside:
             return self._found(own[0], via)
         return Resolution(Outcome.FOUND if own else Outcome.EXTERNAL, via, tuple(own), outside=outside)
@@ -198,8 +213,8 @@ class Resolver:
     def _without_builds(self, includer: str, request: Request, built: bool) -> Resolution:
         spelling, quoted = request.spelling, request.quoted
         root = self.rules.root_with_paths(includer) if self._settings else None
-        if root and (routes := _routes(self._settings[root], includer, request)):
-            return self._along(routes, Via.SETTINGS)
+        if root and (hits := _hits(self._settings[root], includer, request)):
+            return self._from_hits(hits, Via.SETTINGS)
         if request.kind is EdgeKind.INCLUDE_NEXT or (not quoted and spelling in STANDARD):
             return _EXTERNAL
         linked = self._linked(includer, request)
@@ -217,7 +232,7 @@ class Resolver:
             return self._found(best[0], Via.GUESS if is_guess else Via.SUFFIX)
         if best:
             return Resolution(Outcome.AMBIGUOUS, Via.SUFFIX, candidates=best)
-        return self._respelled(includer, request, root) or self._unfound(request, linked, built)
+        return self._in_other_case(includer, request, root) or self._not_found(request, linked, built)
 
     def _linked(self, includer: str, request: Request) -> str | None:
         """The file that Doxygen took the spelling to mean."""
@@ -225,17 +240,17 @@ class Resolver:
         if not links or (not request.quoted and request.spelling in PLATFORM):
             return None
         tail = tail_of(request.spelling)
-        fitting = {link.file for link in links if link.spelling == request.spelling} or {
+        matching = {link.file for link in links if link.spelling == request.spelling} or {
             link.file for link in links if ends_with(link.path, tail) or ends_with(tail, link.path)
         }
-        if includer in fitting and not may_mean_itself(includer, tail, request.quoted, self.table):
+        if includer in matching and not may_mean_itself(includer, tail, request.quoted, self.table):
             return None
-        return fitting.pop() if len(fitting) == 1 else None
+        return matching.pop() if len(matching) == 1 else None
 
     def _candidates_for(self, request: Request) -> Candidates:
         spelling, quoted = key = request.spelling, request.quoted
         if (candidates := self._candidates.get(key)) is None:
-            likely, known_roots = self._likely_fits(spelling), self.rules.docs.include_roots
+            likely, known_roots = self._likely_matches(spelling), self.rules.docs.include_roots
             fits = likely or self.fits(spelling)
             candidates = Candidates(tail_of(spelling), quoted, fits, self.table, known_roots, not likely)
             self._candidates[key] = candidates
@@ -244,13 +259,13 @@ class Resolver:
     def _inferred(self, includer: str, request: Request) -> tuple[str, ...]:
         spelling, quoted, candidates = request.spelling, request.quoted, self._candidates_for(request)
         best = candidates.best_for(folder_of(includer))
-        if request.conditional and not quoted and best and candidates.has_no_claim(best[0]):
+        if request.conditional and not quoted and best and candidates.needs_longer_spelling(best[0]):
             return ()  # more likely the header of an optional library
         if includer in best and not may_mean_itself(includer, tail_of(spelling), quoted, self.table):
             return tuple(file for file in best if file != includer)
         return best
 
-    def _respelled(self, includer: str, request: Request, root: str | None) -> Resolution | None:
+    def _in_other_case(self, includer: str, request: Request, root: str | None) -> Resolution | None:
         searched = self._searched[root] if root else self.rules.builds.folders
         path = in_other_case(self.table, includer, request.spelling, request.quoted, searched)
         if not path or not (file := self.finder.find(path)):
@@ -260,7 +275,7 @@ class Resolver:
             Outcome.FOUND, Via.SUFFIX, (file,), respelled=request.spelling[:-size] + path[-size:]
         )
 
-    def _unfound(self, request: Request, linked: str | None, built: bool) -> Resolution:
+    def _not_found(self, request: Request, linked: str | None, built: bool) -> Resolution:
         spelling, docs = request.spelling, self.rules.docs
         if linked and linked in docs.deleted:
             return Resolution(Outcome.MISSING, Via.DOCS, candidates=(linked,))
@@ -278,8 +293,8 @@ class Resolver:
         return _ON_THE_SYSTEM if on_system else _MISSING
 
 
-def _naming_a_library(resolutions: Mapping[Request, Resolution]) -> list[Request]:
-    """A file that names its own `zip.h` in quotes means another by a <zip.h> that only a guess leads there."""
+def _library_includes(resolutions: Mapping[Request, Resolution]) -> list[Request]:
+    """The guessed <zip.h> of a file that also includes "zip.h" of the project: it means a library's header."""
     guessed = [
         one for one, found in resolutions.items() if "/" not in one.spelling and found.via is Via.GUESS
     ]
@@ -293,28 +308,12 @@ def _with_slashes(request: Request) -> Request:
     return request.respelled(request.spelling.replace("\\", "/")) if "\\" in request.spelling else request
 
 
-def _routes(search: MultiSearch | None, includer: str, request: Request) -> list[Route]:
+def _hits(search: MultiSearch | None, includer: str, request: Request) -> list[SearchHit]:
     if search is None:
         return []
     if request.kind is EdgeKind.INCLUDE_NEXT:
-        return search.routes_after(includer, request.spelling, request.quoted)
-    return search.routes(request.spelling, request.quoted)
-
-
-# JOINED: Recognises the headers that a build has yet to generate.
-_GENERATOR_SUFFIXES = (
-    *(".proto", ".fbs", ".capnp", ".thrift", ".idl"),
-    *(".y", ".yy", ".ypp", ".l", ".ll", ".ui", ".td", ".mc", ".xml"),
-)
-_GENERATED_FORMS = (
-    *("{}.h", "{}.hh", "{}.hpp", "{}.c", "{}.cc", "{}.cpp", "{}.inc", "{}.tab.h", "{}.tab.c", "ui_{}.h"),
-    *("{}.pb.h", "{}.pb.cc", "{}.grpc.pb.h", "{}.grpc.pb.cc", "{}_generated.h", "{}_types.h"),
-)
-_GENERATED = re.compile(
-    r"(?i)(?:^|/)(?:moc_|ui_|qrc_)[^/]*$|(?:^|[/_.-])(?:generated|autogen|gen)(?:[/_.-]|$)"
-    r"|\.(?:pb|tab|yy|capnp|fbs)\.[a-z]+$|\.(?:moc|inc|def|tlb|tlh|tmh)$"
-    r"|(?:config|conf|(?<!con)version|revision|export|exports|buildinfo|build_info)\.h(?:pp|h|xx)?$"
-)
+        return search.hits_after(includer, request.spelling, request.quoted)
+    return search.hits(request.spelling, request.quoted)
 
 
 def may_generate_a_header(name: str) -> bool:

@@ -13,7 +13,7 @@ from includemap.vfs.record import NotAskedError
 
 
 def resolver_of(index: Index) -> Resolver:
-    """It raises NotAskedError where a folder outside the workspace would have to be looked into."""
+    """A resolver that does no I/O. It raises NotAskedError where a folder outside the workspace would have to be looked into."""
     return index.memo(_resolver)
 
 
@@ -36,7 +36,7 @@ def from_beside(request: Request, includer: str, target: str) -> Request:
 
 
 def spellings(request: Request, includer: str, target: str, folders: list[str]) -> Iterator[Request]:
-    """Those worth trying, the most natural first."""
+    """The spellings worth trying, the most natural first."""
     if request.quoted and is_under(target, folder_of(includer)):
         yield from_beside(request, includer, target)
     yield from (request.respelled(target[len(one) + 1 :]) for one in folders if is_under(target, one))
@@ -55,7 +55,7 @@ def leads_only_to(resolver: Resolver, includer: str, request: Request, builds: i
 
 
 def sure_operand(index: Index, request: Request, includer: str, target: str) -> str:
-    """One that the compiler is sure to take for `target`. Empty if there is none."""
+    """An `#include` operand that the compiler is sure to take for `target`. Empty if there is none."""
     builds, resolver = index.builds_reaching(includer), resolver_of(index)
     tried = spellings(request, includer, target, search_folders(index, includer))
     if includer in index.workspace.table.linked_files:  # a compiler looks beside the link, wherever that is

@@ -1,4 +1,4 @@
-"""From what an editor reports to how the disk differs from the record. Only touched questions are asked again."""
+"""Updates a Record from file events, and says what changed. Only the affected queries are repeated."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Set
@@ -10,33 +10,38 @@ from includemap.vfs.file_source import Entries, FileSource, GitFailure, Ignored,
 from includemap.vfs.paths import ancestors, folder_of, is_under, name_of
 from includemap.vfs.record import Question, Record
 
-# JOINED: Keeps git's list of ignored files on record current, by asking about changed paths and not whole repositories.
-_RULES = "/.gitignore"
-_OF_THE_WHOLE = ("/.git/index", "/.git/info/exclude")  # a tracked file is never ignored
-_MOST_PATHS = 100  # a command line has a limit
+_GITIGNORE = "/.gitignore"
+_REPOSITORY_FILES = ("/.git/index", "/.git/info/exclude")  # a tracked file is never ignored
+_MAX_PATHS = 100  # a command line has a limit
+
+_ABOUT_NAMES = (Question.ENTRIES, Question.KIND, Question.ALIAS)
 
 
-def renew_ignored(disk: FileSource, record: Record, reported: Iterable[str], came_or_went: Set[str]) -> bool:
-    """Whether any repository's list changed."""
+def _update_ignored(
+    disk: FileSource, record: Record, reported: Iterable[str], created_or_deleted: Set[str]
+) -> bool:
+    """Updates the lists of files that git ignores, asking only about changed paths. True if any list changed."""
     known = record.answers[Question.IGNORED]
     within: dict[str, set[str]] = {}
-    for path in {*came_or_went, *filter(None, map(_governed_by, reported))}:
+    for path in {*created_or_deleted, *filter(None, map(_ignore_scope, reported))}:
         if repository := max((one for one in known if is_under(path, one)), key=len, default=None):
             within.setdefault(repository, set()).add(path)
     changed = False
     for repository, paths in within.items():
-        old, known[repository] = known[repository], _patched(disk, repository, known[repository], paths)
+        old, known[repository] = known[repository], _updated_list(disk, repository, known[repository], paths)
         changed |= known[repository] != old
     return changed
 
 
-def _governed_by(path: str) -> str | None:
-    """The folder in which a file has a say on what is ignored."""
-    return next((path.removesuffix(end) for end in (_RULES, *_OF_THE_WHOLE) if path.endswith(end)), None)
+def _ignore_scope(path: str) -> str | None:
+    """If the file affects what git ignores, the folder in which it does."""
+    return next(
+        (path.removesuffix(end) for end in (_GITIGNORE, *_REPOSITORY_FILES) if path.endswith(end)), None
+    )
 
 
-def _patched(disk: FileSource, repository: str, old: Ignored, paths: set[str]) -> Ignored:
-    if isinstance(old, GitFailure) or repository in paths or len(paths) > _MOST_PATHS:
+def _updated_list(disk: FileSource, repository: str, old: Ignored, paths: set[str]) -> Ignored:
+    if isinstance(old, GitFailure) or repository in paths or len(paths) > _MAX_PATHS:
         return disk.ignored(repository)
     # git lists a folder of which all is ignored, and cannot be asked about a path inside it.
     widened = {min((path, *filter(old.__contains__, ancestors(path))), key=len) for path in paths}
@@ -45,9 +50,6 @@ def _patched(disk: FileSource, repository: str, old: Ignored, paths: set[str]) -
         return disk.ignored(repository)
     below = tuple(f"{path}/" for path in widened)
     return new.union(path for path in old if not f"{path}/".startswith(below))
-
-
-_ABOUT_NAMES = (Question.ENTRIES, Question.KIND, Question.ALIAS)
 
 
 @dataclass
@@ -71,16 +73,16 @@ class _Entry(Enum):
 
 
 class Difference(NamedTuple):
-    """How the disk differs from what an index was made of."""
+    """How the disk differs from the Record."""
 
     rewritten: Set[str] = frozenset()  # files whose text may have changed
-    paths: Set[str] = frozenset()  # what came, went, or leads elsewhere
+    paths: Set[str] = frozenset()  # created, deleted, or a link with a new target
 
 
 class Recheck:
-    """Keeps a record true to the disk.
+    """Keeps a Record up to date.
 
-    A file that comes or goes and does not matter, such as a build's log, is only noted as overlooked.
+    An irrelevant file that is created or deleted, such as a build's log, is only added to `overlooked`.
     Its folder is listed again once its name matters, or for some other reason.
     """
 
@@ -92,7 +94,7 @@ class Recheck:
     def renew(
         self, changes: Changes, roots: Iterable[str], matters: Callable[[str], bool]
     ) -> Difference | None:
-        """None if every answer stands."""
+        """None if nothing changed."""
         touched = self._to_ask_again(changes, roots, matters)
         old = {question: self._record.ask_again(question, paths) for question, paths in touched.items()}
         if relisted := touched[Question.ENTRIES]:
@@ -100,7 +102,7 @@ class Recheck:
         paths = {*old[Question.KIND], *old[Question.ALIAS]}
         for folder, entries in old[Question.ENTRIES].items():
             paths.update(f"{folder}/{name}" for name in _differing(entries, self._record.entries(folder)))
-        ignores_changed = not changes.anywhere and renew_ignored(
+        ignores_changed = not changes.anywhere and _update_ignored(
             self._disk, self._record, touched[Question.ALIAS], paths
         )
         if not ignores_changed and not any(old.values()):
@@ -157,7 +159,7 @@ class Recheck:
         self, along: set[str], paths: set[str], folders: set[str], trees: set[str]
     ) -> dict[Question, set[str]]:
         answers = self._record.answers
-        # Watchers drop and merge events, so a folder that is looked at is looked at whole.
+        # Watchers drop and merge events, so all the files of an affected folder are checked.
         listings = ((folder, answers[Question.ENTRIES].get(folder, Entries())) for folder in folders)
         beside = {f"{folder}/{name}" for folder, entries in listings for name in entries.files}
         touched = {

@@ -1,12 +1,13 @@
-"""Bit sets, and changed versions of mappings that other threads may be reading."""
+"""Bit sets, a memoising dict, and copy-on-write updates of mappings that other threads may be reading."""
 
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
 from typing import Any, TypeVar
 
+_Value = TypeVar("_Value")
 
-# JOINED: Sets of small numbers as the bits of an integer, where a union is one operation.
+
 def positions(bits: int) -> Iterator[int]:
-    """Those of the set bits, lowest first."""
+    """The positions of the set bits, lowest first."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
@@ -19,10 +20,6 @@ def union(one: int, other: int) -> int:
         return other
     both = one | other
     return one if both == one else both
-
-
-# JOINED: Changed versions of mappings that other threads may be reading.
-_Value = TypeVar("_Value")
 
 
 class Memo(dict[str, _Value]):
@@ -39,7 +36,7 @@ class Memo(dict[str, _Value]):
 def patched(
     old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: Set[str] = frozenset()
 ) -> Mapping[str, _Value]:
-    """A copy, for a mapping that hot loops read."""
+    """A changed copy, as a plain dict. Use it for a mapping that hot loops read."""
     if not changes and not (dropped and old):
         return old
     new = old.copy() if isinstance(old, dict | _Overlay) else dict(old)  # copy() need not hash again

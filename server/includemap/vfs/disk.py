@@ -1,4 +1,4 @@
-"""The real file system. Nothing else in the engine touches the workspace."""
+"""The real file system, as a FileSource."""
 
 import os
 import stat
@@ -74,7 +74,7 @@ def real_path(path: str) -> str:
 
 
 def hard_link_identity(path: str) -> tuple[int, int] | None:
-    """What all the names of a file share. None if it has only one."""
+    """The device and inode of a file with several hard links, or else None."""
     try:
         status = os.stat(path)
     except OSError:
@@ -130,7 +130,7 @@ def _ignores_case(folder: str, name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _true_names(folder: str, inode: int, stamp: Stamp) -> dict[str, str]:
-    """By themselves, and by their folded forms. The inode and the stamp keep the memo from going stale."""
+    """A folder's names, keyed as written and case-folded. `inode` and `stamp` only keep the cache fresh."""
     names = os.listdir(f"{folder}/")
     return {_folded(name): name for name in names} | {name: name for name in names}
 

@@ -49,6 +49,12 @@ _GENERATED_NAME = re.compile(
     r"(?:moc|qrc)_.*\.cpp|mocs_compilation.*\.cpp|lex\.\w+\.cc?|.*\.moc|.*\.(?:pb|pb-c|tab|yy|capnp)\.[ch][\w+]*"
 )
 
+# Files that a build writes by the thousand and nothing includes.
+ARTEFACT_SUFFIXES = (
+    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
+    *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
+)
+
 
 def extension(path: str) -> str:
     _, dot, after = path.rpartition(".")
@@ -98,26 +104,19 @@ def is_test_folder(relative_folder: str) -> bool:
 
 
 def is_test_of(unit: str, header: str) -> bool:
-    """As `parser_test.cc` is of `parser.h`."""
+    """Whether the unit tests the header, as `parser_test.cc` does `parser.h`."""
     tested, marks = _TEST_MARK.subn("", stem(unit))
     return bool(marks) and is_unit(unit) and tested == stem(header)
 
 
 def is_config_header(path: str) -> bool:
-    """Such as `config.h` or `autoconf.h`, which exists to define the macros that other files test."""
+    """A header such as `config.h` or `autoconf.h`, which exists to define the macros that other files test."""
     return _CONFIGURED.search(name_of(path)) is not None
 
 
 def has_generated_name(path: str) -> bool:
     """Whether it is named as moc, rcc, protoc, bison or flex name their output."""
     return _GENERATED_NAME.fullmatch(name_of(path)) is not None
-
-
-# Files that a build writes by the thousand and nothing includes.
-ARTEFACT_SUFFIXES = (
-    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
-    *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
-)
 
 
 def is_artefact(name: str) -> bool:

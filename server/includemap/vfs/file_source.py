@@ -1,4 +1,4 @@
-"""The one door to a tree of files. The disk is one source; a record of its answers is another."""
+"""The interface through which files are read. The disk, a Record and a git revision implement it."""
 
 import os
 from abc import ABC, abstractmethod
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from includemap.vfs.paths import folder_of, slashed
 
-_MOST_LINKS = 40  # as on Linux; a longer chain is a loop
+_MAX_LINKS = 40  # as on Linux; a longer chain is a loop
 
 
 class UnreadableError(Exception):
@@ -57,7 +57,7 @@ Ignored = frozenset[str] | GitFailure
 
 
 class FileSource(ABC):
-    """The abstract methods take real paths, so that an answer belongs to the place where it can change."""
+    """The abstract methods take real paths, so that a file event names the answer that it invalidates."""
 
     @abstractmethod
     def entries(self, folder: str) -> Entries: ...
@@ -85,7 +85,7 @@ class FileSource(ABC):
         raise UnreadableError("only text can be read from here")
 
     def real_path(self, path: str) -> str:
-        """The one name of what an absolute path leads to, whether or not anything is there."""
+        """Resolves the links and the letter case of an absolute path, which need not exist."""
         real, pending = _split(path)
         links = 0
         while pending:
@@ -94,7 +94,7 @@ class FileSource(ABC):
                 real = folder_of(real) or os.path.splitdrive(real)[0]
             elif name not in ("", "."):
                 real = f"{real}/{name}"
-                if links < _MOST_LINKS and (target := self.alias(real)):
+                if links < _MAX_LINKS and (target := self.alias(real)):
                     real, names = _split(target)
                     pending += names
                     links += 1
@@ -111,6 +111,6 @@ class FileSource(ABC):
 
 
 def _split(path: str) -> tuple[str, list[str]]:
-    """The drive, and the names after it, last first."""
+    """The drive, and the names after it in reverse order."""
     drive, rest = os.path.splitdrive(slashed(path))
     return drive, rest.split("/")[::-1]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-# JOINED: Putting numbers and workspace text into words.
 # Control characters, bytes that were not UTF-8, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and of how much
 
 
 def printable(text: str) -> str:
@@ -22,7 +23,7 @@ def some(names: list[str], most: int = 4) -> str:
 
 
 def amount(number: int, noun: str) -> str:
-    """As `count`, but with no more digits than a reader takes in."""
+    """As `count`, but rounds millions and billions."""
     for size, word in ((10**9, "billion"), (10**6, "million")):
         if number >= size:
             return f"{number / size:.1f} {word} {noun}s"
@@ -46,17 +47,14 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms"
 
 
-# JOINED: What a reader returns for input that it could not use.
 class Problem(NamedTuple):
+    """Input that could not be used."""
+
     path: str
     message: str
     line: int = 1
-    # True where the user has something to mend, so that the editor says it aloud.
+    # True if the user has something to fix. The editor then shows a message, and not only a log line.
     serious: bool = False
-
-
-# JOINED: How long work says where it stands.
-Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and of how much
 
 
 def no_progress(what: str, done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""The one door to other programs: finding them, and running them within limits."""
+"""Finds other programs, and runs them within limits."""
 
 import contextlib
 import os
@@ -13,6 +13,10 @@ from typing import IO, NamedTuple
 
 from includemap.vfs.paths import slashed
 
+# Of the Windows API.
+_SYNCHRONIZE = 0x100000
+_WAIT_TIMEOUT = 0x102
+
 
 class ProgramError(Exception):
     """The program did not run to its end. The message goes after its name, as in "g++ did not ..."."""
@@ -25,7 +29,7 @@ class Output(NamedTuple):
 
 
 def path_folders() -> list[str]:
-    """Those of PATH. A relative one is left out, since it leads to wherever we were started."""
+    """The folders of PATH. A relative one is left out, since it leads to wherever we were started."""
     return [slashed(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
 
 
@@ -42,7 +46,7 @@ def run_program(
     files: Mapping[str, str],
     environment: Mapping[str, str],
     seconds: float,
-    most_bytes: int,
+    max_bytes: int,
 ) -> Output:
     """Runs it with no stdin, in a new folder that holds only `files`. Raises ProgramError."""
     try:
@@ -50,54 +54,49 @@ def run_program(
             for name, text in files.items():
                 with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                     file.write(text)
-            process = subprocess.Popen(
-                words,
-                cwd=folder,
-                env={**environment, **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), folder)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,  # so that its children can be ended with it
-            )
-            return _output(process, seconds, most_bytes)
-    except (OSError, ValueError) as error:  # the second is for a NUL in a word
-        raise ProgramError(f"could not be started: {getattr(error, 'strerror', None) or error}") from error
+            environment = {**environment, **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), folder)}
+            return _output(_start(words, folder, environment), seconds, max_bytes)
+    except OSError as error:
+        raise ProgramError(f"could not be started: {error.strerror or error}") from error
 
 
 def run_in_folder(
     words: Sequence[str], folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
 ) -> Output:
-    """For a build's own command, which may take as long as it likes. Raises ProgramError."""
+    """Runs a build's own command, with no time limit. Raises ProgramError."""
+    with _start(words, folder, environment) as process:
+        while not must_stop():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                printed = process.communicate(timeout=0.1)
+                return Output(process.returncode, *(one.decode(errors="surrogateescape") for one in printed))
+        _kill(process)
+    raise ProgramError("was stopped")
+
+
+def _start(words: Sequence[str], folder: str, environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
     try:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             words,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            start_new_session=True,  # so that its children can be ended with it
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError) as error:  # the second is for a NUL in a word
         raise ProgramError(f"could not be started: {error}") from error
-    with process:
-        while not must_stop():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                printed = process.communicate(timeout=0.1)
-                return Output(process.returncode, *(one.decode(errors="surrogateescape") for one in printed))
-        _end(process)
-    raise ProgramError("was stopped")
 
 
-def _output(process: subprocess.Popen[bytes], seconds: float, most_bytes: int) -> Output:
+def _output(process: subprocess.Popen[bytes], seconds: float, max_bytes: int) -> Output:
     deadline = time.monotonic() + seconds
     printed: dict[IO[bytes] | None, bytes] = {}
 
     def drain(pipe: IO[bytes]) -> None:
         with pipe:
-            printed[pipe] = pipe.read(most_bytes + 1)
-            if len(printed[pipe]) > most_bytes:
-                _end(process)
+            printed[pipe] = pipe.read(max_bytes + 1)
+            if len(printed[pipe]) > max_bytes:
+                _kill(process)
 
     pipes = (process.stdout, process.stderr)
     readers = [threading.Thread(target=drain, args=(pipe,), daemon=True) for pipe in pipes]
@@ -106,31 +105,26 @@ def _output(process: subprocess.Popen[bytes], seconds: float, most_bytes: int) -
             reader.start()
         for reader in readers:
             reader.join(max(0, deadline - time.monotonic()))
-        if any(len(printed.get(pipe, b"")) > most_bytes for pipe in pipes):
-            raise ProgramError(f"printed more than {most_bytes:,} bytes")
+        if any(len(printed.get(pipe, b"")) > max_bytes for pipe in pipes):
+            raise ProgramError(f"printed more than {max_bytes:,} bytes")
         if len(printed) == len(pipes):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 status = process.wait(max(0, deadline - time.monotonic()))
                 return Output(status, *(printed[pipe].decode(errors="surrogateescape") for pipe in pipes))
         raise ProgramError(f"did not finish within {seconds:g} s")
     finally:
-        _end(process)
+        _kill(process)
         process.wait()
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is not None:
-        return  # its id may by now belong to another
+        return  # its process id may have been reused
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)
-
-
-# JOINED: Other processes.
-_SYNCHRONIZE = 0x100000
-_WAIT_TIMEOUT = 0x102
 
 
 def is_running(process: int) -> bool:

@@ -1,10 +1,12 @@
-"""A file source that keeps every answer it gave, misses too. A result is valid while its answers stand."""
+"""Records every file system query, misses too. A result is valid while its queries give the same answers."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, TypeVar
 
 from includemap.vfs.file_source import Contents, Entries, FileSource, Ignored, Kind, Stamp
+
+_Value = TypeVar("_Value")
 
 
 class Question(StrEnum):
@@ -48,7 +50,7 @@ class Record(FileSource):
         return stamp
 
     def contents(self, path: str, limit: int) -> Contents:
-        """The stamp stands for the text, which is not kept."""
+        """Records the stamp, and not the text."""
         self.stamp(path)
         return self._reachable(path).contents(path, limit)
 
@@ -61,20 +63,20 @@ class Record(FileSource):
         return ignored
 
     def note_stamp(self, path: str, stamp: Stamp | None) -> None:
-        """For a file that a worker process has read."""
+        """Records the stamp of a file that a worker process has read."""
         if isinstance(self._source, Record):
             self._source.note_stamp(path, stamp)
             stamp = self._source.stamp(path)
         self.answers[Question.STAMP].setdefault(path, stamp)
 
     def add(self, answers: Answers) -> None:
-        """Those that a worker process was given."""
+        """Adds the answers that a worker process was given."""
         for question, theirs in answers.items():
             for path, answer in theirs.items():
                 self.answers[question].setdefault(path, answer)
 
     def ask_again(self, question: Question, paths: Iterable[str]) -> dict[str, Any]:
-        """Renews those of these answers that are on record. Gives the old value of each that changed."""
+        """Repeats the recorded queries for these paths. Gives the old answer of each that changed."""
         known, ask, changed = self.answers[question], getattr(self._source, question), {}
         for path in paths:
             if path in known and (answer := ask(path)) != known[path]:
@@ -82,7 +84,7 @@ class Record(FileSource):
         return changed
 
     def frozen(self) -> "Record":
-        """What has been learnt of names so far, with no source behind it."""
+        """A copy of the answers about names, which does no I/O and raises NotAskedError instead."""
         names = (Question.ENTRIES, Question.KIND, Question.ALIAS)
         return Record(None, {question: self.answers[question].copy() for question in names})
 
@@ -106,13 +108,11 @@ def is_up_to_date(answers: Answers, source: FileSource) -> bool:
     return True
 
 
-# JOINED: Results that were read from a file source, each valid for as long as the answers that it was given stand.
-_Value = TypeVar("_Value")
 Stored = dict[Hashable, tuple[Answers, Any]]
 
 
 class Memos:
-    """Those of one reading. It takes from the last reading's what still holds, and lets the rest go."""
+    """Caches results that were computed from files. An earlier one is kept only if it is used and still valid."""
 
     def __init__(self, earlier: Stored) -> None:
         self._earlier = earlier

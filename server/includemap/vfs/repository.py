@@ -24,7 +24,6 @@ from includemap.vfs.messages import printable
 from includemap.vfs.paths import ancestors, folder_of, name_of, slashed
 from includemap.vfs.text import decode
 
-# JOINED: What git knows of a folder's revisions.
 _LINK, _SUBMODULE, _ABSENT = "120000", "160000", "000000"
 _DIFFERENCE = re.compile(r":(\d+) (\d+) (\w+) \w+ \w+\0([^\0]+)\0")
 _IN_TREE = re.compile(r"(\d+) \w+ (\w+)\t([^\0]+)\0")
@@ -33,6 +32,8 @@ _FILTER_SETTING = re.compile(r"filter\.(.*)\.(clean|smudge|process)")
 _PARTIAL_CLONE_SETTING = re.compile(r"extensions\.partialclone|remote\..*\.(?:promisor|partialclonefilter)")
 _DEEPEN = "Run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`"
 _USUAL_BRANCHES = ("main", "master", "develop", "development", "dev", "devel", "trunk", "default")
+
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
 
 
 class Blob(NamedTuple):
@@ -115,7 +116,7 @@ class Repository:
         return min(branches, key=self._commits_ahead_of)
 
     def _existing(self, refs: list[str]) -> list[str]:
-        """Their short names, in the order given. A symbolic ref stands for its target."""
+        """The short names of the refs that exist, in the order given. A symbolic ref stands for its target."""
         listing = self._git.run("for-each-ref", "--format=%(refname) %(symref:short) %(refname:short)", *refs)
         names = {words[0]: words[1] for words in map(str.split, listing.splitlines())}
         return list(dict.fromkeys(names[ref] for ref in refs if ref in names))
@@ -131,7 +132,7 @@ class Repository:
         return bool(self._commit_or_nothing("HEAD"))
 
     def sparse_files(self) -> list[str]:
-        """Those that a sparse checkout leaves out."""
+        """The files that a sparse checkout leaves out."""
         return [f"{self.top}/{entry.name}" for entry in self._index() if self._is_left_out(entry)]
 
     def has_had(self, path: str) -> bool:
@@ -139,7 +140,7 @@ class Repository:
         return bool(self._git.answer("ls-files", "--", path) or self.last_change(path))
 
     def differences(self, commit: str) -> Differences:
-        """Those inside submodules too."""
+        """How the commit differs from the working tree, also inside submodules."""
         found = Differences({}, set(), [])
         self._add_differences(commit, found)
         return found
@@ -201,7 +202,7 @@ class Repository:
         return set(re.findall(r"(?m)^\?(\w+)", listing))
 
     def _filtered(self, names: Collection[str]) -> Collection[str]:
-        """Those with a smudge filter. That of Git LFS does not count, since its store is read directly."""
+        """The files with a smudge filter. That of Git LFS does not count, since its store is read directly."""
         if not (filters := self._filters("smudge", "process") - {"lfs"}):
             return ()
         words = self._git.run("check-attr", "-z", "--stdin", "filter", stdin="\0".join(names)).split("\0")
@@ -213,7 +214,7 @@ class Repository:
 
     @cached_property
     def _setting_names(self) -> list[str]:
-        """Those of included files and of the user's own config too."""
+        """The names of all git settings in force, also from included files and the user's config."""
         return self._git.run("config", "--list", "--name-only", "-z").split("\0")
 
     def _index(self) -> list[_IndexEntry]:
@@ -281,13 +282,14 @@ def _has_id(path: str, id: str, is_link: bool) -> bool:
     return digest.hexdigest() == id
 
 
-# JOINED: A git revision as a file source: the disk, with the files in which the revision differs laid over it.
 Blobs = Mapping[str, Blob | None]  # by path; None hides a file of the disk
-_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
 
 
 class Checkout(FileSource):
-    """Like a real one, it can be switched. What git does not track, such as a build folder, is always there."""
+    """A git revision as a file source: the disk, overlaid with the files in which the revision differs.
+
+    What git does not track, such as a build folder, is always there.
+    """
 
     def __init__(self, disk: FileSource, blobs: Blobs | None = None) -> None:
         self._disk = disk
@@ -369,7 +371,7 @@ class Checkout(FileSource):
         return True
 
     def _is_covered(self, path: str) -> bool:
-        """Whether the disk has no say here. It may have a link where the revision has a folder."""
+        """Whether the revision hides this path of the disk, which may have a link where it has a folder."""
         blobs = self._blobs
         return bool(blobs) and (path in blobs or any(folder in blobs for folder in ancestors(path)))
 

@@ -21,10 +21,10 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _Process = subprocess.Popen[bytes]
 WORKER_FLAG = "--worker"
-_WORTH_PROCESSES = 500
-_WORTH_HELP_SECONDS = 0.05  # work that is over sooner starts no process
-_MOST_PROCESSES = 8
-_LARGEST_BATCH = 400
+_MIN_JOBS_FOR_PROCESSES = 500
+_HELPER_DELAY_SECONDS = 0.05  # work that is over sooner starts no process
+_MAX_PROCESSES = 8
+_MAX_BATCH = 400
 # -P keeps the current folder, which may be the workspace, off the module path. The arguments are our own path.
 _PROGRAM = (
     "-P",
@@ -38,7 +38,7 @@ class Workers:
 
     def __init__(self) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._size = min(cores, _MOST_PROCESSES)
+        self._size = min(cores, _MAX_PROCESSES)
         self._processes: list[_Process] = []
         self._idle: queue.SimpleQueue[_Process] = queue.SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None  # one for each process, to wait on its pipe
@@ -61,8 +61,8 @@ class Workers:
             with suppress(OSError), process:  # closes its pipes, and waits for it
                 pass
 
-    def prepare(self) -> None:
-        """Starts the processes ahead of their first job."""
+    def prepare(self, function: Callable[..., object]) -> None:
+        """Starts the processes ahead of their first job, and has each import the function."""
         if self._size == 1 or self._threads:
             return
         with suppress(OSError):
@@ -71,14 +71,16 @@ class Workers:
                 self._idle.put(process)
         if self._processes:
             self._threads = ThreadPoolExecutor(len(self._processes), "worker")
+            for _ in self._processes:
+                self._threads.submit(self._ask_a_worker, function, ())
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """The results in order. Workers begin at once, and the caller may do other things meanwhile."""
-        if len(jobs) >= _WORTH_PROCESSES:
-            self.prepare()
-        if len(jobs) < _WORTH_PROCESSES or not self._threads:
+        if len(jobs) >= _MIN_JOBS_FOR_PROCESSES:
+            self.prepare(function)
+        if len(jobs) < _MIN_JOBS_FOR_PROCESSES or not self._threads:
             return map(function, jobs)
-        batches = _batches(jobs, min(_LARGEST_BATCH, len(jobs) // (8 * self._size) + 1))
+        batches = _batches(jobs, min(_MAX_BATCH, len(jobs) // (8 * self._size) + 1))
         replies = self._threads.map(partial(self._ask_a_worker, function), batches)
         # If a worker has died, or a job fails there, the batch is done here.
         return chain.from_iterable(
@@ -89,7 +91,7 @@ class Workers:
     def map_slow(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """For jobs so slow that even a few are worth more cores. This process works too, and never waits."""
         helpers = min(self._size, len(jobs) // 2) - 1
-        if len(jobs) >= _WORTH_PROCESSES or helpers < 1 or self._threads:
+        if len(jobs) >= _MIN_JOBS_FOR_PROCESSES or helpers < 1 or self._threads:
             yield from self.map(function, jobs)
             return
         threads = self._threads = ThreadPoolExecutor(helpers, "worker")
@@ -110,7 +112,7 @@ class Workers:
 
     def _start_helper(self, function: Callable[[_Job], _Result]) -> None:
         """Returns once the process has imported the function, so that it takes no job before it can run one."""
-        self._ended.wait(_WORTH_HELP_SECONDS)
+        self._ended.wait(_HELPER_DELAY_SECONDS)
         with self._starting:
             if self._ended.is_set():
                 return

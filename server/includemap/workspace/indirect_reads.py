@@ -22,19 +22,26 @@ from includemap.index.snapshot import Index
 from includemap.vfs import limits
 from includemap.vfs.file_kinds import is_source, may_hold_includes
 from includemap.vfs.file_source import FileSource, UnreadableError
-from includemap.vfs.paths import name_of
+from includemap.vfs.paths import join, name_of
 from includemap.vfs.workers import Workers
+
+_HEADER = re.compile(r"(?<![\w+.-])[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
+# `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
+_DEFINITION = re.compile(
+    r"define[ \t]+\w+[ \t(](?:[^\n.\\]*+(?:\\\r?\n[^\n.\\]*+)*+\..*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
+)
+_LAST_WORD = re.compile(r"[\w-]+$")
 
 
 def indirect_reads(source: FileSource, index: Index) -> IndirectReads:
     resolver = Resolver(index.workspace.table, index.workspace.rules, source)
-    found = _LibraryWalk(source, index, resolver).run()
+    found = _LibraryIncludes(source, index, resolver).run()
     for file, reader in (*_beside_links(index, resolver), *_in_place_of_system_headers(index, resolver)):
         found.readers.setdefault(file, set()).add(reader)
     return found
 
 
-class _LibraryWalk:
+class _LibraryIncludes:
     """Follows the includes of the headers that are not indexed, in all branches, under the builds that reach them."""
 
     def __init__(self, source: FileSource, index: Index, resolver: Resolver) -> None:
@@ -85,7 +92,7 @@ class _LibraryWalk:
                 self._pending.append(header)
 
     def _find_installed(self, request: Request) -> list[str]:
-        """A library in a folder that compilers search unasked. The system's own headers are too many to follow."""
+        """Finds a library in the compilers' default folders. The system's own headers are too many to follow."""
         if request.form is Form.COMPUTED or is_of_the_system(request.spelling):
             return []
         paths = (f"{folder}/{request.spelling}" for folder in SYSTEM_INCLUDE_FOLDERS)
@@ -127,17 +134,11 @@ def _including_system_headers(index: Index) -> list[str]:
     ]
 
 
-# JOINED: The names of headers that may be included in ways that an index does not follow.
-_HEADER = re.compile(r"[\w+.-]+\.(?:h\w*|inl|ipp|t[cp]\w|txx|icc|cuh)\b")
-# `#define PORT "win/port.h"`, and `#define PORT win/port` for a macro that adds the rest.
-_DEFINITION = re.compile(
-    r"define[ \t]+\w+[ \t(](?:[^\n.\\]*+(?:\\\r?\n[^\n.\\]*+)*+\..*|[ \t]*[A-Za-z_][\w/-]*(?=\s*\n))"
-)
-_LAST_WORD = re.compile(r"[\w-]+$")
-
-
 def mentioned_headers(source: FileSource, index: Index) -> set[str]:
-    """Those that files outside the index include, and, if any include is computed, those that macros name."""
+    """The names of headers that may be included in ways that the index does not follow.
+
+    They are those that other files include, that unknown flags name and, if any include is computed, that macros name.
+    """
     table, indirect = index.workspace.table, indirect_reads(source, index)
     unread = [
         file
@@ -150,7 +151,8 @@ def mentioned_headers(source: FileSource, index: Index) -> set[str]:
             *workers.map(partial(_names_in, source, _included), unread),
             *workers.map(partial(_names_in, source, _defined), defining),
         ]
-    return set(_in_flags(index) if defining else ()).union(map(name_of, indirect.readers), *found)
+    names = {*map(name_of, indirect.readers), *_in_unknown_flags(source, index)}
+    return names.union(_in_macro_flags(index) if defining else (), *found)
 
 
 def _has_computed(index: Index) -> bool:
@@ -174,11 +176,20 @@ def _defined(text: str) -> list[str]:
     return _DEFINITION.findall(text)
 
 
-def _in_flags(index: Index) -> Iterator[str]:
+def _in_macro_flags(index: Index) -> Iterator[str]:
     for database in index.workspace.databases:
-        commands = [*database.commands, *filter(None, [database.for_folder])]
-        for definition in {one for command in commands for one in command.macros}:
+        for definition in {one for command in database.all_commands for one in command.macros}:
             yield from _names(str(definition))
+
+
+def _in_unknown_flags(source: FileSource, index: Index) -> Iterator[str]:
+    """The headers in such a flag, and in the file that it names, such as an overlay or a specs file."""
+    commands = (command for database in index.workspace.databases for command in database.all_commands)
+    for directory, flag in {(one.directory, flag) for one in commands for flag in one.unknown_flags}:
+        yield from _HEADER.findall(flag)
+        path = join(directory, re.split("[ =,]", flag)[-1])
+        with suppress(UnreadableError):
+            yield from _HEADER.findall(source.read(path, limits.SETTINGS_BYTES))
 
 
 def _names(text: str) -> list[str]:

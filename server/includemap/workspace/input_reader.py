@@ -164,7 +164,7 @@ class InputReader:
     ) -> list[tuple[Root, Tree]]:
         source, known = self._source, self._last.folders
         real = root_paths(source, paths)
-        on_large = self._workers.prepare if will_scan and not known else (lambda: None)
+        on_large = partial(self._workers.prepare, scan_file) if will_scan and not known else (lambda: None)
         return [
             (
                 _root(source, path, good_settings, options.viewpoint),

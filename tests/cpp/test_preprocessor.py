@@ -24,17 +24,17 @@ def test_every_include_taken_is_listed_with_its_line(root, newline):
     text = '\ufeff#include "b.h"\n/*\n*/ int a; \\\n\n#include "c.h"\n#if 0\n#include "d.h"\n#endif\n#include "b.h"'
     headers = {"b.h": '#pragma once\n#include "c.h"\n', "c.h": "#ifndef C\n#define C\nint c;\n#endif\n"}
     write_files(root, {"a.cpp": text.replace("\n", newline), "f.h": "", **headers})
-    reading = read(root, "g++ -nostdinc -include f.h a.cpp")
-    assert list(own_lines(reading, root).items()) == [("a.cpp", 1), ("f.h", 0), ("b.h", 0), ("c.h", 1)]
-    assert list(reading.edges()) == [(0, 0, 1), (0, 1, 2), (2, 2, 3), (0, 5, 3), (0, 9, 2)]
-    assert list(reading.includes())[2] == (f"{root}/b.h", 2, f"{root}/c.h")
+    result = read(root, "g++ -nostdinc -include f.h a.cpp")
+    assert list(own_lines(result, root).items()) == [("a.cpp", 1), ("f.h", 0), ("b.h", 0), ("c.h", 1)]
+    assert list(result.edges()) == [(0, 0, 1), (0, 1, 2), (2, 2, 3), (0, 5, 3), (0, 9, 2)]
+    assert list(result.includes())[2] == (f"{root}/b.h", 2, f"{root}/c.h")
 
 
 def test_unpickled_readings_share_their_paths(root):
     write_files(root, {"a.cpp": "int a;\n" * 40_000 + '#include "none.h"\n'})
-    reading = read(root, LINE)
-    one, other = (pickle.loads(pickle.dumps(reading)) for _ in range(2))
-    assert one == reading and one.unit is other.unit
+    result = read(root, LINE)
+    one, other = (pickle.loads(pickle.dumps(result)) for _ in range(2))
+    assert one == result and one.unit is other.unit
     assert (one.lines, list(one.edges())) == (40_000, [(0, 40_001, None)])
 
 
@@ -118,8 +118,8 @@ def test_buffers_and_changes_are_followed(root):
 
 def test_a_made_up_unit(root):
     preprocessor = Preprocessor(DISK, {f"{root}/none/a.cpp": "#include <vector>\n"}, toolchains().ask)
-    reading = preprocessor.read(toolchains().default_command(f"{root}/none/a.cpp"), toolchains().default())
-    assert reading.lines > 1000 and not reading.estimate
+    result = preprocessor.read(toolchains().default_command(f"{root}/none/a.cpp"), toolchains().default())
+    assert result.lines > 1000 and not result.estimate
 
 
 @pytest.mark.parametrize("flags", ["", "-include b.h", "-include c.h"])
@@ -129,8 +129,8 @@ def test_a_header_as_a_unit(root, flags):
         {"b.h": '#pragma once\n#include "c.h"\nint b;\n', "c.h": '#pragma once\n#include "b.h"\nint c;\n'},
     )
     one = command(root, f"g++ {flags} a.cpp")
-    reading = Preprocessor(DISK).read(one._replace(unit=f"{root}/b.h"), toolchains().of(one))
-    assert own_lines(reading, root) == {"b.h": 1, "c.h": 1}
+    result = Preprocessor(DISK).read(one._replace(unit=f"{root}/b.h"), toolchains().of(one))
+    assert own_lines(result, root) == {"b.h": 1, "c.h": 1}
 
 
 @pytest.mark.parametrize("made", ["early/sub/x.h", "late/sub/x.h.gch"])
