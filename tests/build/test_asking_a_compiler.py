@@ -233,7 +233,7 @@ def asked_with(root, tools, flags, answers=ANSWERS, unit="a.c"):
     [
         ("-O2 -Wall -DA -fno-rtti -ftree-pre", "-O2 -fno-rtti", ""),
         ("-std=c++17 -std=c11", "-std=c11", ""),
-        ("-march=../a -target @b -O2", "-O2", "-march=../a -target @b"),
+        ("-march=../a --target=@b -O2", "-O2", "-march=../a --target=@b"),
         ("--target=amdgcn -mcpu=native -mtune=gfx900", "--target=amdgcn -mtune=gfx900", "-mcpu=native"),
         ("--target=arm -mcpu=native -mtune=r600", "--target=arm -mcpu=native -mtune=r600", ""),
         ("-Xclang -mthumb -Xclang -undef -O1", "-O1 -Xclang -mthumb", "-Xclang -undef"),
@@ -345,5 +345,5 @@ def test_an_editor_that_does_not_trust_the_workspace_has_no_compiler_run(root, t
         client.open(root / "a.cpp")
         client.ready()
         assert "a.h" in client.hover(root / "a.cpp", 1)
-        client.request("includemap/top", {})
+        client.request("includemap/costliest", {})
     assert bool(runs()) == trusted

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -15,6 +16,12 @@ from support.projects import write_files
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the marker programs are shell scripts")
 
 GPU = "--target=nvptx64-nvidia-cuda -march=native"
+
+
+def newest(name):
+    """An old Clang lacks the flags that run programs."""
+    versions = (f"{name}-{version}" for version in range(22, 15, -1))
+    return next(filter(shutil.which, versions), None) or installed(name)
 
 
 @pytest.fixture
@@ -62,7 +69,7 @@ def guarded(root, *trusted):
     ],
 )
 def test_a_flag_that_runs_a_program_in_the_build_runs_none_here(root, mark, compiler, flags):
-    line = f"{installed(compiler)} {flags}"
+    line = f"{newest(compiler)} {flags}"
     result = read(root, line, asking=guarded(root))
     assert not mark.exists() and result.estimate
     subprocess.run([*shlex.split(line), "-E"], cwd=root, capture_output=True)
@@ -82,7 +89,7 @@ def test_a_gpu_target_that_no_flag_shows(root, mark, monkeypatch):
 
 
 def which(name):
-    return subprocess.check_output(["which", installed(name)], text=True).strip()
+    return subprocess.check_output(["which", newest(name)], text=True).strip()
 
 
 @pytest.mark.parametrize(
@@ -101,7 +108,7 @@ def which(name):
 def test_a_cross_build_with_its_sysroot_in_the_workspace_is_exact(root, mark, compiler, flags):
     header = "#if defined __arm__ || defined __aarch64__\nint arm;\n#endif\nint all;\n"
     write_files(root, {"sys/usr/include/stdio.h": header, "a.c": "#include <stdio.h>\n"})
-    line = f"{installed(compiler)} {flags} a.c"
+    line = f"{newest(compiler)} {flags} a.c"
     result = read(root, line, asking=guarded(root))
     assert (list(result.files), result.lines) == truth(command(root, line))
     assert result.files[-1] == f"{root}/sys/usr/include/stdio.h"
@@ -111,7 +118,7 @@ def test_a_cross_build_with_its_sysroot_in_the_workspace_is_exact(root, mark, co
 def test_a_windows_sdk_in_the_workspace_is_searched(root):
     header = "sdk/VC/Tools/MSVC/14.30/include/vector"
     write_files(root, {header: "int a;\n", "a.cpp": "#include <vector>\n"})
-    result = read(root, f"{installed('clang-cl')} /winsysroot sdk /c a.cpp", asking=guarded(root))
+    result = read(root, f"{newest('clang-cl')} /winsysroot sdk /c a.cpp", asking=guarded(root))
     assert (result.files[-1], result.estimate) == (f"{root}/{header}", False)
 
 
@@ -124,7 +131,7 @@ def test_a_folder_of_programs_is_named_only_if_the_workspace_does_not_supply_it(
 
     def is_used(folder, *trusted):
         option = f"{flag}{folder}/{version}" if "install" in flag else flag + folder
-        line = f"{installed('clang++')} --target=aarch64-linux-gnu {option} a.cpp"
+        line = f"{newest('clang++')} --target=aarch64-linux-gnu {option} a.cpp"
         toolchain = guarded(root, *trusted).of(command(root, line))
         is_searched = any(one.endswith("c++/99") for one in toolchain.folders)
         assert toolchain.left_out == (() if is_searched else (option,))

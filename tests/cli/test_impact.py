@@ -234,3 +234,48 @@ def test_the_build_view_rules_out_only_units_that_are_exact(root):
     write_files(root, {"exact.c": maybe, "guess.c": f'#include "generated.h"\n{maybe}', "feature.h": ""})
     database(root, "", "exact.c", "guess.c")
     assert impact(root, "feature.h", "--view", "build") == (["guess.c"], [])
+
+
+def commands(root, *lines):
+    entries = [{"directory": str(root), "file": line.split()[-1], "command": line} for line in lines]
+    write_files(root, {"compile_commands.json": json.dumps(entries)})
+
+
+@pytest.mark.parametrize(
+    ("flag", "operand"), [("", '"options.h"'), ("""'-DOPTIONS="options.h"'""", "OPTIONS")]
+)
+def test_a_library_outside_the_workspace_includes_a_header_of_the_project(root, flag, operand):
+    write_files(root.parent, {"sdk/rtos.h": f"#include {operand}\n"})
+    write_files(root, {"port/options.h": "", "main.c": "#include <rtos.h>\n", "other.c": ""})
+    commands(root, *(f"gcc -isystem ../sdk -Iport {flag} -c {unit}" for unit in ("main.c", "other.c")))
+    for view in ("all", "build"):
+        assert impact(root, "port/options.h", "--view", view) == (["main.c"], [])
+    assert cli_json(root, "orphans")["headers"] == []
+
+
+def test_a_linked_header_looks_beside_the_link(root):
+    files = {"common/driver.h": '#include "pins.h"\n', "common/pins.h": "", "board/pins.h": ""}
+    write_files(root, files | {"main.c": '#include "board/driver.h"\n'})
+    (root / "board/driver.h").symlink_to("../common/driver.h")
+    commands(root, "gcc -c main.c")
+    assert impact(root, "board/pins.h") == (["main.c"], [])
+
+
+def test_a_header_inside_a_precompiled_file(root):
+    write_files(root, {"size.h": "", "prefix.h": '#include "size.h"\n', "main.cpp": ""})
+    commands(root, "clang++ -x c++-header -o p.pch -c prefix.h", "clang++ -include-pch p.pch -c main.cpp")
+    assert "main.cpp" in impact(root, "size.h")[0]
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_a_changed_header_that_git_is_told_not_to_look_at(project, mark):
+    write_files(project, {"src/a.h": "int changed;\n"})
+    git(project, "commit -qam second")
+    git(project, f"update-index {mark} src/a.h")
+    assert impact(project, "--since", "HEAD~1") == (["src/a.cpp"], [])
+
+
+def test_no_header_is_called_missing_where_a_shell_would_add_flags(root):
+    write_files(root, {"main.c": '#include "gui.h"\n'})
+    commands(root, "gcc `gui-config --cflags` -c main.c")
+    assert cli_json(root, "check")["diagnostics"] == []

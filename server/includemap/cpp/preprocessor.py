@@ -52,6 +52,8 @@ from includemap.vfs.paths import ends_with, folder_of, is_absolute, name_of
 _SMALL_BUDGET = 2_000  # once one macro has proved endless, so that each further use of it costs little
 _MAX_CACHED_RESULTS = 12  # per MacroBlock
 
+# Each level rescans all that is inside it. Deeper undecided branches simply run one after the other.
+_MAX_UNDECIDED_DEPTH = 32
 _MAX_DEPTH = 200  # as in GCC and Clang
 _MAX_REPEATS = 100_000  # files that each include the next twice would otherwise take years
 
@@ -182,7 +184,9 @@ class _BranchSelector:
         if not possible:
             return last
         blocks = (*possible, last or Block(0, ()))
-        return Block(sum(block.lines for block in blocks), self._each_of(blocks))
+        is_too_deep = self._estimate_reasons.undecided_depth >= _MAX_UNDECIDED_DEPTH
+        steps = chain.from_iterable(one.steps for one in blocks) if is_too_deep else self._each_of(blocks)
+        return Block(sum(block.lines for block in blocks), steps)
 
     def _is_taken(self, branch: Branch, frame: IncludeFrame) -> Outcome:
         if branch.macro:
