@@ -112,6 +112,7 @@ def test_one_configuration_of_several_is_built(root, default, built):
 
 def test_doctor_names_each_unknown_flag_once(root):
     commands(root, f"{installed('g++')} -trigraphs -DA", f"{installed('g++')} -trigraphs `a --b`")
+    write_files(root, {"a.cpp": "int a;\n"})
     report = cli_json(root, "doctor")
     (database,) = report["databases"]
     assert (database["unknown_flags"], database["not_understood"]) == (["-trigraphs"], ["`a --b`"])

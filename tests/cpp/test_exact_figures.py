@@ -55,7 +55,7 @@ def test_the_files_and_lines_are_the_compilers(root, compiler, flags, text):
     ],
 )
 def test_an_unknown_directive_makes_an_estimate_that_doctor_names(root, text):
-    write_files(root, HEADERS | {"a.cpp": f"{text}\n"})
+    write_files(root, HEADERS | {"a.cpp": f"{text}\nint a;\n"})
     reasons = read(root, f"{installed('g++')} a.cpp").estimate_reasons
     assert [one.kind for one in reasons] == [ReasonKind.UNKNOWN_DIRECTIVE]
     database(root, "", "a.cpp")

@@ -6,6 +6,7 @@ from typing import Any
 
 from includemap.cost.wording import where_and_what
 from includemap.cpp.preprocessed_unit import ReasonKind
+from includemap.index.build_costs import BuildCosts
 from includemap.index.documentation import PlacedSet
 from includemap.index.resolution import Outcome, Via
 from includemap.index.snapshot import Index
@@ -26,25 +27,24 @@ _Report = dict[str, Any]
 
 
 def _costs_report(index: Index) -> _Report:
-    view, build_costs = index.build, index.build.totals
+    view = index.build
+    totals = view.totals or BuildCosts(0, is_all_view=False, scans={})
     reasons: Counter[tuple[ReasonKind, str]] = Counter()
-    for reason, units in build_costs.estimate_reasons.items() if build_costs else ():
+    for reason, units in totals.estimate_reasons.items():
         if reason.kind is ReasonKind.UNKNOWN_FLAG:  # one line for all the units that have the flag
             reasons[reason.kind, reason.message()] += units
         elif reason.kind is not ReasonKind.COMPILER:
             reasons[reason.kind, where_and_what(index, reason)] += units
     commonest = reasons.most_common(_MAX_UNKNOWN)
-    remedies = [_GET_A_DATABASE] if build_costs and build_costs.is_all_view else []
+    remedies = [_GET_A_DATABASE] if totals.is_all_view else []
     remedies += (_REMEDIES[kind] for (kind, _), _ in commonest if kind in _REMEDIES)
     return {
         "compilers": list(map(printable, view.compilers)),
         "not_asked": [{"reason": printable(one.reason), "remedy": one.remedy} for one in view.refusals],
         "alternatives": list(map(index.label, index.workspace.other_databases)),
-        "units": build_costs.units if build_costs else 0,
-        "weighed": build_costs.summed if build_costs else 0,
-        "estimates": (build_costs.summed if build_costs.is_all_view else build_costs.estimates)
-        if build_costs
-        else 0,
+        "units": totals.units,
+        "weighed": totals.summed,
+        "estimates": totals.summed if totals.is_all_view else totals.estimates,
         "unknown": [{"what": what, "units": units} for (_, what), units in commonest],
         "remedies": list(dict.fromkeys(remedies)),
         "measured": {"units": len(view.times.units), "headers": len(view.times.headers)},
