@@ -40,10 +40,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A program needs a C library as new as the one that built it, so Linux is the oldest on offer.
+        # A program needs a C library as new as the one that built it, so Linux is the oldest that is not deprecated.
         include:
-          - { platform: linux-x64, runner: ubuntu-22.04 }
-          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
+          - { platform: linux-x64, runner: ubuntu-24.04 }
+          - { platform: linux-arm64, runner: ubuntu-24.04-arm }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64, runner: windows-2022 }
     env:

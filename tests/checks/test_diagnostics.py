@@ -114,6 +114,11 @@ PROJECTS = {
           "ui/gone*.h", # //~ unmatched-pattern:warning
           "windw.h", # //~ unmatched-pattern:warning
           "lib/api.h", # //~ unmatched-pattern:warning
+          "UI/window.h", # //~ unmatched-pattern:warning
+          "./ui/window.h", # //~ unmatched-pattern:warning
+          "../ui/", # //~ unmatched-pattern:warning
+          'ui\\window.h', # //~ unmatched-pattern:warning
+          "DB/",
           "windows.h", "sqlite3.h", "gtk/window.h", "sys/socket.h", "net/lwip.h", "Window.h", "xwindow.h",
         ]
         -- core/a.cpp --

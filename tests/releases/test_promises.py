@@ -1,7 +1,10 @@
-"""What each release stored still opens whole, and what it answered is still answered.
+"""What each release stored still opens, and what the last one answered is still answered.
 
 Every command runs as it was recorded. Wording is not public, and an answer may gain keys. The only other
 differences that pass are the upgrade steps of CHANGELOG.md, which `upgraded` spells out.
+
+3dd2862 changed `top` and heavy-include from physical lines to code lines. So on the project of 66b9908, `top` and
+`check` are held to what 3dd2862 answered.
 """
 
 import json
@@ -20,7 +23,7 @@ def as_promised(new, old):
     if isinstance(new, dict) and isinstance(old, dict):
         return {
             key: old[key]
-            if key in WORDING and type(value) is type(old[key])
+            if key in WORDING and type(value) is type(old[key]) and isinstance(value, str | list)
             else as_promised(value, old[key])
             for key, value in new.items()
             if key in old
@@ -30,27 +33,24 @@ def as_promised(new, old):
     return new
 
 
-def types_of(rows):
-    return {(key, type(value)) for row in rows for key, value in row.items()}
-
-
-def upgraded(release, command, old, new):
-    """Takes out of both answers what was in physical lines, once the new one is seen to have its shape."""
-    name, *flags = command.split()
-    if name == "includes":
+def upgraded(command, old, new):
+    """Applies the upgrade steps to the old answer."""
+    if command.startswith("includes"):
         for row in old["includes"]:
             del row["pulls_in"], row["only_here"]
         assert not any(row.keys() & {"pulls_in", "only_here"} for row in new["includes"])
-    # 66b9908 had no other measure, so its plain `top` and its heavy-include rested on physical lines too.
-    is_first = release.name == "66b9908"
-    if name == "top" and old["measure"] == "lines" and (is_first or "all" in flags):
-        for key in ("headers", "includes"):
-            assert types_of(new[key]) >= types_of(old.pop(key))
-        old.pop("lines", None)
-        old.pop("estimate", None)
-    if name == "check" and is_first:
-        for one in (old, new):
-            one["diagnostics"] = [row for row in one["diagnostics"] if row["code"] != "heavy-include"]
+    if "stale" in old:
+        # No database covers these files, so the run cannot tell that a line has become cheap.
+        old["stale"] = [entry for entry in old["stale"] if entry["code"] != "heavy-include"]
+    if command.startswith("top --view all"):
+        assert (type(new["lines"]), type(new["estimate"])) == (int, bool)
+        del old["lines"], old["estimate"]
+        # The rows stay, with other numbers and so in another order.
+        for side in (old, new):
+            for rows in (side["headers"], side["includes"]):
+                for row in rows:
+                    row["saved"] = type(row["saved"])
+                rows.sort(key=lambda row: (row["path"], row.get("line")))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -60,10 +60,11 @@ def release(request, root):
 
 
 def test_the_command_line_with_stored_settings_and_baseline(release, root):
-    for name, commands in json.loads((release / "answers.json").read_text()).items():
+    recordings = (json.loads(path.read_text()) for path in sorted(release.glob("answers*.json")))
+    for name, commands in (item for recording in recordings for item in recording.items()):
         for command, old in commands.items():
             new = answer(root, name, command)
-            upgraded(release, command, old["json"], new["json"])
+            upgraded(command, old["json"], new["json"])
             assert as_promised(new, old) == old, command
 
 

@@ -45,17 +45,17 @@ def apply_baseline(
     baseline: Baseline, index: Index, findings: Sequence[Finding], old_names: Mapping[str, str]
 ) -> BaselineResult:
     """Hints are matched last, and an entry that matches only a hint still counts as unused."""
-    serious = [one for one in findings if one.severity is not Severity.HINT]
+    above_hints = [one for one in findings if one.severity is not Severity.HINT]
     hints = [one for one in findings if one.severity is Severity.HINT]
-    keys = _match(baseline.elements(), index, serious, old_names)
+    keys = _match(baseline.elements(), index, above_hints, old_names)
     unused = baseline - Counter(filter(None, keys))
     keys += _match(unused.elements(), index, hints, old_names)
-    used = {id(one): key for one, key in zip(serious + hints, keys, strict=True) if key}
-    excused = [one for one in serious if id(one) in used]
-    paths = ((used[id(one)][0], index.label(one.place.file)) for one in excused)
+    used = {id(one): key for one, key in zip(above_hints + hints, keys, strict=True) if key}
+    matched = [one for one in above_hints if id(one) in used]
+    paths = ((used[id(one)][0], index.label(one.place.file)) for one in matched)
     return BaselineResult(
         new=[one for one in findings if id(one) not in used],
-        kept=baseline_of(index, excused),
+        kept=baseline_of(index, matched),
         unused=unused,
         renames={old: new for old, new in paths if old != new},
     )

@@ -1,6 +1,7 @@
 """unmatched-pattern: a rule's pattern matches no file, so the rule does less than it says."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -15,6 +16,9 @@ from includemap.vfs.file_kinds import is_source, stem
 from includemap.vfs.paths import ends_with, folder_of, is_under, name_of
 
 _SHORTEST_NAME = 4  # shorter names of different things often differ by one letter
+# Paths are often written in these ways, but a pattern that has one matches nothing.
+_LEADING_DOTS = re.compile(r"^(?:\.\.?/)+")
+_BACKSLASH = re.compile(r"\\+(?=\w|$)")
 
 
 def check(index: Index, root: Root) -> Iterator[Finding]:
@@ -83,6 +87,9 @@ class _ProjectPaths:
 
     def correction(self, pattern: str) -> str:
         """The pattern that was probably meant. Empty if no similar one matches a file."""
+        plain = _LEADING_DOTS.sub("", _BACKSLASH.sub("/", pattern))
+        if plain != pattern:
+            return plain if plain and self.matches_a_file(plain) else self.correction(plain)
         written = pattern.rstrip("*").strip("/")
         if "/" not in pattern:
             if not is_source(pattern):
@@ -91,7 +98,9 @@ class _ProjectPaths:
             return min((name for name in names if _is_typing_error(written, name)), default="")
         # A rule takes the path from the root, and not the spelling of an include.
         longer = (one for one in self._files.matching(Globs((f"**/{written}",))) if ends_with(one, written))
-        meant = min(longer, default="") or self._nearest(written)
+        # Only for a whole path: `GL/` beside the project's `gl/` is more likely a library.
+        other_case = (path for path in self._paths if path.lower() == written.lower())
+        meant = min(longer, default="") or min(other_case, default="") or self._nearest(written)
         corrected = pattern.replace(written, meant, 1)
         return corrected if meant and self.matches_a_file(corrected) else ""
 

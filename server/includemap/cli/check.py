@@ -87,7 +87,7 @@ def _existing_baseline(arguments: Namespace, path: str) -> Baseline:
     except UsageError as error:
         if not arguments.write_baseline:
             raise
-        # A broken baseline, as after a merge, is mended by writing it again. Only a whole run can do that.
+        # A broken baseline, as after a merge, is repaired by writing it again. Only a whole run can do that.
         narrowing = (arguments.paths, arguments.uncommitted, arguments.docs, arguments.evidence != "all")
         if any(narrowing) or project_root(arguments) != real_path(arguments.root):
             raise UsageError(f"{error}. Write it again for the whole project, from its root") from error
@@ -108,7 +108,7 @@ def _load(arguments: Namespace) -> tuple[Index, list[Finding]]:
 
 
 def _print_findings(
-    format: str, index: Index, new: list[Finding], stale: Baseline | None, excused: int
+    format: str, index: Index, new: list[Finding], stale: Baseline | None, in_baseline: int
 ) -> None:
     if format == "json":
         of_baseline = {} if stale is None else {"stale": entries_of(stale)}
@@ -121,7 +121,7 @@ def _print_findings(
             )
     else:
         print_lines(line for finding in new for line in _as_text(index, finding))
-        note(_summary(new, excused))
+        note(_summary(new, in_baseline))
 
 
 def _as_text(index: Index, finding: Finding) -> Iterator[str]:
@@ -175,11 +175,11 @@ def _path_filter(index: Index, arguments: Namespace) -> Callable[[str], bool]:
     return lambda file: file in named or any(is_under(file, folder) for folder in folders)
 
 
-def _summary(findings: list[Finding], excused: int) -> str:
+def _summary(findings: list[Finding], in_baseline: int) -> str:
     numbers = Counter(finding.severity for finding in findings)
     nouns = {Severity.INFORMATION: "information message"}
     parts = [
         count(numbers[severity], nouns.get(severity, severity)) for severity in Severity if numbers[severity]
     ]
     summary = ", ".join(parts) or "no findings"
-    return f"{summary}; {excused:,} more in the baseline" if excused else summary
+    return f"{summary}; {in_baseline:,} more in the baseline" if in_baseline else summary

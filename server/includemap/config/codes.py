@@ -106,7 +106,7 @@ CODES = {
     ),
     "unused-exception": Code(
         Severity.WARNING,
-        "An exception of a rule excuses nothing",
+        "An exception of a rule is not needed",
         "The include that the exception names is gone, or no longer breaks the rule.",
         "Remove the exception from includemap.toml.",
     ),

@@ -89,10 +89,10 @@ def _restored(
     spelling = next((path.removeprefix(one) for one in folders if one and path.startswith(one)), path)
     if target:
         return DocInclude(target, spelling)
-    real, namesakes = posixpath.normpath(path), by_name.get(name_of(path), [])
-    fitting = [key for key in namesakes if folders and join(folders[1], files[key].path) == real]
-    if not fitting and spelling != path:
+    real, same_name = posixpath.normpath(path), by_name.get(name_of(path), [])
+    matching = [key for key in same_name if folders and join(folders[1], files[key].path) == real]
+    if not matching and spelling != path:
         # With FULL_PATH_NAMES=NO, the docs have less of the path than the spelling does.
-        tail, has_folders = tail_of(spelling), any("/" in files[key].path for key in namesakes)
-        fitting = [key for key in namesakes if ends_with(files[key].path, tail) or not has_folders]
-    return DocInclude(fitting[0] if len(fitting) == 1 else "", spelling)
+        tail, has_folders = tail_of(spelling), any("/" in files[key].path for key in same_name)
+        matching = [key for key in same_name if ends_with(files[key].path, tail) or not has_folders]
+    return DocInclude(matching[0] if len(matching) == 1 else "", spelling)

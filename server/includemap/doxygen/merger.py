@@ -79,7 +79,7 @@ class _Merger:
             self.linked_paths[key] = path
             file.path = file.path or name_of(path)
         elif exact and not file.exact:
-            # With FULL_PATH_NAMES=NO, the key tells namesakes apart and the display path does not.
+            # With FULL_PATH_NAMES=NO, the key tells files of one name apart and the display path does not.
             if not ends_with(file.path, path) or file.path == path:
                 file.path, file.exact = path, True
         elif exact == file.exact and (path.endswith(file.path) or "." not in file.path):

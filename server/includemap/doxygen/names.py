@@ -31,7 +31,7 @@ _SUFFIXES = {Direction.INCLUDED_BY: "_dep_incl", Direction.INCLUDES: "_incl"}
 
 
 def decode(key: str) -> str:
-    """The file name in a key, with as much of its folder as tells it from its namesakes."""
+    """The file name in a key, with as much of its folder as tells it from others of that name."""
     # Under ALLOW_UNICODE_NAMES, Doxygen 1.9.2 and later drop what follows a non-ASCII character.
     return "" if is_opaque(key) or not key.isascii() else _ESCAPE.sub(_unescape, key)
 

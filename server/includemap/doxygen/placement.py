@@ -45,11 +45,11 @@ def place(doc_set: DocSet, root: str, named: FilesByName, spelled: IncludedNames
 
 def _mapping(in_docs: str, on_disk: str) -> _Mapping:
     """The two paths without their common suffix. Folders may differ in letter case."""
-    their_parts, our_parts = in_docs.split("/"), on_disk.split("/")
-    while their_parts and our_parts and their_parts[-1].lower() == our_parts[-1].lower():
-        their_parts.pop()
-        our_parts.pop()
-    return "".join(f"{part}/" for part in their_parts), "".join(f"{part}/" for part in our_parts)
+    docs_parts, disk_parts = in_docs.split("/"), on_disk.split("/")
+    while docs_parts and disk_parts and docs_parts[-1].lower() == disk_parts[-1].lower():
+        docs_parts.pop()
+        disk_parts.pop()
+    return "".join(f"{part}/" for part in docs_parts), "".join(f"{part}/" for part in disk_parts)
 
 
 def _match_by_folder(doc_set: DocSet, root: str, named: FilesByName) -> tuple[dict[str, str], list[_Mapping]]:

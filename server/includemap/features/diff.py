@@ -57,9 +57,11 @@ def diff_doc_sets(old: Index, new: Index) -> Diff:
     return Diff(sorted(set(added)), sorted(set(removed)), _cycles(new, new_edges), unlisted)
 
 
-def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -> list[DocumentedInclude]:
-    """The includes of `file` that `twin`, the same file in the other doc set, surely lacks."""
-    if not theirs.files[twin].complete:
+def _lacking(
+    ours: Documentation, file: str, theirs: Documentation, counterpart: str
+) -> list[DocumentedInclude]:
+    """The includes of `file` that `counterpart`, the same file in the other doc set, surely lacks."""
+    if not theirs.files[counterpart].complete:
         return []
 
     def is_same(include: DocumentedInclude, other: DocumentedInclude) -> bool:
@@ -67,7 +69,7 @@ def _lacking(ours: Documentation, file: str, theirs: Documentation, twin: str) -
             return True
         return may_be_same(theirs, other, include.spelling or name_of(ours.files[include.target].path))
 
-    others = theirs.files[twin].includes
+    others = theirs.files[counterpart].includes
     return [
         include
         for include in ours.files[file].includes
@@ -83,15 +85,15 @@ def _same_files(old: Documentation, new: Documentation) -> list[Edge]:
         by_name.setdefault(name_of(theirs[file]), []).append(file)
     pairs = []
     for file, path in ours.items():
-        namesakes = by_name.get(name_of(path), [])
-        twins = [file] if file in theirs else [other for other in namesakes if theirs[other] == path]
-        twins = twins or [
+        same_name = by_name.get(name_of(path), [])
+        matches = [file] if file in theirs else [other for other in same_name if theirs[other] == path]
+        matches = matches or [
             other
-            for other in namesakes
+            for other in same_name
             if other not in ours and (ends_with(path, theirs[other]) or ends_with(theirs[other], path))
         ]
-        if len(twins) == 1:
-            pairs.append((file, twins[0]))
+        if len(matches) == 1:
+            pairs.append((file, matches[0]))
     return pairs
 
 

@@ -43,8 +43,10 @@ from includemap.workspace.indexer import Indexer
 from includemap.workspace.renamed_files import find_renames, lines_of
 
 Json = dict[str, Any]
-_Units = dict[tuple[str, int], PreprocessedUnit]  # by unit, and by which of its commands
-_ChangedUnits = Iterator[tuple[UnitFiles, UnitFiles, float]]
+_Units = dict[
+    tuple[str, int], PreprocessedUnit
+]  # by path and number, since a file may be compiled several times
+_ChangedUnits = Iterator[tuple[UnitFiles, UnitFiles, float]]  # before, after, and the weight in a sample
 
 
 class Revisions:
@@ -124,7 +126,9 @@ def compare(
         growth = replace(growth, is_estimate=True, is_all_view=True)
         cost_engine.store.save()
     fixed, new = diff_findings(pair, *affected_findings(pair))
+    reported = {finding.place for finding in new}
     unknown = {path for side in revisions.sides() if side for path in side.unknown if working.root_of(path)}
+    # Submodules, whose names seldom have a dot, and the files that a review would read.
     not_checked_out = [
         path
         for path in unknown
@@ -144,7 +148,7 @@ def compare(
         sorted(removed, key=lambda line: -growth.removed[line].lines),
         sorted(new, key=lambda one: (one.severity.rank, one.place.file not in paths)),
         fixed,
-        [one for one in lost_headers(pair) if one.place not in {finding.place for finding in new}],
+        [one for one in lost_headers(pair) if one.place not in reported],
         new_dependencies(pair, added),
         growth,
         sorted(not_fetched),
