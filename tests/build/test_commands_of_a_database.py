@@ -123,3 +123,18 @@ def test_doctor_names_each_unknown_flag_once(root):
 @pytest.mark.parametrize(("line", "compiles"), [("g++ -c a.cpp", 2), ("g++ -o a.o -c a.cpp", 1)])
 def test_equal_entries_are_two_compiles_unless_they_name_one_output(root, line, compiles):
     assert len(commands(root, line, line)) == compiles
+
+
+@pytest.mark.parametrize("again", [[], ["clang -cc1 -emit-obj {}"]])
+def test_one_command_for_several_sources_is_a_compile_of_each(root, again):
+    lines = [f"{installed('g++')} -o app sum.cpp main.cpp -lm", *again]
+    sources = {"sum.cpp": '#include "big.h"\nint sum() { return 0; }\n', "main.cpp": "int main() {}\n"}
+    entries = [
+        {"directory": str(root), "file": unit, "command": line.format(unit)}
+        for unit in sources
+        for line in lines
+    ]
+    big = "#pragma once\n" + "".join(f"int f{at}();\n" for at in range(2000))
+    write_files(root, sources | {"compile_commands.json": json.dumps(entries), "big.h": big})
+    assert sorted(one["path"] for one in cli_json(root, "units")["units"]) == sorted(sources)
+    assert cli(root, "trim", "--apply")[0] == 0 and "big.h" not in (root / "sum.cpp").read_text()
