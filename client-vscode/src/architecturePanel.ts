@@ -5,8 +5,8 @@ import { say } from "./opening";
 import { Choice, choiceFor, heading, pickPlace } from "./picker";
 import { ArchitectureQuery, Dependency, FromArchitecturePage, ToArchitecturePage } from "./protocol";
 import { Server } from "./server";
-import { causeOf, count, withoutLinks } from "./text";
-import { extensionFile, lockedDown } from "./webviews";
+import { count } from "./text";
+import { createPanel } from "./webviews";
 
 const BODY = `
   <header>
@@ -45,23 +45,14 @@ export class ArchitecturePanel implements vscode.Disposable {
   }
 
   private create(): vscode.WebviewPanel {
-    const panel = vscode.window.createWebviewPanel(
-      "includemap.architecture",
-      "Architecture",
-      vscode.ViewColumn.Active,
-      { enableScripts: true, localResourceRoots: [extensionFile("dist"), extensionFile("media")] },
-    );
-    const { webview } = panel;
-    const styles = ["graph.css", "architecture.css"].map(
-      (name) =>
-        `<link rel="stylesheet" href="${String(webview.asWebviewUri(extensionFile("media", name)))}">`,
-    );
-    webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
-      ${lockedDown(webview, "architecture.js", `style-src ${webview.cspSource}`)}
-      ${styles.join("")}</head><body>${BODY}</body></html>`;
-    webview.onDidReceiveMessage((message: FromArchitecturePage) =>
-      this.receive(message).catch((error) => vscode.window.showErrorMessage(withoutLinks(causeOf(error)))),
-    );
+    const panel = createPanel({
+      name: "architecture",
+      title: "Architecture",
+      column: vscode.ViewColumn.Active,
+      styles: ["graph.css", "architecture.css"],
+      body: BODY,
+      receive: (message: FromArchitecturePage) => this.receive(message),
+    });
     panel.onDidDispose(() => (this.panel = undefined));
     return panel;
   }

@@ -29,7 +29,7 @@ export class Connection extends LanguageClient {
         initializationFailedHandler: () => false,
       },
     );
-    // A server that crashes is started again a few times. One that never ran gives way to the next choice.
+    // A server that crashes is started again a few times. One that never started is not, so the next candidate is tried.
     const usual = this.createDefaultErrorHandler();
     this.clientOptions.errorHandler = {
       error: (...details) => usual.error(...details),
@@ -42,7 +42,7 @@ export class Connection extends LanguageClient {
     this.hasRun = true;
   }
 
-  /** Only to the log. Our own message names the cause, where these speak of connections. */
+  /** Only to the log: these messages speak of connections, and our own names the cause. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { ArchitecturePanel } from "./architecturePanel";
-import { chooseBuild } from "./builds";
+import { chooseBuild, createDatabase, offerDatabaseOnce } from "./builds";
 import { GraphPanel } from "./graphPanel";
 import { Hierarchy } from "./hierarchy";
 import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
@@ -41,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showTrim: () => trimming.show(),
     applyTrim: () => trimming.apply(),
     chooseBuild: () => chooseBuild(server),
+    createDatabase: () => createDatabase(server),
     chooseDocSet: () => chooseDocSet(server),
     checkWorkspace: () => checkWorkspace(server),
     doctor: () => doctor.show(),
@@ -77,6 +78,7 @@ export function activate(context: vscode.ExtensionContext): void {
     architecture,
     registerPages(),
     recogniseSources(server),
+    offerDatabaseOnce(server, context.workspaceState),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.sendPreferences()),
     vscode.workspace.registerTextDocumentContentProvider("includemap", doctor),
     vscode.workspace.onDidChangeConfiguration(async (change) => {

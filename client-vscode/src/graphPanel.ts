@@ -3,10 +3,10 @@
 import * as vscode from "vscode";
 import { open, subject } from "./opening";
 import { FromGraphPage, GraphQuery, ToGraphPage } from "./protocol";
+import { afterRename } from "./renames";
 import { Server } from "./server";
-import { afterRename } from "./sources";
-import { causeOf, nameOf, withoutLinks } from "./text";
-import { extensionFile, lockedDown } from "./webviews";
+import { nameOf } from "./text";
+import { createPanel } from "./webviews";
 
 const BODY = `
   <header>
@@ -55,24 +55,14 @@ export class GraphPanel implements vscode.Disposable {
   }
 
   private create(): vscode.WebviewPanel {
-    const options = {
-      enableScripts: true,
-      localResourceRoots: [extensionFile("dist"), extensionFile("media")],
-    };
-    const panel = vscode.window.createWebviewPanel(
-      "includemap.graph",
-      "Includes",
-      vscode.ViewColumn.Beside,
-      options,
-    );
-    const { webview } = panel;
-    const styles = webview.asWebviewUri(extensionFile("media", "graph.css")).toString();
-    webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
-      ${lockedDown(webview, "graph.js", `style-src ${webview.cspSource}`)}
-      <link rel="stylesheet" href="${styles}"></head><body>${BODY}</body></html>`;
-    webview.onDidReceiveMessage((message: FromGraphPage) =>
-      this.receive(message).catch((error) => vscode.window.showErrorMessage(withoutLinks(causeOf(error)))),
-    );
+    const panel = createPanel({
+      name: "graph",
+      title: "Includes",
+      column: vscode.ViewColumn.Beside,
+      styles: ["graph.css"],
+      body: BODY,
+      receive: (message: FromGraphPage) => this.receive(message),
+    });
     panel.onDidDispose(() => (this.panel = undefined));
     return panel;
   }

@@ -3,8 +3,9 @@
 import * as vscode from "vscode";
 import { hasSource, open, subject } from "./opening";
 import { Row } from "./protocol";
+import { afterRename } from "./renames";
 import { Server } from "./server";
-import { afterRename, isSource } from "./sources";
+import { isSource } from "./sources";
 import { nameOf } from "./text";
 
 interface Entry extends Row {

@@ -1,20 +1,20 @@
 // The private environment, made from the wheel inside the extension.
 //
-// Each install makes a folder of its own, and writes its receipt last. So no window ever sees half an
+// Each install makes a folder of its own, and writes the wheel's digest into it last. So no window ever sees half an
 // environment, or loses the one that it runs from, and none has to wait for a lock.
 
 import { createHash } from "node:crypto";
 import { mkdir, mkdtemp, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { Obstacle } from "./obstacles";
+import { StartError } from "./startError";
 import { named, onPath, pythonOf, run, RunError, WINDOWS } from "./programs";
 import { causeOf } from "./text";
 
 const PROBE_SECONDS = 8;
 const INSTALL_SECONDS = 600;
 const KEEP_UNUSED_MS = 7 * 24 * 3600 * 1000;
-const RECEIPT = "wheel.sha256";
+const DIGEST_FILE = "wheel.sha256";
 // On Windows, `py` knows the Pythons for which lxml has wheels. MSYS2's is not one of them.
 const PYTHONS = [
   ...(WINDOWS ? ["py"] : []),
@@ -38,12 +38,12 @@ export class PrivateEnvironment {
     this.home = context.globalStorageUri.fsPath;
   }
 
-  /** The Python of the newest install of this release. One of an earlier release is renewed unasked. */
+  /** The Python of the newest install of this release. After an update, it installs again without asking. */
   async python(): Promise<string | undefined> {
     const [{ digest }, installs] = [await this.wheel(), await this.installs()];
-    const current = installs.find(({ receipt }) => receipt === digest);
+    const current = installs.find(({ builtFrom }) => builtFrom === digest);
     if (!current) {
-      return installs.some(({ receipt }) => receipt) ? this.install() : undefined;
+      return installs.some(({ builtFrom }) => builtFrom) ? this.install() : undefined;
     }
     await utimes(current.folder, new Date(), new Date());
     const unused = installs.filter((one) => one !== current && Date.now() - one.used > KEEP_UNUSED_MS);
@@ -72,7 +72,7 @@ export class PrivateEnvironment {
         return pythonOf(folder);
       } catch (error) {
         await remove(folder);
-        throw abort.signal.aborted ? new Obstacle("The install was cancelled.") : this.explained(error);
+        throw abort.signal.aborted ? new StartError("The install was cancelled.") : this.explained(error);
       }
     });
   }
@@ -96,7 +96,7 @@ export class PrivateEnvironment {
       await step(creating, await findPython(chosen), ["-I", "-m", "venv", folder]);
       await step(installing, pythonOf(folder), ["-I", "-m", "pip", "install", "--quiet", wheel.file]);
     }
-    await writeFile(path.join(folder, RECEIPT), wheel.digest);
+    await writeFile(path.join(folder, DIGEST_FILE), wheel.digest);
   }
 
   private explained(error: unknown): unknown {
@@ -107,16 +107,16 @@ export class PrivateEnvironment {
     const cause = UNREACHABLE.test(error.output)
       ? "the Python package index cannot be reached"
       : error.message;
-    return new Obstacle(`The server was not installed: ${cause}.`, { install: "Try Again" });
+    return new StartError(`The server was not installed: ${cause}.`, { install: "Try Again" });
   }
 
-  /** The last used first. A receipt is empty while its install is under way, or if that was cut off. */
-  private async installs(): Promise<{ folder: string; receipt: string; used: number }[]> {
+  /** The last used first. `builtFrom` is empty while an install is under way, or if it was interrupted. */
+  private async installs(): Promise<{ folder: string; builtFrom: string; used: number }[]> {
     const names = (await readdir(this.home).catch(() => [])).filter((name) => name.startsWith("server"));
     const found = names.map(async (name) => {
       const folder = path.join(this.home, name);
-      const receipt = await readFile(path.join(folder, RECEIPT), "utf8").catch(() => "");
-      return { folder, receipt, used: (await stat(folder).catch(() => undefined))?.mtimeMs ?? 0 };
+      const builtFrom = await readFile(path.join(folder, DIGEST_FILE), "utf8").catch(() => "");
+      return { folder, builtFrom, used: (await stat(folder).catch(() => undefined))?.mtimeMs ?? 0 };
     });
     return (await Promise.all(found)).sort((a, b) => b.used - a.used);
   }
@@ -135,15 +135,15 @@ async function remove(folder: string): Promise<void> {
 }
 
 async function findPython(chosen: string): Promise<string> {
-  const refusals: string[] = [];
+  const failures: string[] = [];
   for (const python of chosen ? [named(chosen) ?? chosen] : new Set(PYTHONS.flatMap(onPath))) {
     try {
       await run(python, ["-I", "-c", VERSION_CHECK], PROBE_SECONDS);
       return python;
     } catch (error) {
-      refusals.push(`${python}: ${causeOf(error)}`);
+      failures.push(`${python}: ${causeOf(error)}`);
     }
   }
-  const why = refusals.slice(0, 3).join("; ") || "none on PATH";
-  throw new Obstacle(`Found no Python 3.11 or later (${why}).`, { setting: "includemap.pythonPath" });
+  const why = failures.slice(0, 3).join("; ") || "none on PATH";
+  throw new StartError(`Found no Python 3.11 or later (${why}).`, { setting: "includemap.pythonPath" });
 }

@@ -9,13 +9,15 @@ import { Server } from "./server";
 import { tryButton } from "./trimming";
 import { count, nameOf, percent, withoutIcons } from "./text";
 
-let landing: Target | undefined; // where Go to Includer last went
+const EVIDENCE = { sources: "", docs: "As the docs show", compile_commands: "By a compiler flag" };
 
-/** On an include, the includers of that header. Where the last jump landed, it climbs on instead. */
+let lastJump: Target | undefined; // where Go to Includer last went
+
+/** On an include, the includers of that header. Right after a jump, those of the file jumped to. */
 export async function goToIncluder(server: Server, argument: unknown): Promise<void> {
   const cursor = subjectAtCursor(argument);
   const own = await server.ask("file", { file: cursor.file });
-  const isClimbing = landing?.file.id === own.id && landing.line === cursor.line;
+  const isClimbing = lastJump?.file.id === own.id && lastJump.line === cursor.line;
   const included = isClimbing ? undefined : await server.ask("file", cursor);
   if (included?.written) {
     const name = included.unresolved ? included.written : nameOf(included.path);
@@ -28,7 +30,7 @@ export async function goToIncluder(server: Server, argument: unknown): Promise<v
   if (sites.length > 1) {
     await pickIncluder(nameOf(own.path), sites);
   } else if (sites[0]) {
-    await open((landing = sites[0]));
+    await open((lastJump = sites[0]));
   } else {
     say(`No file is known to include ${nameOf(own.path)}.`);
   }
@@ -42,7 +44,7 @@ async function pickIncluder(name: string, sites: Site[], others: Choice[] = []):
     choiceFor(site, more.length ? `Again on line ${more.map((one) => one.line).join(", ")}` : ""),
   );
   const chosen = await pickPlace(`${count(repeats.size, "includer")} of ${name}`, [...others, ...choices]);
-  landing = chosen?.target ?? landing;
+  lastJump = chosen?.target ?? lastJump;
   return chosen;
 }
 
@@ -88,7 +90,7 @@ export async function whyIncluded(server: Server, argument: unknown): Promise<vo
   }
   const last = answer.chain.length - 1;
   const hops = answer.chain.map((site, at) => {
-    const how = site.written ? `#include ${site.written}` : at < last ? "As the docs show" : "";
+    const how = site.written ? `#include ${site.written}` : EVIDENCE[site.evidence ?? "sources"];
     return { ...choiceFor(site, how), iconPath: new vscode.ThemeIcon(at < last ? "arrow-down" : "target") };
   });
   await pickPlace(`Why ${nameOf(file.path)} includes ${nameOf(target.path)}`, [
@@ -100,7 +102,7 @@ export async function whyIncluded(server: Server, argument: unknown): Promise<vo
 }
 
 export async function costliestIncludes(server: Server): Promise<void> {
-  const ranking = await withServerProgress(server, "Weighing includes", (workDoneToken, cancel) =>
+  const ranking = await withServerProgress(server, "Computing include costs", (workDoneToken, cancel) =>
     server.ask("costliest", { workDoneToken }, cancel),
   );
   if (!ranking) {

@@ -1,3 +1,5 @@
+// Which file a command is about, and how a file or its Doxygen page is opened.
+
 import * as vscode from "vscode";
 import { PAGE_SCHEME, pageOf, pageView, showPage } from "./pages";
 import { File, Site } from "./protocol";

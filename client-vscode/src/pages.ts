@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { nameOf } from "./text";
-import { extensionFile, lockedDown } from "./webviews";
+import { extensionFile, scriptTags } from "./webviews";
 
 /** The path of such a URI only names the tab. Its query is the URI of the page, with the fragment. */
 export const PAGE_SCHEME = "includemap-page";
@@ -61,7 +61,7 @@ async function fill(panel: vscode.WebviewPanel, page: vscode.Uri): Promise<void>
   const own = webview.cspSource;
   const allowed = `style-src ${own} 'unsafe-inline'; img-src ${own} data:; connect-src ${own}`;
   const base = webview.asWebviewUri(page).toString();
-  webview.html = `<!DOCTYPE html><html><head>${lockedDown(webview, "page.js", allowed)}<base href="${base}"></head><body></body></html>`;
+  webview.html = `<!DOCTYPE html><html><head>${scriptTags(webview, "page.js", allowed)}<base href="${base}"></head><body></body></html>`;
 }
 
 async function follow(href: string, from: vscode.Uri, root: vscode.Uri, viewColumn?: vscode.ViewColumn) {

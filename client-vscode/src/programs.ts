@@ -41,7 +41,7 @@ export function pythonOf(environment: string): string {
   return path.join(environment, folder, WINDOWS ? "python.exe" : "python");
 }
 
-/** Its message is the last thing that the program said. */
+/** Its message is the end of the program's output. */
 export class RunError extends Error {
   constructor(
     message: string,
@@ -60,8 +60,8 @@ export function run(program: string, args: string[], seconds: number, signal?: A
       }
       const output = stderr.trim() || stdout.trim();
       const lines = output.split(/\s*\n\s*/).slice(output.includes("Traceback") ? -1 : -3);
-      const said = lines.join(" ").replace(/\.$/, "") || error.message.trim();
-      reject(new RunError(error.killed ? `no answer within ${seconds} seconds` : said, output));
+      const tail = lines.join(" ").replace(/\.$/, "") || error.message.trim();
+      reject(new RunError(error.killed ? `no answer within ${seconds} seconds` : tail, output));
     }).stdin?.end();
   });
 }

@@ -17,6 +17,10 @@ export interface Site {
   condition: string;
 }
 
+export interface Step extends Site {
+  evidence: "sources" | "docs" | "compile_commands" | null; // null at the end of a chain
+}
+
 export interface Row {
   file: File | null;
   header?: File | null; // what the build finds outside the project
@@ -47,6 +51,14 @@ export interface Build {
   alternatives: { path: string; uri: string }[];
   compilers: string[];
   problems: string[];
+}
+
+export interface DatabaseCommand {
+  folder: string; // the URI of the workspace folder where it runs
+  tool: string;
+  words: string[]; // the program and its arguments
+  isInstalled: boolean;
+  database: string; // the URI of the file that it writes
 }
 
 export interface Status {
@@ -134,7 +146,7 @@ export interface Requests {
   dependents: [{ file: string }, (Site & { distance: number; through: string })[]];
   hierarchy: [{ file: string; direction: Direction }, Row[]];
   reached: [{ file: string; view?: "build" }, { file: File; distance: number }[]];
-  why: [{ file: string; header: string }, { chain: Site[]; entries: Site[] } | null];
+  why: [{ file: string; header: string }, { chain: Step[]; entries: Site[] } | null];
   graph: [GraphQuery, Graph];
   costliest: [
     { workDoneToken: string },
@@ -156,6 +168,7 @@ export interface Requests {
     (Site & { to: string; between: [string, string]; isGuess: boolean })[],
   ];
   review: [{ folder: string; base: string; workDoneToken: string }, Review];
+  databaseCommands: [Nothing, DatabaseCommand[]];
   doctor: [Nothing, { text: string }];
   status: [Nothing, Status];
   checkWorkspace: [Nothing, { findings: number }];

@@ -1,10 +1,10 @@
-// Tells the server what it needs to know to choose who edits each file when files are renamed.
+// Renames. The server writes the files that VS Code would damage, so it is told how VS Code saves.
 
 import * as vscode from "vscode";
 import { LanguageClient, WorkspaceEdit, WorkspaceMiddleware } from "vscode-languageclient/node";
 import { isSource, LANGUAGES } from "./sources";
 
-const ALTERING = [
+const ON_SAVE_SETTINGS = [
   "files.autoGuessEncoding",
   "files.insertFinalNewline",
   "files.trimFinalNewlines",
@@ -22,7 +22,7 @@ function altersOnSave(): boolean {
     .some(
       (settings) =>
         settings.get("files.encoding") !== "utf8" ||
-        ALTERING.some((name) => settings.get(name)) ||
+        ON_SAVE_SETTINGS.some((name) => settings.get(name)) ||
         Object.keys(settings.get("editor.codeActionsOnSave") ?? {}).length > 0,
     );
 }
@@ -60,4 +60,11 @@ export function renameMiddleware(client: () => LanguageClient): WorkspaceMiddlew
       await next(event);
     },
   };
+}
+
+/** Where a file is after a rename of it, or of a folder above it. */
+export function afterRename(id: string, { files }: vscode.FileRenameEvent): string {
+  const uri = String(vscode.Uri.parse(id)); // in VS Code's own spelling
+  const move = files.find(({ oldUri }) => `${uri}/`.startsWith(`${String(oldUri)}/`));
+  return move ? String(move.newUri) + uri.slice(String(move.oldUri).length) : id;
 }

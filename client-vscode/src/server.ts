@@ -3,11 +3,11 @@
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { State } from "vscode-languageclient/node";
+import { FileChangeType, State } from "vscode-languageclient/node";
 import { Connection } from "./connection";
 import { PrivateEnvironment } from "./install";
-import { launch } from "./locate";
-import { announce, Obstacle } from "./obstacles";
+import { launch } from "./launch";
+import { showStartError, StartError } from "./startError";
 import { PAGE_SCHEME } from "./pages";
 import { Requests, Status } from "./protocol";
 import { isSource } from "./sources";
@@ -27,8 +27,8 @@ export class Server {
   readonly onGraphChanged = this.changed.event;
   private readonly environment: PrivateEnvironment;
   private client?: Connection;
-  private unreported?: Obstacle;
-  private turn = Promise.resolve();
+  private unreported?: StartError;
+  private starting = Promise.resolve();
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -66,7 +66,7 @@ export class Server {
   }
 
   async running(): Promise<Connection> {
-    await this.turn;
+    await this.starting;
     if (!this.client || this.client.state === State.Stopped) {
       throw new Error("the server is not running. Click includemap in the status bar to start it.");
     }
@@ -77,6 +77,11 @@ export class Server {
   async choose(what: "docSet" | "database", uri: string): Promise<void> {
     await this.context.workspaceState.update(what, uri);
     await this.sendPreferences();
+  }
+
+  async fileChanged(uri: string): Promise<void> {
+    const changes = [{ uri, type: FileChangeType.Changed }];
+    await this.client?.sendNotification("workspace/didChangeWatchedFiles", { changes });
   }
 
   async sendPreferences(): Promise<void> {
@@ -98,8 +103,10 @@ export class Server {
 
   /** Starts wait for each other, so that two servers never run. */
   private enqueue(installFirst: boolean): Promise<void> {
-    this.turn = this.turn.then(() => this.start(installFirst)).catch((error: unknown) => this.fail(error));
-    return this.turn;
+    this.starting = this.starting
+      .then(() => this.start(installFirst))
+      .catch((error: unknown) => this.fail(error));
+    return this.starting;
   }
 
   private async start(installFirst: boolean): Promise<void> {
@@ -133,16 +140,16 @@ export class Server {
 
   private fail(error: unknown): void {
     this.unreported =
-      error instanceof Obstacle
+      error instanceof StartError
         ? error
-        : new Obstacle(`${causeOf(error)}.`, { setting: "includemap.serverPath" });
+        : new StartError(`${causeOf(error)}.`, { setting: "includemap.serverPath" });
     this.log.error(this.unreported.message);
     this.stopped(this.unreported.message);
   }
 
   private report(): void {
     if (this.unreported) {
-      void announce(this.unreported, () => this.restart(true));
+      void showStartError(this.unreported, () => this.restart(true));
     }
     this.unreported = undefined;
   }

@@ -1,4 +1,4 @@
-// Which documents are ours.
+// Which documents the server is given.
 
 import * as vscode from "vscode";
 
@@ -23,7 +23,7 @@ interface IncludeGraph {
   onGraphChanged: vscode.Event<void>;
 }
 
-/** Gives included plain text a language, and tells menus and keys when the active editor is ours. */
+/** Gives included plain text a language, and tells menus and keys whether the active editor has a source. */
 export function recogniseSources(server: IncludeGraph): vscode.Disposable {
   const adopt = async (document: vscode.TextDocument) => {
     const isPlain = () => document.languageId === "plaintext" && document.uri.scheme === "file";
@@ -42,11 +42,4 @@ export function recogniseSources(server: IncludeGraph): vscode.Disposable {
     vscode.workspace.onDidOpenTextDocument(update), // a change of language too
     server.onGraphChanged(update),
   );
-}
-
-/** Where a file is after a rename of it, or of a folder above it. */
-export function afterRename(id: string, { files }: vscode.FileRenameEvent): string {
-  const uri = String(vscode.Uri.parse(id)); // in VS Code's own spelling
-  const move = files.find(({ oldUri }) => `${uri}/`.startsWith(`${String(oldUri)}/`));
-  return move ? String(move.newUri) + uri.slice(String(move.oldUri).length) : id;
 }

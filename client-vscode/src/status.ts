@@ -1,3 +1,5 @@
+// The two status bar items: the state of the server, and the build that costs are for.
+
 import * as vscode from "vscode";
 import { Build, Status } from "./protocol";
 import { count, folderOf, nameOf, withoutIcons } from "./text";
@@ -59,7 +61,7 @@ export class StatusItem implements vscode.Disposable {
       ...databases.map((one) => `${one.path} (${count(one.units, "unit")})`),
       ...compilers,
       ...(isTrusted ? problems : ["No compiler is run until you trust this workspace."]),
-      "Click to choose a build.",
+      first || !isTrusted ? "Click to choose a build." : "Click to create or choose one.",
     ].join("\n");
     this.build.show();
   }

@@ -1,6 +1,7 @@
 // Try to Remove This Include, and Trim Includes. The edits are proven together, so they are taken together.
 
 import * as vscode from "vscode";
+import { askForDatabase } from "./builds";
 import { say, subject, subjectAtCursor } from "./opening";
 import { Choice } from "./picker";
 import { withServerProgress } from "./progress";
@@ -71,7 +72,7 @@ export class Trimming implements vscode.TextDocumentContentProvider {
   async apply(): Promise<void> {
     if (this.offer) {
       await this.server.ask("applyTrim", {});
-      await this.withdraw();
+      await this.discard();
     }
   }
 
@@ -86,13 +87,17 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     await vscode.commands.executeCommand("vscode.changes", offer.title, offer.pairs);
     await vscode.commands.executeCommand("workbench.action.keepEditor"); // or the next file takes the preview's
     await this.ask(offer.trim, offer.trim.summary, offer.again, {
-      Apply: () => (offer === this.offer ? this.apply() : say("Those edits are no longer on offer.")),
-      Discard: () => offer === this.offer && this.withdraw(),
+      Apply: () =>
+        offer === this.offer ? this.apply() : say("Those edits were applied or discarded. Run Trim again."),
+      Discard: () => offer === this.offer && this.discard(),
     });
   }
 
   private async run(place: Place, withPublic = false): Promise<void> {
-    await this.withdraw();
+    if (!(await this.server.ask("status", {})).build.databases.length) {
+      return askForDatabase(this.server, "Trimming needs a compilation database.");
+    }
+    await this.discard();
     const name = nameOf(vscode.Uri.parse(place.file).path);
     const title = place.line ? `Trying ${name} without line ${place.line}` : `Trimming ${name}`;
     const trim = await withServerProgress(this.server, title, (workDoneToken, cancel) => {
@@ -173,7 +178,7 @@ export class Trimming implements vscode.TextDocumentContentProvider {
     return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => this.isPreview(tab));
   }
 
-  private async withdraw(): Promise<void> {
+  private async discard(): Promise<void> {
     const tabs = this.previewTabs();
     this.setOffer(undefined);
     this.texts.clear();

@@ -1,7 +1,7 @@
 // Draws a graph. Workspace text enters only as text nodes.
 
 import type { Graph } from "../src/protocol";
-import { count, folderOf, nameOf } from "../src/text";
+import { abbreviate, count, folderOf, nameOf } from "../src/text";
 import { Box, layOut, Link, Point, Size, TALL } from "./layout";
 
 export type Node = Graph["nodes"][number];
@@ -25,13 +25,12 @@ export function element(
   return created;
 }
 
+/** The two lines of a box, at their full length. */
 function lines(node: Node): [string, string] {
-  const folder = node.folded ? node.label : folderOf(node.label);
-  const short = folder.length > LONGEST_FOLDER ? `…${folder.slice(1 - LONGEST_FOLDER)}` : folder;
-  return [node.folded ? count(node.folded, "file") : nameOf(node.label), short];
+  return node.folded ? [count(node.folded, "file"), node.label] : [nameOf(node.label), folderOf(node.label)];
 }
 
-function box(node: Node, isCentre: boolean): SVGElement {
+function box(node: Node, isCentre: boolean, others: string[]): SVGElement {
   const [name, folder] = lines(node);
   const kind = node.folded ? "fold" : isCentre ? "centre" : node.id.startsWith("doc:") ? "documented" : "";
   return element(
@@ -40,32 +39,29 @@ function box(node: Node, isCentre: boolean): SVGElement {
     element("title", {}, [node.label, node.file?.brief].filter(Boolean).join("\n")),
     element("rect", { rx: node.folded ? 11 : 4 }),
     element("text", { class: "name", x: PADDING }, name),
-    element("text", { class: "folder", x: PADDING, y: 30 }, folder),
+    element("text", { class: "folder", x: PADDING, y: 30 }, abbreviate(folder, LONGEST_FOLDER, others)),
   );
 }
 
-/** Drops letters until the text is narrow enough: after the first `keep`, or else near the middle. */
-function shorten(text: SVGTextElement, width: number, keep?: number): void {
-  const whole = text.textContent;
-  for (let left = whole.length - 2; left > (keep ?? 0) && text.getComputedTextLength() > width; left--) {
-    const head = keep ?? Math.ceil(left * 0.6);
-    text.textContent = `${whole.slice(0, head)}…${whole.slice(whole.length - left + head)}`;
+/** Shows `lead` and as much of `whole` as fits. */
+function shorten(text: SVGTextElement, width: number, whole: string, others: string[], lead = ""): void {
+  text.textContent = lead + whole;
+  for (let length = whole.length - 1; length > 2 && text.getComputedTextLength() > width; length--) {
+    text.textContent = lead + abbreviate(whole, length, others);
   }
 }
 
-function fitInto(shape: SVGElement, node: Node, { x, y, width, height }: Box): void {
+function fitInto(shape: SVGElement, node: Node, { x, y, width, height }: Box, others: string[]): void {
   const [name, folder] = shape.querySelectorAll("text") as unknown as [SVGTextElement, SVGTextElement];
   const room = width - 2 * PADDING;
   if (height < TALL || !folder.textContent) {
     folder.remove();
   }
-  const lead = `${node.folded} in `;
   if (node.folded && !folder.isConnected) {
-    name.textContent = lead + node.label;
-    shorten(name, room, lead.length);
+    shorten(name, room, node.label, others, `${node.folded} in `);
   } else {
-    shorten(name, room);
-    shorten(folder, room, 0);
+    shorten(name, room, lines(node)[0], others);
+    shorten(folder, room, lines(node)[1], others);
   }
   name.setAttribute("y", String(folder.isConnected ? 15 : height / 2 + 4));
   shape.querySelector("rect")?.setAttribute("width", String(width));
@@ -89,7 +85,8 @@ function arrow(points: Point[]): SVGElement[] {
 }
 
 export function draw(scene: SVGElement, graph: Graph, room: Size): Drawing {
-  const boxes = graph.nodes.map((node, at) => ({ node, shape: box(node, at === 0) }));
+  const labels = [...new Set(graph.nodes.flatMap(lines))];
+  const boxes = graph.nodes.map((node, at) => ({ node, shape: box(node, at === 0, labels) }));
   scene.replaceChildren(...boxes.map(({ shape }) => shape));
   const widthOf = (shape: SVGElement) =>
     Math.ceil(Math.max(...[...shape.querySelectorAll("text")].map((text) => text.getComputedTextLength())));
@@ -98,7 +95,7 @@ export function draw(scene: SVGElement, graph: Graph, room: Size): Drawing {
   const drawing: Drawing = { width: layout.width, height: layout.height, nodes: new Map(), links: new Map() };
   for (const { node, shape } of boxes) {
     const { x, y } = layout.place(node.id);
-    fitInto(shape, node, layout.place(node.id));
+    fitInto(shape, node, layout.place(node.id), labels);
     shape.classList.toggle(
       "cycle",
       graph.links.some((link) => link.onCycle && link.to === node.id),

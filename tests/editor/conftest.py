@@ -1,6 +1,19 @@
 import pytest
 
-from support.vscode import BUILD
+from support.vscode import BUILD, chromium, code_server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def shared_vscode(browser):
+    """For the modules that need no PATH, package or trust setting of their own. Each opens a window in it."""
+    with code_server(browser) as editor:
+        yield editor
 
 
 @pytest.fixture

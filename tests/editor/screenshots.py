@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from support.corpora import unpack
-from support.vscode import CHECKOUT_SERVER, vscode
+from support.vscode import CHECKOUT_SERVER, chromium, code_server
 
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
 
@@ -72,11 +72,11 @@ def main(folder, everything=""):
     # The first scene waits for the build's costs, which the others show.
     wanted = {"Dark": [costliest, hover, why, hierarchy], "Light": [graph, architecture]}
     every = [costliest, hover, includers, why, page, graph, hierarchy, architecture]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser, code_server(browser) as editor:
         armnn = unpack("armnn-23.08.tar.xz", scratch) / "armnn"
         shutil.copy(armnn.with_name("armnn-truth") / "compile_commands.json", armnn)
         for theme, scenes in wanted.items():
-            with vscode(
+            with editor.window(
                 armnn, CHECKOUT_SERVER | {"workbench.colorTheme": f"Default {theme} Modern"}
             ) as window:
                 window.open(SUPPORT)

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from support.histories import commit, git
-from support.vscode import vscode
 
 pytestmark = pytest.mark.editor
 TYPES = "include/armnn/Types.hpp"
@@ -27,8 +26,8 @@ def clone(armnn, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def editor(clone):
-    with vscode(clone) as window:
+def editor(shared_vscode, clone):
+    with shared_vscode.window(clone) as window:
         window.open(TYPES)
         window.wait_until_indexed()
         yield window

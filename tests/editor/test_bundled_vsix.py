@@ -8,15 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from support.corpora import EXAMPLE
-from support.vscode import bundled_vsix, vscode
+from support.vscode import bundled_vsix, code_server
 
 pytestmark = pytest.mark.editor
 
 
 @pytest.fixture(scope="module")
-def window(tmp_path_factory):
+def window(browser, tmp_path_factory):
     project = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("user") / "bundled")
-    with vscode(project, {}, bundled_vsix(), path=[tmp_path_factory.mktemp("no-programs")]) as window:
+    path = [tmp_path_factory.mktemp("no-programs")]
+    with code_server(browser, bundled_vsix(), path) as editor, editor.window(project, {}) as window:
         yield window
 
 

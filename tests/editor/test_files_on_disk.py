@@ -9,9 +9,10 @@ from playwright.sync_api import expect
 from support.encodings import SAVED, in_each_form
 from support.projects import write_files
 from support.trimming import project, wait_for, write_database
-from support.vscode import vscode
 
 pytestmark = pytest.mark.editor
+CODE = "int value = 1;\n"
+UNTRIMMED = in_each_form("trim/trim_{}.cpp", f'#include "../heavy.h"\n{CODE}')
 
 
 def including(header):
@@ -26,8 +27,8 @@ def includers(folder, header):
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("user").resolve() / "encodings"
     project(root, "-- heavy.h --\n#pragma once\nHEAVY\n")
-    write_files(root, includers("trim", "../heavy.h"))
-    write_database(root, includers("trim", "../heavy.h"))
+    write_files(root, UNTRIMMED)
+    write_database(root, [name for name in UNTRIMMED if "utf16" not in name])
     for folder in ("closed", "opened", "dirty", "skipped", "tidy"):
         write_files(root, includers(folder, f"{folder}.h") | {f"{folder}/{folder}.h": ""})
     write_files(
@@ -39,8 +40,8 @@ def root(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def editor(root):
-    with vscode(root) as window:
+def editor(shared_vscode, root):
+    with shared_vscode.window(root) as window:
         window.wait_until_indexed()
         yield window
 
@@ -63,19 +64,21 @@ def rename(window, folder, answer="OK"):
 
 def test_a_rename_and_its_undo_in_files_that_were_never_opened(window, root):
     rename(window, "closed")
+    expect(window.toasts).to_contain_text("Correct the old path in closed/CMakeLists.txt:1")
+    window.save_all()
     grammar = f"%{{\n{including('new.h')}%}}\n".encode()
     expect_files(root, includers("closed", "new.h") | {"closed/parse.y": grammar})
-    expect(window.toasts).to_contain_text("Correct the old path in closed/CMakeLists.txt:1")
-    window.page.screenshot(path="/tmp/writer-rename.png")
+    window.run("File: Reveal Active File in Explorer View")
     window.page.locator(".explorer-folders-view .monaco-list").press("Control+Z")
-    window.page.get_by_role("button", name=re.compile("Undo in|Yes")).click()
+    window.save_all()
     expect_files(root, includers("closed", "closed.h"))
 
 
 def test_a_rename_in_open_files(window, root):
-    for name in ("latin1", "sjis", "utf16le", "mixed"):
+    for name in ("latin1", "sjis", "gbk", "utf16le", "mixed"):
         window.open(f"opened/opened_{name}.cpp")
     rename(window, "opened")
+    window.save_all()
     expect_files(root, includers("opened", "new.h"))
     window.tabs.filter(has_text="opened_latin1").click()
     expect(window.text).to_contain_text("new.h")
@@ -88,13 +91,16 @@ def test_a_rename_in_files_with_unsaved_changes(window, root):
         window.open(f"dirty/{name}")
         window.insert(typed)
     rename(window, "dirty")
+    expect(window.toasts).to_contain_text("unsaved text of dirty/dirty_latin1.cpp")
+    for name in ("dirty_utf16le.cpp", "scan.l", "dirty_bom.cpp", "dirty_plain.cpp"):
+        window.open(f"dirty/{name}")
+        expect(window.text).to_contain_text("new.h")
+        window.run("File: Save")
     saved = {
         "dirty/dirty_utf16le.cpp": SAVED["utf16le"](typed + including("new.h")),
         "dirty/scan.l": (typed + including("new.h")).encode(),
     }
     expect_files(root, includers("dirty", "new.h") | saved)
-    expect(window.toasts).to_contain_text("unsaved text of dirty/dirty_latin1.cpp")
-    window.page.screenshot(path="/tmp/writer-dirty.png")
     window.tabs.filter(has_text="dirty_latin1").click()
     expect(window.text).to_contain_text("typed")
 
@@ -117,21 +123,20 @@ def test_a_quick_fix(window, root):
 
 
 def test_applying_a_trim_whose_preview_was_closed(window, root):
-    window.open("trim/trim_sjis.cpp")
+    for name in ("sjis", "latin1"):
+        window.open(f"trim/trim_{name}.cpp")
     window.open("heavy.h")
     window.trim_in_explorer("trim")
-    expect(window.active_tab).to_contain_text("Trimmed includes save", timeout=180_000)
+    expect(window.active_tab).to_contain_text("Trimmed includes save")
     window.run("Notifications: Clear All Notifications")
     window.run("View: Close Editor")
     window.page.get_by_role("button", name="Trim ready").click()
     expect(window.active_tab).to_contain_text("Trimmed includes save")
-    window.shoot("/tmp/writer-trim.png")
+    window.shoot_if_asked("trim")
     window.toasts.get_by_role("button", name="Apply", exact=True).click()
     # No compiler reads UTF-16, so nothing is proven there.
-    expect_files(
-        root,
-        {name: data for name, data in in_each_form("trim/trim_{}.cpp", "").items() if "utf16" not in name},
-    )
+    left = {name: data for name, data in UNTRIMMED.items() if "utf16" in name}
+    expect_files(root, in_each_form("trim/trim_{}.cpp", CODE) | left)
     expect(window.page.get_by_role("button", name="Trim ready")).to_be_hidden()
 
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.corpora import EXAMPLE
-from support.vscode import retry, vscode
+from support.vscode import code_server, retry
 
 pytestmark = pytest.mark.editor
 
@@ -20,13 +20,13 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def window(project):
+def window(browser, project):
     # The first Python on PATH is too old, so the next must be tried.
     (programs := project.parent / "bin").mkdir()
     (programs / "python3").write_text("#!/bin/sh\necho it is Python 3.8 >&2; exit 1\n")
     (programs / "python3").chmod(0o755)
     path = [programs, *(one for one in os.get_exec_path() if not Path(one, "uv").exists())]
-    with vscode(project, {}, path=path) as window:
+    with code_server(browser, path=path) as editor, editor.window(project, {}) as window:
         window.open("app/main.cpp", 9, 15)
         window.toasts.get_by_role("button", name="Install").click()
         expect(window.status).to_contain_text("maps", timeout=300_000)

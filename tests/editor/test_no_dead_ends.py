@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.corpora import EXAMPLE
-from support.projects import write
-from support.vscode import CHECKOUT_SERVER, vscode
+from support.projects import write, write_files
+from support.vscode import CHECKOUT_SERVER
 
 pytestmark = pytest.mark.editor
 PROJECT = r"""
@@ -48,6 +48,7 @@ PROJECT = r"""
     -- src/util/text.h --
     int text();
 """
+KINDS = ("Float16", "Float32", "Int8")
 DARK_SHARE = """async bytes => {
     const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
     const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
@@ -67,9 +68,9 @@ def project(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def editor(project):
+def editor(shared_vscode, project):
     settings = {"workbench.colorTheme": "Default Light Modern", "includemap.inlayHintLines": 40}
-    with vscode(project, CHECKOUT_SERVER | settings) as window:
+    with shared_vscode.window(project, CHECKOUT_SERVER | settings) as window:
         window.wait_until_indexed()
         yield window
 
@@ -88,6 +89,8 @@ def test_a_link_to_a_file_that_only_the_docs_know_opens_its_page_and_the_climb_g
     expect(window.text.locator(".detected-link", has_text="bus.hpp")).to_be_visible()
     window.run("Open Link")
     expect(window.webview.locator(".title")).to_contain_text("bus.hpp File Reference")
+    window.webview.get_by_text("Go to the source code of this file").click()
+    expect(window.active_tab).to_contain_text("Source File")
     window.run("includemap: Go to Includer")
     window.choose("main.cpp:3")
     window.expect_at("main.cpp", 3)
@@ -134,6 +137,32 @@ def test_on_an_include_it_lists_that_headers_includers_and_escape_restores_the_t
     window.run("includemap: Go to Includer")
     window.picker.get_by_text("Includers of centre.h instead").click()
     window.expect_at("other.cpp", 2)
+
+
+def test_escape_keeps_a_preview_tab_that_the_user_had_open(window):
+    window.open("src/centre.h", 2)
+    window.open("src/top.h")
+    window.run("File: Reveal Active File in Explorer View")
+    window.explorer.filter(has_text="leaf.h").click()  # a single click opens a preview tab
+    expect(window.active_tab).to_contain_text("leaf.h")
+    window.open("src/centre.h", 2)
+    window.run("includemap: Go to Includer")
+    for name in ("other.cpp", "top.h", "main.cpp"):
+        window.type_in_picker(name)
+        expect(window.active_tab).to_contain_text(name)
+    window.keys.press("Escape")
+    window.expect_at("centre.h", 2)
+    expect(window.tabs).to_have_text(["centre.h", "top.h", "leaf.h"])
+
+
+def test_long_names_in_the_graph_keep_what_tells_them_apart(window, project):
+    names = [f"ReferenceBackendDepthwise{kind}ConvolutionWorkloadFactoryTests.cpp" for kind in KINDS]
+    write_files(project / "long", dict.fromkeys(names, '#include "hub.h"\n') | {"hub.h": ""})
+    window.open("long/hub.h")
+    window.run("includemap: Show Include Graph")
+    shown = window.webview.locator(".node:not(.centre) .name")
+    expect(shown).to_have_text([re.compile(f"…\\w*{kind}") for kind in KINDS])
+    window.shoot_if_asked("graph")
 
 
 def test_a_file_that_a_list_only_showed_leaves_no_warning_behind(window):

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.corpora import EXAMPLE, REPOSITORY
-from support.vscode import vscode
+from support.vscode import code_server
 
 pytestmark = pytest.mark.editor
 UV = REPOSITORY / ".tools/uv/bin/uv"
@@ -27,8 +27,9 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def window(home):
-    with vscode(home / "first", {}, path=[home / "bin", *os.get_exec_path()]) as window:
+def window(browser, home):
+    path = [home / "bin", *os.get_exec_path()]
+    with code_server(browser, path=path) as editor, editor.window(home / "first", {}) as window:
         window.open("app/main.cpp", 7, 15)
         yield window
 

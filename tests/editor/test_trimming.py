@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from support.projects import write_files
 from support.trimming import launcher, project, tree, wait_for
-from support.vscode import vscode
 
 pytestmark = pytest.mark.editor
 TRY = "Try to Remove This Include"
@@ -46,11 +45,11 @@ int main() { return station::report(station::Sensor()).size(); }
 
 
 @pytest.fixture(scope="module")
-def editor(tmp_path_factory):
+def editor(shared_vscode, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trimming").resolve()
     root = folder / "station"
     project(root, TEXT, compiler=launcher(folder, f"while [ -e {folder}/hold ]; do sleep 0.1; done"))
-    with vscode(root) as window:
+    with shared_vscode.window(root) as window:
         window.open("src/report.h")
         window.wait_until_indexed()
         yield window, root, tree(root)

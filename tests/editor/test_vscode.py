@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.trimming import wait_for
-from support.vscode import retry, vscode
+from support.vscode import retry
 
 pytestmark = pytest.mark.editor
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
@@ -14,8 +14,8 @@ INTERNAL = "include/armnn/backends/IBackendInternal.hpp"
 
 
 @pytest.fixture(scope="module")
-def editor(armnn):
-    with vscode(armnn) as window:
+def editor(shared_vscode, armnn):
+    with shared_vscode.window(armnn) as window:
         window.open(SUPPORT)
         window.wait_until_indexed()
         yield window

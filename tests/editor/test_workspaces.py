@@ -1,4 +1,4 @@
-"""Two roots in a workspace that is not trusted at first. The tests run in order."""
+"""Three roots in a workspace that is not trusted at first. The tests run in order."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.projects import database, write_files
-from support.vscode import CHECKOUT_SERVER, vscode
+from support.vscode import CHECKOUT_SERVER, code_server
 
 pytestmark = pytest.mark.editor
 
@@ -28,6 +28,7 @@ def home(tmp_path_factory):
         write_files(home / root, files)
         database(home / root, f"-I{winner}", f"{root}.cpp", name="build/compile_commands.json")
     database(home / "app", "-Iq", "app.cpp", name="build-q/compile_commands.json")
+    write_files(home / "new", {"new.cpp": "", "CMakeLists.txt": "project(new CXX)\n"})
     command = f"{home}/app/tools/g++ -Ip -c app.cpp"
     cross = [{"directory": f"{home}/app", "file": "app.cpp", "command": command}]
     write_files(home, {"cross/compile_commands.json": json.dumps(cross)})
@@ -35,16 +36,19 @@ def home(tmp_path_factory):
         spy(home / program, shutil.which("g++"))
     # What a workspace may not decide.
     settings = {"includemap.serverPath": f"{home}/app/server", "includemap.trustedCompilers": ["*"]}
-    workspace = {"folders": [{"path": "app"}, {"path": "lib"}], "settings": settings}
+    workspace = {"folders": [{"path": "app"}, {"path": "lib"}, {"path": "new"}], "settings": settings}
     write_files(home, {"both.code-workspace": json.dumps(workspace)})
     return home
 
 
 @pytest.fixture(scope="module")
-def window(home):
+def window(browser, home):
     settings = CHECKOUT_SERVER | {"security.workspace.trust.startupPrompt": "never"}
     path = [home / "bin", *os.get_exec_path()]
-    with vscode(home / "both.code-workspace", settings, path=path, trusting=False) as window:
+    with (
+        code_server(browser, path=path, trusting=False) as editor,
+        editor.window(home / "both.code-workspace", settings) as window,
+    ):
         window.wait_until_indexed()
         yield window
 
@@ -64,6 +68,10 @@ def test_each_root_has_its_own_build_and_nothing_is_run_untrusted(window, home):
     expect_hover(window, "app.cpp", 1, re.compile(r"app/[pq]/x\.h"))
     expect_hover(window, "lib.cpp", 1, "lib/q/x.h")
     expect(window.build).to_contain_text("2 databases · no compiler")
+    window.build.click()
+    expect(window.picker).to_contain_text("Automatic")
+    expect(window.picker).not_to_contain_text("Create a database")
+    window.keys.press("Escape")
     assert marks(home) == []
 
 
@@ -82,6 +90,7 @@ def test_choosing_a_build(window, folder, winner):
     window.choose(f"app/{folder}/compile_commands.json")
     window.build.click()
     expect(window.choices.filter(has_text=f"app/{folder}/")).to_contain_text("in use")
+    expect(window.choices.first).to_contain_text(re.compile("Create a database with CMake.*new"))
     window.keys.press("Escape")
     expect_hover(window, "app.cpp", 1, f"app/{winner}/x.h")
 

@@ -2,13 +2,15 @@
 
 import re
 import shutil
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from includemap.lsp.uris import path_of
 from support.client import CAPABILITIES, Client, uri
 from support.corpora import EXAMPLE
-from support.projects import write_files
+from support.projects import database, needs_gxx, write_files
 
 
 @pytest.mark.parametrize(
@@ -78,3 +80,41 @@ def test_the_hierarchy_gives_a_lower_bound_in_a_partial_checkout(root, missing, 
         client.ready()
         asked = {"file": uri(root / "include/station/core/units.hpp"), "direction": "includers"}
         assert re.fullmatch(cost, client.request("includemap/hierarchy", asked)[0]["cost"])
+
+
+def test_a_doxygen_source_listing_stands_for_its_file(root):
+    shutil.copytree(EXAMPLE, root, dirs_exist_ok=True)
+    with Client(root) as client:
+        found = client.request("includemap/file", {"file": uri(root / "docs/html/bus_8hpp_source.html")})
+        assert found["id"] == uri(root / "include/station/sensors/bus.hpp")
+
+
+@needs_gxx
+@pytest.mark.parametrize("has_database", [False, True])
+def test_the_includers_of_a_system_header(root, has_database):
+    write_files(root, {"a.cpp": "#include <queue>\n#include <vector>\n", "b.cpp": "\n\n#include <vector>\n"})
+    if has_database:
+        database(root, "", "a.cpp", "b.cpp")
+    with Client(root) as client:
+        client.open(root / "a.cpp")
+        client.request("includemap/costliest", {})
+        links = client.request("textDocument/documentLink", {"textDocument": {"uri": uri(root / "a.cpp")}})
+        queue, vector = (Path(path_of(one["target"])) for one in links)
+
+        def includers(header):
+            client.open(header)
+            sites = client.request("includemap/includers", {"file": uri(header)})
+            return [(one["file"]["id"], one["line"]) for one in sites]
+
+        def line_with(header, text):
+            return uri(header), header.read_text().splitlines().index(text) + 1
+
+        expected = [(uri(root / "a.cpp"), 2), (uri(root / "b.cpp"), 3), line_with(queue, "#include <vector>")]
+        debug = vector.parent / "debug/vector"
+        if not has_database:  # every branch of the open header counts, and one of them leads here
+            expected.insert(2, line_with(debug, "#include <vector>"))
+        assert includers(vector) == expected
+        assert client.references(vector, line_with(vector, "#ifndef _GLIBCXX_VECTOR")[1]) == expected
+        inner = vector.parent / "bits/stl_vector.h"
+        assert includers(inner) == [line_with(vector, "#include <bits/stl_vector.h>")]
+        assert {file for file, _ in includers(debug)} <= {uri(vector)}

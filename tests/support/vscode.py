@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -36,6 +35,8 @@ QUIET_EDITOR = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
+# Typed text goes wherever the focus is, which may be an editor that has just opened.
+SET_VALUE = "(box, text) => { box.value = text; box.dispatchEvent(new Event('input')); }"
 OFFLINE_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -67,13 +68,13 @@ def _servers():
 
 
 class Window:
-    def __init__(self, browser, port, profile, workspace):
-        self.page = page = browser.new_page(viewport={"width": 1280, "height": 760})
+    def __init__(self, editor, workspace):
+        self.page = page = editor.context.new_page()
         page.set_default_timeout(PATIENCE)
-        self.profile = profile
-        self._browser, self._port = browser, port
+        self.profile = editor.profile
+        self._editor = editor
         kind = "workspace" if workspace.suffix == ".code-workspace" else "folder"
-        page.goto(f"http://127.0.0.1:{port}/?{kind}={quote(str(workspace))}", timeout=120_000)
+        page.goto(f"http://127.0.0.1:{editor.port}/?{kind}={quote(str(workspace))}", timeout=120_000)
         self.explorer = page.locator(".explorer-folders-view .monaco-list-row")
         self.explorer.first.wait_for(timeout=120_000)
         self.keys = page.keyboard
@@ -97,7 +98,7 @@ class Window:
 
     def another(self, workspace):
         """A second window of the same editor."""
-        return Window(self._browser, self._port, self.profile, workspace)
+        return Window(self._editor, workspace)
 
     def extension_folder(self):
         (found,) = self.profile.glob("extensions/includemap.*")
@@ -142,7 +143,9 @@ class Window:
         def attempt(timeout):
             self.page.evaluate("document.activeElement.tagName === 'IFRAME' && document.activeElement.blur()")
             self.keys.press("F1")
-            self.picker.locator("input[type=text]").fill(text, timeout=timeout / 2)
+            box = self.picker.locator("input[type=text]")
+            box.wait_for(timeout=timeout / 2)
+            box.evaluate(SET_VALUE, text)
             try:
                 # Unlike a click, this says what the list held if it fails.
                 expect(self.picker).to_contain_text(label, timeout=timeout)
@@ -205,15 +208,29 @@ class Window:
         return self.page.locator(".markers-panel")
 
     def reset(self):
+        def close_editors(timeout):  # a list that was dismissed may open its editor again
+            is_dirty = self.page.locator(".tab.dirty").count()
+            self.run("View: Close All Editors")
+            if is_dirty:
+                self.page.get_by_role("button", name="Don't Save").click()
+            expect(self.tabs).to_have_count(0, timeout=timeout)
+
         self.keys.press("Escape")
-        self.page.wait_for_timeout(500)  # a list that was dismissed goes back to its editor
-        is_dirty = self.page.locator(".tab.dirty").count()
-        self.run("View: Close All Editors")
-        if is_dirty:
-            self.page.get_by_role("button", name="Don't Save").click()
-        expect(self.tabs).to_have_count(0)
+        retry(close_editors)
         if self.page.locator(".part.panel").is_visible():
             self.run("View: Toggle Panel Visibility")
+
+    def save_all(self):
+        """VS Code leaves the files that it edits for a rename unsaved."""
+        unsaved = self.page.locator(".tab.dirty")
+        expect(unsaved.first).to_be_attached()
+        self.run("File: Save All Files")
+        expect(unsaved).to_have_count(0)
+
+    def shoot_if_asked(self, name):
+        """For a look at a view while it is being changed: set SCREENSHOTS to a folder."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
 
     def shoot(self, path):
         self.page.mouse.move(24, 500)  # onto the activity bar's empty part, where no tooltip opens
@@ -221,65 +238,89 @@ class Window:
         self.page.screenshot(path=path)
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+class CodeServer:
+    """One running editor with its profile. Its windows share the browser's cache, so only the first loads slowly."""
 
+    def __init__(self, context, port, profile):
+        self.context, self.port, self.profile = context, port, profile
 
-def _wait_until_listening(port, process):
-    for _ in range(1800):
-        assert process.poll() is None, "code-server has ended; see build/code-server.log"
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.1)
-    raise TimeoutError("code-server does not listen")
-
-
-@contextlib.contextmanager
-def _code_server(profile, vsix, path, trusting):
-    (profile / "config.yaml").write_text("auth: none\n")
-    command = [
-        PREFIX / "bin/node",
-        PREFIX / "share/code-server/out/node/entry.js",
-        "--config",
-        profile / "config.yaml",
-    ]
-    command += ["--user-data-dir", profile, "--extensions-dir", profile / "extensions"]
-    # Without the checkout's own server on PATH, as on a user's machine.
-    path = os.pathsep.join(str(one) for one in path if not Path(one, "includemap").exists())
-    env = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(profile), "PATH": path}
-    env["VSCODE_CLI"] = "1"  # or else PATH is taken from a login shell
-    port = _free_port()
-    with open(BUILD / "code-server.log", "w") as log:
-        subprocess.run([*command, "--install-extension", vsix], env=env, stdout=log, check=True)
-        off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy")]
-        off += ["--disable-workspace-trust"] if trusting else []
-        process = psutil.Popen(
-            [*command, *off, "--bind-addr", f"127.0.0.1:{port}"], env=env, stdout=log, stderr=log
-        )
-    try:
-        _wait_until_listening(port, process)
-        yield port
-    finally:
-        family = [process, *process.children(recursive=True)]
-        for member in family:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
-        psutil.wait_procs(family, timeout=2)
-
-
-@contextlib.contextmanager
-def vscode(workspace, settings=CHECKOUT_SERVER, vsix=UNIVERSAL, path=None, trusting=True):
-    """With a new profile. `path` is the folders of PATH."""
-    path = os.get_exec_path() if path is None else path
-    with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
+    @contextlib.contextmanager
+    def window(self, workspace, settings=CHECKOUT_SERVER):
         # code-server is a remote, so a machine-scoped setting counts only in the second of these.
         for scope in ("User", "Machine"):
-            settings_file = Path(folder, scope, "settings.json")
-            settings_file.parent.mkdir()
-            settings_file.write_text(json.dumps(QUIET_EDITOR | settings))
-        with _code_server(Path(folder), vsix, path, trusting) as port, sync_playwright() as playwright:
-            program = shutil.which("chromium") or shutil.which("chromium-browser")
-            with playwright.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser:
-                expect.set_options(timeout=PATIENCE)
-                yield Window(browser, port, Path(folder), workspace)
+            (self.profile / scope).mkdir(exist_ok=True)
+            (self.profile / scope / "settings.json").write_text(json.dumps(QUIET_EDITOR | settings))
+        others = _servers()
+        window = Window(self, workspace)
+        try:
+            yield window
+        finally:
+            # code-server would keep the window's extension host for hours, in case the page comes back.
+            hosts = []
+            for server in _servers() - others:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    hosts.append(psutil.Process(server).parent())
+            window.page.close()
+            for host in hosts:
+                _kill_with_children(host)
+
+
+def _kill_with_children(process):
+    family = [process]
+    with contextlib.suppress(psutil.NoSuchProcess):
+        family += process.children(recursive=True)
+    for member in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            member.kill()
+    psutil.wait_procs(family, timeout=2)
+
+
+def _port_of(process, log):
+    """The system picks it, so no other program can take it first."""
+    deadline = time.monotonic() + 180
+    while not (found := re.search(r"listening on http://127\.0\.0\.1:(\d+)/", log.read_text())):
+        assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+        time.sleep(0.1)
+    return int(found[1])
+
+
+@contextlib.contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    expect.set_options(timeout=PATIENCE)
+    with (
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=program, args=OFFLINE_BROWSER) as browser,
+    ):
+        yield browser
+
+
+@contextlib.contextmanager
+def code_server(browser, vsix=UNIVERSAL, path=None, trusting=True):
+    """With a new profile. `path` is the folders of PATH."""
+    # Without the checkout's own server on PATH, as on a user's machine.
+    path = [str(one) for one in path or os.get_exec_path() if not Path(one, "includemap").exists()]
+    with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
+        profile = Path(folder)
+        config, log = profile / "config.yaml", profile / "output.log"
+        config.write_text("auth: none\n")
+        command = [PREFIX / "bin/node", PREFIX / "share/code-server/out/node/entry.js", "--config", config]
+        command += ["--user-data-dir", profile, "--extensions-dir", profile / "extensions"]
+        env = os.environ | {
+            "EXTENSIONS_GALLERY": "{}",
+            "XDG_DATA_HOME": folder,
+            "PATH": os.pathsep.join(path),
+        }
+        env["VSCODE_CLI"] = "1"  # or else PATH is taken from a login shell
+        off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy")]
+        off += ["--disable-workspace-trust"] if trusting else []
+        with open(log, "w") as output:
+            subprocess.run([*command, "--install-extension", vsix], env=env, stdout=output, check=True)
+            process = psutil.Popen(
+                [*command, *off, "--bind-addr", "127.0.0.1:0"], env=env, stdout=output, stderr=output
+            )
+        try:
+            with browser.new_context(viewport={"width": 1280, "height": 760}) as context:
+                yield CodeServer(context, _port_of(process, log), profile)
+        finally:
+            _kill_with_children(process)

@@ -6,6 +6,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from includemap.checks.finding import Edit, Place
+from includemap.features.why import Step
 from includemap.index.inclusion import Inclusion, is_documented
 from includemap.index.snapshot import Index, inclusion_at
 from includemap.lsp.uris import Uris
@@ -56,6 +57,11 @@ def site_json(uris: Uris, index: Index, file: str, inclusion: Inclusion | None) 
         "written": printable(directive.written) if directive else "",
         "condition": printable(str(directive.condition)) if directive and directive.condition else "",
     }
+
+
+def step_json(uris: Uris, index: Index, step: Step) -> dict[str, Any]:
+    """A site that has a line in a system header too, where the index holds no directive."""
+    return site_json(uris, index, step.file, step.inclusion) | {"line": step.line}
 
 
 def span(line: int, start: int, end: int) -> types.Range:

@@ -11,12 +11,14 @@ from includemap.cost.includes import taken_targets
 from includemap.features import includers as who
 from includemap.features import lenses
 from includemap.features.hover import hover
+from includemap.index.inclusion import Origin
 from includemap.index.snapshot import Index, inclusion_at, is_guard_line
 from includemap.lsp import edit_requests, markdown, trim_requests
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_id, location, range_of, span, text_edit, uri_for
 from includemap.lsp.diagnostics import diagnostic
 from includemap.lsp.protocol import supports_code_action_literals
+from includemap.workspace.system_includers import system_includers
 
 
 def _file(app: App, document: types.TextDocumentIdentifier) -> str:
@@ -60,6 +62,10 @@ async def _references(app: App, params: types.ReferenceParams) -> list[types.Loc
     if not inclusion_at(index, file, line) and not is_guard_line(index, file, line):
         return None
     index = await app.session.whole()
+    if index.origin(file) is Origin.OUTSIDE and not inclusion_at(index, file, line):
+        steps = await system_includers(app.session, file)
+        places = (Place.of(one.inclusion) if one.inclusion else Place(one.file, one.line) for one in steps)
+        return [at for place in places if (at := location(app.uris, index, place))]
 
     def find() -> list[types.Location]:
         found = inclusion_at(index, file, line)

@@ -1,5 +1,6 @@
 """The `includemap/*` requests. `docs/protocol.md` describes them."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -12,11 +13,16 @@ from includemap.features.doctor import as_text, examine
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import evidence_of, reached_headers, why, why_in_build
-from includemap.index.snapshot import Index, file_at
+from includemap.index.inclusion import Origin
+from includemap.index.snapshot import Index, file_at, inclusion_at
 from includemap.lsp.app import App, Handler
-from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json
+from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json, step_json
 from includemap.lsp.status import STATUS, ProgressReport
 from includemap.lsp.uris import Uris
+from includemap.workspace.database_command import database_commands
+from includemap.workspace.system_includers import system_includers
+
+_LISTING_SUFFIX = re.compile(r"_source(?=\.\w+$)")  # as in Doxygen's a_8h_source.html
 
 _Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
@@ -51,12 +57,12 @@ def _is_in_build(params: Any, default: str = "all") -> bool:
 
 def _describe(uris: Uris, index: Index, params: Any) -> Any:
     file, line = _file(uris, params), option(params, "line", 0)
-    return file_json(uris, index, file_at(index, file, line)) | line_json(index, file, line)
-
-
-def _includers(uris: Uris, index: Index, params: Any) -> Any:
-    found = who.includers_at(index, _file(uris, params), option(params, "line", 0))
-    return [site_json(uris, index, one.includer, one) for one in found]
+    found = file_at(index, file, line)
+    # A Doxygen source listing stands for the same file as that file's own page.
+    if found not in index.graph.includes:
+        documented = file_at(index, _LISTING_SUFFIX.sub("", file), 0)
+        found = documented if index.page(documented) else found
+    return file_json(uris, index, found) | line_json(index, file, line)
 
 
 def _dependents(uris: Uris, index: Index, params: Any) -> Any:
@@ -96,8 +102,8 @@ def _why(uris: Uris, index: Index, params: Any) -> Any:
     answer = why(index, file, header) or why_in_build(index, file, header)
     return answer and {
         "chain": [
-            site_json(uris, index, step.file, step.inclusion)
-            | {"line": step.line, "evidence": None if step is answer.chain[-1] else evidence_of(index, step)}
+            step_json(uris, index, step)
+            | {"evidence": None if step is answer.chain[-1] else evidence_of(index, step)}
             for step in answer.chain
         ],
         "entries": [site_json(uris, index, one.includer, one) for one in answer.entries],
@@ -124,6 +130,29 @@ def _graph(uris: Uris, index: Index, params: Any) -> Any:
             for link in links
         ],
     }
+
+
+def _database_commands(uris: Uris, index: Index, params: Any) -> Any:
+    return [
+        {
+            "folder": uris.uri(one.root),
+            "tool": one.tool,
+            "words": one.words,
+            "isInstalled": one.is_installed,
+            "database": uris.uri(one.database),
+        }
+        for one in database_commands(index)
+    ]
+
+
+async def _includers(app: App, params: Any) -> Any:
+    file, line = _file(app.uris, params), option(params, "line", 0)
+    index = await app.session.whole()
+    if index.origin(file) is Origin.OUTSIDE and not inclusion_at(index, file, line):
+        return [step_json(app.uris, index, step) for step in await system_includers(app.session, file)]
+    return await app.session.compute(
+        lambda: [site_json(app.uris, index, one.includer, one) for one in who.includers_at(index, file, line)]
+    )
 
 
 async def _doctor(app: App, params: Any) -> Any:
@@ -161,12 +190,13 @@ async def _status(app: App, params: Any) -> Any:
 
 HANDLERS = (
     query("file", _describe),
-    query("includers", _includers),
     query("dependents", _dependents),
     query("hierarchy", _hierarchy, lambda params: option(params, "direction", "includes") != "includers"),
     query("reached", _reached, _is_in_build),
     query("why", _why, lambda params: True),
     query("graph", _graph),
+    query("databaseCommands", _database_commands),
+    Handler("includemap/includers", _includers),
     Handler("includemap/doctor", _doctor),
     Handler("includemap/costliest", _costliest),
     Handler("includemap/checkWorkspace", _check_workspace),

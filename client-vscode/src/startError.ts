@@ -1,4 +1,4 @@
-// Why no server runs, and the one click that may mend it.
+// Why the server did not start, with a button that may fix it.
 
 import * as vscode from "vscode";
 import { withoutLinks } from "./text";
@@ -6,17 +6,17 @@ import { withoutLinks } from "./text";
 /** `install` is the label of a button that installs the private environment. */
 type Remedy = { setting: string } | { install: string; isOffer?: true };
 
-export class Obstacle extends Error {
+export class StartError extends Error {
   /** Without a remedy it was the user's own choice, and only the status bar shows it. */
   constructor(
     message: string,
     readonly remedy?: Remedy,
   ) {
-    super(remedy && "setting" in remedy ? `${message} Mend it with the setting ${remedy.setting}.` : message);
+    super(remedy && "setting" in remedy ? `${message} Check the setting ${remedy.setting}.` : message);
   }
 }
 
-export async function announce({ message, remedy }: Obstacle, install: () => unknown): Promise<void> {
+export async function showStartError({ message, remedy }: StartError, install: () => unknown): Promise<void> {
   if (!remedy) {
     return;
   }
