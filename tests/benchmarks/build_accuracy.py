@@ -61,24 +61,26 @@ def without_line(path, line):
         aside.replace(path)
 
 
-def compare_files(compiler, readings):
+def compare_files(compiler, preprocessed):
     same = 0
-    for (command, reading), files in zip(readings.items(), pool.map(compiler.files, readings), strict=True):
-        if difference := files ^ set(reading.files):
+    for (command, unit), files in zip(
+        preprocessed.items(), pool.map(compiler.files, preprocessed), strict=True
+    ):
+        if difference := files ^ set(unit.files):
             print(f"  {command.unit}: {len(difference)} differ, such as {min(difference)}")
         same += not difference
-    print(f"files: equal in {same} of {len(readings)} units", flush=True)
+    print(f"files: equal in {same} of {len(preprocessed)} units", flush=True)
 
 
-def compare_lines(compiler, readings):
-    sample = random.Random(0).sample(list(readings), min(SIZED, len(readings)))
+def compare_lines(compiler, preprocessed):
+    sample = random.Random(0).sample(list(preprocessed), min(SIZED, len(preprocessed)))
     errors = [
-        abs(readings[command].lines - lines) / max(1, lines)
+        abs(preprocessed[command].lines - lines) / max(1, lines)
         for command, lines in zip(sample, pool.map(compiler.lines, sample), strict=True)
     ]
     for command, error in zip(sample, errors, strict=True):
         if error > 0.1:
-            print(f"  {command.unit}: {readings[command].lines:,} lines are {error:.0%} off")
+            print(f"  {command.unit}: {preprocessed[command].lines:,} lines are {error:.0%} off")
     within = f"{sum(error <= 0.1 for error in errors)} of {len(errors)}"
     print(
         f"lines: {within} within 10%; median {statistics.median(errors):.1%}, worst {max(errors):.1%}",
@@ -86,14 +88,14 @@ def compare_lines(compiler, readings):
     )
 
 
-def compare_savings(compiler, readings, lines):
+def compare_savings(compiler, preprocessed, lines):
     """A line's figure is a sum over units, so a sample of them is held against its part of the sum."""
     close = 0
     for inclusion, *_ in lines:
         place = (inclusion.includer, inclusion.line)
-        readers = [command for command, reading in readings.items() if place[0] in reading.files]
+        readers = [command for command, unit in preprocessed.items() if place[0] in unit.files]
         sample = random.Random(0).sample(readers, min(TRIED, len(readers)))
-        savings = (UnitSavings.of(UnitGraph.of(readings[command])) for command in sample)
+        savings = (UnitSavings.of(UnitGraph.of(preprocessed[command])) for command in sample)
         said = sum(saved for one in savings for edge, saved in one.by_line() if edge[:2] == place)
         before = sum(pool.map(compiler.lines, sample))
         with without_line(Path(place[0]), place[1]):
@@ -109,12 +111,12 @@ def main(root):
     indexer = Indexer([root])
     batch_costs = BatchCosts(indexer, indexer.load(), Trust((root,)))
     index = batch_costs.with_totals()
-    readings = dict(zip(commands_of(index), batch_costs.preprocess(), strict=True))
+    preprocessed = dict(zip(commands_of(index), batch_costs.preprocess(), strict=True))
     with tempfile.TemporaryDirectory() as stubs:
         compiler = Compiler(stubs)
-        compare_files(compiler, readings)
-        compare_lines(compiler, readings)
-        compare_savings(compiler, readings, costliest(index, 10).lines)
+        compare_files(compiler, preprocessed)
+        compare_lines(compiler, preprocessed)
+        compare_savings(compiler, preprocessed, costliest(index, "build", 10).lines)
 
 
 if __name__ == "__main__":

@@ -146,7 +146,9 @@ def test_what_one_session_computed_serves_the_next_with_no_compiler_run(root, tm
     compiler, runs = tmp_path / "tools/g++", tmp_path / "runs"
     write_files(tmp_path, {"tools/g++": f'#!/bin/sh\necho >> {runs}\nexec {shutil.which("g++")} "$@"\n'})
     compiler.chmod(0o755)
-    units = {f"u{number}.cpp": "#include <map>\n" for number in range(40)}  # too many to weigh at once
+    units = {
+        f"u{number}.cpp": "#include <map>\n" for number in range(40)
+    }  # a hover does not wait for so many
     write_files(root, units)
     database(root, "", *units)
     env = os.environ | {
@@ -161,7 +163,9 @@ def test_what_one_session_computed_serves_the_next_with_no_compiler_run(root, tm
         with Client(root, env=env) as client:
             client.open(root / "u0.cpp")
             client.ready()
-            assert "Pulls in" in client.hover(root / "u0.cpp", 1)
+            while "partial" in (text := client.hover(root / "u0.cpp", 1)):
+                pass  # each hover waits some seconds for the costs
+            assert "Pulls in" in text
         ran.append(bool(runs.read_text()))
     assert ran == [True, False]
 

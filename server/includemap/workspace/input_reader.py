@@ -231,11 +231,11 @@ class InputReader:
         def read(source: Record) -> DocSet:
             def run(jobs: Sequence[Job]) -> Iterator[ParsedFile]:
                 results = self._workers.map(partial(read_job, self._disk), jobs)
-                for done, (reading, stamp) in enumerate(results):
+                for done, (parsed, stamp) in enumerate(results):
                     source.note_stamp(jobs[done].path, stamp)
                     if done % 200 == 0:
                         self._progress("Reading Doxygen output", done, len(jobs))
-                    yield reading
+                    yield parsed
 
             return read_output(source, output, run)
 
