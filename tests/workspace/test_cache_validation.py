@@ -80,10 +80,18 @@ def test_units_are_saved_unless_an_unsaved_text_is_in_them(root):
 def test_an_entry_goes_after_30_days():
     for name, days in (("young", 29.9), ("old", 30.1)):
         cache.store(name, name)
-        os.utime(cache._entry_path(name), (time.time() - days * 24 * 3600,) * 2)
+        os.utime(cache.entry_path(name), (time.time() - days * 24 * 3600,) * 2)
     cache.store("new", "new")
     assert [cache.load(name) for name in ("old", "young", "new")] == [None, "young", "new"]
     assert [cache.holds(name) for name in ("old", "young")] == [False, True]
+
+
+def test_an_event_may_name_a_file_through_a_link(root):
+    (root.parent / "link").symlink_to(root)
+    indexer = Indexer([str(root)])
+    index = indexer.load()
+    write_files(root, {"b.cpp": '#include "a.h"\n'})
+    assert ("b.cpp", "a.h") in edges(indexer.apply(index, Changes({(root.parent / "link/b.cpp").as_posix()})))
 
 
 def test_the_index_is_written_only_when_there_is_something_new(root):
@@ -92,7 +100,8 @@ def test_the_index_is_written_only_when_there_is_something_new(root):
     save(indexer, index := indexer.load())
     assert (indexer.has_cache(), indexer.checkpoint(index)) == (True, None)
     indexer = Indexer([str(root)])
-    assert indexer.checkpoint(index := indexer.load()) is None
+    index = indexer.load()
+    assert indexer.checkpoint(index) is None
     write_files(root, {"b.cpp": '#include "a.h"\n'})
     index = indexer.apply(index, Changes({f"{root}/b.cpp"}))
     assert (len(edges(index)), indexer.checkpoint(index) is None) == (2, False)

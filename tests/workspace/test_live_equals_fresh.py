@@ -87,12 +87,12 @@ def test_the_command_line_with_its_cache(root, seed, monkeypatch, tmp_path_facto
         change()
         for command in ("graph", "check", "units", "top"):
             cached = cli(root, command, "--format", "json")
-            toolchains = cache._entry_path("toolchains")
+            toolchains = cache.entry_path("toolchains")
             with monkeypatch.context() as patch:
                 patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
                 if toolchains.exists():  # no change here alters what a compiler says, and asking it is slow
-                    cache._entry_path("toolchains").parent.mkdir()
-                    shutil.copy(toolchains, cache._entry_path("toolchains"))
+                    cache.entry_path("toolchains").parent.mkdir()
+                    shutil.copy(toolchains, cache.entry_path("toolchains"))
                 assert cached == cli(root, command, "--format", "json"), (step, change.__name__)
 
 

@@ -40,7 +40,7 @@ def by_next_folder(paths: Collection[str]) -> list[list[str]]:
     return list(groups.values())
 
 
-def is_header_folder(name: str) -> bool:
+def _is_header_folder(name: str) -> bool:
     return name.lower() in _HEADER_FOLDERS
 
 
@@ -63,7 +63,7 @@ class FolderLayout:
         return self._keys[folder]
 
     def _skipped_in(self, parent: str, names: set[str]) -> list[str]:
-        headers = [_below(parent, name) for name in names if is_header_folder(name)]
+        headers = [_below(parent, name) for name in names if _is_header_folder(name)]
         sources = [_below(parent, name) for name in names if name.lower() in _SOURCE_FOLDERS]
         inner = [_below(folder, name) for folder in headers for name in self._inside(folder)]
         # `lib` may be anything, unless it mirrors the headers.
@@ -162,7 +162,7 @@ def _components(
 
 
 def _path(sizes: Counter[str]) -> str:
-    main = min(sizes, key=lambda top: (any(map(is_header_folder, top.split("/"))), -sizes[top], top))
+    main = min(sizes, key=lambda top: (any(map(_is_header_folder, top.split("/"))), -sizes[top], top))
     return main or "."
 
 

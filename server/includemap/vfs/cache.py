@@ -25,7 +25,7 @@ def _code_digest() -> bytes:
     return digest.digest()
 
 
-def _entry_path(name: str) -> Path:
+def entry_path(name: str) -> Path:
     base = os.environ.get("XDG_CACHE_HOME", "")
     folder = Path(base, "includemap") if os.path.isabs(base) else platformdirs.user_cache_path("includemap")
     return folder / f"{hashlib.blake2b(os.fsencode(name), digest_size=16).hexdigest()}.cache"
@@ -38,7 +38,7 @@ def _header(payload: bytes | memoryview) -> bytes:
 def holds(name: str) -> bool:
     """Whether `load` is likely to hit, without reading the entry."""
     try:
-        with _entry_path(name).open("rb") as file:
+        with entry_path(name).open("rb") as file:
             return file.read(len(_code_digest())) == _code_digest()
     except OSError:
         return False
@@ -47,7 +47,7 @@ def holds(name: str) -> bool:
 def load(name: str) -> Any:
     """None for a miss."""
     try:
-        data = memoryview(_entry_path(name).read_bytes())
+        data = memoryview(entry_path(name).read_bytes())
     except OSError:
         return None
     size = len(_header(b""))
@@ -56,7 +56,7 @@ def load(name: str) -> Any:
 
 def store(name: str, value: object) -> None:
     payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    entry = _entry_path(name)
+    entry = entry_path(name)
     with contextlib.suppress(OSError):
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Written aside and renamed, so that a kill or a second server leaves a whole entry or none.
