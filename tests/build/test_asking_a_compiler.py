@@ -311,17 +311,17 @@ def test_a_trusted_link_keeps_its_name(root, tools):
     ],
 )
 def test_answers_go_stale_with_what_the_compiler_read(root, tools, printed):
-    place = root.parent / "part"
-    runs = fake(tools / "cc", f"echo '{printed.format(place)}' >&2\n{ANSWERS}")
+    path = root.parent / "part"
+    runs = fake(tools / "cc", f"echo '{printed.format(path)}' >&2\n{ANSWERS}")
     os.utime(tools / "cc", (0, 0))
     if "nonexistent" not in printed:
-        place.touch()
-        os.utime(place, (0, 0))
+        path.touch()
+        os.utime(path, (0, 0))
     first, one = guarded(root), command(root, "cc a.c")
     first.of(one)
     Toolchains(first.policy, first.answers()).of(one)
     assert first.is_current() and len(runs()) == 1
-    os.utime(place, (1, 1)) if place.exists() else place.mkdir()
+    os.utime(path, (1, 1)) if path.exists() else path.mkdir()
     Toolchains(first.policy, first.answers()).of(one)
     assert not first.is_current() and len(runs()) == 2
 
@@ -347,3 +347,17 @@ def test_an_editor_that_does_not_trust_the_workspace_has_no_compiler_run(root, t
         assert "a.h" in client.hover(root / "a.cpp", 1)
         client.request("includemap/costliest", {})
     assert bool(runs()) == trusted
+
+
+def test_the_host_compiler_of_nvcc_may_be_named_by_its_folder(root, tools):
+    fake(tools / "g++")
+    assert guarded(root).of(command(root, f"nvcc -ccbin {tools} a.cu")).path == f"{tools}/g++"
+
+
+def test_a_compiler_that_breaks_on_a_feature_is_not_asked_again(root, tools):
+    real = subprocess.check_output(["which", installed("gcc")], text=True).strip()
+    runs, asking = fake(tools / "cc", f'case "$*" in *-dD*) exec {real} "$@";; esac; yes'), guarded(root)
+    os.utime(tools / "cc", (0, 0))
+    toolchain = asking.of(command(root, "cc a.c"))
+    assert [asking.ask(toolchain, Feature("__has_builtin", name), ()) for name in "ab"] == [None, None]
+    assert len(runs()) == 2 and "printed more than" in asking.refusals()[0].reason

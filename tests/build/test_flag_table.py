@@ -195,6 +195,7 @@ FILES = {
     [
         ("clang -Xclang -Ifirst -Isecond", "1"),
         ("clang -Xclang -Ifirst -Wp,-Isecond", "1"),
+        ("clang -Xclang -Ifirst -Xpreprocessor -Isecond", "1"),
         ("gcc -Wp,-Ifirst -Isecond", "1"),
         ("gcc -Xpreprocessor -Ifirst -Isecond", "1"),
         ("gcc -Wp,-isystem,first -Isecond", "1"),
@@ -363,3 +364,19 @@ def test_a_response_file_may_be_named_twice_or_name_itself(root):
     write_files(root, {"on": "-DA", "loop": "-DB @loop"})
     assert command(root, "gcc @on -UA @on a.c").macros[-1] == ("A", "1")
     assert set(command(root, "gcc @loop a.c").macros) == {("B", "1")}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has one way to split a command")
+@pytest.mark.parametrize(("driver", "value"), [("gcc", "ab"), ("cl", r"a\b")])
+def test_a_response_file_is_quoted_as_its_driver_expects(root, driver, value):
+    write_files(root, {"more": r"-DA=a\b"})
+    assert command(root, f"{driver} @more a.c").macros == (("A", value),)
+
+
+@pytest.mark.parametrize(
+    ("driver", "folders"), [("armcc", ["a", "b"]), ("nvcc", ["a", "b"]), ("gcc", ["a,b"])]
+)
+def test_some_drivers_take_a_list_of_folders(root, driver, folders):
+    assert command(root, f"{driver} -Ia,b a.c").search_path.angled == tuple(
+        f"{root}/{one}" for one in folders
+    )

@@ -13,11 +13,11 @@ from support.projects import write_files
 WHEN = 1_700_000_000 * 10**9
 
 
-def whole(header, start, end):
+def with_duration(header, start, end):
     return [{"name": "Source", "ph": "X", "ts": start, "dur": end - start, "args": {"detail": header}}]
 
 
-def halves(header, start, end):
+def begin_and_end(header, start, end):
     begin = {"name": "Source", "ph": "b", "ts": start, "args": {"detail": header}}
     return [begin, {"name": "Source", "ph": "e", "ts": end}]
 
@@ -67,7 +67,7 @@ def measured_headers(commands, last_change=0):
     return store.times.headers
 
 
-@pytest.mark.parametrize("span", [whole, halves])
+@pytest.mark.parametrize("span", [with_duration, begin_and_end])
 def test_headers_are_summed_over_units_and_a_nested_repeat_counts_once(root, span):
     one = trace(span("./x.h", 2e5, 3e5), span("y.h", 1e5, 4e5), span("x.h", 0, 5e5), span("x.h", 6e5, 7e5))
     write_files(root, {"a.c.json": one, "traces/b.json": trace(span(f"{root}/x.h", 0, 1e6))})
@@ -82,11 +82,11 @@ def test_headers_are_summed_over_units_and_a_nested_repeat_counts_once(root, spa
 @pytest.mark.parametrize(
     "broken",
     [
-        trace(whole("y.h", 0, 9))[:-5],
-        trace(whole("y.h", 9, 0)),
-        trace(whole("y.h", 0, float("nan"))),
-        trace(whole(7, 0, 9)),
-        trace(halves("y.h", 0, 9)[1:]),
+        trace(with_duration("y.h", 0, 9))[:-5],
+        trace(with_duration("y.h", 9, 0)),
+        trace(with_duration("y.h", 0, float("nan"))),
+        trace(with_duration(7, 0, 9)),
+        trace(begin_and_end("y.h", 0, 9)[1:]),
         '{"traceEvents": [3]}',
         "[]",
         "[" * 100_000,
@@ -94,7 +94,7 @@ def test_headers_are_summed_over_units_and_a_nested_repeat_counts_once(root, spa
     ids=range(8),
 )
 def test_a_broken_trace_costs_the_others_nothing(root, broken):
-    write_files(root, {"a.json": broken, "b.json": trace(whole("x.h", 0, 9))})
+    write_files(root, {"a.json": broken, "b.json": trace(with_duration("x.h", 0, 9))})
     times = measured_headers([command(root, "cc -o a.o a.c"), command(root, "cc -o b.o b.c")])
     assert list(times) == [f"{root}/x.h"]
 

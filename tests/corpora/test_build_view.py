@@ -29,11 +29,11 @@ def projects(tmp_path_factory):
 def hold_against_the_compiler(commands, count):
     preprocessor, compared = Preprocessor(DISK, ask=toolchains().ask), 0
     for one in random.Random(0).sample(commands, count):
-        reading, expected = preprocessor.read(one, toolchains().of(one)), truth(one)
-        assert reading.estimate == (expected is None), (one.unit, reading.estimate_reasons)
+        result, expected = preprocessor.read(one, toolchains().of(one)), truth(one)
+        assert result.estimate == (expected is None), (one.unit, result.estimate_reasons)
         if expected:
-            assert list(reading.files) == expected.files
-            assert reading.lines == pytest.approx(expected.lines, rel=0.1), one.unit
+            assert list(result.files) == expected.files
+            assert result.lines == pytest.approx(expected.lines, rel=0.1), one.unit
             compared += 1
     assert compared >= count / 3
 

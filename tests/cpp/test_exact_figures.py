@@ -1,4 +1,4 @@
-"""Inputs for which a figure was once wrong and called exact. The compiler gives the truth."""
+"""A figure that is called exact equals the compiler's, and an unknown directive makes it an estimate."""
 
 import pytest
 

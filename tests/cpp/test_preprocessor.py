@@ -30,7 +30,7 @@ def test_every_include_taken_is_listed_with_its_line(root, newline):
     assert list(result.includes())[2] == (f"{root}/b.h", 2, f"{root}/c.h")
 
 
-def test_unpickled_readings_share_their_paths(root):
+def test_unpickled_units_share_their_paths(root):
     write_files(root, {"a.cpp": "int a;\n" * 40_000 + '#include "none.h"\n'})
     result = read(root, LINE)
     one, other = (pickle.loads(pickle.dumps(result)) for _ in range(2))
@@ -134,7 +134,7 @@ def test_a_header_as_a_unit(root, flags):
 
 
 @pytest.mark.parametrize("made", ["early/sub/x.h", "late/sub/x.h.gch"])
-def test_the_record_shows_a_file_that_would_change_the_reading(root, made):
+def test_the_record_shows_a_file_that_would_change_the_result(root, made):
     write_files(root, {"a.cpp": "#include <sub/x.h>\n", "late/sub/x.h": ""})
     record = Record(DISK)
     reading_by(Preprocessor(record), root)

@@ -83,9 +83,8 @@ _OPERATOR_WORDS = {
 }
 _RESERVED = re.compile(r"_[A-Z_]")  # the names that belong to the compiler and its library
 
-TOKEN_BUDGET = (
-    500_000  # tokens for one directive; the arithmetic of Boost.Preprocessor needs tens of thousands
-)
+# For one directive. The arithmetic of Boost.Preprocessor needs tens of thousands.
+TOKEN_BUDGET = 500_000
 _MAX_CACHED_RESULTS = 16  # per expression; a header that counts with macros would otherwise fill the memory
 _CALL = re.compile(rf"\b(\w++)\s*+\(\s*+({FEATURE_ARGUMENT.pattern})\s*+\)", re.ASCII)
 
@@ -95,7 +94,7 @@ Outcome = bool | Include | ReasonKind
 
 
 class _Value(NamedTuple):
-    number: int | None  # None if it is unknown, or comes of dividing by zero
+    number: int | None  # None if it is unknown, or after a division by zero
     unsigned: bool = False
 
 

@@ -336,7 +336,7 @@ class IncludeFrame:
     includer: "IncludeFrame | None"
     depth: int
     # cl and clang-cl also look for a quoted name beside each file on the include stack.
-    searches_include_stack: bool
+    is_msvc: bool
     resume: int | None = None  # the index at which its #include_next starts; None to act as #include
     lines: int = 0  # of code, so far in this entry
 
@@ -347,9 +347,7 @@ class IncludeFrame:
         if not include.quoted:
             return self.search.angled[name]
         return (
-            self.beside[name]
-            or (self.searches_include_stack and self._beside_includers(name))
-            or self.search.quoted[name]
+            self.beside[name] or (self.is_msvc and self._beside_includers(name)) or self.search.quoted[name]
         )
 
     def is_within(self, index: int) -> bool:

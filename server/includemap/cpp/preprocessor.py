@@ -49,7 +49,9 @@ from includemap.vfs.containers import Memo
 from includemap.vfs.file_source import FileSource, Kind, UnreadableError
 from includemap.vfs.paths import ends_with, folder_of, is_absolute, name_of
 
-_SMALL_BUDGET = 2_000  # once one macro has proved endless, so that each further use of it costs little
+_SMALL_BUDGET = (
+    2_000  # tokens per directive once a macro has exceeded TOKEN_BUDGET, so that its other uses are cheap
+)
 _MAX_CACHED_RESULTS = 12  # per MacroBlock
 
 # Each level rescans all that is inside it. Deeper undecided branches simply run one after the other.
@@ -155,19 +157,13 @@ class _BranchSelector:
         recorder, estimate_reasons = _MacroRecorder(self._macros), self._estimate_reasons
         lines, raised, frame_uses = frame.lines, len(estimate_reasons.raised), evaluator.frame_uses
         # A MacroBlock yields nothing, so this runs it to its end.
-        next(
-            _BranchSelector(recorder, self._evaluators, estimate_reasons).follow(macro_block.block, frame),
-            None,
-        )
+        selector = _BranchSelector(recorder, self._evaluators, estimate_reasons)
+        next(selector.follow(macro_block.block, frame), None)
         if evaluator.frame_uses == frame_uses and not estimate_reasons.macro_endless:
             names, definitions = tuple(recorder.reads), list(recorder.reads.values())
+            reasons = estimate_reasons.raised[raised:]
             result = MacroBlockResult(
-                evaluator,
-                names,
-                definitions,
-                recorder.runs,
-                frame.lines - lines,
-                estimate_reasons.raised[raised:],
+                evaluator, names, definitions, recorder.runs, frame.lines - lines, reasons
             )
             macro_block.results = (result, *macro_block.results[: _MAX_CACHED_RESULTS - 1])
 
@@ -259,15 +255,11 @@ class _UnitPreprocessor:
         self._is_over_limit = False  # once set, no file is entered twice
 
     def begin(
-        self,
-        unit: FoundHeader,
-        directives: DependencyDirectives,
-        search: HeaderSearch,
-        searches_include_stack: bool,
+        self, unit: FoundHeader, directives: DependencyDirectives, search: HeaderSearch, is_msvc: bool
     ) -> IncludeFrame:
         index = self._add(unit.path, directives, system=False)
         beside = search.beside[unit.folder]
-        return IncludeFrame(index, unit, directives, False, search, beside, None, 0, searches_include_stack)
+        return IncludeFrame(index, unit, directives, False, search, beside, None, 0, is_msvc)
 
     def result(self) -> PreprocessedUnit:
         return self._builder.build(self.estimate_reasons.kept)
@@ -319,24 +311,17 @@ class _UnitPreprocessor:
     def _include_new(self, include: Include, found: FoundHeader, frame: IncludeFrame) -> None:
         """Includes a file that this unit has not yet read."""
         directives = self._scanned[found.path]
-        if directives.content_key in self._builder.originals:
+        if (original := self._builder.originals.get(directives.content_key)) is not None:
             self._unreplayable_steps += 1
-            self._builder.edges += (
-                frame.index,
-                include.line,
-                self._builder.originals[directives.content_key],
-            )
+            self._builder.edges += (frame.index, include.line, original)
             return
         index = self._add(found.path, directives, found.system or (frame.system and not found.resume))
         self._builder.edges += (frame.index, include.line, index)
         self._dirs_used = max(self._dirs_used, found.resume)
-        is_ordinary = not (
-            frame.searches_include_stack
-            or include.is_import
-            or self.estimate_reasons.undecided_depth
-            or self._is_over_limit
+        can_replay = not (
+            frame.is_msvc or include.is_import or self.estimate_reasons.undecided_depth or self._is_over_limit
         )
-        if directives.includes > 1 and is_ordinary:
+        if directives.includes > 1 and can_replay:
             self._enter_or_replay(index, include, found, frame)
         else:
             self._enter(index, include, found, frame)
@@ -408,21 +393,10 @@ class _UnitPreprocessor:
         directives, search = self._scanned[found.path], frame.search
         beside, system = search.beside[found.folder], self._builder.system[index]
         resume = found.resume or self._resume_outside_search(include, frame)
-        self.run(
-            directives.block,
-            IncludeFrame(
-                index,
-                found,
-                directives,
-                system,
-                search,
-                beside,
-                frame,
-                depth,
-                frame.searches_include_stack,
-                resume,
-            ),
+        inner = IncludeFrame(
+            index, found, directives, system, search, beside, frame, depth, frame.is_msvc, resume
         )
+        self.run(directives.block, inner)
 
     def _resume_outside_search(self, include: Include, includer: IncludeFrame) -> int | None:
         """For `#include_next` in a file found beside its includer, Clang goes on from there and GCC starts over."""

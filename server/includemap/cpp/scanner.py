@@ -68,9 +68,8 @@ _MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
 _PREAMBLE = re.compile(
     rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
 )
-_IMPORT_RANGE = (
-    2048  # how far past the preamble module imports are looked for, which bounds the cost per file
-)
+# How far past the preamble module imports are looked for, which bounds the cost per file.
+_IMPORT_RANGE = 2048
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")

@@ -20,8 +20,7 @@ _REMEDIES = {
     ReasonKind.UNKNOWN_INCLUDE: "Define the macro that names a header in the compile command",
 }
 
-_DEFAULT_NODE_LIMIT = 50
-
+_DEFAULT_NODE_LIMIT = 50  # Doxygen's DOT_GRAPH_MAX_NODES
 _MAX_PROBLEMS = 50
 _Report = dict[str, Any]
 

@@ -46,7 +46,7 @@ _IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]
 _EMBED = re.compile(r'(?:#\s*+embed\b|__has_embed\s*+\()\s*+(["<])?')
 # The rest of a line that may name a file. `??=` is the trigraph for `#`.
 _OTHER_READ = re.compile(r"(?:\.include|\?\?=|ragma|#using)[^\n]*+\n?")
-_MAX_FILES_READ = 3000  # files, in the search for macros that name a header
+_MAX_FILES_READ = 3000  # in the search for macros that name a header
 
 
 class IndirectReads(NamedTuple):
