@@ -8,7 +8,7 @@ PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-program test-editor test-windows lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
+.PHONY: demo test test-newest test-program test-editor test-windows test-smoke test-platforms lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
 
 # A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
@@ -20,11 +20,11 @@ demo: $(VSIX)
 	  '&& code examples/weather-station examples/weather-station/app/main.cpp'
 
 test: .venv/ready
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist worksteal
 
 # Threads, event loops and worker processes are what differs between Pythons.
 test-newest: .tools/newest-python/ready
-	.tools/newest-python/bin/python -m pytest tests/lsp tests/workspace
+	.tools/newest-python/bin/python -m pytest -n auto --dist worksteal tests/lsp tests/workspace
 
 test-program: $(PROGRAM)
 	$(BIN)/pytest -m program tests/bundle
@@ -38,6 +38,13 @@ test-windows: .tools/windows/ready
 	bash tests/windows/python server/bundle/freeze.py build/windows win32-x64
 	mv build/windows/includemap-win32-x64.zip build
 	bash tests/windows/python -m pytest -p no:cacheprovider -m program tests/bundle
+
+test-platforms: test-newest test-windows
+
+# The part of those two that CI has time for.
+test-smoke: .tools/newest-python/ready .tools/windows/ready
+	.tools/newest-python/bin/python -m pytest -n auto @tests/smoke.txt
+	bash tests/windows/python -m pytest -p no:cacheprovider tests/windows @tests/smoke.txt
 
 lint: .venv/ready $(NODE_MODULES)
 	$(BIN)/ruff check .

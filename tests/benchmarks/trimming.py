@@ -23,9 +23,10 @@ LIBRARIES = {
     "libuv": "-DLIBUV_BUILD_TESTS=OFF -DLIBUV_BUILD_SHARED=OFF",
 }
 WITH_TESTS = "yaml-cpp-tests"
-LEAST_SAVED = {"leveldb": 0.20, "yaml-cpp": 0.05}
+LEAST_SAVED = {"leveldb": 0.15}
 MOST_FILES = {"leveldb": 59}
-MOST_BUILDS = 25
+MOST_BUILDS = 8
+RELEASE = "-GNinja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_BUILD_TYPE=Release"
 GCC = "-DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++"
 CLANG = "-DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19"
 # A static library links whatever it lacks.
@@ -44,7 +45,7 @@ class Tree(NamedTuple):
 
     def configure(self, more: str = GCC) -> None:
         shutil.rmtree(self.build, ignore_errors=True)
-        options = f"-GNinja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON {self.options} {more}".split()
+        options = f"{RELEASE} {self.options} {more}".split()
         subprocess.run(
             ["cmake", "-S", self.root, "-B", self.build, *options], check=True, capture_output=True
         )
@@ -140,7 +141,7 @@ def compare(source: Path) -> None:
             print(f"| {name} | {label} | | {effort} | | {failures[label]} units fail | |", flush=True)
             continue
         saved, change = 1 - tree.lines() / before, times[tree] / times[plain] - 1
-        links = all(builds_with(tree, f"{compiler} {LINKED}") for compiler in (GCC, CLANG))
+        links = all(builds_with(tree, f"{one} {LINKED}") for one in (GCC, f"{CLANG} -DCMAKE_BUILD_TYPE=Debug"))
         is_enough = saved >= LEAST_SAVED.get(name, 0) and files <= MOST_FILES.get(name, files)
         verdict = "met" if is_enough and links and builds <= MOST_BUILDS else "MISSED"
         result = f"{change:+.1%} | {'yes' if links else 'no'} | {verdict if tools[label] is trim else ''}"

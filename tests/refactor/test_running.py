@@ -115,6 +115,11 @@ def test_one_line_is_tried_and_the_compiler_says_why_it_stays(root):
     assert edits(trimmed(root, "a.cpp:1")) == REMOVED
 
 
+def test_the_first_error_of_a_broken_unit_is_reported(root):
+    project(root, ONE + "#error first\n#error second\n")
+    assert cli_json(root, "trim")["broken"] == [{"path": "a.cpp", "message": "a.cpp:3: #error first"}]
+
+
 def test_paths_limit_the_lines_that_are_cut(root):
     project(root, ONE + '-- sub dir/b.cpp --\n#include "../heavy.h"\nint b;\n', outside=["sub dir/b.cpp"])
     entries = [
@@ -134,6 +139,8 @@ def test_refusals(root):
     assert "cl and clang-cl are not supported" in cli(root, "trim")[2]
     write_database(root, ["a.cpp"], compiler="/no/such/g++")
     assert "/no/such/g++ was not found" in cli(root, "trim")[2]
+    write_database(root, ["a.cpp"], "-fmodule-file=m=m.pcm", installed("clang++"))
+    assert "C++20 modules are not supported" in cli(root, "trim")[2]
     (root / "compile_commands.json").unlink()
     for command in ("trim", "standalone"):
         code, _, notes = cli(root, command)

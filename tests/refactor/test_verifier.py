@@ -201,3 +201,58 @@ def test_a_message_names_the_file_that_instantiated_the_template(root, compiler)
     [error], [warning] = (messages_in(run.stderr, str(root), severity) for severity in ("error", "warning"))
     assert (error.file, error.line, error.context) == (f"{root}/x.h", 1, (f"{root}/a.cpp",))
     assert (warning.file, warning.line, warning.context) == (f"{root}/a.cpp", 2, ())
+
+
+def test_a_finding_in_a_file_that_the_edit_does_not_reach_counts_too(root):
+    rule = '[[rules]]\nname = "no tangles"\nreason = "r"\nacyclic = ["*/"]\n'
+    files = '-- a/a.h --\n#pragma once\n-- a/c.h --\n#pragma once\n-- a/uses.cpp --\n#include "../b/b.h"\n-- b/b.h --\n#pragma once\n-- b/b.cpp --\n'
+    project(root, f"-- includemap.toml --\n{rule}{files}")
+    found = new_finding(load(root), {f"{root}/b/b.cpp": '#include "../a/a.h"\n#include "../a/c.h"\n'})
+    assert (found.code, found.place.file) == ("forbidden-include", f"{root}/a/uses.cpp")
+
+
+def test_an_edit_may_include_a_header_outside_the_workspace(root):
+    project(
+        root,
+        '-- ../sdk/s.h --\n#pragma once\n#include "t.h"\n-- ../sdk/t.h --\n-- a.cpp --\nint a;\n',
+        "-I../sdk",
+    )
+    assert new_finding(load(root), {f"{root}/a.cpp": '#include "../sdk/s.h"\n'}) is None
+    assert (
+        new_finding(load(root), {f"{root}/a.cpp": '#include "../sdk/s.h"\n' * 2}).code == "duplicate-include"
+    )
+
+
+def test_a_forced_include_stays_when_the_debug_switches_are_flipped(root):
+    code, forced = (
+        "#if defined APP_DEBUG && FORCED\nint a() { return f(1); }\n#endif",
+        "-- f.h --\n#define FORCED 1\n",
+    )
+    assert failure(root, "int f(int);", "int f(long);", code, "-include f.h", forced).fault is Fault.CODE
+
+
+def test_the_text_of_a_precompiled_header_is_read_in_its_place(root):
+    clang = installed("clang++")
+    project(root, "-- p.h --\nint f(long);\n")
+    subprocess.run([clang, "-xc++-header", "p.h", "-o", "p.h.pch"], cwd=root, check=True)
+    code = "int a() { return f(1); }"
+    assert failure(root, "int f(int);", "", code, "-include-pch p.h.pch", compiler=clang).fault is Fault.CODE
+
+
+def test_iostream_can_go_only_from_a_unit_with_no_other_initialiser(root):
+    assert failure(root, "#include <iostream>", "") is None
+    assert failure(root, "#include <iostream>", "", "int f();\nint a = f();").fault in (
+        Fault.STREAMS,
+        Fault.CODE,
+    )
+
+
+@pytest.mark.parametrize("link", ["a_link", "z_link"])
+def test_an_edit_is_seen_through_a_link(root, link):
+    (root / link).symlink_to(root / "real")
+    project(root, f'-- real/x.h --\n#define N 1\n-- a.cpp --\n#include "{link}/x.h"\nint a = N;\n')
+    index = load(root)
+    with load_build(Job(index, commands := commands_of(index))) as build:
+        verifier = Verifier(build.reader, build.pool, build.unit_files, no_progress)
+        assert not verifier.compile_unedited(commands)
+        assert verifier.first_failure({f"{root}/real/x.h": "#define N 2\n"}, commands, []).fault is Fault.CODE
