@@ -249,13 +249,13 @@ def test_a_write_just_after_a_file_is_read_is_seen(root):
         def contents(self, path, limit):
             contents = super().contents(path, limit)
             if contents.text == "int b;\n":
-                write_files(root, {"src/b.cpp": '#include "../a.h"\n'})
+                write_files(root, {"src/b.cpp": '#include "a.h"\n'})
             return contents
 
-    (root / "b.cpp").unlink()
-    write_files(root, {"src/b.cpp": "int b;\n"})
+    root = root / "inner"  # with only `src` in it, no source is read before the scan
+    write_files(root, {"src/b.cpp": "int b;\n", "src/a.h": ""})
     indexer = Indexer([str(root)], disk=RacingDisk())
-    assert ("src/b.cpp", "a.h") in edges(indexer.apply(indexer.load(), Changes(anywhere=True)))
+    assert ("src/b.cpp", "src/a.h") in edges(indexer.apply(indexer.load(), Changes(anywhere=True)))
 
 
 def test_a_file_that_is_no_source_matters_only_as_the_first_in_an_included_folder(root):
@@ -268,3 +268,11 @@ def test_a_file_that_is_no_source_matters_only_as_the_first_in_an_included_folde
         write_files(root, {name: ""})
         before, index = index, indexer.apply(index, Changes({f"{root}/{name}"}))
         assert (index is not before) == matters, name
+
+
+def test_an_open_file_that_is_not_on_disk_counts_until_it_is_closed(root):
+    (root / "a.h").unlink()
+    store, a, _ = store_for(root)
+    for texts, lines in (({f"{root}/a.h": TWO_LINES}, 2), ({}, 0)):
+        assert store.set_texts(texts)
+        assert store.preprocessed(a).lines == lines
