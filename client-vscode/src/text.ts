@@ -36,7 +36,8 @@ export function abbreviate(text: string, length: number, others: string[]): stri
   const differs = Math.max(0, ...others.map(sharedStart));
   const head = Math.ceil((length - 1) * 0.6);
   const tail = text.length - (length - 1 - head);
-  if (differs < head || differs >= tail) {
+  // One letter of the difference says little, so the head must show a few.
+  if (differs + length / 6 < head || differs >= tail) {
     return `${text.slice(0, head)}…${text.slice(tail)}`;
   }
   const start = differs - Math.floor((length - 2) / 3);

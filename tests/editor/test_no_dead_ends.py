@@ -161,7 +161,7 @@ def test_long_names_in_the_graph_keep_what_tells_them_apart(window, project):
     window.open("long/hub.h")
     window.run("includemap: Show Include Graph")
     shown = window.webview.locator(".node:not(.centre) .name")
-    expect(shown).to_have_text([re.compile(f"…\\w*{kind}") for kind in KINDS])
+    expect(shown).to_have_text([re.compile(f"{kind}.*…") for kind in KINDS])
     window.shoot_if_asked("graph")
 
 
