@@ -46,7 +46,7 @@ def test_renaming_a_header_updates_its_includes(window):
     window.rename_in_explorer("history.hpp", "archive.hpp")
     window.open("app/main.cpp")
     expect(window.page.locator(".view-lines").first).to_contain_text("storage/archive.hpp")
-    window.run("File: Save All Files")
+    window.save_all()
 
 
 def test_an_includer_that_only_the_docs_know_opens_its_page(window, project):

@@ -81,7 +81,7 @@ def test_with_no_file_opened_a_renamed_folder_updates_includes(window, project):
     window.rename_in_explorer("util", "tools")
     window.open("src/main.cpp")
     expect(window.text).to_contain_text("tools/text.h")
-    window.run("File: Save All Files")
+    window.save_all()
 
 
 def test_a_link_to_a_file_that_only_the_docs_know_opens_its_page_and_the_climb_goes_on(window):
@@ -232,7 +232,7 @@ def test_the_graph_follows_a_rename_and_its_export_looks_the_same_elsewhere(wind
     window.tabs.first.click()
     window.run("File: Reveal Active File in Explorer View")
     window.rename_in_explorer("centre.h", "middle.h")
-    window.run("File: Save All Files")
+    window.save_all()
     expect(window.webview.locator(".node.centre")).to_contain_text("middle.h")
     expect(nodes).to_have_count(3)
 

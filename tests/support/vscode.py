@@ -212,7 +212,7 @@ class Window:
             is_dirty = self.page.locator(".tab.dirty").count()
             self.run("View: Close All Editors")
             if is_dirty:
-                self.page.get_by_role("button", name="Don't Save").click()
+                self.page.get_by_role("button", name="Don't Save").click(timeout=timeout)
             expect(self.tabs).to_have_count(0, timeout=timeout)
 
         self.keys.press("Escape")
