@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from includemap.build.times import header_times, unit_times
-from includemap.cost.engine import TimeStore
+from includemap.cost.seconds import TimeStore
 from includemap.vfs.disk import DISK
 from support.compilers import command, installed
 from support.projects import write_files

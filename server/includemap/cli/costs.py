@@ -8,6 +8,7 @@ from functools import cache
 from includemap.cli.arguments import costs_for, indexer_for, load_with, open_costs, required_file, validated
 from includemap.cli.terminal import located, note, print_json, print_json_rows, print_lines, target_of, when
 from includemap.cost.includes import include_size, is_lower_bound, line_cost, share_of
+from includemap.cost.seconds import seconds_of, total_time
 from includemap.cost.wording import (
     NO_DATABASE,
     build_caveats,
@@ -27,7 +28,7 @@ from includemap.workspace.batch_costs import UnitFiles
 def includes(arguments: Namespace) -> int:
     with open_costs(arguments) as batch_costs:
         file = required_file(batch_costs.index(), arguments, arguments.file)
-        index = batch_costs.with_totals([file])
+        index = batch_costs.with_totals([file], times=True)
     rows = index.inclusions(file) if file in index.graph.includes else []
     if arguments.format == "json":
         print_json({"includes": [_row_as_json(index, row) for row in rows]})
@@ -63,7 +64,7 @@ def _build_as_json(index: Index, inclusion: Inclusion) -> dict[str, object] | No
         "saved": share.lines if share else None,
         "units": share.units if share else None,
         "estimate": cost.view.is_estimate or bool(totals and totals.is_estimate),
-    }
+    } | ({"saved_seconds": share.seconds} if share and share.seconds else {})
 
 
 def _row_as_text(index: Index, inclusion: Inclusion) -> str:
@@ -97,7 +98,9 @@ def top(arguments: Namespace) -> int:
 
 def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
     def figures(saved: int, units: int) -> str:
-        return (f"{percent(saved / result.total):>11} " if result.total else "") + f"{saved:>13,} {units:>7,}"
+        share = f"{percent(saved / result.total):>11} " if result.total else ""
+        seconds = seconds_of(index, saved)
+        return share + (f"{duration(seconds):>9} " if seconds else "") + f"{saved:>13,} {units:>7,}"
 
     def measured(header: str) -> str:
         time = index.build.times.headers.get(header)
@@ -107,7 +110,12 @@ def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
             else ""
         )
 
-    heading = (f"{'share':>11} " if result.total else "") + f"{result.measure + 's':>13} {'units':>7}"
+    built = total_time(index.build.times.units) if seconds_of(index, 1) else None
+    heading = f"{'share':>11} " if result.total else ""
+    heading += (f"{'est. time':>9} " if built else "") + f"{result.measure + 's':>13} {'units':>7}"
+    if built:
+        old = ", before the latest edits" if built.is_old else ""
+        yield f"Compiling {count(built.units, 'unit')} took {duration(built.seconds)}, as measured{old}."
     units = count(result.units, "translation unit")
     if result.total:
         yield f"The build reads {amount(result.total, 'code line')} in {units}. It would read this much less without:"

@@ -1,12 +1,10 @@
 """The cost engine: keeps the `build` view of a changing index. Long work comes in steps, so a caller can pause it."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from includemap.build.command import CompileCommand
-from includemap.build.times import header_times, unit_times
 from includemap.build.trust import Trust
 from includemap.cost.evaluation import (
     AllViewEvaluation,
@@ -14,9 +12,10 @@ from includemap.cost.evaluation import (
     Steps,
     commands_of,
 )
+from includemap.cost.seconds import TimeStore
 from includemap.cost.unit_store import UnitStore
 from includemap.index.build_costs import BuildCosts
-from includemap.index.build_view import BuildView, FileView, Measured, Times
+from includemap.index.build_view import BuildView, FileView
 from includemap.index.inputs import ComputedTargets
 from includemap.index.snapshot import Index
 from includemap.vfs.changes import Changes
@@ -24,7 +23,6 @@ from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import Progress, no_progress
 from includemap.vfs.paths import is_under
-from includemap.vfs.record import Memos, Record, Stored
 
 _MOST_FILES = 30  # whose views are kept
 _SAVE_SECONDS = 300  # between writes of the cache, while the editor runs
@@ -94,7 +92,7 @@ class CostEngine:
         totals = BuildCosts(units, is_all_view=not self.build, scans=index.scans)
         if index.scans:
             yield from evaluation.add_units(index, totals)
-        self._totals, self.needs_summing = totals if totals.lines else None, False
+        self._totals, self.needs_summing = totals, False
         # More units are known now, and they may take other includes.
         self._outdated.update(file for file, view in self._files.items() if not view.is_complete)
 
@@ -107,16 +105,19 @@ class CostEngine:
         totals = BuildCosts(len(index.graph.units), True, index.scans, not index.workspace.sources())
         for done, total in evaluation.add_units(index, totals):
             progress("Computing costs", done, total)
-        return index.with_build(
-            replace(self.view(), totals=totals if totals.lines else None, is_summing=False)
-        )
+        return index.with_build(replace(self.view(), summed=totals, is_summing=False))
 
     def read_times(self) -> Steps:
         def last_change(command: CompileCommand) -> int:
             unit = self.store.cached(command)
             return max(map(self.store.modified, unit.files if unit else [command.unit]))
 
-        return self._times.read(self.build.commands if self.build else (), last_change)
+        def last_change_in_all_view(unit: str) -> int:
+            return max(map(self.store.modified, self.index.graph.pulls_in([unit])))
+
+        if self.build:
+            return self._times.read(self.build.commands, last_change)
+        return self._times.read_without_commands(self.index.graph.units, last_change_in_all_view)
 
     def whole_build(self) -> Steps:
         """Brings the totals and the measured times up to date, and writes the cache now and then."""
@@ -135,38 +136,10 @@ class CostEngine:
         refusals = {*self.store.toolchains.refusals(), *filter(None, (one.refusal for one in toolchains))}
         return BuildView(
             files=dict(self._files),
-            totals=self._totals,
+            summed=self._totals,
             times=self._times.times,
             compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
             refusals=tuple(sorted(refusals)),
             outdated_files=frozenset(self._outdated),
             is_summing=self.needs_summing,
         )
-
-
-class TimeStore:
-    """The times that builds have measured. A trace is parsed again only when it has changed."""
-
-    def __init__(self, disk: FileSource) -> None:
-        self.times = Times()
-        self._disk = disk
-        self._traces: Stored = {}
-
-    def read(self, commands: Sequence[CompileCommand], last_change: Callable[[CompileCommand], int]) -> Steps:
-        """Updates `times`. `last_change` gives the newest modification time among the files of a unit."""
-        source, memos = Record(self._disk), Memos(self._traces)
-        units: dict[str, Measured] = {}
-        headers: dict[str, Measured] = {}
-        for done, (command, built) in enumerate(zip(commands, unit_times(source, commands), strict=True)):
-            traced = memos.get(command, source, partial(header_times, command=command))
-            changed = last_change(command) if built or traced else 0
-            if built:
-                _add(units, command.unit, Measured(built.seconds, is_old=changed > built.measured))
-            for header, parsed in traced.items():
-                _add(headers, header, Measured(parsed.seconds, is_old=changed > parsed.measured))
-            yield done, len(commands)
-        self.times, self._traces = Times(units, headers), memos.stored
-
-
-def _add(sums: dict[str, Measured], file: str, measured: Measured) -> None:
-    sums[file] = sums[file].plus(measured) if file in sums else measured

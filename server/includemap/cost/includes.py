@@ -1,9 +1,9 @@
 """What an include costs, and what an edit rebuilds. Every line count here comes from the cost engine."""
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import NamedTuple
 
+from includemap.cost.seconds import seconds_of, total_time
 from includemap.index.build_costs import FORCED_LINE, BuildCosts, Edge
 from includemap.index.build_view import Basis, FileView, Measured, Size
 from includemap.index.graph import Targets
@@ -12,7 +12,7 @@ from includemap.index.resolution import Outcome
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_unit, stem
-from includemap.vfs.messages import amount, count, percent
+from includemap.vfs.messages import amount, count, duration, percent
 from includemap.vfs.paths import name_of
 
 _NOTHING = Size(0, 0)
@@ -26,6 +26,7 @@ class Share(NamedTuple):
     lines: int
     units: int
     fraction: float
+    seconds: float | None = None  # always an estimate; None if the build has not been measured
 
     @property
     def is_notable(self) -> bool:
@@ -33,7 +34,9 @@ class Share(NamedTuple):
         return self.fraction >= 0.001
 
     def text(self, is_estimate: bool = False) -> str:
-        return f"{percent(self.fraction, is_estimate)}: {amount(self.lines, 'line')} in {count(self.units, 'unit')}"
+        lines = f"{amount(self.lines, 'line')} in {count(self.units, 'unit')}"
+        time = f" (an estimated {duration(self.seconds)})" if self.seconds and self.seconds >= 0.001 else ""
+        return f"{percent(self.fraction, is_estimate)}: {lines}{time}"
 
 
 class LineCost(NamedTuple):
@@ -140,7 +143,7 @@ def share_of(index: Index, inclusion: Inclusion) -> Share | None:
     savings = [
         one for edge, one in totals.edges_on(file, line).items() if line or edge.target in inclusion.targets
     ]
-    return _share(totals, sum(one.lines for one in savings), sum(one.units for one in savings))
+    return _share(index, totals, sum(one.lines for one in savings), sum(one.units for one in savings))
 
 
 def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
@@ -152,7 +155,7 @@ def changeable_lines(index: Index) -> Iterator[tuple[Inclusion, str, Share]]:
         if _is_changeable(index, edge) and (
             inclusion := index.memo(_inclusions_now, totals, edge.includer).get(edge.line)
         ):
-            yield inclusion, edge.target, _share(totals, *saving)
+            yield inclusion, edge.target, _share(index, totals, *saving)
 
 
 def _is_changeable(index: Index, edge: Edge) -> bool:
@@ -169,8 +172,8 @@ def _inclusions_now(index: Index, totals: BuildCosts, file: str) -> dict[int, In
     return {then[one.line]: one for one in index.inclusions(file) if one.line in then}
 
 
-def _share(totals: BuildCosts, lines: int, units: int) -> Share:
-    return Share(lines, units, lines / totals.lines)
+def _share(index: Index, totals: BuildCosts, lines: int, units: int) -> Share:
+    return Share(lines, units, lines / totals.lines, seconds_of(index, lines))
 
 
 class Rebuild(NamedTuple):
@@ -193,8 +196,7 @@ def rebuild_time(index: Index, file: str) -> Measured | None:
     if not totals or not times:
         return None
     units = set(totals.units_reading(file)) if totals.knows_readers else index.graph.dependents([file])
-    measured = [times[unit] for unit in units if unit in times]
-    return reduce(Measured.plus, measured) if measured else None
+    return total_time({unit: times[unit] for unit in sorted(units & times.keys())})
 
 
 class Ambiguous(NamedTuple):

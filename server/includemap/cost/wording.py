@@ -128,7 +128,7 @@ def where_and_what(index: Index, reason: EstimateReason) -> str:
 def headers_not_found(index: Index) -> list[str]:
     """The missing headers as they are written, the most often included first."""
     times: Counter[str] = Counter()
-    for reason, units in index.build.totals.estimate_reasons.items() if index.build.totals else ():
+    for reason, units in index.build.summed.estimate_reasons.items() if index.build.summed else ():
         if reason.kind is ReasonKind.MISSING_HEADER:
             times[printable(reason.text)] += units
     return sorted(times, key=lambda header: (-times[header], header))
@@ -144,8 +144,8 @@ def not_found_caveat(index: Index) -> str:
 
 def build_caveats(index: Index) -> list[str]:
     """Why the whole build's figures are not exact."""
-    totals, caveats = index.build.totals, refusals(index)
-    if not totals:
+    totals, caveats = index.build.summed, refusals(index)
+    if not totals or not (totals.lines or totals.estimates):
         return caveats
     if not_found := not_found_caveat(index):
         caveats.insert(0, not_found)

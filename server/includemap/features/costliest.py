@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from includemap.cost.includes import changeable_lines
+from includemap.cost.seconds import seconds_of, total_time
 from includemap.cost.wording import build_caveats, headers_not_found
 from includemap.index.build_costs import BuildCosts
 from includemap.index.inclusion import Inclusion
@@ -62,15 +63,21 @@ def as_json(
 ) -> Json:
     """For the command line and the protocol alike. The two functions add what an editor needs to open a row."""
     totals, times = index.build.totals, index.build.times.headers
+    built = total_time(index.build.times.units)
 
     def figures(saved: int, units: int) -> Json:
-        return {"saved": saved, "units": units, "share": saved / result.total if result.total else None}
+        share = saved / result.total if result.total else None
+        seconds = seconds_of(index, saved)
+        return {"saved": saved, "units": units, "share": share} | (
+            {"saved_seconds": seconds} if seconds else {}
+        )
 
     return {
         "view": result.view,
         "measure": f"{result.measure}s",
         "translation_units": result.units,
         "lines": result.total,
+        "measured": {"seconds": built.seconds, "units": built.units, "old": built.is_old} if built else None,
         "estimate": totals.is_estimate if totals and (result.total or totals.is_sample) else None,
         "not_found": headers_not_found(index),
         "caveats": build_caveats(index),

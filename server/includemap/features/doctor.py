@@ -27,7 +27,7 @@ _Report = dict[str, Any]
 
 def _costs_report(index: Index) -> _Report:
     view = index.build
-    totals = view.totals or BuildCosts(0, is_all_view=False, scans={})
+    totals = view.summed or BuildCosts(0, is_all_view=False, scans={})
     reasons: Counter[tuple[ReasonKind, str]] = Counter()
     for reason, units in totals.estimate_reasons.items():
         if reason.kind is ReasonKind.UNKNOWN_FLAG:  # one line for all the units that have the flag

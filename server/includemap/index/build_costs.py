@@ -166,6 +166,7 @@ class BuildCosts:
         self.summed = 0  # units added so far
         self.estimates = 0  # how many of those are estimates
         self.estimate_reasons: Counter[EstimateReason] = Counter()  # in how many units each arose
+        self.unit_lines: list[tuple[str, int]] = []  # each unit, with the code lines that it reads
         self._lines = 0
         self._readers: Counter[str] = Counter()
         self._files: list[tuple[str, ...]] = []  # of each unit, itself last
@@ -177,6 +178,7 @@ class BuildCosts:
         self.estimates += bool(estimate_reasons)
         self.estimate_reasons.update(estimate_reasons)
         self._lines += savings.freed[-1]
+        self.unit_lines.append((savings.files[-1], savings.freed[-1]))
         self._files.append(savings.files)
         self._readers.update(savings.files)
         by_header = self._by_header

@@ -113,13 +113,18 @@ class Times(NamedTuple):
 @dataclass(frozen=True)
 class BuildView:
     files: Mapping[str, FileView] = field(default_factory=dict)  # those that were asked for
-    totals: BuildCosts | None = None  # None until all units are summed, or if they have no code
+    summed: BuildCosts | None = None  # None until all units are summed
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()
     # After an edit the old figures are shown, marked, until the new ones are computed.
     outdated_files: frozenset[str] = frozenset()
     is_summing: bool = False
+
+    @property
+    def totals(self) -> BuildCosts | None:
+        """`summed`, if the units have any code for an include to be a share of."""
+        return self.summed if self.summed and self.summed.lines else None
 
     def replaces(self, other: "BuildView") -> bool:
         """Whether any figure of the other view has changed in this one."""
