@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from includemap.build.stored_times import last_stored
 from includemap.build.trust import Trust
 from includemap.cost.engine import needs_all_view
 from includemap.index.build_view import BuildView
@@ -122,6 +123,7 @@ class Session:
         self._trust = Trust()
         self._cost_changes: Changes | None = None  # None if the cost worker has been told of everything
         self._totals_due: float | None = None  # None if no work on the whole build is left
+        self._times_stored = last_stored()
         self._last_asked: tuple[str, float] = ("", 0.0)  # the file of the last request for costs, and when
 
         self.disk_changed(Changes(anywhere=not head_start), at_once=True)
@@ -194,6 +196,7 @@ class Session:
     async def with_costs(self, file: str, is_urgent: bool = False) -> Index:
         """The index as it is now, with the costs of the file's includes if those come soon enough."""
         self._last_asked = (file, time.monotonic())
+        self._look_for_new_times()
         is_small = self._linked.whole and len(self._linked.graph.units) <= _SMALL_BUILD
 
         def is_ready() -> bool:
@@ -215,6 +218,7 @@ class Session:
             return self._is_linked() and (is_done or self._has_no_costs() or not self._linked.whole)
 
         await self.whole()
+        self._look_for_new_times()
         await self._until(is_ready, progress=progress)
         return self.index
 
@@ -278,6 +282,12 @@ class Session:
                     await request.ready
         finally:
             self._requests.remove(request)
+
+    def _look_for_new_times(self) -> None:
+        """`speedup` stores what it measures in the cache, which no editor watches."""
+        if (stored := last_stored()) != self._times_stored and self._totals_due is None:
+            self._times_stored, self._totals_due = stored, time.monotonic()
+            self._advance()
 
     def _is_linked(self) -> bool:
         return not self._is_link_due and LinkJob not in self._running
