@@ -25,3 +25,15 @@ def test_edges_on_a_cycle_are_marked(root):
         ("b.h", "a.h"): True,
         ("a.h", "c.h"): False,
     }
+
+
+def test_more_depth_goes_on_through_a_fold(root):
+    headers = {f"{top}/h{number}.h": '#include "../hub.h"\n' for top in ("net", "ui") for number in range(20)}
+    write_files(root, headers | {"hub.h": "", "main.cpp": '#include "net/h7.h"\n'})
+    nodes, links = neighbourhood(load(root), f"{root}/hub.h", "includers", 2, [])
+    labels = {node.id: node.label for node in nodes}
+    assert sorted((labels[link.includer], labels[link.target]) for link in links) == [
+        ("main.cpp", "net/"),
+        ("net/", "hub.h"),
+        ("ui/", "hub.h"),
+    ]

@@ -53,24 +53,28 @@ def around(edges: Adjacency, file: str, direction: str, depth: int | None) -> se
 def neighbourhood(
     index: Index, file: str, direction: str, depth: int, opened: Collection[str]
 ) -> Neighbourhood:
-    """`opened` are the folds that the user has unfolded. A walk does not go on through a fold."""
+    """`opened` are the folds that the user has unfolded."""
     edges = index.graph.edges
     nodes = {file: Node(file, index.label(file))}
     links: dict[tuple[str, str], Link] = {}
-    placed = {file}
+    node_of = {file: file}  # each file's own node, or its fold
     for neighbours in _directions(edges, direction):
         level, walked = [file], {file}
         for _ in range(depth):
             found = {other for one in level for other in neighbours.get(one, ())} - walked
             walked |= found
-            for node in _folded({index.label(other): other for other in found - placed}, opened):
+            for node in _folded({index.label(other): other for other in found - node_of.keys()}, opened):
                 nodes[node.id] = node
-                for one in level if node.members else ():
-                    if not set(node.members).isdisjoint(neighbours.get(one, ())):
-                        ends = (one, node.id) if neighbours is edges.forward else (node.id, one)
-                        links[ends] = Link(*ends, None, not edges.component(one).isdisjoint(node.members))
-            placed |= found
-            level = sorted(found & nodes.keys())
+                node_of.update(dict.fromkeys(node.members or (node.id,), node.id))
+            # A fold gets only the links that the walk takes, since all of them would hide the picture.
+            for step in (
+                (one, other) for one in level for other in neighbours.get(one, ()) if other in found
+            ):
+                includer, target = step if neighbours is edges.forward else step[::-1]
+                ends = node_of[includer], node_of[target]
+                if ends[0] != ends[1] and not (ends in links and links[ends].on_cycle):
+                    links[ends] = Link(*ends, None, target in edges.component(includer))
+            level = sorted(found)
     for includer in nodes:
         for target in edges.forward.get(includer, ()):
             if target in nodes:
