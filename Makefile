@@ -8,7 +8,7 @@ PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-program test-editor test-windows test-smoke test-platforms lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
+.PHONY: demo test test-newest test-program test-editor test-windows test-smoke test-all lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
 
 # A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
@@ -39,10 +39,12 @@ test-windows: .tools/windows/ready
 	mv build/windows/includemap-win32-x64.zip build
 	bash tests/windows/python -m pytest -p no:cacheprovider -m program tests/bundle
 
-test-platforms: test-newest test-windows
+test-all: test test-program test-editor test-newest test-windows
 
-# The part of those two that CI has time for.
-test-smoke: .tools/newest-python/ready .tools/windows/ready
+# The part of the last three that CI has time for.
+test-smoke: $(VSIX) $(BUNDLED) .tools/newest-python/ready .tools/windows/ready
+	bash tests/editor/install-editors.sh
+	$(BIN)/pytest -m editor @tests/editor/smoke.txt
 	.tools/newest-python/bin/python -m pytest -n auto @tests/smoke.txt
 	bash tests/windows/python -m pytest -p no:cacheprovider tests/windows @tests/smoke.txt
 
