@@ -37,6 +37,11 @@ def test_every_trap_at_one_site(root, site, is_indirect):
     assert ("main.cpp", '"spare.h"', "remove") in edits(result)
 
 
+def test_a_lambda_in_the_arguments_of_a_logging_macro(root):
+    write_project(root, [Use("range", "logging macro", is_indirect=True)], "-O2 -DNDEBUG")
+    assert_trim_changes_no_output(root, ["g++ -DPLATFORM_B"])
+
+
 @pytest.mark.parametrize(
     "trap", ["operator", "member", "size", "overload", "specialisation", "literal", "range"]
 )

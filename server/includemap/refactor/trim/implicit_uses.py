@@ -24,7 +24,7 @@ _TESTS_FOR_A_SANITIZER = re.compile(r"__SANITIZE_|_sanitizer")
 
 _MEMBER = "."  # as the qualifier of a name that follows `.` or `->`
 _PASTES = re.compile(r"##(?!\s*__VA_ARGS__)")
-_STATEMENT_END = re.compile(r"[;{}]")
+_PUNCTUATOR = re.compile(r"[;{}()]")
 
 
 class SplitCode(NamedTuple):
@@ -86,7 +86,7 @@ class Coverage:
         if not self.compiles(file) or not without_directives(skipped_code).strip():
             return skipped_code
         pieces, row = [skipped_code], 0
-        for statement in re.split(r"[;{}]", without_directives(self._reader.code[file])):
+        for statement in _statements_in(self._reader.code[file]):
             rows = [row + at for at, line in enumerate(statement.split("\n")) if line.strip()]
             pieces += [] if self._skipped_rows(file).isdisjoint(rows) else [statement]
             row += statement.count("\n")
@@ -205,7 +205,7 @@ class ImplicitUses:
 
     def _statements_by_word(self, file: str) -> dict[str, list[str]]:
         statements: dict[str, list[str]] = {}
-        for statement in _STATEMENT_END.split(without_directives(self._graph.code[file])):
+        for statement in _statements_in(self._graph.code[file]):
             for word in set(WORD.findall(statement)):
                 statements.setdefault(word, []).append(statement)
         return statements
@@ -238,6 +238,17 @@ class ImplicitUses:
 
     def _is_code(self, text: str) -> bool:
         return bool(self._names(ATTRIBUTE.sub("", text)))
+
+
+def _statements_in(code: str) -> Iterator[str]:
+    """A lambda or a braced list between parentheses is part of the statement around it."""
+    code, start, depth = without_directives(code), 0, 0
+    for one in _PUNCTUATOR.finditer(code):
+        depth = max(0, depth + (one[0] == "(") - (one[0] == ")"))
+        if not depth and one[0] != ")":
+            yield code[start : one.start()]
+            start = one.end()
+    yield code[start:]
 
 
 def _names_in(text: str) -> frozenset[Name]:
