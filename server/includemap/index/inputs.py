@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from includemap.build.database import Database
+from includemap.build.targets import BuildTargets
 from includemap.config.globs import Globs
 from includemap.config.settings import Root
 from includemap.cpp.scan import Scan
@@ -82,6 +83,7 @@ class WorkspaceInputs:
     rules: SearchRules = field(default_factory=SearchRules)
     databases: tuple[Database, ...] = ()
     other_databases: tuple[str, ...] = ()  # alternatives that the user may choose
+    targets: tuple[BuildTargets, ...] = ()  # of each configured build; none until the index is whole
     unmade_folders: frozenset[str] = frozenset()  # search folders that do not exist yet
     ownership: Ownership = field(default_factory=Ownership)
     docs: Documentation = field(default_factory=Documentation)

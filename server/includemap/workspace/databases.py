@@ -1,14 +1,16 @@
-"""Which compilation databases a workspace uses."""
+"""Which compilation databases and build folders a workspace uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME, Database, read_database
+from includemap.build.target_reader import CMAKE_CACHE, is_build_folder, read_targets
+from includemap.build.targets import BuildTargets
 from includemap.config.settings import Root
-from includemap.index.inputs import Options
+from includemap.index.inputs import Options, Scope, WorkspaceInputs
 from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import Problem
-from includemap.vfs.paths import ancestors, folder_of, name_of
+from includemap.vfs.paths import ancestors, folder_of, is_under, name_of
 from includemap.vfs.record import Memos
 from includemap.workspace.crawl import Tree
 
@@ -44,6 +46,45 @@ def choose_databases(
             own.append(memos.get((path, folder), source, read))
         used += sorted(own, key=lambda one: one.path)
     return tuple(used), tuple(others)
+
+
+def configured_builds(
+    source: FileSource, memos: Memos, pairs: Sequence[tuple[Root, Tree]], workspace: WorkspaceInputs
+) -> tuple[BuildTargets, ...]:
+    """The builds that wrote the databases in use. Without those, the first CMake build of each project."""
+
+    def read(folders: list[str]) -> Iterator[BuildTargets]:
+        for folder in dict.fromkeys(filter(None, folders)):
+            if build := memos.get((folder, "targets"), source, partial(read_targets, folder=folder)):
+                yield build
+
+    if any(one.commands for one in workspace.databases) or workspace.scope is Scope.DOCS:
+        return tuple(read([_build_folder(source, one) for one in workspace.databases]))
+    builds: list[BuildTargets] = []
+    for root, tree in pairs:
+        folders = [folder for folder, names in tree.marker_files().items() if CMAKE_CACHE in names]
+        # A build folder holds those of its external projects.
+        outermost = [one for one in folders if not set(ancestors(one)).intersection(folders)]
+        for folder in sorted(outermost, key=lambda path: (path.count("/"), path)):
+            if not root.has_vendor_name(folder) and not any(
+                is_under(folder, one.source_folder) for one in builds
+            ):
+                builds += (one for one in read([folder]) if one.targets)
+    return tuple(builds)
+
+
+def _build_folder(source: FileSource, database: Database) -> str:
+    """People copy a database to the root, so its commands tell too. Empty if it is not CMake's or Meson's."""
+    if not database.commands:
+        return ""
+    beside = folder_of(source.real_path(database.path))
+    if is_build_folder(source, beside):
+        return beside
+    first = database.commands[0]
+    directory = source.real_path(first.directory)
+    # With Makefiles, a command runs in the folder of its target.
+    above = ancestors(directory) if any("CMakeFiles" in word for word in first.arguments) else ()
+    return next((one for one in (directory, *above) if is_build_folder(source, one)), "")
 
 
 def _elsewhere(

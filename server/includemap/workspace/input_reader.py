@@ -1,4 +1,4 @@
-"""Reads what an index needs before any include is resolved: settings, file names, databases and docs."""
+"""Reads what an index needs before any include is resolved: settings, file names, databases, targets and docs."""
 
 import heapq
 import re
@@ -27,7 +27,7 @@ from includemap.vfs.paths import ancestors, is_under, name_of
 from includemap.vfs.record import Answers, Memos, Record, Stored
 from includemap.vfs.workers import Workers
 from includemap.workspace.crawl import Folder, Tree, crawl, ignored_in, is_home_or_above
-from includemap.workspace.databases import choose_databases
+from includemap.workspace.databases import choose_databases, configured_builds
 from includemap.workspace.doc_sets import load_documentation
 from includemap.workspace.ownership import read_ownership
 
@@ -122,6 +122,8 @@ class InputReader:
         source, pairs = self._source, self._crawled(paths, options, good_settings)
         workspace = self._without_docs(pairs, options)
         scan_of = before_docs(workspace)
+        # Read while the workers scan, and after the open files have their partial index.
+        builds = configured_builds(source, self.memos, pairs, workspace)
 
         def requests_of(file: str) -> list[Request]:
             source.stamp(file)  # records that the inputs depend on this file's text
@@ -145,6 +147,7 @@ class InputReader:
                 own_names={root: one for root, one in names.items() if one},
             ),
             docs=docs,
+            targets=builds,
             problems=(*problems, *workspace.problems),
         )
         folders = {path: folder for _, tree in pairs for path, folder in tree.folders.items()}

@@ -1,0 +1,94 @@
+"""The targets of a configured build: what each compiles, and what it depends on. `target_reader` reads them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from includemap.build.command import CompileCommand
+from includemap.build.flag_table import Kind
+from includemap.build.flags import last_value
+from includemap.vfs.messages import Problem
+from includemap.vfs.paths import join
+
+
+class BuildSystem(StrEnum):
+    CMAKE = "CMake"
+    MESON = "Meson"
+
+
+class TargetKind(StrEnum):
+    EXECUTABLE = "executable"
+    STATIC_LIBRARY = "static library"
+    SHARED_LIBRARY = "shared library"
+    MODULE_LIBRARY = "module library"  # loaded at run time
+    OBJECT_LIBRARY = "object library"
+
+
+class Target(NamedTuple):
+    """A target that compiles or links. Custom targets and interface libraries do neither."""
+
+    name: str  # as `cmake --build --target` or `meson compile` takes it
+    kind: TargetKind
+    folder: str  # of the CMakeLists.txt or meson.build that defines it
+    units: tuple[str, ...] = ()  # generated ones too, such as those of a unity build or a precompiled header
+    objects: tuple[str, ...] = ()  # one for each unit; empty if only CMake's file API was read
+    headers: tuple[str, ...] = ()  # its listed sources that are not compiled; Ninja and Make files name none
+    outputs: tuple[str, ...] = ()  # the linked file, then its other names and by-products
+    depends_on: tuple[str, ...] = ()  # sorted; a build system adds most indirect dependencies, but not all
+    links: tuple[str, ...] = ()  # those that go into its linked file, in order and with repeats
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.units + self.headers
+
+
+@dataclass(frozen=True)
+class BuildTargets:
+    """What one build folder says."""
+
+    system: BuildSystem
+    folder: str
+    source_folder: str
+    targets: Mapping[str, Target] = field(default_factory=dict)  # by name, sorted
+    # For each file, those that the build makes again when it changes. Includes are not among the reasons.
+    made_from: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    build_files: tuple[str, ...] = ()  # those of the project; a change to one configures the build again
+    generated_file: str = ""  # written each time that the build is configured
+    knows_links: bool = True  # False for Meson with a backend other than Ninja
+    problems: tuple[Problem, ...] = ()
+
+    def compiling(self, unit: str) -> list[Target]:
+        return self._by_unit.get(unit, [])
+
+    def of_command(self, command: CompileCommand) -> list[Target]:
+        """The target that runs a command. If its output does not tell, all that compile its unit."""
+        targets = self.compiling(command.unit)
+        if len(targets) < 2:
+            return targets
+        output = join(command.directory, last_value(command, Kind.OUTPUT).replace("\\", "/"))
+        return [self._by_object[output]] if output in self._by_object else targets
+
+    def with_dependencies(self, names: Iterable[str]) -> set[str]:
+        """The targets, and all that they depend on."""
+        found = set(names)
+        pending = list(found)
+        while pending:
+            new = set(self.targets[pending.pop()].depends_on) - found
+            found |= new
+            pending += new
+        return found
+
+    @cached_property
+    def _by_unit(self) -> dict[str, list[Target]]:
+        by_unit = defaultdict(list)
+        for target in self.targets.values():
+            for unit in set(target.units):
+                by_unit[unit].append(target)
+        return dict(by_unit)
+
+    @cached_property
+    def _by_object(self) -> dict[str, Target]:
+        return {file: target for target in self.targets.values() for file in target.objects}
