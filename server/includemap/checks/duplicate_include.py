@@ -1,19 +1,20 @@
 """duplicate-include: a second inclusion that is sure to do nothing."""
 
+import re
 from collections.abc import Iterator
 
-from includemap.checks.finding import Edit, Finding, Fix, Place, Related, finding_at
-from includemap.cpp import lexer
+from includemap.checks.finding import Finding, Fix, Place, Related, finding_at, remove_directive
 from includemap.cpp.scan import Directive, EdgeKind, Form, Scan
 from includemap.cpp.standard_headers import REPEATABLE, STANDARD
 from includemap.index.inclusion import Inclusion
 from includemap.index.resolution import Outcome
-from includemap.index.roles import is_ever_undefined
-from includemap.index.snapshot import Index
+from includemap.index.roles import is_ever_undefined, is_precompiled
+from includemap.index.snapshot import Index, inclusion_at
+from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import ends_with, name_of, tail_of
-from includemap.vfs.text import utf16_length
 
 _GAP_IN_A_LIST = 3  # lines: an include, a blank line, an `#if`
+_FOR_A_TOOL = re.compile(r"IWYU pragma:|clang-format o|NOLINT(?:BEGIN|END|NEXTLINE)")
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
@@ -81,10 +82,24 @@ def _is_intended(index: Index, scan: Scan, first: Directive, second: Inclusion) 
     # An optional block further down lists what it needs, so that it can be read, moved or dropped alone.
     if directive.condition != first.condition and _is_further_down(scan, first, directive):
         return True
+    if _is_above_precompiled_header(index, first, second):
+        return True
     if not second.targets:
         return directive.may_be_repeated
     target = index.scans[second.targets[0]]
     return not target.once_line and target.guard is not None and is_ever_undefined(index, target.guard.macro)
+
+
+def _is_above_precompiled_header(index: Index, first: Directive, second: Inclusion) -> bool:
+    """With `/Yu`, cl skips all that stands above the precompiled header, so only the second include counts."""
+    return first.line < index.memo(_precompiled_header_line, second.includer) < (second.line or 0)
+
+
+def _precompiled_header_line(index: Index, file: str) -> int:
+    for one in index.inclusions(file) if is_unit(file) else ():
+        if one.line and is_precompiled(index, one.targets[0] if one.targets else one.spelling):
+            return one.line
+    return 0
 
 
 def _is_further_down(scan: Scan, first: Directive, second: Directive) -> bool:
@@ -114,15 +129,21 @@ def _identity(index: Index, inclusion: Inclusion, directive: Directive) -> str:
 
 
 def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
-    line = finding.place.line or 1
-    lines = text.split("\n")
-    start = sum(map(len, lines[: line - 1])) + line - 1
-    before = lines[line - 1].partition("#")[0]
-    last = line + text.count("\n", start, lexer.line_end(text, start + len(before)))
-    if "*/" in before:  # it may close a comment from an earlier line, so it stays
-        edit = Edit(line, utf16_length(before), last, utf16_length(lines[last - 1]), "")
-    elif last < len(lines):
-        edit = Edit(line, 0, last + 1, 0, "")
-    else:
-        edit = Edit(line, 0, last, utf16_length(lines[last - 1]), "")
-    return [Fix("Remove the duplicate include", edit, preferred=True)]
+    edit = remove_directive(text, finding.place.line or 1)
+    source = text.split("\n", edit.line)[edit.line - 1]
+    # A comment that goes on, or that speaks to a tool, is about more than this line.
+    is_one_line = edit.end_line - edit.line == (0 if edit.end else 1)
+    is_safe = is_one_line and not _FOR_A_TOOL.search(source) and not _differs_in_case(index, finding)
+    return [Fix("Remove the duplicate include", edit, preferred=True, is_safe=is_safe)]
+
+
+def _differs_in_case(index: Index, finding: Finding) -> bool:
+    """On a case-sensitive disk, "zip.h" and "Zip.h" may be two headers."""
+    first, second = (
+        inclusion_at(index, finding.place.file, finding.related[0].place.line or 0),
+        finding.inclusion,
+    )
+    assert first and second
+    return first.spelling != second.spelling and bool(
+        first.resolution.respelled or second.resolution.respelled
+    )

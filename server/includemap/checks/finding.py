@@ -8,10 +8,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from includemap.config.codes import Severity
+from includemap.cpp import lexer
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import name_of
+from includemap.vfs.text import utf16_length
 
 _MOST_NOTES = 30
 _MOST_NAMES = 8
@@ -60,6 +62,7 @@ class Fix(NamedTuple):
     title: str
     edit: Edit
     preferred: bool = False
+    is_safe: bool = False  # it changes the meaning of no build, so it may be applied unseen
 
 
 def finding_at(
@@ -69,13 +72,28 @@ def finding_at(
     return Finding(Place.of(inclusion), message, subject, tuple(related), inclusion, is_hint)
 
 
-def respell(inclusion: Inclusion | None, written: str, preferred: bool = False) -> list[Fix]:
+def respell(
+    inclusion: Inclusion | None, written: str, preferred: bool = False, is_safe: bool = False
+) -> list[Fix]:
     """The fix that replaces the operand of an include. Empty if the operand is a macro, or `written` is empty."""
     directive = inclusion.directive if inclusion else None
     if not directive or not directive.literal or not written or not written.isprintable():
         return []
     edit = Edit(directive.line, directive.start, directive.line, directive.end, written)
-    return [Fix(f"Change to {printable(written)}", edit, preferred)]
+    return [Fix(f"Change to {printable(written)}", edit, preferred, is_safe)]
+
+
+def remove_directive(text: str, line: int) -> Edit:
+    """The edit that removes the directive on a line, with its comments and the lines that continue it."""
+    lines = text.split("\n")
+    before = lines[line - 1].partition("#")[0]
+    rest = lexer.without_trail_backslashes(text).split("\n", line - 1)[-1]
+    last = line + rest.count("\n", 0, lexer.line_end(rest, len(before)))
+    if "*/" in before:  # it may close a comment from an earlier line, so it stays
+        return Edit(line, utf16_length(before), last, utf16_length(lines[last - 1]), "")
+    if last < len(lines):
+        return Edit(line, 0, last + 1, 0, "")
+    return Edit(line, 0, last, utf16_length(lines[last - 1]), "")
 
 
 def chain_notes(index: Index, chain: Sequence[str]) -> list[Related]:
