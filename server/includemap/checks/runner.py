@@ -1,7 +1,7 @@
 """Runs the checks, and applies severities and silencing comments."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from includemap.checks import (
     ambiguous_include,
@@ -16,7 +16,7 @@ from includemap.checks import (
     unmatched_pattern,
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
-from includemap.config.codes import DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
+from includemap.config.codes import CODES, DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
 from includemap.config.settings import Root, Settings
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
@@ -52,6 +52,7 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "guard-mismatch": guards.fix_mismatch,
 }
 FILE_CODES = tuple(_CHECKS)
+FIXABLE_CODES = tuple(_FIXES)
 _IGNORE_LIST = re.compile(r"includemap:[ \t]*ignore\[")
 
 
@@ -88,19 +89,26 @@ def check_settings(index: Index, root: Root) -> list[Finding]:
     ]
 
 
-def check_files(index: Index, files: Sequence[str], progress: Progress = no_progress) -> Iterator[Finding]:
+def check_files(
+    index: Index, files: Sequence[str], progress: Progress = no_progress, codes: Collection[str] = CODES
+) -> Iterator[Finding]:
+    in_order = [code for code in _CHECKS if code in codes]
     for done, file in enumerate(files):
         progress("Checking", done, len(files))
-        yield from check_file(index, file)
+        yield from check_file(index, file, in_order)
 
 
 def check_workspace(
-    index: Index, is_wanted: Callable[[str], bool], progress: Progress = no_progress
+    index: Index,
+    is_wanted: Callable[[str], bool],
+    progress: Progress = no_progress,
+    codes: Collection[str] = CODES,
 ) -> list[Finding]:
     """The findings of the wanted settings files, and then those of the wanted sources."""
     roots = (root for root in index.roots if is_wanted(root.settings_path))
     findings = [finding for root in roots for finding in check_settings(index, root)]
-    return [*findings, *check_files(index, sorted(filter(is_wanted, index.graph.includes)), progress)]
+    findings = [one for one in findings if one.code in codes or one.code == INVALID_SETTINGS]
+    return [*findings, *check_files(index, sorted(filter(is_wanted, index.graph.includes)), progress, codes)]
 
 
 def _with_severity(settings: Settings, code: str, finding: Finding) -> Finding:

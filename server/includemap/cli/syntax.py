@@ -58,6 +58,12 @@ def _check(commands: _Commands) -> None:
     baseline("--prune-baseline", help="the same as --baseline, and drop what is fixed from FILE")
     _switch(check, "--fail-on-stale", "fail if the baseline holds a fixed finding")
     _switch(check, "--uncommitted", "outside the PATHs, report only findings that HEAD does not have")
+    _repeatable(
+        check, "--select", "CODE,...", "report and fix only these codes, even if they are off; or all"
+    )
+    fixing = partial(check.add_mutually_exclusive_group().add_argument, action="store_true")
+    fixing("--fix", help="apply the safe fixes, and report what is left")
+    fixing("--diff", help="print the safe fixes as a patch, and fail if there are any")
 
 
 def _routes(commands: _Commands) -> None:

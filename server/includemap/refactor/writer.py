@@ -64,7 +64,7 @@ def write(root: str, texts: Texts, unchanged: Collection[str] = ()) -> None:
     """`unchanged` are files that the edit depends on. It must not alter one through a hard link. Raises WriteError."""
     resume(root)
     contents = {os.path.realpath(file): _encoded(file, *pair) for file, pair in texts.items()}
-    if read_only := [file for file in contents if not _is_writable(file)]:
+    if read_only := [file for file in contents if not is_writable(file)]:
         raise WriteError("read-only", read_only)
     _check_hard_links(contents, unchanged)
     draft = _journal_path(root).with_suffix(f".{os.getpid()}.draft")
@@ -94,7 +94,7 @@ def _encoded(file: str, old: str, new: str) -> tuple[bytes, bytes]:
     return data, encode(new, data)
 
 
-def _is_writable(file: str) -> bool:
+def is_writable(file: str) -> bool:
     """The mode counts too, since the system lets root write any file."""
     return os.access(file, os.W_OK) and bool(os.stat(file).st_mode & 0o222)
 
