@@ -30,7 +30,7 @@ _IN_TREE = re.compile(r"(\d+) \w+ (\w+)\t([^\0]+)\0")
 _IN_INDEX = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]+)\0")
 _FILTER_SETTING = re.compile(r"filter\.(.*)\.(clean|smudge|process)")
 _PARTIAL_CLONE_SETTING = re.compile(r"extensions\.partialclone|remote\..*\.(?:promisor|partialclonefilter)")
-_DEEPEN = "Run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`"
+DEEPEN = "Run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`"
 _USUAL_BRANCHES = ("main", "master", "develop", "development", "dev", "devel", "trunk", "default")
 
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
@@ -87,8 +87,8 @@ class Repository:
         if commit := self._commit_or_nothing(revision):
             return commit
         name = printable(revision)
-        if self._is_shallow():
-            raise GitError(f"{name}: no such revision in this shallow clone. {_DEEPEN}")
+        if self.is_shallow():
+            raise GitError(f"{name}: no such revision in this shallow clone. {DEEPEN}")
         if not self.has_commits():
             raise GitError(f"{name}: no such revision, since nothing is committed yet. Commit first")
         if self._commit_or_nothing(f"origin/{revision}"):
@@ -99,8 +99,8 @@ class Repository:
         if commit := self._git.answer("merge-base", self.commit(one), self.commit(other)):
             return commit
         cause = printable(f"{one} and {other} have no merge base")
-        if self._is_shallow():
-            raise GitError(f"{cause} in this shallow clone. {_DEEPEN}")
+        if self.is_shallow():
+            raise GitError(f"{cause} in this shallow clone. {DEEPEN}")
         raise GitError(f"{cause}, since their histories are unrelated. Compare the revisions themselves")
 
     def main_branch(self) -> str:
@@ -196,7 +196,7 @@ class Repository:
 
     def _missing_objects(self, commit: str) -> Collection[str]:
         """Asking `git cat-file` for one of these would cost a search of the whole history."""
-        if not any(map(_PARTIAL_CLONE_SETTING.fullmatch, self._setting_names)):
+        if not self.is_partial():
             return ()
         listing = self._git.answer("rev-list", "--objects", "--no-walk", "--missing=print", commit, "--")
         return set(re.findall(r"(?m)^\?(\w+)", listing))
@@ -247,8 +247,12 @@ class Repository:
         named = self._git.answer("rev-parse", "--verify", "-q", "--end-of-options", revision)
         return named and self._git.answer("rev-parse", "--verify", "-q", f"{named}^{{commit}}")
 
-    def _is_shallow(self) -> bool:
+    def is_shallow(self) -> bool:
         return self._git.answer("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_partial(self) -> bool:
+        """Whether the clone fetches contents only as they are needed."""
+        return any(map(_PARTIAL_CLONE_SETTING.fullmatch, self._setting_names))
 
 
 def _add_tree(outer: Git, store: str, commit: str, path: str, found: Differences) -> bool:
