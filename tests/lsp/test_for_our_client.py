@@ -8,9 +8,10 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from includemap.lsp.uris import path_of
-from support.client import CAPABILITIES, Client, uri
+from support.client import CAPABILITIES, CHANGED, Client, uri
 from support.corpora import EXAMPLE
 from support.projects import database, needs_gxx, write_files
+from support.trimming import write_database
 
 
 @pytest.mark.parametrize(
@@ -118,3 +119,20 @@ def test_the_includers_of_a_system_header(root, has_database):
         inner = vector.parent / "bits/stl_vector.h"
         assert includers(inner) == [line_with(vector, "#include <bits/stl_vector.h>")]
         assert {file for file, _ in includers(debug)} <= {uri(vector)}
+
+
+@needs_gxx
+def test_the_status_names_only_the_compiler_of_the_current_build(root):
+    write_files(root, {"a.c": "#include <stdio.h>\n"})
+    with Client(root) as client:
+
+        def build_with(compiler):
+            write_database(root, ["a.c"], compiler=compiler)
+            client.changed(CHANGED, root / "compile_commands.json")
+            client.request("includemap/costliest", {})
+            build = client.ready()["build"]
+            return [name.split()[0] for name in build["compilers"]], len(build["problems"])
+
+        assert build_with("g++") == (["g++"], 0)
+        assert build_with("absent-gcc") == ([], 1)
+        assert build_with("gcc") == (["gcc"], 0)

@@ -60,6 +60,7 @@ class CostEngine:
         if index.workspace is not old.workspace:
             commands = commands_of(index, every_configuration=False)
             if commands != (self.build.commands if self.build else []):
+                self.store.forget_toolchains()
                 self.build, changed = self._build_of(commands), True
         changed |= index.whole != old.whole or index.workspace.rules is not old.workspace.rules
         changed |= index.graph.edges is not old.graph.edges or index.graph.units is not old.graph.units

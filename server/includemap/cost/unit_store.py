@@ -106,6 +106,10 @@ class UnitStore:
         self._toolchain_of: dict[CompileCommand, Toolchain] = {}
         self._preprocessor = Preprocessor(self._record, self._texts, toolchains.ask)
 
+    def forget_toolchains(self) -> None:
+        """For a new build, which may have other compilers. Their answers are kept, so none is run again."""
+        self._start(Toolchains(self.toolchains.policy, self.toolchains.answers()))
+
     def set_commands(self, commands: Sequence[CompileCommand]) -> None:
         """Sets the build's commands, and drops the units of all others."""
         precompiled = precompiled_headers(self._record, commands)
