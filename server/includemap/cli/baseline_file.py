@@ -19,6 +19,7 @@ from includemap.checks.baseline import (
     parse_baseline,
 )
 from includemap.checks.finding import Finding
+from includemap.checks.selection import Selection
 from includemap.cli.terminal import UsageError
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
@@ -76,11 +77,13 @@ def _renames_since(path: str, index: Index, gone: set[str]) -> tuple[dict[str, s
     return find_renames(old_lines, lines_of(DISK, added if deleted else ())), gone - old_lines.keys()
 
 
-def checked_entries(entries: Baseline, index: Index, is_named: Callable[[str], bool]) -> Baseline:
+def checked_entries(
+    entries: Baseline, index: Index, is_named: Callable[[str], bool], selection: Selection
+) -> Baseline:
     """The entries whose finding this run would have reported, if it were still there."""
 
     def is_checked(file: str, code: str, subject: str) -> bool:
-        if not is_named(file):
+        if not is_named(file) or (selection.named and code not in selection.named):
             return False
         if not os.path.lexists(file):
             return not (index.workspace.ownership.is_not_checked_out(file) or _is_in_unread_folder(file))

@@ -4,12 +4,15 @@ import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import partial
 
 from includemap.checks import heavy_include
-from includemap.checks.baseline import Baseline, baseline_of, entries_of
+from includemap.checks.baseline import Baseline, BaselineResult, baseline_of, entries_of
 from includemap.checks.finding import Finding, Place, finding_as_json
-from includemap.checks.runner import check_workspace
+from includemap.checks.runner import FIXABLE_CODES, check_workspace
+from includemap.checks.selection import Selection
 from includemap.cli.arguments import (
     costs_for,
     indexer_for,
@@ -26,31 +29,97 @@ from includemap.cli.baseline_file import (
     require_writable,
     write_baseline,
 )
+from includemap.cli.check_fixes import fixes_as_json, indexed_text, patch_of, sole_writer, writable_text
 from includemap.cli.sarif import MOST_RESULTS, as_sarif
-from includemap.cli.terminal import UsageError, note, print_json, print_lines, progress_bar
-from includemap.config.codes import Severity
+from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
+from includemap.config.codes import CODES, Severity
 from includemap.index.snapshot import Index
+from includemap.refactor import writer
+from includemap.refactor.fixer import Fixed
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import count
 from includemap.vfs.paths import is_under
 from includemap.vfs.repository import Checkout
+from includemap.workspace.fixes import compute_fixes
+from includemap.workspace.indexer import Indexer
 from includemap.workspace.review import caused_by_uncommitted
 
 _MOST_NAMED = 20
 
 
+@dataclass(frozen=True)
+class _Report:
+    """The outcome of checking the files once."""
+
+    index: Index
+    baseline_index: Index  # names files as the baseline does
+    is_named: Callable[[str], bool]
+    findings: list[Finding]  # those in the baseline too
+    result: BaselineResult
+    new: list[Finding]  # those to report
+
+
 def check(arguments: Namespace) -> int:
+    selection = _selection(arguments.select)
+    if arguments.diff and (
+        arguments.write_baseline or arguments.prune_baseline or arguments.format == "sarif"
+    ):
+        raise UsageError("--diff only prints a patch, so it cannot write a baseline or SARIF; use --fix")
     name = arguments.baseline or arguments.prune_baseline or arguments.write_baseline
     path = path_argument(arguments, name) if name else ""
     if arguments.write_baseline:
         require_writable(path)
     known = _existing_baseline(arguments, path)
-    index, uncommitted = _load(arguments)
+    run = partial(_run, arguments, selection, path, known)
+    if arguments.diff:
+        return _print_patch(arguments, selection, *run())
+    of_fixes: dict[str, object] = {}
+    if arguments.fix:
+        report, of_fixes = _fix(arguments, selection, run)
+    else:
+        _, report = run()
+    index, findings, result = report.index, report.findings, report.result
+    checked = partial(
+        checked_entries, index=report.baseline_index, is_named=report.is_named, selection=selection
+    )
+    if arguments.write_baseline:
+        recorded = baseline_of(report.baseline_index, findings)
+        kept = known - recorded - checked(known - recorded)
+        write_baseline(path, recorded + kept)
+        others = f", and kept {kept.total():,} that this run did not check" if kept else ""
+        note(f"recorded {count(recorded.total(), 'finding')} in {name}{others}")
+        return 0
+    stale = checked(result.unused)
+    more = of_fixes | ({"stale": entries_of(stale)} if name else {})
+    _print_findings(arguments.format, index, report.new, more, len(findings) - len(result.new))
+    if arguments.prune_baseline:
+        write_baseline(path, result.kept + (result.unused - stale))
+        note(f"took {count(stale.total(), 'finding')} out of {name}")
+    else:
+        _report_stale_entries(name, stale, result.renames)
+    fails_as_stale = arguments.fail_on_stale and stale and not arguments.prune_baseline
+    return int(bool(fails_as_stale) or any(finding.severity.is_failure for finding in report.new))
+
+
+def _selection(values: list[str]) -> Selection:
+    names = {name.strip() for value in values for name in value.split(",")}
+    for name in sorted(names - {"all", *CODES}):
+        similar = get_close_matches(name, CODES, 1)
+        advice = f"did you mean {similar[0]}?" if similar else f"the codes are {', '.join(CODES)}"
+        raise UsageError(f"--select: no code is named {name!r}; {advice}")
+    return Selection.of(CODES if "all" in names else names)
+
+
+def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline) -> tuple[Indexer, _Report]:
+    indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
+    index, uncommitted = _load(arguments, indexer, selection)
     is_named = _path_filter(index, arguments)
     uncommitted_files = {one.place.file for one in uncommitted}
     with progress_bar() as progress:
-        findings = check_workspace(index, lambda file: is_named(file) or file in uncommitted_files, progress)
+        findings = check_workspace(
+            index, lambda file: is_named(file) or file in uncommitted_files, progress, selection.codes(index)
+        )
     found = {(one.place, one.code) for one in findings}
     findings += {
         (one.place, one.code): one for one in uncommitted if (one.place, one.code) not in found
@@ -58,25 +127,61 @@ def check(arguments: Namespace) -> int:
     baseline_index = _with_paths_of_baseline(index, path)
     if arguments.write_baseline or arguments.prune_baseline:
         require_same_root(path, known, baseline_index)
-    if arguments.write_baseline:
-        recorded = baseline_of(baseline_index, findings)
-        kept = known - recorded - checked_entries(known - recorded, baseline_index, is_named)
-        write_baseline(path, recorded + kept)
-        others = f", and kept {kept.total():,} that this run did not check" if kept else ""
-        note(f"recorded {count(recorded.total(), 'finding')} in {name}{others}")
-        return 0
-    result = apply_across_renames(path, known, baseline_index, findings)
+    result = apply_across_renames(
+        path, Counter() if arguments.write_baseline else known, baseline_index, findings
+    )
     places = {(one.place, one.code) for one in uncommitted}
     new = [one for one in result.new if is_named(one.place.file) or (one.place, one.code) in places]
-    stale = checked_entries(result.unused, baseline_index, is_named)
-    _print_findings(arguments.format, index, new, stale if name else None, len(findings) - len(result.new))
-    if arguments.prune_baseline:
-        write_baseline(path, result.kept + (result.unused - stale))
-        note(f"took {count(stale.total(), 'finding')} out of {name}")
+    return indexer, _Report(index, baseline_index, is_named, findings, result, new)
+
+
+def _fixes(arguments: Namespace, selection: Selection, indexer: Indexer, report: _Report) -> Fixed:
+    """Only what would be reported is fixed, so a finding in the baseline stays."""
+    fixable = {one.place.file for one in report.new if one.code in FIXABLE_CODES and selection.may_fix(one)}
+    if not fixable:
+        return Fixed({}, [])
+    if arguments.uncommitted:  # which has left the indexer at HEAD
+        indexer = indexer_for(arguments)
+    index = load_with(indexer, quiet=True) if arguments.uncommitted else report.index
+    files = fixable.union(filter(report.is_named, index.scans))
+    new = set(map(id, report.new))
+    accepted = [one for one in report.findings if id(one) not in new]
+    read = partial(writable_text if arguments.fix else indexed_text, index)
+    with progress_bar() as progress:
+        return compute_fixes(indexer, index, files, selection, read, accepted, progress)
+
+
+def _print_patch(arguments: Namespace, selection: Selection, indexer: Indexer, report: _Report) -> int:
+    index, fixed = report.index, _fixes(arguments, selection, indexer, report)
+    patch = patch_of(index, fixed)
+    if arguments.format == "json":
+        more = {"fixes": fixes_as_json(index, fixed), "patch": patch, "applied": False}
+        _print_findings("json", index, report.new, more, 0)
     else:
-        _report_stale_entries(name, stale, result.renames)
-    fails_as_stale = arguments.fail_on_stale and stale and not arguments.prune_baseline
-    return int(bool(fails_as_stale) or any(finding.severity.is_failure for finding in new))
+        print_exactly(patch)
+        note(f"would fix {_amount(fixed)}; --fix does that" if patch else "nothing has a safe fix")
+    return int(bool(patch))
+
+
+def _fix(
+    arguments: Namespace, selection: Selection, run: Callable[[], tuple[Indexer, _Report]]
+) -> tuple[_Report, dict[str, object]]:
+    """The report of what is left, and the keys that the fixes add to the JSON."""
+    root = project_root(arguments)
+    with sole_writer(root):
+        indexer, report = run()
+        fixed = _fixes(arguments, selection, indexer, report)
+        patch = patch_of(report.index, fixed) if arguments.format == "json" else ""
+        if fixed.texts:
+            writer.write(root, fixed.texts, report.index.scans)
+    if fixed.texts:
+        note(f"fixed {_amount(fixed)}")
+        _, report = run()
+    return report, {"fixes": fixes_as_json(report.index, fixed), "patch": patch, "applied": bool(fixed.texts)}
+
+
+def _amount(fixed: Fixed) -> str:
+    return f"{count(len(fixed.applied), 'finding')} in {count(len(fixed.texts), 'file')}"
 
 
 def _existing_baseline(arguments: Namespace, path: str) -> Baseline:
@@ -94,25 +199,27 @@ def _existing_baseline(arguments: Namespace, path: str) -> Baseline:
         return Counter()
 
 
-def _load(arguments: Namespace) -> tuple[Index, list[Finding]]:
+def _load(arguments: Namespace, indexer: Indexer, selection: Selection) -> tuple[Index, list[Finding]]:
     """The index, and with `--uncommitted` the findings that HEAD does not have."""
-    indexer = indexer_for(arguments, disk=Checkout(DISK) if arguments.uncommitted else DISK)
     working = load_with(indexer)
+    codes = selection.codes(working)
+    needs_totals = "heavy-include" in codes and heavy_include.is_enabled(selection.turned_on(working))
     with costs_for(arguments, indexer, working) as batch_costs:
         index = batch_costs.index()
-        index = batch_costs.with_totals() if heavy_include.is_enabled(index) else index
+        index = batch_costs.with_totals() if needs_totals else index
     try:
-        return index, caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
+        uncommitted = caused_by_uncommitted(indexer, working) if arguments.uncommitted else []
     except GitError as error:
         raise UsageError(f"--uncommitted: {error}") from error
+    return selection.turned_on(index), [one for one in uncommitted if one.code in codes]
 
 
 def _print_findings(
-    format: str, index: Index, new: list[Finding], stale: Baseline | None, in_baseline: int
+    format: str, index: Index, new: list[Finding], more: Mapping[str, object], in_baseline: int
 ) -> None:
+    """`more` are further keys of the JSON."""
     if format == "json":
-        of_baseline = {} if stale is None else {"stale": entries_of(stale)}
-        print_json({"diagnostics": [finding_as_json(index, finding) for finding in new], **of_baseline})
+        print_json({"diagnostics": [finding_as_json(index, finding) for finding in new], **more})
     elif format == "sarif":
         print_json(as_sarif(index, new))
         if len(new) > MOST_RESULTS:
