@@ -117,7 +117,7 @@ def make_steps(source: FileSource, folder: str, locate: Locate) -> Steps:
 
 
 def _make_rules(text: str, locate: Locate) -> dict[str, list[str]]:
-    rules = defaultdict(list)
+    rules: dict[str, list[str]] = defaultdict(list)
     for output, inputs in _MAKE_RULE.findall(text):
         if not output.startswith(".PHONY") and " = " not in output:
             for path in _make_paths(output, locate):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from includemap.build.interface_libraries import read_interfaces
 from includemap.build.steps import Action, Locate, Step, make_steps, ninja_steps
 from includemap.build.targets import BuildSystem, BuildTargets, Target, TargetKind
 from includemap.vfs import limits
@@ -40,7 +41,8 @@ def read_targets(source: FileSource, folder: str) -> BuildTargets | None:
         return None
     is_meson = source.is_file(f"{folder}/{MESON_INFO}")
     try:
-        return _meson_build(source, folder) if is_meson else _cmake_build(source, folder)
+        build = _meson_build(source, folder) if is_meson else _cmake_build(source, folder)
+        return replace(build, interfaces=read_interfaces(source, build.build_files, build.source_folder))
     except UnreadableError as error:
         cause = str(error)
     except MALFORMED:
@@ -237,8 +239,8 @@ def _with_steps(
         by_target[step.target].append(step)
         if step.action is Action.CONFIGURE:
             build_files.update(one for one in step.inputs if _is_of_the_project(build, one))
-        elif step.action is not Action.COMPILE or len(step.inputs) > 1:
-            for path in step.inputs[step.action is Action.COMPILE :]:
+        else:
+            for path in step.inputs[1:] if step.action is Action.COMPILE else step.inputs:
                 made_from[path] += step.outputs
     makers = {output: step for step in steps for output in step.outputs}
     return replace(

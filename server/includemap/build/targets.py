@@ -10,6 +10,7 @@ from typing import NamedTuple
 from includemap.build.command import CompileCommand
 from includemap.build.flag_table import Kind
 from includemap.build.flags import last_value
+from includemap.build.interface_libraries import Interfaces
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import join
 
@@ -58,7 +59,11 @@ class BuildTargets:
     build_files: tuple[str, ...] = ()  # those of the project; a change to one configures the build again
     generated_file: str = ""  # written each time that the build is configured
     knows_links: bool = True  # False for Meson with a backend other than Ninja
+    interfaces: Interfaces = field(default_factory=Interfaces)
     problems: tuple[Problem, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash(self.folder)
 
     def compiling(self, unit: str) -> list[Target]:
         return self._by_unit.get(unit, [])
@@ -69,7 +74,7 @@ class BuildTargets:
         if len(targets) < 2:
             return targets
         output = join(command.directory, last_value(command, Kind.OUTPUT).replace("\\", "/"))
-        return [self._by_object[output]] if output in self._by_object else targets
+        return [self.by_output[output]] if output in self.by_output else targets
 
     def with_dependencies(self, names: Iterable[str]) -> set[str]:
         """The targets, and all that they depend on."""
@@ -90,5 +95,12 @@ class BuildTargets:
         return dict(by_unit)
 
     @cached_property
-    def _by_object(self) -> dict[str, Target]:
-        return {file: target for target in self.targets.values() for file in target.objects}
+    def by_output(self) -> dict[str, Target]:
+        """The target that makes each object and each linked file."""
+        return {file: one for one in self.targets.values() for file in (*one.objects, *one.outputs)}
+
+    @cached_property
+    def object_of(self) -> dict[tuple[str, str], str]:
+        """By the name of a target, and one of its units."""
+        pairs = ((one.name, zip(one.units, one.objects, strict=False)) for one in self.targets.values())
+        return {(name, unit): file for name, own in pairs for unit, file in own}

@@ -24,7 +24,7 @@ def impact(arguments: Namespace) -> int:
         raise UsageError("impact needs files, - for standard input, or --since REV")
     index = load(arguments)
     change = _change(index, arguments)
-    units, unknown, sources = impact_of(index, change, _text_of, indirect_reads(DISK, index))
+    units, unknown, sources, _ = impact_of(index, change, _text_of, indirect_reads(DISK, index))
     if arguments.view == "build":
         with open_costs(arguments, quiet=True) as batch_costs:
             batch_costs.index()

@@ -60,6 +60,7 @@ class Impact(NamedTuple):
     units: set[str]
     unknown: set[str]  # the changed paths whose effect cannot be told
     sources: set[str]  # each of the units reads one of these by edges of the graph
+    reached: set[str]  # every file that may read a changed one, headers too
 
 
 class Change(NamedTuple):
@@ -87,7 +88,7 @@ def impact_of(
     if not reached.issuperset(_with_unknown_flags(index)):
         unknown.update(path for path in change.paths if _may_be_included(index, path))
     sources = starts.union(*(effects.possible.get(file, ()) for file in reached))
-    return Impact({file for file in reached if is_built(index, file)}, unknown, sources)
+    return Impact({file for file in reached if is_built(index, file)}, unknown, sources, reached)
 
 
 def is_built(index: Index, file: str) -> bool:
