@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { open, openPage, say, subject, subjectAtCursor, Target } from "./opening";
 import { Choice, choiceFor, heading, note, pickPlace } from "./picker";
-import { Saving, Site } from "./protocol";
+import { Dependent, Saving, Site } from "./protocol";
 import { withServerProgress } from "./progress";
 import { Server } from "./server";
 import { tryButton } from "./trimming";
@@ -48,6 +48,11 @@ async function pickIncluder(name: string, sites: Site[], others: Choice[] = []):
   return chosen;
 }
 
+function howItDepends({ distance, through, targets }: Dependent): string {
+  const inTargets = targets.length ? `In ${targets.length > 1 ? "targets" : "target"} ${targets.join(", ")}` : "";
+  return [distance > 1 ? `Through ${nameOf(through)}` : "", inTargets].filter(Boolean).join(" · ");
+}
+
 export async function goToDependents(server: Server, argument: unknown): Promise<void> {
   const file = await server.ask("file", { file: subject(argument) });
   const sites = await server.ask("dependents", { file: file.id });
@@ -58,7 +63,7 @@ export async function goToDependents(server: Server, argument: unknown): Promise
     ...(site.distance === sites[at - 1]?.distance
       ? []
       : [heading(site.distance === 1 ? "direct" : `${site.distance} steps`)]),
-    choiceFor(site, site.distance > 1 ? `Through ${nameOf(site.through)}` : ""),
+    choiceFor(site, howItDepends(site)),
   ]);
   const units = count(sites.filter((site) => site.file.unit).length, "translation unit");
   await pickPlace(`${count(sites.length, "dependent")} of ${nameOf(file.path)} (${units})`, choices, {

@@ -17,6 +17,8 @@ export interface Site {
   condition: string;
 }
 
+export type Dependent = Site & { distance: number; through: string; targets: string[] };
+
 export interface Step extends Site {
   evidence: "sources" | "docs" | "compile_commands" | null; // null at the end of a chain
 }
@@ -143,7 +145,7 @@ type Nothing = Record<string, never>;
 export interface Requests {
   file: [{ file: string; line?: number }, File & { written?: string; unresolved?: boolean }];
   includers: [{ file: string; line?: number }, Site[]];
-  dependents: [{ file: string }, (Site & { distance: number; through: string })[]];
+  dependents: [{ file: string }, Dependent[]];
   hierarchy: [{ file: string; direction: Direction }, Row[]];
   reached: [{ file: string; view?: "build" }, { file: File; distance: number }[]];
   why: [{ file: string; header: string }, { chain: Step[]; entries: Site[] } | null];

@@ -13,6 +13,7 @@ from includemap.checks import (
     missing_include,
     nonportable_path,
     stale_docs,
+    undeclared_dependency,
     unmatched_pattern,
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
@@ -36,6 +37,7 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "guard-mismatch": guards.check_mismatch,
     "heavy-include": heavy_include.check,
     "forbidden-include": forbidden_include.check,
+    "undeclared-dependency": undeclared_dependency.check,
     "stale-docs": stale_docs.check,
 }
 _SETTINGS_CHECKS: dict[str, Callable[[Index, Root], Iterator[Finding]]] = {

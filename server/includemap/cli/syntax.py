@@ -75,10 +75,15 @@ def _routes(commands: _Commands) -> None:
     why.add_argument("file", metavar="FILE")
     why.add_argument("header", metavar="HEADER")
 
-    impact = _command(commands, "impact", "impact", "list the translation units that an edit rebuilds")
+    impact = _command(commands, "impact", "impact", "list the units, targets or tests that an edit affects")
     impact.add_argument("files", metavar="FILE", nargs="*", help="- reads paths from standard input")
     impact.add_argument("--since", metavar="REV", help="ask git what differs from this revision")
     _switch(impact, "--all-if-unknown", "list every unit if the effect of a changed file is unknown")
+    instead = partial(impact.add_mutually_exclusive_group().add_argument, action="store_true")
+    instead("--targets", help="print the targets to build, and not the units")
+    instead("--tests", help="print a pattern for ctest -R, or names for meson test")
+
+    _command(commands, "targets", "targets", "list the targets of the build, costliest first")
 
     graph = _command(commands, "graph", "graph", "print the direct includes", "dot", "mermaid")
     graph.add_argument("file", metavar="FILE", nargs="?", help="only the files around this one")

@@ -98,6 +98,12 @@ CODES = {
         "A rule of includemap.toml does not allow this dependency.",
         "Remove the include, or add an exception to the rule.",
     ),
+    "undeclared-dependency": Code(
+        Severity.INFORMATION,
+        "A target uses another without depending on it",
+        "The header belongs to a target that the includer's target does not depend on.",
+        "Link the one target with the other, or remove the include.",
+    ),
     "stale-docs": Code(
         Severity.HINT,
         "The Doxygen output is out of date",

@@ -21,6 +21,7 @@ from includemap.cost.wording import (
     size_text,
 )
 from includemap.features.includers import includer_count
+from includemap.features.targets import rebuilt_names
 from includemap.index.build_view import Basis, Size, size_in
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion, is_documented
@@ -42,6 +43,7 @@ class Hover(NamedTuple):
     choices: tuple[str, ...] = ()  # other files, introduced by the last fact
     inclusion: Inclusion | None = None
     caveats: tuple[str, ...] = ()  # these may hold text from the workspace
+    targets: tuple[str, ...] = ()  # those of the build that an edit of `subject` rebuilds
 
 
 def hover(index: Index, file: str, line: int) -> Hover | None:
@@ -52,7 +54,8 @@ def hover(index: Index, file: str, line: int) -> Hover | None:
         result = _on_guard(index, file)
     else:
         return None
-    return result._replace(facts=list(filter(None, result.facts)))
+    targets = index.memo(rebuilt_names, result.subject) if index.root_of(result.subject) else ()
+    return result._replace(facts=list(filter(None, result.facts)), targets=targets)
 
 
 def _on_guard(index: Index, file: str) -> Hover:

@@ -14,6 +14,7 @@ from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
 from includemap.features.why import evidence_of, reached_headers, why, why_in_build
 from includemap.index.inclusion import Origin
+from includemap.index.owners import compiling_names
 from includemap.index.snapshot import Index, file_at, inclusion_at
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json, step_json
@@ -69,6 +70,7 @@ def _dependents(uris: Uris, index: Index, params: Any) -> Any:
     return [
         site_json(uris, index, one.file, one.inclusion)
         | {"distance": one.distance, "through": index.label(one.through)}
+        | {"targets": compiling_names(index, one.file)}
         for one in who.dependents(index, _file(uris, params))
     ]
 

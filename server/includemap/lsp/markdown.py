@@ -1,9 +1,10 @@
 """A hover as Markdown or as plain text. What came from the workspace stays text in both."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from includemap.features.hover import Hover
+from includemap.vfs.messages import printable, some
 
 # Also what would begin a bare link: `http://`, `www.` and `name@host`.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$]|:(?=\S)|(?<=www)\.|(?<=\w)@", re.IGNORECASE)
@@ -27,6 +28,7 @@ def as_markdown(hover: Hover, choices: Sequence[str], links: Sequence[tuple[str,
     blocks = (
         "  \n".join([*lines, *hover.facts]),
         "\n".join(f"- {code(choice)}" for choice in choices),
+        _targets(hover, code),
         "  \n".join(f"*{escaped(caveat)}*" for caveat in hover.caveats),
         " · ".join(f"[{words}]({uri})" for words, uri in links),
     )
@@ -37,7 +39,13 @@ def as_plain_text(hover: Hover, choices: Sequence[str]) -> str:
     lines = [f"{hover.title}: {hover.brief}" if hover.brief else hover.title]
     if hover.condition:
         lines.append(f"Only if {hover.condition}")
-    return "\n".join([*lines, *hover.facts, *(f"  {choice}" for choice in choices), *hover.caveats])
+    lines += [*hover.facts, *(f"  {choice}" for choice in choices), _targets(hover, str), *hover.caveats]
+    return "\n".join(filter(None, lines))
+
+
+def _targets(hover: Hover, shown: Callable[[str], str]) -> str:
+    names = [shown(printable(name)) for name in hover.targets]
+    return f"Rebuilds the target{'s' if len(names) > 1 else ''} {some(names)}" if names else ""
 
 
 def without_links(message: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
 from includemap.cost.engine import CostEngine, needs_all_view
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
@@ -78,6 +79,13 @@ class BatchCosts:
         is_narrow = _are_in_workspace(index, wanted)
         commands = build.commands_for(index.graph.dependents(wanted)) if is_narrow else build.commands
         return [one for one in build.preprocess(commands, self._progress) if not wanted.isdisjoint(one.files)]
+
+    def by_command(self, units: Collection[str]) -> list[tuple[CompileCommand, PreprocessedUnit]]:
+        """Each command of these units, with what it reads. Needs a database."""
+        build = self._engine.build
+        assert build
+        commands = build.commands_for(units)
+        return list(zip(commands, build.preprocess(commands, self._progress), strict=True))
 
     def unit_files(self, through: Collection[str] | None = None) -> Iterator[UnitFiles]:
         """Like `preprocess`, with or without a database."""
