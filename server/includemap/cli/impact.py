@@ -1,12 +1,17 @@
-"""The `impact` command: collects the changed paths from arguments, standard input or git, and prints the units."""
+"""The `impact` command: collects the changed paths from arguments, standard input or git, and prints their effect."""
 
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Set
+from contextlib import ExitStack
+from functools import cache
 
-from includemap.cli.arguments import exact_file, find_file, load, open_costs, path_argument
+from includemap.cli.arguments import costs_for, exact_file, find_file, indexer_for, load_with, path_argument
+from includemap.cli.targets import NO_BUILD, print_tests, readable_builds, selection
 from includemap.cli.terminal import UsageError, note, print_json, print_lines
-from includemap.features.impact import Change, impact_of, is_built
+from includemap.cost.evaluation import with_computed_includes
+from includemap.features.impact import Change, Impact, impact_of, is_built
 from includemap.index.snapshot import Index
 from includemap.vfs import limits
 from includemap.vfs.disk import DISK, real_path
@@ -16,45 +21,78 @@ from includemap.vfs.messages import printable, some
 from includemap.vfs.paths import ancestors
 from includemap.vfs.repository import Repository
 from includemap.vfs.text import decode
+from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indirect_reads import indirect_reads
 
 
 def impact(arguments: Namespace) -> int:
     if not (arguments.files or arguments.since):
         raise UsageError("impact needs files, - for standard input, or --since REV")
-    index = load(arguments)
-    change = _change(index, arguments)
-    units, unknown, sources, _ = impact_of(index, change, _text_of, indirect_reads(DISK, index))
-    if arguments.view == "build":
-        with open_costs(arguments, quiet=True) as batch_costs:
-            batch_costs.index()
-            read = sources.union(filter(os.path.isfile, change.paths))
-            readers = {one.files[0] for one in batch_costs.unit_files(read)}
-            # An estimate may have skipped a branch that the compiler takes, so it rules nothing out.
-            others = batch_costs.unit_files(units - readers) if batch_costs.has_build else ()
-            units = readers | (units & {one.files[0] for one in others if one.is_estimate})
-    if unknown and arguments.all_if_unknown:
-        units |= {file for file in index.graph.includes if is_built(index, file)}
-    labels, unknown_labels = (sorted(map(index.label, files)) for files in (units, unknown))
-    if arguments.format == "json":
-        print_json({"translation_units": labels, "unknown": unknown_labels})
+    indexer = indexer_for(arguments)
+    index = load_with(indexer)
+    is_json, is_of_targets = arguments.format == "json", arguments.targets or arguments.tests
+    builds = readable_builds(index) if is_json or is_of_targets else []
+    with ExitStack() as stack:
+        # Opening the costs reads their cache, which a plain list of units does not need.
+        costs = cache(lambda: stack.enter_context(costs_for(arguments, indexer, index)))
+        if index.workspace.databases and with_computed_includes(index):
+            index = costs().index()
+        change, indirect = _change(index, arguments), indirect_reads(DISK, index)
+        found = impact_of(index, change, _text_of, indirect)
+
+        def effect(paths: Set[str]) -> Impact:
+            return found if paths is change.paths else impact_of(index, Change(paths), _text_of, indirect)
+
+        chosen = [selection(index, costs(), build, change, effect, _text_of) for build in builds]
+        units = _read_by_the_build(costs(), change, found) if arguments.view == "build" else found.units
+    if is_of_targets and not (chosen or is_json):
+        raise UsageError(NO_BUILD)
+    if found.unknown and arguments.all_if_unknown:
+        units = units | {file for file in index.graph.includes if is_built(index, file)}
+    targets = sorted({name for one in chosen for name in one.targets})
+    if is_json:
+        has_tests = chosen and all(one.tests is not None for one in chosen)
+        answer = {
+            "translation_units": sorted(map(index.label, units)),
+            "unknown": sorted(map(index.label, found.unknown)),
+            "targets": targets if chosen else None,
+            "tests": sorted({name for one in chosen for name in one.tests or ()}) if has_tests else None,
+        }
+        print_json(answer)
+    elif arguments.tests:
+        print_tests(chosen)
     else:
-        print_lines(labels)
-    if unknown:
-        advice = (
-            "so every unit is listed"
-            if arguments.all_if_unknown
-            else "--all-if-unknown would list every unit"
-        )
-        note(f"cannot tell what these rebuild: {some(unknown_labels, 8)}; {advice}")
-        databases = index.workspace.databases
-        if flags := [flag for one in databases for flag in (*one.not_understood(), *one.unknown_flags())]:
-            note(
-                f"a unit may read any header, since the effect of these is not known: {printable(some(flags))}"
-            )
-    elif not units:
-        note("no translation unit reads the changed files" if change.paths else "no file has changed")
+        print_lines(targets if arguments.targets else sorted(map(index.label, units)))
+    if is_json or not is_of_targets:
+        _print_notes(index, arguments, change, found._replace(units=units))
+    elif not found.unknown and not any(
+        one.tests != set() if arguments.tests else one.targets for one in chosen
+    ):
+        note(f"the change affects no {'test' if arguments.tests else 'target'} of this build")
     return 0
+
+
+def _read_by_the_build(batch_costs: BatchCosts, change: Change, found: Impact) -> set[str]:
+    batch_costs.index()
+    read = found.sources.union(filter(os.path.isfile, change.paths))
+    readers = {one.files[0] for one in batch_costs.unit_files(read)}
+    # An estimate may have skipped a branch that the compiler takes, so it rules nothing out.
+    others = batch_costs.unit_files(found.units - readers) if batch_costs.has_build else ()
+    return readers | (found.units & {one.files[0] for one in others if one.is_estimate})
+
+
+def _print_notes(index: Index, arguments: Namespace, change: Change, found: Impact) -> None:
+    if not found.unknown:
+        if not found.units:
+            note("no translation unit reads the changed files" if change.paths else "no file has changed")
+        return
+    advice = (
+        "so every unit is listed" if arguments.all_if_unknown else "--all-if-unknown would list every unit"
+    )
+    note(f"cannot tell what these rebuild: {some(sorted(map(index.label, found.unknown)), 8)}; {advice}")
+    databases = index.workspace.databases
+    if flags := [flag for one in databases for flag in (*one.not_understood(), *one.unknown_flags())]:
+        note(f"a unit may read any header, since the effect of these is not known: {printable(some(flags))}")
 
 
 def _change(index: Index, arguments: Namespace) -> Change:
