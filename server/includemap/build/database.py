@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,9 @@ DATABASE_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
 _GCC_FRONT_ENDS = ("cc1", "cc1plus", "cc1obj", "cc1objplus")
 _DEFAULT_BUILD_TYPE = re.compile(r"(?m)^CMAKE_DEFAULT_BUILD_TYPE:\w+=(\S+)")
+# As CMake and Meson name the sources that they write for a unity build, and as they list others in them.
+_UNITY_NAME = re.compile(r"/Unity/unity_[^/]+$|\.p/[^/]+-unity\d*\.\w+$")
+_UNITY_LINE = re.compile(r'(?m)^#include ?["<](.+)[">]')
 
 PCH_SUFFIXES = (".gch", ".pch")
 
@@ -35,6 +38,9 @@ class Database:
     for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder
     problems: tuple[Problem, ...] = ()
     configuration: str = ""  # the one that is built by default, if the database has several
+    unity_sources: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # by the unit that includes them
 
     @cached_property
     def default_commands(self) -> tuple[CompileCommand, ...]:
@@ -45,6 +51,11 @@ class Database:
 
     def units(self) -> frozenset[str]:
         return frozenset(command.unit for command in self.commands)
+
+    def sources(self) -> frozenset[str]:
+        """The files that are compiled, whether or not the build has unity sources and precompiled headers."""
+        units = (command.unit for command in self.commands if not is_precompiling(command))
+        return frozenset(file for unit in units for file in self.unity_sources.get(unit) or (unit,))
 
     @property
     def all_commands(self) -> tuple[CompileCommand, ...]:
@@ -78,7 +89,23 @@ def read_database(source: FileSource, path: str, root: str) -> Database:
         return _broken(path, str(error))
     commands = _each_compile_once(commands)
     configuration = _default_configuration(source, path, commands)
-    return Database(path, tuple(commands), problems=(*skipped, *reader.problems), configuration=configuration)
+    return Database(
+        path,
+        tuple(commands),
+        problems=(*skipped, *reader.problems),
+        configuration=configuration,
+        unity_sources={
+            one.unit: tuple(_unity_sources(source, one)) for one in commands if _UNITY_NAME.search(one.unit)
+        },
+    )
+
+
+def _unity_sources(source: FileSource, command: CompileCommand) -> Iterator[str]:
+    folders = (folder_of(command.unit), command.directory, *command.search_path.angled)
+    with suppress(UnreadableError):
+        for name in _UNITY_LINE.findall(source.read(command.unit, limits.SOURCE_BYTES)):
+            if path := next(filter(source.is_file, (join(folder, name) for folder in folders)), None):
+                yield source.real_path(path)
 
 
 def _each_compile_once(commands: list[CompileCommand]) -> list[CompileCommand]:
@@ -194,11 +221,16 @@ def _directory(source: FileSource, directory: str, file: str, bases: tuple[str, 
     return next((folder for folder in folders if source.is_file(os.path.join(folder, file))), folders[0])
 
 
+def is_precompiling(command: CompileCommand) -> bool:
+    """Whether it makes a precompiled header."""
+    return command.makes_precompiled or extension(command.unit) in HEADER_EXTENSIONS
+
+
 def precompiled_outputs(commands: Iterable[CompileCommand]) -> dict[str, tuple[str, ...]]:
     """Each precompiled file that the commands make, built or not, with the headers that go into it."""
     outputs = {}
     for command in commands:
-        if command.makes_precompiled or extension(command.unit) in HEADER_EXTENSIONS:
+        if is_precompiling(command):
             output = join(command.directory, last_value(command, Kind.OUTPUT) or f"{command.unit}.gch")
             forced = command.search_path.forced
             # CMake compiles an empty source, with the header forced on it.

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
@@ -11,6 +12,7 @@ from includemap.cost.evaluation import (
     BuildEvaluation,
     Steps,
     commands_of,
+    unity_members,
 )
 from includemap.cost.seconds import TimeStore
 from includemap.cost.unit_store import UnitStore
@@ -82,7 +84,11 @@ class CostEngine:
     def _evaluation_for(self, file: str) -> BuildEvaluation | AllViewEvaluation:
         """One root of a workspace may have a database where another has none."""
         root = self.index.root_of(file)
-        if self.build and (not root or any(is_under(one.unit, root.path) for one in self.build.commands)):
+        # The units of a unity build may all lie outside the root, in the build folder.
+        units = chain(
+            (one.unit for one in self.build.commands) if self.build else (), unity_members(self.index)
+        )
+        if self.build and (not root or any(is_under(one, root.path) for one in units)):
             return self.build
         return self.all_view
 

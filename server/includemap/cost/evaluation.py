@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from includemap.build.command import CompileCommand, Language, language_of
+from includemap.build.database import is_precompiling
 from includemap.cost.unit_store import UnitStore
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit, ReasonKind
 from includemap.cpp.scan import Form, Request, Scan
@@ -53,6 +54,13 @@ def commands_of(index: Index, every_configuration: bool = True) -> list[CompileC
         if flags := next(filter(None, map(by_folder.get, ancestors(unit))), None):
             commands.append(flags._replace(unit=unit))
     return commands
+
+
+def unity_members(index: Index) -> set[str]:
+    """The sources that are compiled only as a part of a unity source."""
+    databases = index.workspace.databases
+    members = {file for one in databases for files in one.unity_sources.values() for file in files}
+    return members - index.workspace.rules.builds.units.keys() if members else members
 
 
 def with_computed_includes(index: Index) -> set[str]:
@@ -135,8 +143,17 @@ class BuildEvaluation:
     def add_units(self, index: Index, totals: BuildCosts) -> Steps:
         commands = self._sampled(index)
         yield from self._preprocess_in_workers(commands, with_savings=True)
-        for command in commands:
-            totals.add(self._store.savings(command), self._store.preprocessed(command).estimate_reasons)
+        # A header that leaves a precompiled one saves nothing if its users include it too: each would then parse it.
+        needed_by_users: set[str] = set()
+        for command in sorted(commands, key=is_precompiling):
+            unit, savings = self._store.preprocessed(command), self._store.savings(command)
+            if unit.precompiled:
+                needed_by_users.update(
+                    set(savings.included_twice()).intersection(unit.files[: unit.precompiled + 1])
+                )
+            elif needed_by_users and is_precompiling(command):
+                savings = savings.without_edges_to(needed_by_users)
+            totals.add(savings, unit.estimate_reasons)
             yield totals.summed, len(commands)
 
     def preprocess(self, commands: Sequence[CompileCommand], progress: Progress) -> list[PreprocessedUnit]:

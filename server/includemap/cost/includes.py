@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from includemap.cost.evaluation import unity_members
 from includemap.cost.seconds import seconds_of, total_time
 from includemap.index.build_costs import FORCED_LINE, BuildCosts, Edge
 from includemap.index.build_view import Basis, FileView, Measured, Size
@@ -45,6 +46,7 @@ class LineCost(NamedTuple):
     targets: tuple[str, ...] = ()  # none if it is not taken, or not found
     pulls_in: Size = _NOTHING
     only_here: Size = _NOTHING
+    is_precompiled: bool = False  # the unit takes the header from a precompiled one
 
 
 class IncludeSize(NamedTuple):
@@ -65,7 +67,9 @@ def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
         active = bool(taken) if taken or view.is_complete else None
     if not taken:
         return LineCost(view, active)
-    return LineCost(view, active, targets, *view.sizes(line, targets))
+    return LineCost(
+        view, active, targets, *view.sizes(line, targets), not taken.graph.precompiled.isdisjoint(targets)
+    )
 
 
 def include_size(index: Index, inclusion: Inclusion, cost: LineCost | None) -> IncludeSize | None:
@@ -187,7 +191,16 @@ def rebuild(index: Index, file: str) -> Rebuild:
     totals = index.build.totals
     if totals and (totals.knows_readers or file not in index.graph.includes):
         return Rebuild(totals.readers(file), totals.units, not totals.is_all_view)
-    return Rebuild(index.graph.counts.rebuilds(file), len(index.graph.units), False)
+    return rebuild_in_all_view(index, file)
+
+
+def rebuild_in_all_view(index: Index, file: str) -> Rebuild:
+    """A unity source counts, and not the sources in it as well."""
+    graph, members = index.graph, index.memo(unity_members)
+    if not members:
+        return Rebuild(graph.counts.rebuilds(file), len(graph.units), False)
+    units = graph.units - members
+    return Rebuild(len(graph.dependents([file]) & units), len(units), False)
 
 
 def rebuild_time(index: Index, file: str) -> Measured | None:

@@ -13,6 +13,7 @@ from includemap.cost.includes import (
     ambiguous_readers,
     docs_only_files,
     rebuild,
+    rebuild_in_all_view,
     rebuild_time,
     share_of,
 )
@@ -63,7 +64,7 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
         return ""
     if not share.lines:
         text = "Costs the sampled units nothing" if totals.is_sample else "Costs the build nothing"
-        text += ": its code also comes through other lines" if cost.pulls_in.lines else ""
+        text += _why_it_is_free(cost)
     else:
         text = f"Costs the build {share.text(totals.is_estimate)}"
         if totals.is_sample:
@@ -71,6 +72,12 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
         elif others := readers - share.units:
             text += f"; {count(others, 'more unit')} would read the same without this line"
     return f"{text} (being updated)" if index.build.is_summing else text
+
+
+def _why_it_is_free(cost: LineCost) -> str:
+    if cost.is_precompiled:
+        return ": the header is precompiled"
+    return ": its code also comes through other lines" if cost.pulls_in.lines else ""
 
 
 def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:
@@ -81,7 +88,7 @@ def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:
     of_all = f"of {count(all_units, 'translation unit')}"
     text = f"an edit rebuilds {'at least ' if at_least else ''}{units:,} {of_all}"
     if is_of_build:
-        if (anywhere := index.graph.counts.rebuilds(file)) > units:
+        if (anywhere := rebuild_in_all_view(index, file).units) > units:
             text += f" in this build ({anywhere:,} in all configurations)"
     else:
         if maybe := index.memo(ambiguous_readers, file).units:

@@ -90,6 +90,10 @@ class PreprocessedUnit:
     _file_lines: "array[int]"
     _system: bytes
     _edges: "array[int]"  # three numbers for each; a negative target was not found
+    precompiled: int = (
+        0  # how many of `files`, the unit apart, come from a precompiled header; they are the first
+    )
+    imports: tuple[tuple[str, int], ...] = ()  # the file and line of each C++20 import that was taken
 
     @property
     def unit(self) -> str:

@@ -6,7 +6,7 @@ includes, and `_BranchSelector` takes the `#if` branches.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
 from sys import intern
@@ -252,6 +252,8 @@ class _UnitPreprocessor:
         self._deepest = 0  # the same for nesting
         self._unreplayable_steps = 0  # push_macro, pop_macro, and copies that GCC skips
         self._repeats = 0
+        self._precompiled = 0
+        self._imports: dict[tuple[str, int], None] = {}
         self._is_over_limit = False  # once set, no file is entered twice
 
     def begin(
@@ -262,7 +264,8 @@ class _UnitPreprocessor:
         return IncludeFrame(index, unit, directives, False, search, beside, None, 0, is_msvc)
 
     def result(self) -> PreprocessedUnit:
-        return self._builder.build(self.estimate_reasons.kept)
+        unit = self._builder.build(self.estimate_reasons.kept)
+        return replace(unit, precompiled=self._precompiled, imports=tuple(self._imports))
 
     def is_once_only(self, frame: IncludeFrame) -> bool:
         """Whether `#pragma once` keeps the file from being read again."""
@@ -271,6 +274,10 @@ class _UnitPreprocessor:
     def discount_lines(self) -> None:
         """Stops counting the lines read so far: they are precompiled, or came by `-imacros`."""
         self._builder.lines[:] = [0] * len(self._builder.lines)
+
+    def end_precompiled(self) -> None:
+        self.discount_lines()
+        self._precompiled = len(self._builder.files) - 1
 
     def run(self, block: Block, frame: IncludeFrame) -> None:
         indexes, guards, macros = self._builder.indexes, self._builder.guards, self._macros
@@ -459,6 +466,8 @@ class _MainFile:
         for include in free:
             yield include
             state.discount_lines()
+        if compiled:
+            state.end_precompiled()
         yield from self._discounting(forced, are_first=not compiled)
         if not state.is_once_only(self.unit):
             yield from self._discounting(
@@ -472,7 +481,7 @@ class _MainFile:
             yield step
             if isinstance(step, Include):
                 if self._ends_precompiled(step, are_first):
-                    self.state.discount_lines()
+                    self.state.end_precompiled()
                 are_first = False
 
     def _forced(self, name: str) -> Include:

@@ -9,6 +9,7 @@ from includemap.cost.seconds import seconds_of, total_time
 from includemap.cost.wording import build_caveats, headers_not_found
 from includemap.index.build_costs import BuildCosts
 from includemap.index.inclusion import Inclusion
+from includemap.index.roles import is_maintained, is_precompiled
 from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import ends_with, name_of
@@ -113,6 +114,10 @@ def _headers(index: Index, totals: BuildCosts) -> Iterator[CostlyHeader]:
 def _is_included_by_the_project(index: Index, header: str) -> bool:
     """Whether a first-party file includes it directly. A project cannot remove a library's inner headers."""
     if index.root_of(header):
+        if is_precompiled(index, header) and not is_maintained(
+            index, header
+        ):  # such as CMake's cmake_pch.hxx
+            return False
         return any(map(index.is_first_party, index.graph.edges.backward.get(header, ())))
     named = index.memo(_outside_spellings).get(name_of(header), ())
     return any(ends_with(header, spelling) and index.is_first_party(file) for spelling, file in named)

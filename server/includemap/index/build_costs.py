@@ -6,7 +6,7 @@ v's only predecessor outside that subtree, and otherwise nothing.
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -87,6 +87,7 @@ class UnitGraph(NamedTuple):
     lines: Mapping[str, Sequence[int]]  # the line of each of those
     sizes: Mapping[str, int]  # in code lines
     not_found: frozenset[tuple[str, int]] = frozenset()  # the includer and line of each missing header
+    precompiled: frozenset[str] = frozenset()  # the files that the unit takes from a precompiled header
 
     @staticmethod
     def of(unit: PreprocessedUnit) -> "UnitGraph":
@@ -106,6 +107,7 @@ class UnitGraph(NamedTuple):
             dict(zip(files, lines, strict=True)),
             dict(zip(files, unit.file_lines(), strict=True)),
             frozenset(not_found),
+            frozenset(files[1 : 1 + unit.precompiled]),
         )
 
     def includes_of(self, file: str) -> Iterator[tuple[int, str]]:
@@ -133,6 +135,19 @@ class UnitSavings(NamedTuple):
         lines = [lines_in[one][file] if one else 0 for file, one in zip(files, includers, strict=True)]
         numbers = [places[includer] if includer else _SEVERAL_INCLUDERS for includer in includers]
         return UnitSavings(files, array("q", freed), array("i", numbers), array("i", lines))
+
+    def included_twice(self) -> Iterator[str]:
+        """The files that have several includers."""
+        return (
+            file for file, one in zip(self.files, self.includers, strict=True) if one == _SEVERAL_INCLUDERS
+        )
+
+    def without_edges_to(self, files: Set[str]) -> "UnitSavings":
+        """A copy in which no include of these files saves anything."""
+        pairs = zip(self.files, self.includers, strict=True)
+        return self._replace(
+            includers=array("i", (_SEVERAL_INCLUDERS if file in files else one for file, one in pairs))
+        )
 
     def by_line(self) -> Iterator[tuple[tuple[str, int, str], int]]:
         """The includer, line and target of each include whose deletion saves code, and the lines saved."""

@@ -69,6 +69,7 @@ class FileView:
             graph = self.taken[line].graph
             freed = self._only_through[id(graph)]
             alone = set[str]().union(*(freed.get((line, target), ()) for target in targets))
+            alone -= graph.precompiled
             pulled = reach(graph.targets, targets, {self.file})
             self._sizes[line, targets] = (size_in(graph, pulled), size_in(graph, alone))
         return self._sizes[line, targets]

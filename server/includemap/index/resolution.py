@@ -7,9 +7,9 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from includemap.build.command import SearchPath
-from includemap.build.database import Database, precompiled_outputs
+from includemap.build.database import PCH_SUFFIXES, Database, precompiled_outputs
 from includemap.vfs.containers import positions
-from includemap.vfs.paths import ancestors, folder_of, is_under, name_of
+from includemap.vfs.paths import ancestors, folder_of, is_absolute, is_under, name_of
 
 
 class Outcome(StrEnum):
@@ -78,9 +78,9 @@ class Builds:
             made = cache(partial(precompiled_outputs, database.commands))
             for command in database.commands:
                 path = command.search_path
-                bit = bits.setdefault(
-                    _with_headers(path, made()) if path.precompiled else path, 1 << len(bits)
-                )
+                if path.precompiled or not all(map(is_absolute, path.forced)):
+                    path = _with_headers(path, made())
+                bit = bits.setdefault(path, 1 << len(bits))
                 units[command.unit] = units[command.unit] | bit if command.unit in units else bit
         return Builds(tuple(bits), units, by_folder)
 
@@ -117,10 +117,17 @@ class Builds:
 
 def _with_headers(path: SearchPath, made: Mapping[str, tuple[str, ...]]) -> SearchPath:
     """`-include-pch` acts as `-include` of the headers in its file. CMake and Xcode pass both."""
+
+    def stands_for(name: str) -> tuple[str, ...]:
+        """GCC takes `name.gch` from a search folder that lacks the header itself. Meson relies on that."""
+        files = (f"{folder}/{name}{PCH_SUFFIXES[0]}" for folder in path.order(quoted=True) if made)
+        return next(filter(None, map(made.get, files)), (name,))
+
+    forced = (header for name in path.forced for header in stands_for(name))
     headers = (header for file in path.precompiled for header in made.get(file, ()))
     unknown = [f"the precompiled header {name_of(file)}" for file in path.precompiled if file not in made]
     return path._replace(
-        forced=tuple(dict.fromkeys((*headers, *path.forced))),
+        forced=tuple(dict.fromkeys((*headers, *forced))),
         not_understood=(*path.not_understood, *(() if path.forced else unknown)),
     )
 
