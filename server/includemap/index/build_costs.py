@@ -232,6 +232,19 @@ class BuildCosts:
         """The summed units that read the file."""
         return [files[-1] for files in self._files if file in files]
 
+    def lines_per_reader(self, file: str) -> float:
+        """The mean size of the units that read the file, or of all units if the sample has none that does."""
+        readers = self._readers[file]
+        return self._lines_of_readers[file] / readers if readers else self._lines / max(1, self.summed)
+
+    @cached_property
+    def _lines_of_readers(self) -> dict[str, int]:
+        sums = dict.fromkeys(self._readers, 0)
+        for files, (_, lines) in zip(self._files, self.unit_lines, strict=True):
+            for file in files:
+                sums[file] += lines
+        return sums
+
     def headers(self) -> dict[str, Saving]:
         return {
             file: self._saving(freed, self._readers[file]) for file, freed in self._by_header.items() if freed
