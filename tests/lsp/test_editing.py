@@ -127,7 +127,7 @@ def test_lens_and_hints_are_quiet_where_there_is_little_to_say_and_can_be_turned
         client.notify("workspace/didChangeConfiguration", {"settings": {"codeLens": on, "inlayHints": on}})
 
     assert (lenses("lib/b.h"), lenses("lib/log.h")) == (["1 includer", "3 dependents"], [])
-    assert hints() == [(0, "33% of the build · +1 line")]
+    assert hints() == [(0, "about 33% of the build · +1 line")]
     turn(False)
     assert lenses("lib/b.h") == hints() == []
     turn(True)

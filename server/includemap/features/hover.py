@@ -121,7 +121,7 @@ def _includers_and_rebuilds(index: Index, file: str) -> str:
         return _PARTIAL
     if not index.root_of(file) and file not in index.graph.edges.backward:
         totals, (units, all_units, _) = index.build.totals, rebuild(index, file)
-        about = "" if totals and totals.knows_readers else "about "
+        about = "about " if totals and totals.is_sample else ""
         return (
             f"Read by {about}{units:,} of {count(all_units, 'translation unit')}" if totals and units else ""
         )

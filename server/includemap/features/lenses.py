@@ -46,7 +46,8 @@ def _hint(index: Index, inclusion: Inclusion, fewest_lines: int) -> CostHint | N
     if cost and cost.only_here.lines >= max(1, fewest_lines):
         share, label = share_of(index, inclusion), f"+{count(cost.only_here.lines, 'line')}"
         if share and share.is_notable:
-            label = f"{percent(share.fraction)} of the build · {label}"
+            is_estimate = bool(index.build.totals and index.build.totals.is_estimate)
+            label = f"{percent(share.fraction, is_estimate)} of the build · {label}"
         sentences = (
             share_sentence(index, inclusion, cost),
             f"{size_text(cost.only_here)} only through this line",
