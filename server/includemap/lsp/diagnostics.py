@@ -20,6 +20,7 @@ from includemap.vfs.paths import slashed
 from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0
+_FADED = frozenset({"duplicate-include", "unused-include"})
 
 
 @cache
@@ -42,7 +43,7 @@ def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> 
         code=finding.code,
         code_description=types.CodeDescription(f"{_manual_uri()}#{finding.code}") if _manual_uri() else None,
         source="includemap",
-        tags=[types.DiagnosticTag.Unnecessary] if finding.code == "duplicate-include" else None,
+        tags=[types.DiagnosticTag.Unnecessary] if finding.code in _FADED else None,
         related_information=[
             types.DiagnosticRelatedInformation(at, printable(words)) for at, words in related if at
         ],

@@ -13,7 +13,14 @@ from includemap.checks.runner import check_file, fixes_for
 from includemap.index.graph import reach
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import Progress, no_progress
-from includemap.vfs.text import LINE_BREAK, replace_spans, split_lines
+from includemap.vfs.text import (
+    LINE_BREAK,
+    replace_spans,
+    split_lines,
+    utf16_length,
+    utf16_prefix,
+    with_newlines,
+)
 
 # The fixes of these leave each file with the headers that it had, so any number of them go together.
 _KEEPING = frozenset({"duplicate-include", "include-case", "include-backslash"})
@@ -23,7 +30,9 @@ _MUST_NOT_GROW = ("forbidden-include", "include-cycle", "missing-include")
 
 
 class AppliedFix(NamedTuple):
-    finding: Finding  # its line is one of the text at that round
+    """Its lines are those of the text as the fixes before it have left it."""
+
+    finding: Finding
     fix: Fix
 
 
@@ -146,7 +155,7 @@ class _Fixer:
                 self._refused.update((file, one.finding.code, one.finding.subject) for one in batch)
             else:
                 self._edited[file] = texts[file]
-                self.applied.setdefault(file, []).extend(batch)
+                self.applied.setdefault(file, []).extend(reversed(batch))
         self._index = self._reindex(self._edited) if refused else after
         return refused
 
@@ -182,3 +191,31 @@ def _with_edits(text: str, edits: Iterable[Edit]) -> str:
     return replace_spans(
         text, [((one.line - 1, one.start, one.end_line - 1, one.end), with_line_ending(one)) for one in edits]
     )
+
+
+def combined(text: str, edits: Iterable[Edit]) -> list[Edit]:
+    """Edits of `text` that have the effect of `edits` applied one after the other, and touch nothing else."""
+    original = text = with_newlines(text)
+    origins: list[int | None] = list(range(len(text)))  # where each character was; None for a new one
+    for edit in edits:
+        start, end = _offset(text, edit.line, edit.start), _offset(text, edit.end_line, edit.end)
+        text = text[:start] + edit.text + text[end:]
+        origins[start:end] = [None] * len(edit.text)
+    result = []
+    old = new = 0  # the offsets after the last character that has stayed
+    for at, origin in enumerate([*origins, len(original)]):
+        if origin is not None:
+            if (origin, at) != (old, new):
+                result.append(Edit(*_position(original, old), *_position(original, origin), text[new:at]))
+            old, new = origin + 1, at + 1
+    return result
+
+
+def _offset(text: str, line: int, column: int) -> int:
+    lines = text.split("\n", line)
+    before = sum(len(one) + 1 for one in lines[: line - 1])
+    return min(before + len(utf16_prefix("".join(lines[line - 1 : line]), column)), len(text))
+
+
+def _position(text: str, offset: int) -> tuple[int, int]:
+    return text.count("\n", 0, offset) + 1, utf16_length(text[text.rfind("\n", 0, offset) + 1 : offset])
