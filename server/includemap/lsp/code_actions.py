@@ -49,7 +49,7 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     index, text = await app.session.current(), app.session.texts.get(file)
     is_wanted = not params.context.only or _is_asked_for(params, types.CodeActionKind.QuickFix.value)
     if not index.whole or text is None or not is_wanted:
-        return trim_requests.actions(app, index, file, params, [])
+        return trim_requests.actions(app, index, file, params)
     findings = await app.session.compute(lambda: _findings_in(index, file, params.range))
     fixes = await app.session.compute(lambda: [(one, fixes_for(index, one, text)) for one in findings])
     actions = [
@@ -75,7 +75,11 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     ]
     if actions and not unproven:
         return actions
-    return [*trim_requests.actions(app, index, file, params, unproven), *actions]
+    if unproven:  # a client does not send back the diagnostics that it hides
+        params = types.CodeActionParams(
+            params.text_document, params.range, types.CodeActionContext(unproven, params.context.only)
+        )
+    return [*trim_requests.actions(app, index, file, params), *actions]
 
 
 def _findings_in(index: Index, file: str, span: types.Range) -> list[Finding]:
