@@ -1,7 +1,8 @@
 // The language client's set-up.
 
 import * as vscode from "vscode";
-import { CloseAction, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import { CloseAction, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { BesideClangd, provideCodeActions, provideHover } from "./clangd";
 import { pageView } from "./pages";
 import { renameMiddleware } from "./renames";
 import { SOURCES } from "./sources";
@@ -11,6 +12,7 @@ const HOVER_COMMANDS = ["goToIncluder", "showHierarchy", "showGraph", "openDoxyg
 
 export class Connection extends LanguageClient {
   private hasRun = false;
+  private readonly besideClangd = new BesideClangd();
 
   constructor(command: string, args: string[], log: vscode.LogOutputChannel, preferences: () => object) {
     super(
@@ -23,12 +25,16 @@ export class Connection extends LanguageClient {
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS.map((name) => `includemap.${name}`) } },
         middleware: {
-          handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(withRenderedManual)),
+          handleDiagnostics: (uri, diagnostics, next) =>
+            this.besideClangd.handleDiagnostics(uri, diagnostics.map(withRenderedManual), next),
+          provideCodeActions,
+          provideHover,
           workspace: renameMiddleware(() => this),
         },
         initializationFailedHandler: () => false,
       },
     );
+    this.onDidChangeState(({ newState }) => newState === State.Stopped && this.besideClangd.forget());
     // A server that crashes is started again a few times. One that never started is not, so the next candidate is tried.
     const usual = this.createDefaultErrorHandler();
     this.clientOptions.errorHandler = {
@@ -40,6 +46,11 @@ export class Connection extends LanguageClient {
   override async start(): Promise<void> {
     await super.start();
     this.hasRun = true;
+  }
+
+  override async dispose(): Promise<void> {
+    this.besideClangd.dispose();
+    await super.dispose();
   }
 
   /** Only to the log: these messages speak of connections, and our own names the cause. */

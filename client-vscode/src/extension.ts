@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { ArchitecturePanel } from "./architecturePanel";
 import { chooseBuild, createDatabase, offerDatabaseOnce } from "./builds";
+import { fixAll } from "./fixAll";
 import { GraphPanel } from "./graphPanel";
 import { Hierarchy } from "./hierarchy";
 import { costliestIncludes, goToDependents, goToIncluder, openDoxygenPage, whyIncluded } from "./navigation";
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showArchitecture: () => architecture.show(),
     reviewChanges: () => reviewChanges(server),
     costliestIncludes: () => costliestIncludes(server),
+    fixAll: () => fixAll(server),
     tryToRemove: (place) => trimming.tryLine(place),
     trimIncludes: (path) => trimming.trimPath(path),
     showTrim: () => trimming.show(),

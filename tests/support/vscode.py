@@ -296,8 +296,8 @@ def chromium():
 
 
 @contextlib.contextmanager
-def code_server(browser, vsix=UNIVERSAL, path=None, trusting=True):
-    """With a new profile. `path` is the folders of PATH."""
+def code_server(browser, vsix=UNIVERSAL, path=None, trusting=True, beside=()):
+    """With a new profile. `path` is the folders of PATH, and `beside` are the packages of other extensions."""
     # Without the checkout's own server on PATH, as on a user's machine.
     path = [str(one) for one in path or os.get_exec_path() if not Path(one, "includemap").exists()]
     with tempfile.TemporaryDirectory(prefix="vs", ignore_cleanup_errors=True) as folder:
@@ -315,7 +315,8 @@ def code_server(browser, vsix=UNIVERSAL, path=None, trusting=True):
         off = [f"--disable-{one}" for one in ("telemetry", "update-check", "proxy")]
         off += ["--disable-workspace-trust"] if trusting else []
         with open(log, "w") as output:
-            subprocess.run([*command, "--install-extension", vsix], env=env, stdout=output, check=True)
+            install = [word for one in (vsix, *beside) for word in ("--install-extension", one)]
+            subprocess.run([*command, *install], env=env, stdout=output, check=True)
             process = psutil.Popen(
                 [*command, *off, "--bind-addr", "127.0.0.1:0"], env=env, stdout=output, stderr=output
             )

@@ -6,18 +6,15 @@ from urllib.parse import quote
 from lsprotocol import types
 
 from includemap.checks.finding import Place
-from includemap.checks.runner import check_file, fixes_for
 from includemap.cost.includes import taken_targets
 from includemap.features import includers as who
 from includemap.features import lenses
 from includemap.features.hover import hover
 from includemap.index.inclusion import Origin
 from includemap.index.snapshot import Index, inclusion_at, is_guard_line
-from includemap.lsp import edit_requests, markdown, trim_requests
+from includemap.lsp import markdown
 from includemap.lsp.app import App, Handler
-from includemap.lsp.convert import file_id, location, range_of, span, text_edit, uri_for
-from includemap.lsp.diagnostics import diagnostic
-from includemap.lsp.protocol import supports_code_action_literals
+from includemap.lsp.convert import file_id, location, range_of, span, uri_for
 from includemap.workspace.system_includers import system_includers
 
 
@@ -87,41 +84,6 @@ async def _document_link(app: App, params: types.DocumentLinkParams) -> list[typ
     return links
 
 
-async def _code_action(
-    app: App, params: types.CodeActionParams
-) -> list[types.CodeAction] | list[types.Command]:
-    actions = await _quick_fixes(app, params)  # preferred to trimming, which runs the compiler
-    actions = actions or trim_requests.actions(
-        app, app.session.index, _file(app, params.text_document), params
-    )
-    if supports_code_action_literals(app.client_capabilities):
-        return actions
-    return [action.command or edit_requests.fix_command(action) for action in actions]
-
-
-async def _quick_fixes(app: App, params: types.CodeActionParams) -> list[types.CodeAction]:
-    index, file = await app.session.current(), _file(app, params.text_document)
-    text, only = app.session.texts.get(file), params.context.only
-    if not index.whole or text is None or (only and types.CodeActionKind.QuickFix not in only):
-        return []
-    actions = [
-        types.CodeAction(
-            fix.title,
-            kind=types.CodeActionKind.QuickFix,
-            diagnostics=[diagnostic(app.uris, index, finding, text)],
-            is_preferred=fix.preferred,
-            edit=types.WorkspaceEdit({params.text_document.uri: [text_edit(fix.edit, text)]}),
-        )
-        for finding in await app.session.compute(lambda: check_file(index, file))
-        if params.range.start.line < (finding.place.line or 0) <= params.range.end.line + 1
-        for fix in fixes_for(index, finding, text)
-    ]
-    if actions and edit_requests.must_write_to_disk(file, text):
-        for action in actions:
-            action.command, action.edit = edit_requests.fix_command(action), None
-    return actions
-
-
 async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeLens]:
     index, file = await app.session.whole(), _file(app, params.text_document)
     lens = await app.session.compute(lambda: lenses.lens(index, file)) if app.preferences.code_lens else None
@@ -161,11 +123,6 @@ HANDLERS = (
     Handler(types.TEXT_DOCUMENT_HOVER, _hover),
     Handler(types.TEXT_DOCUMENT_REFERENCES, _references),
     Handler(types.TEXT_DOCUMENT_DOCUMENT_LINK, _document_link),
-    Handler(
-        types.TEXT_DOCUMENT_CODE_ACTION,
-        _code_action,
-        types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]),
-    ),
     Handler(types.TEXT_DOCUMENT_CODE_LENS, _code_lens),
     Handler(types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hint),
 )

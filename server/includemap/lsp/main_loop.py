@@ -10,6 +10,7 @@ from pygls.io_ import run_async
 from includemap.lsp import (
     architecture_requests,
     call_hierarchy,
+    code_actions,
     document_requests,
     edit_requests,
     extensions,
@@ -26,6 +27,7 @@ def _create_app(head_start: HeadStart | None) -> App:
     for module in (
         notifications,
         document_requests,
+        code_actions,
         edit_requests,
         call_hierarchy,
         extensions,
