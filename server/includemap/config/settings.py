@@ -7,6 +7,7 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from includemap.config.budgets import Budget, read_budgets
 from includemap.config.codes import DEFAULT_SEVERITIES, Severity
 from includemap.config.globs import Globs
 from includemap.config.rules import Rule, read_rule
@@ -29,6 +30,7 @@ KEYS = (
     "heavy_include_threshold",
     "severity",
     "rules",
+    "budgets",
 )
 _VENDOR_FOLDERS = frozenset(
     {"third_party", "third-party", "thirdparty", "3rdparty", "3rd_party", "3rd-party", "vendored", "_deps"}
@@ -50,6 +52,7 @@ class Settings:
     heavy_include_threshold: int | None = None
     severity: dict[str, Severity] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+    budgets: tuple[Budget, ...] = ()
 
     @cached_property
     def codes_off(self) -> frozenset[str]:
@@ -123,6 +126,7 @@ def parse_settings(text: str) -> Settings:
         heavy_include_threshold=threshold,
         severity=_severities(table.table("severity")),
         rules=tuple(map(read_rule, table.tables("rules"))),
+        budgets=tuple(read_budgets(table.table("budgets"))),
     )
 
 

@@ -42,12 +42,12 @@ class Table:
                 return at + 1
         return self.line
 
-    def _key_line(self, key: str) -> int:
-        return self.line_of(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=\].]")
+    def key_line(self, key: str) -> int:
+        return self.line_of(rf"(?<![\w/-]){re.escape(key)}[\"']?\s*[=\].]")
 
     def fail(self, key: str, cause: str) -> NoReturn:
         # A search for a key that is absent would find it in a later table.
-        line = self._key_line(key) if key in self.values else self.line
+        line = self.key_line(key) if key in self.values else self.line
         raise SettingsError(f"{self._name}{key}: {cause}", line)
 
     def allow(self, keys: Collection[str]) -> None:
@@ -83,7 +83,7 @@ class Table:
             self.fail(key, f"not a valid pattern: {error}")
 
     def table(self, key: str) -> "Table":
-        return Table(self.get(key, {}), self._lines, f"{self._name}{key}.", self._key_line(key))
+        return Table(self.get(key, {}), self._lines, f"{self._name}{key}.", self.key_line(key))
 
     def tables(self, key: str) -> list["Table"]:
         if isinstance(self.values.get(key), dict):
@@ -95,7 +95,7 @@ class Table:
         if not items:  # a search for the key would run to the end of the file
             return []
         tables = []
-        line = self._key_line(key) - 1
+        line = self.key_line(key) - 1
         opening = rf"^\s*\[\[(?:\w+\.)?{key}\]\]|\{{" if self._name else rf"^\s*\[\[{key}\]\]"
         for number, item in enumerate(items, 1):
             line = max(line, self.line_of(opening, line + 1))
