@@ -12,7 +12,7 @@ from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index, IndexPair
 from includemap.vfs.messages import amount, count, percent
-from includemap.vfs.paths import folder_of
+from includemap.vfs.paths import folder_of, name_of
 
 
 class IncludeEdge(NamedTuple):
@@ -35,6 +35,7 @@ class Dependency(NamedTuple):
 class UnitFiles(NamedTuple):
     """What one unit reads on one side of a change."""
 
+    unit: str
     graph: UnitGraph  # may have more files than `files`
     files: Set[str]
 
@@ -43,7 +44,7 @@ class UnitFiles(NamedTuple):
         return sum(map(self.graph.sizes.__getitem__, self.files))
 
 
-NO_UNIT = UnitFiles(UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
+NO_UNIT = UnitFiles("", UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
 
 
 class Cost(NamedTuple):
@@ -67,10 +68,25 @@ class Growth:
     files: dict[str, Cost] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # changed sources that no unit of the database reads
     not_compared: int = 0  # changed files and submodules whose contents are not in this clone
+    # Changed build files, if both sides had the same flags. What the change does to the flags is then not counted.
+    build_files: list[str] = field(default_factory=list)
+    # The units that only one side has, with the lines that each reads.
+    new_units: list[tuple[str, int]] = field(default_factory=list)
+    removed_units: list[tuple[str, int]] = field(default_factory=list)
 
     @property
     def fraction(self) -> float:
         return (self.after - self.before) / self.before if self.before else float(bool(self.after))
+
+    @property
+    def fraction_of_existing(self) -> float:
+        """How much more the units read that both sides have. A new unit is no growth, and a removed one hides none."""
+        before, after = self.before - _lines(self.removed_units), self.after - _lines(self.new_units)
+        return (after - before) / before if before else float(bool(after))
+
+
+def _lines(units: Iterable[tuple[str, int]]) -> int:
+    return sum(lines for _, lines in units)
 
 
 def changed_includes(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEdge]]:
@@ -84,7 +100,8 @@ def changed_includes(pair: IndexPair) -> tuple[list[IncludeEdge], list[IncludeEd
         # A vendored file is indexed only while it is included, and its own includes do not come and go with that.
         if is_in_both or file in pair.paths:
             old, new = list(_edges_of(before, old_name)), list(_edges_of(after, file))
-            old_keys, new_keys = [_key(one, pair.new_name) for one in old], [_key(one, str) for one in new]
+            old_keys = [_key(before, one, pair.new_name) for one in old]
+            new_keys = [_key(after, one, str) for one in new]
             added += _not_in(new, new_keys, old_keys)
             removed += _not_in(old, old_keys, new_keys)
     return added, removed
@@ -95,8 +112,24 @@ def _edges_of(index: Index, file: str) -> Iterator[IncludeEdge]:
         yield from (IncludeEdge(inclusion, target) for target in inclusion.targets or [None])
 
 
-def _key(line: IncludeEdge, name: Callable[[str], str]) -> tuple[str, str]:
-    return (name(line.target), "") if line.target else ("", line.inclusion.spelling)
+def _key(index: Index, line: IncludeEdge, name: Callable[[str], str]) -> tuple[str, str]:
+    """A generated header goes by its spelling, since each side may have a build folder of its own."""
+    if line.target and not _is_in_build_folder(index, line.target):
+        return name(line.target), ""
+    spelling = line.inclusion.spelling
+    return "", spelling if line.inclusion.directive else name_of(spelling)
+
+
+def _is_in_build_folder(index: Index, file: str) -> bool:
+    return index.workspace.table.is_ignored(file) or file.startswith(index.memo(_database_folders))
+
+
+def _database_folders(index: Index) -> tuple[str, ...]:
+    """Each ends in `/`. A folder that holds most of its database's units is one of sources, and is left out."""
+    folders = ((f"{folder_of(one.path)}/", one.commands) for one in index.workspace.databases)
+    return tuple(
+        path for path, own in folders if 2 * sum(one.unit.startswith(path) for one in own) < len(own)
+    )
 
 
 def _not_in(
@@ -178,8 +211,13 @@ def growth_of(
     gained, lost, own = _CostSums(), _CostSums(), _CostSums()
     before, after, differing = unchanged, unchanged, 0.0
     edited = set(map(pair.new_name, pair.paths))
+    new_units, removed_units = [], []
     for old, new, weight in units:
         old_lines, new_lines = old.lines, new.lines
+        if old is NO_UNIT:
+            new_units.append((new.unit, new_lines))
+        if new is NO_UNIT:
+            removed_units.append((old.unit, old_lines))
         before, after = before + old_lines * weight, after + new_lines * weight
         differing += weight if old_lines != new_lines else 0
         now_read = {file for file in new.files - old.files if pair.old_names.get(file) not in old.files}
@@ -197,6 +235,8 @@ def growth_of(
         added={line: gained.of(_position(line)) for line in added},
         removed={line: lost.of(_position(line)) for line in removed},
         files={file: cost for file in sorted(edited) if (cost := own.of(file)).lines},
+        new_units=sorted(new_units, key=lambda one: -one[1]),
+        removed_units=sorted(removed_units, key=lambda one: -one[1]),
     )
 
 
@@ -224,18 +264,43 @@ def _add_costs(
 
 
 def summary_of(growth: Growth) -> str:
-    change, about = growth.after - growth.before, "about " if growth.is_estimate else ""
-    caveat = " With no compilation database, every configuration counts." if growth.is_all_view else ""
-    if growth.unread:
-        caveat = (
-            f" Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
-        )
-    if growth.not_compared:
-        caveat += f" Not compared: {count(growth.not_compared, 'changed path')} whose contents are not in this clone."
-    if not change:
-        return f"The build reads as much as before: {about}{amount(growth.after, 'line')}.{caveat}"
-    how = f"{percent(abs(growth.fraction), growth.is_estimate)} {'more' if change > 0 else 'less'}"
-    figures = (
-        f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}"
+    """It holds no text from the workspace."""
+    return " ".join([_total_sentence(growth), *_unit_sentences(growth), *_caveats(growth)])
+
+
+def _more_or_less(fraction: float, is_estimate: bool) -> str:
+    return f"{percent(abs(fraction), is_estimate)} {'more' if fraction > 0 else 'less'}"
+
+
+def _total_sentence(growth: Growth) -> str:
+    lines = ("about " if growth.is_estimate else "") + amount(growth.after, "line")
+    if growth.after == growth.before:
+        if growth.build_files:
+            return f"If its flags are the same, the build still reads {lines}."
+        return f"The build reads as much as before: {lines}."
+    return (
+        f"The build reads {_more_or_less(growth.fraction, growth.is_estimate)}: "
+        f"from {growth.before:,} to {growth.after:,} lines, with changes in {count(growth.units, 'unit')}."
     )
-    return f"The build reads {how}: {figures}.{caveat}"
+
+
+def _unit_sentences(growth: Growth) -> Iterator[str]:
+    if new := growth.new_units:
+        yield f"It gains {count(len(new), 'unit')} with {amount(_lines(new), 'line')}."
+    if removed := growth.removed_units:
+        yield f"It loses {count(len(removed), 'unit')} with {amount(_lines(removed), 'line')}."
+    if new or removed:
+        fraction = growth.fraction_of_existing
+        yield f"The other units read {_more_or_less(fraction, growth.is_estimate) if fraction else 'no more'}."
+
+
+def _caveats(growth: Growth) -> Iterator[str]:
+    if growth.is_all_view:
+        yield "With no compilation database, every configuration counts."
+    if growth.build_files:
+        files = count(len(growth.build_files), "changed build file")
+        yield f"This is an estimate: {files} may alter the flags, which only --base-database shows."
+    if growth.unread:
+        yield f"Not counted: {count(len(growth.unread), 'changed file')} that no unit of the database reads."
+    if growth.not_compared:
+        yield f"Not compared: {count(growth.not_compared, 'changed path')} whose contents are not in this clone."

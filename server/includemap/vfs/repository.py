@@ -42,6 +42,7 @@ class Blob(NamedTuple):
     is_link: bool = False
     is_missing: bool = False  # as in a partial clone, which has not fetched it
     is_filtered: bool = False  # a checkout would pass it through a smudge filter, which is never run here
+    data: bytes | None = None  # for a text that is not in git
 
 
 class Differences(NamedTuple):
@@ -50,6 +51,10 @@ class Differences(NamedTuple):
     blobs: dict[str, Blob | None]  # by path; None where the revision has no file
     tracked: set[str]  # the files of the working tree that git knows
     unknown: list[str]  # submodules whose commit is not here, and changed files outside a sparse checkout
+
+    def files(self) -> set[str]:
+        """All the files of the revision."""
+        return (self.tracked - self.blobs.keys()).union(path for path, blob in self.blobs.items() if blob)
 
 
 class _IndexEntry(NamedTuple):
@@ -138,6 +143,11 @@ class Repository:
     def has_had(self, path: str) -> bool:
         """Whether a file or folder is in the index, or was in any commit up to HEAD."""
         return bool(self._git.answer("ls-files", "--", path) or self.last_change(path))
+
+    def blob_of(self, text: str) -> Blob:
+        """Lets a Checkout show a text that no revision has. Nothing is written."""
+        data = text.encode()
+        return Blob(self._git, hashlib.sha256(data).hexdigest(), data=data)
 
     def differences(self, commit: str) -> Differences:
         """How the commit differs from the working tree, also inside submodules."""
@@ -384,6 +394,8 @@ class Checkout(FileSource):
         return bool(self._blobs.get(path)) or any(map(self._holds_a_blob, below))
 
     def _read(self, blob: Blob, limit: int) -> bytes:
+        if blob.data is not None:
+            return blob.data
         if blob.is_missing:
             raise UnreadableError("its contents are not in this clone")
         data = self._readers.setdefault(blob.git, BlobReader(blob.git)).read(blob.id, limit)

@@ -1,5 +1,6 @@
 """Compares two git revisions of a workspace, by switching one index between them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
@@ -32,13 +33,15 @@ from includemap.features.review import (
 from includemap.index.build_costs import UnitGraph
 from includemap.index.graph import reach
 from includemap.index.inputs import Options
+from includemap.index.resolver import is_template
 from includemap.index.snapshot import Index, IndexPair
 from includemap.vfs.changes import Changes
 from includemap.vfs.disk import DISK
-from includemap.vfs.file_kinds import is_source
+from includemap.vfs.file_kinds import is_build_file, is_source
 from includemap.vfs.messages import Progress, no_progress, printable
-from includemap.vfs.paths import name_of
+from includemap.vfs.paths import folder_of, is_under, name_of
 from includemap.vfs.repository import Blobs, Checkout, Differences, Repository
+from includemap.workspace.base_database import BaseDatabaseError, relocated_text
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.renamed_files import find_renames, lines_of
 
@@ -47,6 +50,11 @@ _Units = dict[
     tuple[str, int], PreprocessedUnit
 ]  # by path and number, since a file may be compiled several times
 _ChangedUnits = Iterator[tuple[UnitFiles, UnitFiles, float]]  # before, after, and the weight in a sample
+# Beside the files that list a build's sources, these choose its flags and libraries.
+_CONFIGURES = re.compile(
+    r"CMake(?:User)?Presets\.json|meson_options\.txt|meson\.options|configure|Kconfig.*|.*defconfig"
+    r"|conanfile\.\w+|vcpkg\.json|\.bazelrc|.*\.(?:props|wrap|xcconfig|pbxproj)"
+)
 
 
 class Revisions:
@@ -54,6 +62,7 @@ class Revisions:
 
     def __init__(self, repository: Repository, base: str, head: str | None, from_merge_base: bool) -> None:
         """With no head, that side is the working tree itself. Raises GitError, as `sides` does."""
+        self.repository = repository
         first = repository.merge_base(base, head or "HEAD") if from_merge_base else repository.commit(base)
         commits = [first, repository.commit(head)] if head else [first]
         threads = ThreadPoolExecutor(len(commits), "git")
@@ -91,14 +100,20 @@ def compare(
     trust: Trust,
     progress: Progress = no_progress,
     validate: Callable[[Index], object] = id,
+    base_database: str = "",
 ) -> Review:
-    """`indexer` must read a Checkout and have loaded `working`. `validate` is called with the index of the head."""
+    """`indexer` must read a Checkout and have loaded `working`. `validate` is called with the index of the head.
+
+    With no `base_database`, which is a real path, an untracked database serves both sides. Raises BaseDatabaseError.
+    """
     checkout = indexer.disk
     assert isinstance(checkout, Checkout)
     base, head, not_fetched = _readable_sides(
         checkout, working, *(_blobs(working, side) for side in revisions.sides())
     )
     paths = {path for path, _ in base.items() ^ head.items()}
+    if base_database:
+        base, head = _with_base_database(indexer, working, revisions, base_database, base, head)
     switched = Changes(checkout.switch(head))
     after = indexer.apply(working, switched, progress) if switched.paths else working
     validate(after)
@@ -108,9 +123,13 @@ def compare(
     cost_engine = CostEngine(after, trust, is_live=False, disk=checkout)
     after, new_units = _with_build(indexer, cost_engine, renames, progress)
     cost_engine.store.save()
-    checkout.switch(base)
-    cost_engine.follow(indexer.apply(after, Changes(set(paths)), progress), {}, Changes(set(paths)))
+    differing = checkout.switch(base)
+    if base_database:
+        indexer.options = replace(indexer.options, databases=(base_database,))
+    cost_engine.follow(indexer.apply(after, Changes(set(differing)), progress), {}, Changes(differing))
     before, old_units = _with_build(indexer, cost_engine, old_names, progress)
+    if base_database:
+        _require_units(before, old_units, new_units)
 
     pair = IndexPair(before, after, paths, renames)
     added, removed = changed_includes(pair)
@@ -140,7 +159,10 @@ def compare(
         if _affects_review(working, path)
         and any(blob and blob.is_filtered for blob in (base.get(path), head.get(path)))
     ]
-    growth.is_estimate |= bool(not_fetched or not_checked_out or filtered)
+    # A database that git tracks is each side's own.
+    if not base_database and not any(one.path in paths for one in after.workspace.databases):
+        growth.build_files = sorted(filter(_may_alter_the_build, paths))
+    growth.is_estimate |= bool(not_fetched or not_checked_out or filtered or growth.build_files)
     growth.not_compared = len(not_fetched) + len(not_checked_out)
     return Review(
         pair,
@@ -231,6 +253,12 @@ def review_as_json(
         ],
         "unknown": list(map(after.label, review.unknown)),
         "unread": list(map(after.label, growth.unread)),
+        "new_units": [{"path": after.label(unit), "lines": lines} for unit, lines in growth.new_units],
+        "removed_units": [
+            {"path": before.label(unit), "lines": lines} for unit, lines in growth.removed_units
+        ],
+        "build_files": list(map(after.label, growth.build_files)),
+        "growth": growth.fraction_of_existing,
         "lines_before": growth.before,
         "lines_after": growth.after,
         "estimate": growth.is_estimate,
@@ -246,6 +274,39 @@ def _blobs(working: Index, side: Differences | None) -> Blobs:
     untracked = filter(working.root_of, sources - side.tracked)
     new = [file for file in untracked if not working.workspace.table.is_ignored(file)]
     return {**dict.fromkeys(new), **side.blobs}
+
+
+def _may_alter_the_build(path: str) -> bool:
+    """Whether a change to the file may alter the flags, or the headers that the build generates."""
+    name = name_of(path)
+    return is_build_file(name) or bool(_CONFIGURES.fullmatch(name)) or is_template(name)
+
+
+def _with_base_database(
+    indexer: Indexer, working: Index, revisions: Revisions, path: str, base: Blobs, head: Blobs
+) -> tuple[Blobs, Blobs]:
+    """The two sides, where only the base has that database."""
+    repository, files = revisions.repository, revisions.sides()[0].files()
+    if not any(is_under(file, folder_of(path)) for file in files):
+        # What the base's build has generated is not new, though git does not know it.
+        base = {file: blob for file, blob in base.items() if not is_under(file, folder_of(path))}
+    if text := relocated_text(DISK, path, repository.top, files):
+        base = {**base, path: repository.blob_of(text)}
+    is_found = path in map(DISK.real_path, working.workspace.all_databases())
+    return base, {**head, path: None} if is_found and not indexer.options.databases else head
+
+
+def _require_units(before: Index, old_units: _Units, new_units: _Units) -> None:
+    if not new_units:
+        raise BaseDatabaseError(
+            "the head has no compilation database of its own. Make one, or pass --database"
+        )
+    if not old_units:
+        causes = (one.message for database in before.workspace.databases for one in database.problems)
+        cause = next(causes, "it has no source of the base").removesuffix(
+            ". Include paths are inferred instead"
+        )
+        raise BaseDatabaseError(f"{printable(cause)}. Configure the base revision, and pass its database")
 
 
 def _affects_review(working: Index, path: str) -> bool:
@@ -332,7 +393,7 @@ def _growth_of_build(
     pair: IndexPair, added: list[IncludeEdge], removed: list[IncludeEdge], before: _Units, after: _Units
 ) -> Growth:
     """From the preprocessed units of a compilation database."""
-    old = {(pair.new_name(unit), number): one for (unit, number), one in before.items()}
+    old = {(_unit_now(pair, unit, after), number): one for (unit, number), one in before.items()}
     same = {key for key, one in after.items() if one is old.get(key) or one == old.get(key)}
     changed = sorted((old.keys() | after.keys()) - same)
     units = ((_files_of(old.get(key)), _files_of(after.get(key)), 1.0) for key in changed)
@@ -346,6 +407,18 @@ def _growth_of_build(
     return growth
 
 
+def _unit_now(pair: IndexPair, unit: str, units: _Units) -> str:
+    """The head's name for a unit of the base. A generated one lies in each side's own build folder."""
+    if (name := pair.new_name(unit), 1) in units:
+        return name
+    old, new = (
+        [folder_of(DISK.real_path(one.path)) for one in index.workspace.databases]
+        for index in (pair.before, pair.after)
+    )
+    moved = (to + unit[len(folder) :] for folder in old if is_under(unit, folder) for to in new)
+    return next((one for one in moved if (one, 1) in units), name)
+
+
 def _unread_by(units: _Units, files: Set[str]) -> set[str]:
     unread = set(files)
     for unit in units.values():
@@ -355,13 +428,14 @@ def _unread_by(units: _Units, files: Set[str]) -> set[str]:
 
 
 def _files_of(unit: PreprocessedUnit | None) -> UnitFiles:
-    return UnitFiles(UnitGraph.of(unit), set(unit.files)) if unit else NO_UNIT
+    return UnitFiles(unit.unit, UnitGraph.of(unit), set(unit.files)) if unit else NO_UNIT
 
 
 class _UnitSample:
     """The units to measure where there is no database.
 
     Those that the change can affect are sampled separately, so that a small number of them is not missed.
+    Every unit that only one side has is measured.
     """
 
     def __init__(self, pair: IndexPair) -> None:
@@ -370,8 +444,10 @@ class _UnitSample:
         changed = pair.touched | pair.paths
         affected = {*map(pair.new_name, before.dependents(changed) & before.units)}
         affected |= after.dependents(changed) & after.units
-        self._affected, self._weight = self._sampled(affected)
-        self._others, self._others_weight = self._sampled(set(after.units - affected))
+        one_sided = after.units.symmetric_difference(map(pair.new_name, before.units))
+        sample, weight = self._sampled(affected - one_sided)
+        self._affected = dict.fromkeys(sample, weight) | dict.fromkeys(sorted(one_sided), 1.0)
+        self._others, self._others_weight = self._sampled(set(after.units - affected - one_sided))
 
     def _sampled(self, units: set[str]) -> tuple[Sequence[str], float]:
         sample = sample_of(self._pair.after, sorted(units), str)
@@ -390,10 +466,12 @@ class _UnitSample:
         self, before: Mapping[str, UnitGraph], after: Mapping[str, UnitGraph]
     ) -> tuple[_ChangedUnits, float]:
         def read(graphs: Mapping[str, UnitGraph], unit: str) -> UnitFiles:
-            return UnitFiles(graphs[unit], reach(graphs[unit].targets, [unit])) if unit in graphs else NO_UNIT
+            graph = graphs.get(unit)
+            return UnitFiles(unit, graph, reach(graph.targets, [unit])) if graph else NO_UNIT
 
         old_names = self._pair.old_names
         changed_units = (
-            (read(before, old_names.get(one, one)), read(after, one), self._weight) for one in self._affected
+            (read(before, old_names.get(one, one)), read(after, one), weight)
+            for one, weight in self._affected.items()
         )
         return changed_units, self._others_weight * sum(read(after, unit).lines for unit in self._others)
