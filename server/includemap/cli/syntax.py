@@ -104,6 +104,11 @@ def _costs(commands: _Commands) -> None:
     top = command("top", "rank headers and include lines by what they cost the whole build")
     _number(top, "--limit", "rows in each list (default: 20)", default=20)
 
+    summary = "rank files by how often they change, times what an edit rebuilds"
+    hotspots = _command(commands, "hotspots", "hotspots", summary)
+    _number(hotspots, "--commits", "read the last N commits, merges aside (default: 500)", default=500)
+    _number(hotspots, "--limit", "rows (default: 20)", default=20)
+
     units = command("units", "list what each translation unit reads, costliest first")
     units.add_argument("files", metavar="FILE", nargs="*", help="only the units that are or read these")
 
@@ -127,8 +132,19 @@ def _review(commands: _Commands) -> None:
     review.add_argument("head", metavar="HEAD", nargs="?", help="another (default: the working tree)")
     _switch(review, "--merge-base", "start from where HEAD branched off BASE")
     review.add_argument(
-        "--max-growth", metavar="PERCENT", type=_percentage, help="fail if the build reads that much more"
+        "--max-growth", metavar="PERCENT", type=_percentage, help="fail if existing units read that much more"
     )
+    meaning = "the compilation database of BASE, or its folder, so that a change of flags counts"
+    review.add_argument("--base-database", metavar="PATH", help=meaning)
+
+    budgets = _command(commands, "budgets", "budgets", "set budgets from today's figures, or tighten them")
+    budgets.add_argument(
+        "headers", metavar="HEADER", nargs="*", help="only these, which may have no budget yet"
+    )
+    _switch(budgets, "--write", "change includemap.toml")
+    _switch(budgets, "--loosen", "also raise the budgets that are exceeded")
+    meaning = "room above today's figures (default: 5)"
+    budgets.add_argument("--headroom", metavar="PERCENT", type=_percentage, default=5, help=meaning)
 
 
 def _trimming(commands: _Commands) -> None:

@@ -104,6 +104,12 @@ CODES = {
         "The header belongs to a target that the includer's target does not depend on.",
         "Link the one target with the other, or remove the include.",
     ),
+    "over-budget": Code(
+        Severity.WARNING,
+        "A budget is exceeded",
+        "A header or the whole build weighs more than includemap.toml allows, or a header has too many dependents.",
+        "Use a forward declaration or a lighter header, or raise the budget.",
+    ),
     "stale-docs": Code(
         Severity.HINT,
         "The Doxygen output is out of date",

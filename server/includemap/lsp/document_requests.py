@@ -7,8 +7,8 @@ from lsprotocol import types
 
 from includemap.checks.finding import Place
 from includemap.cost.includes import taken_targets
+from includemap.features import hotspots, lenses
 from includemap.features import includers as who
-from includemap.features import lenses
 from includemap.features.hover import hover
 from includemap.index.inclusion import Origin
 from includemap.index.snapshot import Index, inclusion_at, is_guard_line
@@ -89,6 +89,11 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
     lens = await app.session.compute(lambda: lenses.lens(index, file)) if app.preferences.code_lens else None
     if lens is None:
         return []
+    titles = (
+        (lens.includers, "goToIncluder"),
+        (lens.dependents, "goToDependents"),
+        (await _hotspot_title(app, index, file), "goToDependents"),
+    )
     return [
         types.CodeLens(
             span(lens.line, 0, 0),
@@ -96,9 +101,17 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
             if app.preferences.commands
             else types.Command(title, ""),
         )
-        for title, name in ((lens.includers, "goToIncluder"), (lens.dependents, "goToDependents"))
+        for title, name in titles
         if title
     ]
+
+
+async def _hotspot_title(app: App, index: Index, file: str) -> str:
+    root = index.root_of(file)
+    if not root or not hotspots.changes_often(history := await app.history.of(root.path), file):
+        return ""
+    index = await app.session.with_costs(file, is_urgent=True)
+    return await app.session.compute(lambda: hotspots.lens_title(index, history, file))
 
 
 async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.InlayHint]:

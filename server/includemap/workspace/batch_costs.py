@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
+from includemap.config.settings import Root
+from includemap.cost.budget_graph import BudgetGraph
 from includemap.cost.engine import CostEngine, needs_all_view
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
 from includemap.index.build_costs import UnitGraph
@@ -56,6 +58,17 @@ class BatchCosts:
             self._progress("Reading measured times", done, total)
         self.index()
         return self.with_costs(files)
+
+    def check_budgets(self) -> None:
+        """Later indexes hold the overruns."""
+        for done, total in self._engine.budgets.check(self._engine.index):
+            self._progress("Checking budgets", done, total)
+
+    def budget_graph(self, root: Root) -> BudgetGraph:
+        graph = self._engine.budgets.graph(self._engine.index, root)
+        for done, total in graph.follow(self._engine.index):
+            self._progress("Weighing headers", done, total)
+        return graph
 
     def for_ranking(self, view: str) -> Index:
         """The index with the totals that `top` ranks by."""
