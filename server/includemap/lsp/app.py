@@ -24,6 +24,7 @@ from includemap.lsp.uris import Uris
 from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
 from includemap.workspace.indexer import HeadStart, Indexer
+from includemap.workspace.live_history import LiveHistory
 from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
 
@@ -44,6 +45,7 @@ class App(LanguageServer):
     status: StatusReporter
     publisher: DiagnosticPublisher
     watchers: Watchers
+    history: LiveHistory
 
     def __init__(self, head_start: HeadStart | None) -> None:
         # Whole texts, because pygls splits lines at form feeds too, and would misplace partial edits.
@@ -70,6 +72,7 @@ class App(LanguageServer):
         self.publisher = DiagnosticPublisher(self, self.uris, self.session)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
         self.watchers = Watchers(self, self.session, self.client_name)
+        self.history = LiveHistory(self.session, self._refresh_views)
         self.protocol.on_message = self.watchers.note_activity
         self.status.update(self.session)
         self._has_started = True
