@@ -3,8 +3,9 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 
+from includemap.build.database import DATABASE_NAME
 from includemap.checks.finding import Finding
-from includemap.cli.arguments import indexer_for, trust_of, validated
+from includemap.cli.arguments import indexer_for, path_argument, trust_of, validated
 from includemap.cli.terminal import UsageError, located, note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
 from includemap.features.review import Cost, Dependency, IncludeEdge, summary_of
@@ -12,8 +13,9 @@ from includemap.index.snapshot import Index
 from includemap.lsp.markdown import code
 from includemap.vfs.disk import DISK
 from includemap.vfs.git import GitError
-from includemap.vfs.messages import amount, count, percent, some
+from includemap.vfs.messages import amount, count, percent, printable, some
 from includemap.vfs.repository import Checkout, Repository
+from includemap.workspace.base_database import BaseDatabaseError
 from includemap.workspace.review import Review, Revisions, compare, review_as_json
 
 _MOST_IN_A_COMMENT = 5  # rows of one list
@@ -28,11 +30,13 @@ def review(arguments: Namespace) -> int:
         result = _compare(arguments)
     except GitError as error:
         raise UsageError(str(error)) from error
+    except BaseDatabaseError as error:
+        raise UsageError(f"--base-database: {error}") from error
     _report_not_compared(result)
-    budget = arguments.max_growth
-    is_over = budget is not None and result.growth.fraction > budget / 100
+    budget, growth = arguments.max_growth, result.growth.fraction_of_existing
+    is_over = budget is not None and growth > budget / 100
     over_budget = (
-        f"The growth of {percent(result.growth.fraction)} is over the budget of {budget:g}%."
+        f"The growth of {percent(growth, result.growth.is_estimate)} is over the budget of {budget:g}%."
         if is_over
         else ""
     )
@@ -47,6 +51,7 @@ def review(arguments: Namespace) -> int:
 
 def _compare(arguments: Namespace) -> Review:
     indexer = indexer_for(arguments, disk=Checkout(DISK))
+    base_database = _base_database(arguments)
     revisions = Revisions(Repository.around(indexer.roots[0]), *_parse_revisions(arguments))
     with progress_bar() as progress:
         working = indexer.load(progress)
@@ -54,8 +59,24 @@ def _compare(arguments: Namespace) -> Review:
             save()
         trust = trust_of(arguments, working)
         return compare(
-            indexer, working, revisions, trust, progress, lambda head: validated(head, indexer.options)
+            indexer,
+            working,
+            revisions,
+            trust,
+            progress,
+            lambda head: validated(head, indexer.options),
+            base_database,
         )
+
+
+def _base_database(arguments: Namespace) -> str:
+    if not arguments.base_database:
+        return ""
+    path = path_argument(arguments, arguments.base_database)
+    path = DISK.real_path(f"{path}/{DATABASE_NAME}") if DISK.is_folder(path) else path
+    if not DISK.is_file(path):
+        raise UsageError(f"{printable(path)}: no such compilation database")
+    return path
 
 
 def _parse_revisions(arguments: Namespace) -> tuple[str, str | None, bool]:
@@ -121,6 +142,9 @@ def _sections(review: Review, quote: _Quote) -> list[tuple[str, list[str]]]:
             "Code that grew or shrank most",
             [quote(after.label(file)) + _cost(cost, 1) for file, cost in edited],
         ),
+        ("New units", _units(after, growth.new_units, quote)),
+        ("Removed units", _units(before, growth.removed_units, quote)),
+        ("Changed build files", [quote(after.label(path)) for path in growth.build_files]),
         ("Not compared", [quote(after.label(path)) for path in review.unknown]),
     ]
 
@@ -132,6 +156,10 @@ def _include(index: Index, line: IncludeEdge, quote: _Quote) -> str:
     is_plain = not line.target or line.label(index) in (written, inclusion.spelling)
     meaning = "" if is_plain else f" ({quote(line.label(index))})"
     return f"{quote(located(index.label(inclusion.includer), inclusion.line))}: {quote(written)}{meaning}"
+
+
+def _units(index: Index, units: list[tuple[str, int]], quote: _Quote) -> list[str]:
+    return [f"{quote(index.label(unit))}: {amount(lines, 'line')}" for unit, lines in units]
 
 
 def _cost(cost: Cost, sign: int) -> str:
