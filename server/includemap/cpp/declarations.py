@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import tree_sitter_cpp
@@ -513,3 +513,50 @@ def unbalanced_branches(code: str) -> Iterator[Branch]:
             if text.count("{") != text.count("}"):
                 lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
                 yield branch
+
+
+_CAPITALS = r"\b(?:[A-Z][A-Z\d]*+_[A-Z\d_]*+|_++[A-Z][A-Z\d_]*+|[A-Z][A-Z\d]{2,}+)\b"
+_CALL = rf"{_CAPITALS}(?:[ \t]*+{_BRACKETS})?+"
+_LIKELY_MACROS = (
+    # class EXPORT Name {
+    (rf"((?:class|struct|union)\s++)(?:{_CALL}\s++)+(?=(?!final\b)\w+\s*+(?:final\b|\{{|:(?!:)))", r"\1"),
+    (rf"(class\s++){_CALL}\s++(?=\w+\s*+;)", r"\1"),
+    # BEGIN_NAMESPACE on a line of its own, unless it is the result type of a function on the next
+    (
+        rf"(?m)((?:\A|[;{{}}]|public:|private:)\s*+)(?:{_CALL}[ \t]*+(?:\n\s*+|\Z))+(?![{{;=:,<.]|[a-z]\w*+\s*+\()",
+        r"\1",
+    ),
+    # API(int) function(
+    (rf"(?m)^([ \t]*+){_CAPITALS}[ \t]*+\(([\w \t*:]++)\)(?=\s*+\w++\s*+\()", r"\1\2 "),
+    # API int function(
+    (
+        rf"(?m)^([ \t]*+(?:(?:extern|static|inline)[ \t]++)*+)(?:{_CAPITALS}[ \t]++)+(?=(?!const\b\s*+[*&])\w++(?:\s++\w|\s*+(?:[*&<]|::\w++[\s<*&])))",
+        r"\1",
+    ),
+    # int CALL function(
+    (
+        rf"(?m)^([ \t]*+(?:\w++[ \t]++)*?(?:void|int|long|char|short|float|double|\w+_t|\w+[ \t]*+\*)[ \t*]*+){_CAPITALS}(?=\s++\w++\s*+\()",
+        r"\1",
+    ),
+    # int count GUARDED_BY(mutex);
+    (rf"([a-z\d_>*&][ \t]++[a-z]\w*+)[ \t]++{_CAPITALS}{_BRACKETS}(?=\s*+[;=])", r"\1"),
+    # void function() NOEXCEPT;
+    (rf"(\)(?:\s*+const)?+)(?:[ \t]++{_CALL})+(?=\s*+[;{{])", r"\1"),
+)
+
+
+@cache
+def _likely_macros() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(form), kept) for form, kept in _LIKELY_MACROS]
+
+
+def without_likely_macros(plain_code: str) -> str:
+    """For a file that is read alone: drops words in capitals that stand where only an attribute could."""
+
+    def kept(found: re.Match[str], template: str) -> str:
+        text = found.expand(template)
+        return text + "\n" * (found[0].count("\n") - text.count("\n"))
+
+    for pattern, template in _likely_macros():
+        plain_code = pattern.sub(partial(kept, template=template), plain_code)
+    return plain_code

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from includemap.cpp.lexer import DIRECTIVE
+from includemap.cpp.lexer import DIRECTIVE, find_includes
 from includemap.vfs import limits
 from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import UnreadableError
@@ -12,6 +12,15 @@ from includemap.vfs.file_source import UnreadableError
 WORD = re.compile(r"\b[A-Za-z_]\w*+")
 _IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import[ \t]*(""|<[^>\n]+>|(?<=[ \t])[\w.:]+)[ \t]*;')
 _MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+(\w[\w.]*)[\w.: ]*;")
+_MARK = re.compile(r"IWYU pragma: (?:(begin|end)_)?(keep|export|associated)")
+_AFTER_OPERAND = re.compile(r'[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*')
+
+
+class Marks(NamedTuple):
+    """The lines, counted from 1, that include-what-you-use's comments speak of."""
+
+    kept: frozenset[int] = frozenset()  # the exported ones too
+    exported: frozenset[int] = frozenset()
 
 
 class Branch(NamedTuple):
@@ -86,3 +95,31 @@ def imports_in(text: str, code: str) -> list[str]:
         written = re.search(r'"[^"]*"', lines[min(code.count("\n", 0, one.start()), len(lines) - 1)])
         found.append(written[0] if written and one[1] == '""' else one[1])
     return found
+
+
+def marked_lines(text: str) -> Marks:
+    marks: dict[int, str] = {}
+    region = ""
+    for number, line in enumerate(text.split("\n") if "IWYU" in text else (), 1):
+        mark = _MARK.search(line)
+        if mark and mark[1]:
+            region = mark[2] if mark[1] == "begin" else ""
+        if mark or region:
+            marks[number] = mark[2] if mark and region != "export" else region
+    return Marks(frozenset(marks), frozenset(number for number, word in marks.items() if word == "export"))
+
+
+def directives_in_braces(code: str) -> Iterator[int]:
+    """Their lines, counted from 1."""
+    depth = 0
+    for number, line in enumerate(code.split("\n"), 1):
+        if depth > 0 and "#" in line:
+            yield number
+        depth += line.count("{") - line.count("}")
+
+
+def stands_alone(line: str, spelling: str) -> bool:
+    """Whether deleting the line deletes the include and a comment, and no more."""
+    return line.lstrip().startswith("#") and any(
+        one.spelling == spelling and _AFTER_OPERAND.fullmatch(line, one.end) for one in find_includes(line)
+    )

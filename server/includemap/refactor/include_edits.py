@@ -4,24 +4,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from includemap.cpp.declarations import without_directives
 from includemap.cpp.header_search import FileManager, HeaderSearch
 from includemap.cpp.source_text import branches_in
+from includemap.index.name_graph import is_own_header
+from includemap.index.placement import SETS_UP, Anchor, Habits, kind_of, placed
 from includemap.index.roles import is_umbrella
 from includemap.refactor.patch import LineEditor
-from includemap.refactor.trim.exemptions import is_own_header
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.refactor.trim.suppliers import Forward
 from includemap.refactor.verifier.build_reader import BuildReader
 from includemap.vfs.file_kinds import is_unit
-from includemap.vfs.paths import folder_of, is_under, shared_depth
+from includemap.vfs.paths import folder_of, is_under
 
 _OPENING = re.compile(r"\s*namespace\s+([\w:]+)\s*\{\s*")
 _FORWARD = re.compile(r"\s*(?:class|struct|union)\s+(\w+)\s*;\s*")
-_SETS_UP = re.compile(r"(?i)config|pre(?:lude|fix|amble)")
+
 
 _PRIVATE = "IWYU pragma: private"
 
@@ -32,32 +33,11 @@ class Rewrite(NamedTuple):
     inserted: list[tuple[int, str]]  # each new line, with the old row that it stands before
 
 
-class _Anchor(NamedTuple):
-    """An include beside which another may go."""
-
-    at: int  # counted from 0
-    operand: str
-    is_leader: bool  # nothing may come before it
-
-
-def _kind(operand: str) -> int:
-    """C's headers, C++'s, and quoted ones, as most projects order them."""
-    return 2 if operand[0] == '"' else 0 if "." in operand else 1
-
-
 class Rewriter:
     def __init__(self, graph: IncludeGraph) -> None:
         self._graph = graph
-        habits: Counter[str] = Counter()
-        for file in graph.files_in(graph.own):
-            anchors = (
-                (one for one in self._anchors(file) if not one.is_leader) if file in graph.readers else ()
-            )
-            for first, second in pairwise(anchors):
-                if first.operand[0] != second.operand[0]:
-                    habits.update([first.operand[0], "apart" if second.at > first.at + 1 else "together"])
-        self._quotes_first = habits['"'] > habits["<"]
-        self._parts_blocks = habits["apart"] >= habits["together"]
+        read = (file for file in graph.files_in(graph.own) if file in graph.readers)
+        self._habits = Habits.of(map(self._anchors, read))
 
     def can_add_to(self, file: str) -> bool:
         return any(line.is_sure and line.directive for line in self._graph.lines[file])
@@ -67,16 +47,19 @@ class Rewriter:
     ) -> Rewrite:
         text, anchors = self._graph.texts[file], self._anchors(file)
         editor = LineEditor(text, {line.number - 1 for line in cuts})
-        ordered = sorted(operands, key=lambda one: ((_kind(one) == 2) != self._quotes_first, _kind(one), one))
-        for _, group in groupby(ordered, _kind):
-            self._add_includes(editor, anchors, list(group))
+        ordered = sorted(
+            operands, key=lambda one: ((kind_of(one) == 2) != self._habits.quotes_first, kind_of(one), one)
+        )
+        for _, group in groupby(ordered, kind_of):
+            for at, lines in placed(anchors, list(group), self._habits, editor.is_blank):
+                editor.insert(at, lines)
         for scope, own in groupby(
             sorted(forwards, key=lambda one: (one.scope, one.word)), lambda one: one.scope
         ):
             self._add_forwards(editor, file, anchors, scope, list(own))
         return Rewrite(editor.text(), editor.proof_text(), editor.inserted())
 
-    def _anchors(self, file: str) -> list[_Anchor]:
+    def _anchors(self, file: str) -> list[Anchor]:
         """The unconditional includes ahead of all code, or else the first."""
         graph = self._graph
         start = _first_code(_bare_lines(graph.code[file]))
@@ -86,39 +69,18 @@ class Rewriter:
             assert line.directive
             is_leader = line is sure[0] and any(
                 is_own_header(file, target)
-                or _SETS_UP.search(line.directive.spelling)
+                or SETS_UP.search(line.directive.spelling)
                 or (is_unit(file) and is_umbrella(graph.index, target))
                 for target in line.targets
             )
-            anchors.append(_Anchor(line.number - 1, line.directive.written, is_leader))
+            anchors.append(Anchor(line.number - 1, line.directive.written, is_leader))
         return anchors
-
-    def _add_includes(self, editor: LineEditor, anchors: list[_Anchor], operands: list[str]) -> None:
-        """The operands are of one kind."""
-        others, kind = [one for one in anchors if not one.is_leader], _kind(operands[0])
-        alike = [one for one in others if _kind(one.operand) == kind]
-        for operand in operands if alike else ():
-            nearest = max(alike, key=lambda one: _shared_folders(one.operand, operand))
-            run = [one for one in alike if editor.are_in_one_block(one.at, nearest.at)]
-            at = next((one.at for one in run if one.operand.lower() > operand.lower()), run[-1].at + 1)
-            editor.insert(at, [f"#include {operand}"])
-        if alike:
-            return
-        lines = [f"#include {operand}" for operand in operands]
-        angled = [one for one in others if _kind(one.operand) != 2]
-        gap = [""] if self._parts_blocks else []
-        if kind != 2 and angled:
-            editor.insert(angled[-1].at + 1 if kind else angled[0].at, lines)
-        elif others and (kind == 2) == self._quotes_first:
-            editor.insert(others[0].at, lines + gap)
-        else:
-            editor.insert(anchors[-1].at + 1, gap + lines)
 
     def _add_forwards(
         self,
         editor: LineEditor,
         file: str,
-        anchors: list[_Anchor],
+        anchors: list[Anchor],
         scope: tuple[str, ...],
         forwards: list[Forward],
     ) -> None:
@@ -165,10 +127,6 @@ def _bare_lines(code: str) -> list[str]:
 
 def _first_code(lines: Sequence[str]) -> int:
     return next((at for at, line in enumerate(lines) if line.strip()), len(lines))
-
-
-def _shared_folders(one: str, other: str) -> int:
-    return shared_depth(one.rpartition("/")[0], other.rpartition("/")[0])
 
 
 class Speller:

@@ -43,9 +43,6 @@ class LineEditor:
     def is_blank(self, at: int) -> bool:
         return at < len(self.lines) and not self.lines[at].strip()
 
-    def are_in_one_block(self, one: int, other: int) -> bool:
-        return not any(map(self.is_blank, range(min(one, other), max(one, other))))
-
     def text(self) -> str:
         """Where an edit brings two blank lines together, one goes."""
         kept: list[str] = []

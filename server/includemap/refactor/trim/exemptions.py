@@ -2,23 +2,18 @@
 
 import re
 
-from includemap.build.installs import public_headers
-from includemap.cpp.lexer import DIRECTIVE, find_includes
+from includemap.cpp.lexer import DIRECTIVE
 from includemap.cpp.scan import EdgeKind
+from includemap.cpp.source_text import marked_lines, stands_alone
 from includemap.index.graph import reach
-from includemap.index.inference import is_include_folder
+from includemap.index.name_graph import is_own_header
 from includemap.index.roles import is_generated, is_precompiled, is_umbrella, is_vendored
+from includemap.refactor.outside_users import offered_headers
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.vfs.containers import Memo
-from includemap.vfs.disk import DISK
-from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
-from includemap.vfs.paths import folder_of
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit
 
-_AFTER_OPERAND = re.compile(r'[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*')
-_KEEP = re.compile(
-    r"IWYU pragma: (?:keep|export|associated)|includemap:[ \t]*ignore(?!\[(?![^\]]*heavy-include))"
-)
-_REGION = re.compile(r"IWYU pragma: (begin|end)_(?:keep|exports)")
+_SILENCED = re.compile(r"includemap:[ \t]*ignore(?!\[(?![^\]]*(?:heavy|unused)-include))")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 
 PUBLIC = "it is a public header, whose users may rely on what it includes"
@@ -31,7 +26,9 @@ class Exemptions:
         self.frozen: dict[str, str] = {}  # the files that no proof can cover, each with the reason
         self._graph = graph
         self._index = graph.index
-        self._public = _public_headers(graph)
+        headers = [file for file in graph.files_in(graph.own) if not is_unit(file)]
+        folders = (command.directory for commands in graph.readers.values() for command in commands[:1])
+        self._public = reach(graph.edges.forward, offered_headers(graph.index, headers, folders))
         self._spares_public = spares_public
         self._of_file: Memo[str] = Memo(self._find_of_file)
 
@@ -66,10 +63,11 @@ class Exemptions:
             return reason
         if not directive or not line.is_taken or not line.targets:
             return "this build does not take the line"
-        lines = graph.texts[line.file].split("\n")[: line.number]
-        if directive.request.kind is not EdgeKind.INCLUDE or not _stands_alone(lines[-1], directive.spelling):
+        text = graph.texts[line.file]
+        written = text.split("\n")[line.number - 1]
+        if directive.request.kind is not EdgeKind.INCLUDE or not stands_alone(written, directive.spelling):
             return "it is not a plain #include on a line of its own"
-        if _KEEP.search(lines[-1]) or _REGION.findall("\n".join(lines))[-1:] == ["begin"]:
+        if line.number in marked_lines(text).kept or _SILENCED.search(written):
             return "a comment says to keep it"
         return self._of_role(line, line.targets[0])
 
@@ -92,32 +90,8 @@ class Exemptions:
         )
 
 
-def _stands_alone(line: str, spelling: str) -> bool:
-    """Whether deleting the line deletes the include and a comment, and no more."""
-    return line.lstrip().startswith("#") and any(
-        one.spelling == spelling and _AFTER_OPERAND.fullmatch(line, one.end) for one in find_includes(line)
-    )
-
-
-def is_own_header(file: str, header: str) -> bool:
-    is_tested = is_unit(file) and (stem(file) == stem(header) or is_test_of(file, header))
-    return is_tested or (stem(file).startswith(stem(header)) and is_body_of(file, header))
-
-
 def _has_substance(graph: IncludeGraph, file: str) -> bool:
     """A source with nothing but includes is there to compile them."""
     code, guard = graph.code[file], graph.index.scans[file].guard
     defines = sum(one[1] == "define" for one in DIRECTIVE.finditer(code))
     return bool(DIRECTIVE.sub("", code).strip()) or defines > bool(guard)
-
-
-def _public_headers(graph: IncludeGraph) -> set[str]:
-    """Those in an `include` folder or that the project offers to others, and all that they include."""
-    index = graph.index
-    headers = [file for file in graph.files_in(graph.own) if not is_unit(file)]
-    folders = [folder_of(DISK.real_path(path)) for path in index.workspace.all_databases()]
-    folders += (command.directory for commands in graph.readers.values() for command in commands[:1])
-    files = {file for file in index.workspace.table.files if not is_vendored(index, file)}
-    public = public_headers(DISK, folders, files, headers)
-    public.update(one for one in headers if any(map(is_include_folder, index.relative(one).split("/")[:-1])))
-    return reach(graph.edges.forward, public)

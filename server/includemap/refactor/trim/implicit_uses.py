@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
 from includemap.cpp.declarations import ATTRIBUTE, DEDUCED, Extension, Macro, SymbolKind, without_directives
+from includemap.cpp.effects import PASTES, can_be_pasted
 from includemap.cpp.name_uses import Name, uses_in
 from includemap.cpp.source_text import WORD, branches_in
 from includemap.refactor.trim.include_graph import IncludeGraph
@@ -23,7 +24,7 @@ from includemap.vfs.containers import Memo
 _TESTS_FOR_A_SANITIZER = re.compile(r"__SANITIZE_|_sanitizer")
 
 _MEMBER = "."  # as the qualifier of a name that follows `.` or `->`
-_PASTES = re.compile(r"##(?!\s*__VA_ARGS__)")
+
 _PUNCTUATOR = re.compile(r"[;{}()]")
 
 
@@ -164,11 +165,11 @@ class ImplicitUses:
         """`CALL(reset)` may stand for `reset_device()`."""
         graph, symbols = self._graph, self._symbols
         among = graph.reachables[file].possible & ~graph.system
-        if not any(_PASTES.search(one.body) for word in words for _, one in symbols.macros(word, among)):
+        if not any(PASTES.search(one.body) for word in words for _, one in symbols.macros(word, among)):
             return
         for other in graph.files_in(among):
             declared = (one.word for one in symbols.of[other].outer)
-            if pasted := next((word for word in declared if _can_be_pasted(word, words)), None):
+            if pasted := next((word for word in declared if can_be_pasted(word, words)), None):
                 yield from self._suppliers.for_file(file, other, is_unverifiable, pasted)
 
     def reached(self, file: str, start: Iterable[Name], among: int = -1) -> set[Name]:
@@ -265,10 +266,3 @@ def _drops_arguments(macro: Macro) -> bool:
     parameters = {*WORD.findall(macro.parameters), "__VA_ARGS__"}
     is_function = bool(macro.parameters.strip("( )"))
     return is_function and parameters.isdisjoint(WORD.findall(ATTRIBUTE.sub("", macro.body)))
-
-
-def _can_be_pasted(word: str, pieces: Set[str]) -> bool:
-    cuts = range(1, len(word))
-    return any(word[:at] in pieces for at in cuts) and (
-        word[-1].isdigit() or any(word[at:] in pieces for at in cuts)
-    )

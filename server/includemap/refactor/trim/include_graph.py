@@ -1,80 +1,33 @@
 """Which file includes which, in this build and in others. A set of files is the bits of an integer."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
-from includemap.cpp.lexer import find_includes
 from includemap.cpp.scan import Directive, EdgeKind
-from includemap.cpp.source_text import imports_in, module_of
-from includemap.cpp.standard_headers import STANDARD, STANDARD_HEADER_OF
+from includemap.cpp.source_text import directives_in_braces, imports_in, marked_lines, module_of
+from includemap.cpp.standard_headers import STANDARD
+from includemap.cpp.standard_names import STANDARD_HEADER_OF
 from includemap.index.graph import Adjacency
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
+from includemap.refactor.outside_users import files_matching, unindexed_files
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.vfs.containers import Memo, positions
-from includemap.vfs.disk import DISK
 from includemap.vfs.file_kinds import (
     HEADER_EXTENSIONS,
     extension,
     is_body_of,
-    is_source,
     is_unit,
-    may_hold_includes,
 )
-from includemap.vfs.file_source import UnreadableError
-from includemap.vfs.limits import MEGABYTE, SOURCE_BYTES
-from includemap.vfs.paths import ends_with, folder_of, is_under, name_of, tail_of
-
-_NOT_BUILT = frozenset(
-    "adoc diff dox htm html i ii json log markdown md orig patch rej rst svg tex texi txt xml".split()  # noqa: SIM905
-)
+from includemap.vfs.paths import is_under
 
 _ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
 _STANDARD_NAME = re.compile(r"\bstd::(\w+)")
-_EXPORT = re.compile(r"IWYU pragma: (export|begin_exports|end_exports)")
-
-
-class UnindexedFile(NamedTuple):
-    """A grammar, linker script, template or excluded source, which includes the project's headers."""
-
-    headers: list[str]  # those of the project that it may mean
-    spellings: list[str]  # of all its includes
-
-
-def unindexed_files(index: Index) -> dict[str, UnindexedFile]:
-    table, found = index.workspace.table, {}
-    for file in table.files:
-        if file not in index.scans and not table.is_ignored(file):
-            spellings = _spellings(file)
-            meant = (one for spelling in spellings for one in files_matching(index, file, spelling))
-            if headers := [one for one in meant if one in index.scans and is_maintained(index, one)]:
-                found[file] = UnindexedFile(headers, spellings)
-    return found
-
-
-def _spellings(file: str) -> list[str]:
-    is_known = is_source(file) or may_hold_includes(file)
-    if is_known or extension(file) not in _NOT_BUILT:
-        with suppress(UnreadableError):
-            text = DISK.read(file, SOURCE_BYTES if is_known else MEGABYTE)
-            if is_known or ("#include" in text and "\0" not in text):
-                return [one.spelling for one in find_includes(text, other_language=not is_source(file))]
-    return []
-
-
-def files_matching(index: Index, file: str, spelling: str) -> list[str]:
-    """No flags are known for the file, so any path that ends so will do."""
-    table, beside = index.workspace.table, posixpath.normpath(f"{folder_of(file)}/{spelling}")
-    if beside in table.files:
-        return [beside]
-    return [one for one in table.named(name_of(spelling)) if ends_with(one, tail_of(spelling))]
 
 
 class Level(IntEnum):
@@ -278,15 +231,7 @@ class IncludeGraph:
 
     def _private_lines(self, file: str) -> set[int]:
         """Those that export what they include, or stand between braces."""
-        private, depth, is_exporting = set(), 0, False
-        pairs = zip(self.texts[file].split("\n"), self.code[file].split("\n"), strict=True)
-        for number, (text, code) in enumerate(pairs, 1):
-            mark = _EXPORT.search(text) if "IWYU" in text else None
-            is_exporting = mark[1] == "begin_exports" if mark and mark[1] != "export" else is_exporting
-            if "#" in code and (mark or is_exporting or depth > 0):
-                private.add(number)
-            depth += code.count("{") - code.count("}")
-        return private
+        return {*marked_lines(self.texts[file]).exported, *directives_in_braces(self.code[file])}
 
     def _close(self, group: Sequence[str]) -> None:
         is_settled = False

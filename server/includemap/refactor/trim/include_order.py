@@ -4,133 +4,60 @@ A header that stays may now come earlier or later, by another route. The compile
 to this build. Here every branch is followed, to find the same in other builds.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from enum import Enum, auto
 from itertools import count
 from typing import NamedTuple
 
 from includemap.cpp.declarations import ARGUMENTS, without_directives
+from includemap.cpp.effects import (
+    LINKER,
+    PRAGMA_OPERATORS,
+    WARNINGS,
+    Pragma,
+    PragmaState,
+    has_lasting_pragma,
+    is_feature_macro,
+    pragma_directives,
+    pragmas_from,
+)
 from includemap.cpp.name_uses import uses_in
-from includemap.cpp.source_text import WORD, directives_in, tests_in
+from includemap.cpp.source_text import WORD, tests_in
 from includemap.refactor.trim.implicit_uses import Coverage
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
 from includemap.refactor.trim.suppliers import SymbolTable
 from includemap.vfs.containers import Memo
 
-WARNINGS = "diagnostic"
-LINKER = "comment"  # where it stands does not matter, only that the unit has it
-
-_OPERATORS = ("_Pragma", "__pragma")
-_KINDS = {
-    WARNINGS: r"diagnostic|warning\s*\(|warning\s+(?:push|pop|disable)|\w*diag_\w+|push\s*$|pop\s*$",
-    "pack": r"pack\b|pshpack\d+|poppack",
-    "visibility": r"visibility",
-    "options": r"\w+_options|optimi[sz]e|target\b",
-    "attribute": r"attribute",
-    "macro": r"\w+_macro",
-    "region": r"assume_nonnull|declare\s+target",
-    LINKER: r"comment|weak|detect_mismatch|redefine_extname",
-}
-_KIND = re.compile("|".join(rf"\b(?P<{kind}>{form})" for kind, form in _KINDS.items()))
-# These act on the next statement, on their own file, or on nothing.
-_PASSING = re.compile(
-    r"\s*(?:(?:GCC|clang)\s+)?(?:once|message|(?:end)?region|mark|system_header|(?:no)?unroll\w*|ivdep|loop|vector"
-    r"|novector|simd|omp(?!.*(?:declare\s+target|threadprivate))|acc|hdrstop|intrinsic|deprecated|poison|error"
-    r'|warning\s*"|dependency|interface|implementation)\b|\s*(?:GCC\s+warning|warning\s*")|\s*$'
-)
-_PACKING_HEADER = re.compile(r"(?i)pshpack\d+\.h|poppack\.h")
-
-_FEATURE_MACRO = re.compile(
-    r"_\w+_(?:SOURCE|BITS)\w*|__EXTENSIONS__|_REENTRANT|__STDC_\w+|_(?:CRT|SCL|WINSOCK|WIN32|GLIBCXX|LIBCPP)_\w+"
-    r"|_USE_\w+|_?UNICODE|NO(?:MINMAX|GDI|USER|COMM)|WIN32_\w*LEAN\w*|VC_EXTRALEAN|WINVER|NTDDI_VERSION|STRICT"
-    r"|INITGUID|COBJMACROS|FD_SETSIZE"
-)
-
-
-class Action(Enum):
-    PUSH = auto()
-    POP = auto()
-    SET = auto()
-    RESET = auto()
-
-
-class Pragma(NamedTuple):
-    file: str
-    row: int
-    kind: str
-    action: Action
-
 
 def pragmas_in(graph: IncludeGraph, symbols: SymbolTable, file: str) -> list[Pragma]:
     """In order, from all branches. Macros that expand to one count too."""
-    found = []
-    for row, text in sorted(_written(graph, symbols, file)):
-        kind = str(known.lastgroup) if (known := _KIND.search(text)) else text.split()[0]
-        pushes = re.search(r"push|pshpack|\bbegin\b", text, re.IGNORECASE)
-        pops = re.search(r"\bpop|_pop\b|\bend\b", text, re.IGNORECASE)
-        resets = re.search(r"pack\s*\(\s*\)|reset_options", text)
-        if not (pushes and pops) and not re.search(r"\bsuppress\s*:", text):
-            action = Action.PUSH if pushes else Action.POP if pops else Action.RESET if resets else Action.SET
-            found.append(Pragma(file, row, kind, action))
-    return found
+    return pragmas_from(file, _written(graph, symbols, file))
 
 
 def _written(graph: IncludeGraph, symbols: SymbolTable, file: str) -> Iterator[tuple[int, str]]:
     code = graph.code[file]
-    for keyword, operand, rows in directives_in(code):
-        if keyword == "pragma" and not _PASSING.match(operand):
-            yield rows.start, operand
-        elif keyword == "include" and _PACKING_HEADER.search(operand):
-            yield rows.start, operand.lower()
+    yield from pragma_directives(code)
     among = graph.reachables[file].possible | ~graph.system
     bodies = {
         word: [_as_written(graph, owner, macro.rows) for owner, macro in symbols.expansion(word, among)]
         for word in symbols.words[file]
-        if any(one in macro.body for _, macro in symbols.expansion(word, among) for one in _OPERATORS)
+        if any(one in macro.body for _, macro in symbols.expansion(word, among) for one in PRAGMA_OPERATORS)
     }
     code = without_directives(code)
     for word in WORD.finditer(code):
-        if word[0] in bodies or word[0] in _OPERATORS:
+        if word[0] in bodies or word[0] in PRAGMA_OPERATORS:
             row, arguments = code.count("\n", 0, word.start()), ARGUMENTS.match(code, word.end())
             call = _as_written(
                 graph, file, range(row, row + 1 + (arguments[0] if arguments else "").count("\n"))
             )
             text = " ".join([call, *bodies.get(word[0], ())])
-            operands = re.findall(r'(?:_Pragma|__pragma)\s*\(\s*"?(\w[^"]*)', text)
-            if _KIND.search(text) or not all(map(_PASSING.match, operands)):
+            if has_lasting_pragma(text):
                 yield row, text
 
 
 def _as_written(graph: IncludeGraph, file: str, rows: range) -> str:
     """With its literals, which hold the operand of `_Pragma`."""
     return " ".join(graph.texts[file].split("\n")[rows.start : rows.stop])
-
-
-class PragmaState:
-    """The pragmas in force at one point of a unit."""
-
-    def __init__(self) -> None:
-        self.in_force: frozenset[Pragma] = frozenset()
-        self._stacks: dict[str, list[Pragma]] = {}
-
-    def apply(self, pragma: Pragma) -> None:
-        stack = self._stacks.setdefault(pragma.kind, [])
-        if pragma.action is Action.POP:
-            while stack and stack.pop().action is not Action.PUSH:
-                pass
-        elif pragma.action is Action.RESET:
-            while stack and stack[-1].action is not Action.PUSH:
-                stack.pop()
-        else:
-            stack.append(pragma)
-        self.in_force = frozenset(one for stack in self._stacks.values() for one in stack)
-
-
-def is_feature_macro(word: str) -> bool:
-    """Whether some platform's system headers test it."""
-    return _FEATURE_MACRO.fullmatch(word) is not None
 
 
 _Place = tuple[str, int]  # a file and a row

@@ -5,23 +5,21 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from includemap.cpp.declarations import Snippet, SymbolKind, macros_in, outside_braces, without_directives
+from includemap.cpp.effects import EMITS, is_feature_macro, outlasts_file
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name, Uses, uses_in
 from includemap.cpp.source_text import WORD, tested_in
-from includemap.cpp.standard_headers import STANDARD_HEADER_OF, STREAM_NAMES
+from includemap.cpp.standard_headers import is_iso
+from includemap.cpp.standard_names import STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.refactor.trim.implicit_uses import Coverage, ImplicitUses
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Line
-from includemap.refactor.trim.include_order import Action, PragmaState, is_feature_macro, pragmas_in
-from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse, is_iso
+from includemap.refactor.trim.include_order import pragmas_in
+from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_config_header, is_unit
 from includemap.vfs.paths import name_of
 
 _PLATFORM = re.compile(r"\b(?!__has_|__cplusplus)_\w|WIN|APPLE|LINUX|POSIX|UNIX|BSD|ANDROID")
 _UNDEFINED = re.compile(r"#undef (\w+)")  # in a comment too, which is how a configured header says "not here"
-# They make the compiler emit what nothing refers to.
-_EMITS = re.compile(
-    r"\b__(?:attribute__|declspec)\s*\([^;{]*\b_*(?:constructor|destructor|used|section|allocate)|\b_*asm_*\b"
-)
 
 _USING = re.compile(r"\busing\s+namespace\s+(?:::)?(\w+)")
 
@@ -131,11 +129,7 @@ class SkippedCodeRequirements:
 
     def _find_effect(self, header: str) -> str:
         """One that the machine code of this build may not show."""
-        state = PragmaState()
-        for pragma in pragmas_in(self._graph, self._symbols, header):
-            state.apply(pragma)
-        pushed = {one.kind for one in state.in_force if one.action is Action.PUSH}
-        if any(one.kind not in pushed for one in state.in_force):
+        if outlasts_file(pragmas_in(self._graph, self._symbols, header)):
             return "#pragma"
         return self._emitted(header, is_skipped=True)
 
@@ -149,7 +143,7 @@ class SkippedCodeRequirements:
         if any(not is_skipped or self._may_vary(header, one) for one in objects):
             return "a static object"
         code = split.skipped_code if is_skipped else self._graph.code[header]
-        return "an attribute" if _EMITS.search(outside_braces(without_directives(code))) else ""
+        return "an attribute" if EMITS.search(outside_braces(without_directives(code))) else ""
 
     def _may_vary(self, header: str, snippet: Snippet) -> bool:
         """Whether it is skipped, or its type, its constructor or its macro has a part that is."""

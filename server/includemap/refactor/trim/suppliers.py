@@ -27,12 +27,13 @@ from includemap.cpp.declarations import (
 )
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
 from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
-from includemap.cpp.standard_headers import IMPLIED_BY, STANDARD, STANDARD_HEADER_OF, STREAM_NAMES
+from includemap.cpp.standard_headers import is_iso
+from includemap.cpp.standard_names import IMPLIED_BY, STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Reachable
 from includemap.refactor.verifier.halt import Halt
 from includemap.vfs.containers import Memo
-from includemap.vfs.file_kinds import is_unit, stem
+from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import folder_of, is_under
 
 _ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
@@ -59,11 +60,6 @@ class MacroCall(NamedTuple):
 
     name: str
     snippet: Snippet  # the call, and every body that it may expand to
-
-
-def is_iso(name: str) -> bool:
-    """Whether every C or C++ compiler has a header of this name."""
-    return name in STANDARD and ("." not in name or f"c{stem(name)}" in STANDARD)
 
 
 class SymbolTable:

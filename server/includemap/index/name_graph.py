@@ -1,0 +1,183 @@
+"""The include graph of the files whose names are known, with what each header passes on and who declares what.
+
+A header outside the project is a node by its spelling in angle brackets. The table of standard names describes
+some. The others are opaque, as is a file of the project that could not be parsed: they may supply anything.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from includemap.cpp.declarations import SymbolKind
+from includemap.cpp.scan import EdgeKind
+from includemap.cpp.standard_names import DESCRIBED
+from includemap.index.graph import reach
+from includemap.index.inclusion import Inclusion
+from includemap.index.resolution import Outcome
+from includemap.index.roles import is_maintained, is_umbrella
+from includemap.index.snapshot import Index
+from includemap.vfs.containers import Memo
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
+from includemap.vfs.paths import is_under
+
+_PRIVATE_FOLDER = re.compile(r"(?i)/(?:details?|impl|internal|private|bits)/")
+
+
+def is_own_header(file: str, header: str) -> bool:
+    is_tested = is_unit(file) and (stem(file) == stem(header) or is_test_of(file, header))
+    return is_tested or (stem(file).startswith(stem(header)) and is_body_of(file, header))
+
+
+def system_node(spelling: str) -> str:
+    return f"<{spelling}>"
+
+
+def standard_spellings(nodes: Iterable[str]) -> set[str]:
+    """Of those nodes that the table describes."""
+    return {one[1:-1] for one in nodes if one[0] == "<"} & DESCRIBED
+
+
+class Line(NamedTuple):
+    inclusion: Inclusion
+    nodes: tuple[str, ...]
+    is_sure: bool  # every configuration reads this one node
+    is_at_top: bool  # ahead of the file's code
+
+    @property
+    def number(self) -> int:
+        return self.inclusion.line or 0
+
+
+class NameGraph:
+    """Get it with `name_graph`. Each mapping fills as it is asked."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.files = index.names.files
+        self.lines = {file: self._lines(file) for file in self.files if file in index.scans}
+        self.edges = {file: [one for line in own for one in line.nodes] for file, own in self.lines.items()}
+        self.sure_edges = {
+            file: [line.nodes[0] for line in own if line.is_sure and line.is_at_top]
+            for file, own in self.lines.items()
+        }
+        # Each holds the node itself too.
+        self.closure: Memo[set[str]] = Memo(lambda node: reach(self.edges, [node]))
+        self.sure_closure: Memo[set[str]] = Memo(lambda node: reach(self.sure_edges, [node]))
+        self.supplied: Memo[set[str]] = Memo(self._find_supplied)
+        self._passed_on: Memo[list[str]] = Memo(
+            lambda file: [one for line in self.lines[file] if self.is_export(line) for one in line.nodes]
+        )
+        self.standard: Memo[set[str]] = Memo(lambda node: standard_spellings(self.closure[node]))
+
+    def _lines(self, file: str) -> list[Line]:
+        lines, code_line = [], self.index.scans[file].code_line
+        for one in self.index.inclusions(file):
+            is_external = one.resolution.outcome is Outcome.EXTERNAL
+            nodes = one.targets or (system_node(one.spelling) if is_external else f"?{one.spelling}",)
+            if one.is_guess or one.resolution.outside:
+                nodes = tuple(
+                    dict.fromkeys((*nodes, system_node(one.spelling) if is_external else f"?{one.spelling}"))
+                )
+            is_plain = one.kind is EdgeKind.INCLUDE and bool(one.directive and one.directive.literal)
+            is_at_top = not one.line or not code_line or one.line <= code_line
+            is_at_top &= one.line not in self.files[file].in_braces
+            lines.append(Line(one, nodes, is_plain and not one.condition and len(nodes) == 1, is_at_top))
+        return sorted(lines, key=lambda line: line.number)
+
+    def line_of(self, inclusion: Inclusion) -> Line | None:
+        """None if there are no answers for its file."""
+        if inclusion.includer not in self.index.names.asked:
+            return None
+        return next(
+            (one for one in self.lines.get(inclusion.includer, ()) if one.inclusion == inclusion), None
+        )
+
+    def is_opaque(self, node: str) -> bool:
+        if node in self.files:
+            return self.files[node].imports
+        return node[0] != "<" or node[1:-1] not in DESCRIBED
+
+    def is_export(self, line: Line) -> bool:
+        """Whether the includer is meant to supply what the line does, so that its own users need not."""
+        file = line.inclusion.includer
+        names, target = self.files[file], line.nodes[0]
+        if not line.is_sure or not line.is_at_top or line.number in names.marks.exported:
+            return True
+        if not names.has_substance or is_umbrella(self.index, file):
+            return True
+        if target not in self.files:
+            return not is_maintained(self.index, file) and self.is_opaque(target)
+        return (
+            not is_maintained(self.index, file) or self.is_part(target, file) or self.is_private(target, file)
+        )
+
+    def is_part(self, header: str, includer: str) -> bool:
+        """Whether it is a piece of the includer's own text, such as a table or the bodies of templates."""
+        scan = self.index.scans[header]
+        is_header = extension(header) in (*HEADER_EXTENSIONS, "") and not is_body_of(header, includer)
+        return not is_header or not (scan.guard_lines() or scan.idempotent or self._declares_types(header))
+
+    def _declares_types(self, header: str) -> bool:
+        """An old header may lack a guard. A list for an X macro declares nothing by itself."""
+        kinds = {one.kind for own in self.files[header].declared.values() for one in own}
+        return bool(kinds - {SymbolKind.MACRO}) and not self.files[header].calls
+
+    def is_private(self, header: str, user: str) -> bool:
+        """Whether the user is not meant to name it, by what it says of itself or by its folder."""
+        if self.files[header].is_private:
+            return True
+        root = self.index.root_of(header)
+        folders = _PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)
+        return any(not is_under(user, header[: one.end() - 1]) for one in folders)
+
+    def _find_supplied(self, node: str) -> set[str]:
+        """The node, and all that it passes on."""
+        found, pending = {node}, [node]
+        for one in pending:
+            fresh = (
+                [other for other in self._passed_on[one] if other not in found] if one in self.lines else []
+            )
+            found.update(fresh)
+            pending += fresh
+        return found
+
+    @cached_property
+    def declarers(self) -> dict[str, list[str]]:
+        """The files that declare each name at namespace scope, or as a macro."""
+        return _files_by_word((file, names.declared) for file, names in self.files.items())
+
+    @cached_property
+    def describers(self) -> dict[str, list[str]]:
+        """The files that have a signature or a body for each name, be it a member's."""
+        return _files_by_word(
+            (file, names.signatures.keys() | names.bodies.keys()) for file, names in self.files.items()
+        )
+
+    def declaring(self, word: str, among: Set[str]) -> list[str]:
+        return [one for one in self.declarers.get(word, ()) if one in among]
+
+    def describing(self, word: str, among: Set[str]) -> list[str]:
+        return [one for one in self.describers.get(word, ()) if one in among]
+
+    def kinds(self, file: str, word: str) -> set[SymbolKind]:
+        return {one.kind for one in self.files[file].declared.get(word, ())}
+
+    def is_cxx(self, file: str) -> bool:
+        """Whether no C compiler could read it."""
+        names = self.files[file]
+        has_cxx = bool(names.qualified or names.namespaces) and "__cplusplus" not in names.tested
+        return extension(file) not in ("c", "h", "m", "s", "sx") or (extension(file) == "h" and has_cxx)
+
+
+def name_graph(index: Index) -> NameGraph:
+    return index.memo(NameGraph)
+
+
+def _files_by_word(words: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]:
+    files = defaultdict(list)
+    for file, own in words:
+        for word in own:
+            files[word].append(file)
+    return dict(files)
