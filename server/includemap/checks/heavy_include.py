@@ -1,4 +1,4 @@
-"""heavy-include: one line of a header brings much code into many translation units."""
+"""heavy-include: one line of a header brings much code into many translation units, and need not."""
 
 from collections.abc import Iterator
 from math import inf
@@ -10,6 +10,7 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.roles import is_precompiled, is_umbrella
 from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.messages import some
 
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
 _MOST_FINDINGS = 5
@@ -21,19 +22,55 @@ def is_enabled(index: Index) -> bool:
     return any("heavy-include" not in root.settings.codes_off for root in index.roots)
 
 
+def files_to_read(index: Index) -> list[str]:
+    """Those whose names the check needs. In most projects there are none."""
+    return list(index.memo(_heavy_lines))
+
+
 def check(index: Index, file: str) -> Iterator[Finding]:
     build_costs = index.build.totals
     for inclusion, share in index.memo(_heavy_lines).get(file, ()):
-        settings = index.settings_for(file)
+        settings, remedy = index.settings_for(file), _remedy(index, inclusion)
+        # A threshold is a limit that the project has set itself, so it holds whatever the line is for.
+        if not remedy and not settings.heavy_include_threshold:
+            continue
         is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
             f"This line alone costs the build {share.text(bool(build_costs and build_costs.is_estimate))}. "
-            "If forward declarations will do, move it to the files that need it."
+            + (
+                remedy
+                or "That is past heavy_include_threshold. Move the code that needs it out of the header."
+            )
         )
         # With no database the ranking rests on a guess at the build.
         yield finding_at(
             inclusion, message, is_hint=bool(build_costs and build_costs.is_all_view and not is_asked_for)
         )
+
+
+def _remedy(index: Index, inclusion: Inclusion) -> str:
+    """Empty if the names show nothing to do."""
+    if inclusion.includer not in index.names.asked:
+        return ""
+    from includemap.index.include_uses import Need, use_of
+
+    need, names = use_of(index, inclusion)
+    if need is Need.NOTHING:
+        return "This header uses nothing from it. Remove it, or move it to the files that need it."
+    if need is Need.POINTER:
+        instead = "Declare the class ahead" if names[0].file else "Include <iosfwd> here"
+        words = some([f"`{one.word}`" for one in names])
+        return f"This header uses {words} only by pointer. {instead}, and move the line to the files that need it."
+    if inclusion.condition or is_umbrella(index, inclusion.includer):
+        return ""
+    if inclusion.spelling in index.names.library_umbrellas:
+        return "It lists many of a library's headers. Narrow it to those that this header uses."
+    parts = {one.file for one in names}
+    if parts and len(inclusion.targets) == 1 and is_umbrella(index, target := inclusion.targets[0]):
+        listed = index.graph.edges.forward.get(target, ())
+        if parts.issubset(listed) and 2 * len(parts) <= len(listed):
+            return f"This header uses only {some(sorted(map(index.label, parts)))} of it. Narrow it to that."
+    return ""
 
 
 def _heavy_lines(index: Index) -> dict[str, list[tuple[Inclusion, Share]]]:

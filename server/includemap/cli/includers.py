@@ -1,24 +1,64 @@
 """`includers` and `why`."""
 
+import sys
 from argparse import Namespace
 
 from includemap.cli.arguments import find_file, load, open_costs, required_file
-from includemap.cli.terminal import UsageError, located, note, print_json, print_lines, target_of, when
+from includemap.cli.terminal import (
+    UsageError,
+    located,
+    note,
+    print_json,
+    print_lines,
+    progress_bar,
+    target_of,
+    when,
+)
 from includemap.features import includers as who
 from includemap.features import why as chains
+from includemap.features.uses import Uses, uses_of
 from includemap.features.why import Step, Why, named_among
 from includemap.index.inclusion import Evidence
-from includemap.index.snapshot import Index
+from includemap.index.snapshot import Index, inclusion_at
 from includemap.vfs.messages import printable
+
+_MOST_PARSED = 1000  # includers; what the others use is not known
 
 
 def includers(arguments: Namespace) -> int:
     index, steps = (_includers_in_build if arguments.view == "build" else _includers_in_all)(arguments)
+    is_wanted = not arguments.transitive and (arguments.format == "json" or sys.stdout.isatty())
+    uses = _uses(index, steps) if is_wanted else {}
     if arguments.format == "json":
-        print_json({"includers": [{"path": index.label(one.file), "line": one.line} for one in steps]})
+        rows = (
+            {
+                "path": index.label(one.file),
+                "line": one.line,
+                "uses": list(uses[one].words) if one in uses else None,
+            }
+            for one in steps
+        )
+        print_json({"includers": list(rows)})
     else:
-        print_lines(located(index.label(one.file), one.line) + when(one.inclusion) for one in steps)
+        print_lines(
+            located(index.label(one.file), one.line)
+            + when(one.inclusion)
+            + (f"  {uses[one].sentence()}" if one in uses else "")
+            for one in steps
+        )
     return 0
+
+
+def _uses(index: Index, steps: list[Step]) -> dict[Step, Uses]:
+    """What each includer takes. The text gives it only to a terminal, so that a pipe gets bare places."""
+    from includemap.workspace.name_store import with_names
+
+    with progress_bar() as progress:
+        index = with_names(index, {one.file for one in steps[:_MOST_PARSED]}, progress)
+    inclusions = (
+        one.inclusion or inclusion_at(index, one.file, one.line or 0) for one in steps[:_MOST_PARSED]
+    )
+    return {step: uses for step, one in zip(steps, inclusions, strict=False) if (uses := uses_of(index, one))}
 
 
 def _includers_in_all(arguments: Namespace) -> tuple[Index, list[Step]]:

@@ -13,6 +13,7 @@ from includemap.cost.includes import (
 )
 from includemap.cost.wording import rebuild_sentence, share_sentence, size_sentence
 from includemap.features.includers import includer_count, includers
+from includemap.features.uses import uses_text
 from includemap.index.inclusion import Inclusion, is_documented
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import count, percent, printable
@@ -37,6 +38,7 @@ def included_rows(index: Index, file: str) -> list[Row]:
     for inclusion in index.inclusions(file) if file in graph.includes else ():
         in_build = line_cost(index, inclusion)
         cost, detail = _cost_and_detail(index, inclusion, in_build)
+        detail = _with_uses(index, inclusion, detail)
         if not inclusion.targets:
             header = in_build.targets[0] if in_build and in_build.targets else ""
             rows.append(Row("", printable(inclusion.spelling), inclusion, cost, detail, False, False, header))
@@ -94,6 +96,7 @@ def includer_rows(index: Index, file: str) -> list[Row]:
             detail = f"{included_by}; an edit rebuilds {at_least}{count(units, 'translation unit')}"
         else:
             cost, detail = "", "A translation unit" if includer in graph.units else "Nothing includes it"
+        detail = _with_uses(index, inclusion, detail)
         rows.append(
             Row(includer, index.label(includer), inclusion, cost, detail, includer in component, included)
         )
@@ -102,6 +105,10 @@ def includer_rows(index: Index, file: str) -> list[Row]:
     # Headers first: they are where a dependency spreads.
     rows.sort(key=lambda row: not row.has_children)
     return rows + [_indirect(index, other, other in graph.edges.backward) for other in others]
+
+
+def _with_uses(index: Index, inclusion: Inclusion, detail: str) -> str:
+    return ". ".join(filter(None, (detail, uses_text(index, inclusion))))
 
 
 def _indirect(index: Index, file: str, has_children: bool) -> Row:
