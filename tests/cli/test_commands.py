@@ -74,8 +74,8 @@ def test_graphviz_draws_a_path_as_it_is(project):
 def test_includers(project):
     assert cli(project, "includers", "lib/b.h")[1] == "lib/a.h:2\n"
     assert cli_json(project, "includers", "--transitive", "b.h")["includers"] == [
-        {"path": "lib/a.h", "line": 2},
-        {"path": "src/main.cpp", "line": 1},
+        {"path": "lib/a.h", "line": 2, "uses": None},
+        {"path": "src/main.cpp", "line": 1, "uses": None},
     ]
     assert cli(project, "includers", "vector")[1] == "src/main.cpp:3\n"
 

@@ -130,7 +130,7 @@ def test_with_no_database_the_default_compiler_supplies_system_headers(project):
 
 
 def test_heavy_include_marks_a_handful_of_the_worst_lines(root):
-    big = {f"parts/big{size}.h": "int a;\n" * 10_000 * size for size in range(1, 8)}
+    big = {f"parts/big{size}.h": "int a();\n" * 10_000 * size for size in range(1, 8)}
     hub = "".join(f'#include "{name}"\n' for name in big) + "int hub;\n"
     write_files(root, big | {"hub.h": hub} | {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"})
     database(root, "", "a.cpp", "b.cpp", "c.cpp")
@@ -150,7 +150,7 @@ def test_heavy_include_marks_a_handful_of_the_worst_lines(root):
     [(True, "", "information"), (False, "", "hint"), (False, "heavy_include_threshold = 9", "information")],
 )
 def test_heavy_include_is_a_hint_where_it_rests_on_a_guess(root, has_database, settings, severity):
-    write_files(root, {"big.h": "int a;\n" * 10_000, "hub.h": '#pragma once\n#include "big.h"\nint hub;\n'})
+    write_files(root, {"big.h": "int a();\n" * 10_000, "hub.h": '#pragma once\n#include "big.h"\nint hub;\n'})
     write_files(root, {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"} | {"includemap.toml": settings})
     if has_database:
         database(root, "", "a.cpp", "b.cpp", "c.cpp")

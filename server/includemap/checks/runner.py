@@ -10,11 +10,13 @@ from includemap.checks import (
     guards,
     heavy_include,
     include_cycle,
+    indirect_include,
     missing_include,
     nonportable_path,
     stale_docs,
     undeclared_dependency,
     unmatched_pattern,
+    unused_include,
 )
 from includemap.checks.finding import Edit, Finding, Fix, Place
 from includemap.config.codes import CODES, DEFAULT_SEVERITIES, INVALID_SETTINGS, Severity
@@ -36,6 +38,8 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "missing-guard": guards.check_missing,
     "guard-mismatch": guards.check_mismatch,
     "heavy-include": heavy_include.check,
+    "unused-include": unused_include.check,
+    "indirect-include": indirect_include.check,
     "forbidden-include": forbidden_include.check,
     "undeclared-dependency": undeclared_dependency.check,
     "stale-docs": stale_docs.check,
@@ -52,6 +56,8 @@ _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "missing-guard": guards.fix_missing,
     "include-backslash": nonportable_path.fix_backslash,
     "guard-mismatch": guards.fix_mismatch,
+    "indirect-include": indirect_include.fixes,
+    "unused-include": unused_include.fixes,
 }
 FILE_CODES = tuple(_CHECKS)
 FIXABLE_CODES = tuple(_FIXES)

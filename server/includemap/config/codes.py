@@ -89,8 +89,20 @@ CODES = {
     "heavy-include": Code(
         Severity.INFORMATION,
         "An include is costly",
-        "This line of a header alone brings much code into many translation units.",
-        "If forward declarations will do, move the include to the files that need it.",
+        "This line of a header alone brings much code into many translation units, and the header can do without.",
+        "Remove the include, declare its classes ahead, narrow it, or move it to the files that need it.",
+    ),
+    "unused-include": Code(
+        Severity.HINT,
+        "An include is not used",
+        "The file uses nothing that the header supplies, in any #if branch.",
+        "Remove the include, and include what this file and its includers took through it.",
+    ),
+    "indirect-include": Code(
+        Severity.HINT,
+        "A name's header is not included",
+        "The file uses a name whose header arrives only through another, which may stop including it.",
+        "Include the header.",
     ),
     "forbidden-include": Code(
         Severity.ERROR,

@@ -11,6 +11,7 @@ from includemap.vfs.messages import count, percent
 
 _FEWEST_DEPENDENTS = 2
 _FEWEST_FILES = 10
+_INCLUDERS_FOR_A_SPLIT = range(4, 200)
 
 
 class Lens(NamedTuple):
@@ -34,6 +35,20 @@ def lens(index: Index, file: str) -> Lens | None:
     scan, includers = index.scans[file], includer_count(index, file)
     further = count(dependents, "dependent") if dependents > includers else ""
     return Lens(min(scan.guard_lines(), default=1), count(includers, "includer"), further)
+
+
+def files_for_split(index: Index, header: str) -> list[str]:
+    """Those whose names `split_title` needs. None for a header with too few includers, or too many to parse."""
+    includers = index.graph.edges.backward.get(header, ())
+    return [header, *includers] if index.build.totals and len(includers) in _INCLUDERS_FOR_A_SPLIT else []
+
+
+def split_title(index: Index, header: str) -> str:
+    if header not in index.names.asked:
+        return ""
+    from includemap.features.split import split_lens  # it loads the parser
+
+    return split_lens(index, header)
 
 
 def cost_hints(index: Index, file: str, fewest_lines: int) -> list[CostHint]:

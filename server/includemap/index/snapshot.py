@@ -12,6 +12,7 @@ from includemap.index.documentation import Documentation
 from includemap.index.graph import IncludeGraph
 from includemap.index.inclusion import Evidence, Inclusion, Origin, is_documented, path_of
 from includemap.index.inputs import Inputs, WorkspaceInputs
+from includemap.index.names import Names
 from includemap.index.resolution import Resolution
 from includemap.vfs.messages import Problem, printable
 from includemap.vfs.paths import is_under, name_of
@@ -45,6 +46,7 @@ class Derived:
 class Index:
     inputs: Inputs
     derived: Derived = field(default_factory=Derived)
+    names: Names = field(default_factory=Names)  # an input that is added last, for one question
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -80,6 +82,9 @@ class Index:
 
     def with_build(self, view: BuildView) -> "Index":
         return Index(replace(self.inputs, build=view), self.derived)
+
+    def with_names(self, names: Names) -> "Index":
+        return Index(self.inputs, self.derived, names)
 
     def memo(self, function: Callable[["Index", *_Arguments], _Value], *arguments: *_Arguments) -> _Value:
         """Caches the result of a pure function of this index."""

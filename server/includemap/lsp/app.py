@@ -25,6 +25,7 @@ from includemap.lsp.watchers import Watchers
 from includemap.workspace.background_trim import BackgroundTrim
 from includemap.workspace.indexer import HeadStart, Indexer
 from includemap.workspace.live_history import LiveHistory
+from includemap.workspace.live_names import LiveNames
 from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
 
@@ -42,6 +43,7 @@ class Handler(NamedTuple):
 class App(LanguageServer):
     protocol: Protocol
     session: Session
+    names: LiveNames
     status: StatusReporter
     publisher: DiagnosticPublisher
     watchers: Watchers
@@ -69,6 +71,7 @@ class App(LanguageServer):
             indexer, self.status.report, self._index_changed, self._costs_changed, head_start
         )
         self._apply_trust()
+        self.names = LiveNames(self.session, self._names_changed)
         self.publisher = DiagnosticPublisher(self, self.uris, self.session)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
         self.watchers = Watchers(self, self.session, self.client_name)
@@ -117,6 +120,10 @@ class App(LanguageServer):
         if index.build.replaces(shown.build):
             self._refresh_when_typing_pauses()
         self._shown = index
+
+    def _names_changed(self) -> None:
+        self.publisher.refresh()
+        self._refresh_when_typing_pauses()
 
     def _index_changed(self, from_disk: bool) -> None:
         index = self.session.index

@@ -1,6 +1,7 @@
 """The standard requests about one document."""
 
 import json
+from functools import partial
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -17,6 +18,8 @@ from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_id, location, range_of, span, uri_for
 from includemap.workspace.system_includers import system_includers
 
+_NAMES_WAIT_SECONDS = 0.2  # after an edit, for the names of the new text
+
 
 def _file(app: App, document: types.TextDocumentIdentifier) -> str:
     return app.uris.file(document.uri) or ""
@@ -28,14 +31,19 @@ async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     line = params.position.line + 1
     if inclusion_at(index, file, line) or is_guard_line(index, file, line):
         index = await app.session.with_costs(file, is_urgent=True)
-    found = hover(index, file, line)
+    if index.whole and inclusion_at(index, file, line):
+        index = await app.names.if_ready(file, seconds=_NAMES_WAIT_SECONDS)
+    answer = partial(hover, index, file, line)
+    found = await app.session.compute(answer) if index.names.asked else answer()
     if found is None:
         return None
     supported = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
     choices = [index.label(choice) for choice in found.choices]
     if supported and types.MarkupKind.Markdown in (supported.content_format or ()):
         links = _links(app, index, found.subject) if found.subject else []
-        contents = types.MarkupContent(types.MarkupKind.Markdown, markdown.as_markdown(found, choices, links))
+        contents = types.MarkupContent(
+            types.MarkupKind.Markdown, markdown.as_markdown(found, choices, links, app.uris.uri)
+        )
     else:
         contents = types.MarkupContent(types.MarkupKind.PlainText, markdown.as_plain_text(found, choices))
     return types.Hover(contents, range_of(Place.of(found.inclusion)) if found.inclusion else None)
@@ -93,6 +101,7 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
         (lens.includers, "goToIncluder"),
         (lens.dependents, "goToDependents"),
         (await _hotspot_title(app, index, file), "goToDependents"),
+        (await _split_title(app, index, file), "goToIncluder"),
     )
     return [
         types.CodeLens(
@@ -112,6 +121,12 @@ async def _hotspot_title(app: App, index: Index, file: str) -> str:
         return ""
     index = await app.session.with_costs(file, is_urgent=True)
     return await app.session.compute(lambda: hotspots.lens_title(index, history, file))
+
+
+async def _split_title(app: App, index: Index, file: str) -> str:
+    if not (files := lenses.files_for_split(index, file)):
+        return ""
+    return await app.session.compute(partial(lenses.split_title, await app.names.if_ready(*files), file))
 
 
 async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.InlayHint]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from urllib.parse import quote
 
 from includemap.features.hover import Hover
+from includemap.features.uses import ShownName
 from includemap.vfs.messages import printable, some
 
 # Also what would begin a bare link: `http://`, `www.` and `name@host`.
@@ -19,8 +21,18 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
 
 
-def as_markdown(hover: Hover, choices: Sequence[str], links: Sequence[tuple[str, str]]) -> str:
-    """`links` are (words, URI)."""
+def as_markdown(
+    hover: Hover, choices: Sequence[str], links: Sequence[tuple[str, str]], uri: Callable[[str], str] = str
+) -> str:
+    """`links` are (words, URI), and `uri` gives that of a file."""
+
+    def linked(name: ShownName) -> str:
+        return (
+            f"[{code(name.word)}]({quote(uri(name.file), safe='/:%')}#L{name.line})"
+            if name.file
+            else code(name.word)
+        )
+
     title = f"**{code(hover.title)}**"
     lines = [f"{title}: {escaped(hover.brief)}" if hover.brief else title]
     if hover.condition:
@@ -28,6 +40,7 @@ def as_markdown(hover: Hover, choices: Sequence[str], links: Sequence[tuple[str,
     blocks = (
         "  \n".join([*lines, *hover.facts]),
         "\n".join(f"- {code(choice)}" for choice in choices),
+        hover.uses.sentence(linked) if hover.uses else "",
         _targets(hover, code),
         "  \n".join(f"*{escaped(caveat)}*" for caveat in hover.caveats),
         " · ".join(f"[{words}]({uri})" for words, uri in links),
@@ -39,7 +52,8 @@ def as_plain_text(hover: Hover, choices: Sequence[str]) -> str:
     lines = [f"{hover.title}: {hover.brief}" if hover.brief else hover.title]
     if hover.condition:
         lines.append(f"Only if {hover.condition}")
-    lines += [*hover.facts, *(f"  {choice}" for choice in choices), _targets(hover, str), *hover.caveats]
+    lines += [*hover.facts, *(f"  {choice}" for choice in choices)]
+    lines += [hover.uses.sentence() if hover.uses else "", _targets(hover, str), *hover.caveats]
     return "\n".join(filter(None, lines))
 
 
