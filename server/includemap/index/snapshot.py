@@ -38,6 +38,9 @@ class Derived:
     builds: Mapping[str, int] = field(default_factory=dict)  # by file
     edge_builds: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by includer and target
     guards: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # macro → headers
+    modules: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # C++20 module or partition → its files
     # Each file and folder name in any include, in lower case. Names are only dropped by a full rebuild.
     spelled_names: frozenset[str] = frozenset()
 
