@@ -17,8 +17,8 @@ SECONDS = (10, 10, 70)  # c.cpp is slow for its own code, which says nothing of 
 
 @pytest.fixture
 def project(root):
-    write_files(root, {"big.h": "#pragma once\n" + "extern int big;\n" * 99})
-    write_files(root, dict.fromkeys(UNITS, '#include "big.h"\nint own;\n'))
+    write_files(root, {"big.h": "#pragma once\n" + "extern int big;\n" * 1980})
+    write_files(root, dict.fromkeys(UNITS, '#include "big.h"\n' + "extern int own;\n" * 20))
     database(root, "-O2", *UNITS)
     return root
 
@@ -36,7 +36,7 @@ def test_lines_are_priced_at_the_rate_of_the_quickest_units(project):
     assert "estimated" not in facts(project)
     assert cli_json(project, "top")["measured"] is None
     store(project)
-    assert "99 lines in 1 unit (an estimated 9.9 s)" in facts(project)
+    assert "1,980 lines in 1 unit (an estimated 9.9 s)" in facts(project)
     assert "3 of 3 translation units, about 90 s as measured" in facts(project)
     top = cli_json(project, "top")
     assert top["measured"] == {"seconds": 90, "units": 3, "old": False}
@@ -75,6 +75,13 @@ def test_with_no_database_the_build_without_precompiled_headers_counts(project):
     store(project, "-O2 -include pch.h", (1, 1, 1))
     assert "(an estimated 9.9 s)" in facts(project)
     assert "about 90 s as measured, before the latest edits" in facts(project)
+
+
+def test_units_too_small_to_show_a_rate_give_no_estimate(project):
+    write_files(project, {"big.h": "int small;\n"})
+    store(project)
+    assert "as measured" in facts(project)
+    assert "estimated" not in facts(project)
 
 
 def test_a_running_server_finds_times_that_another_process_stores(project):

@@ -461,7 +461,7 @@ MSVC_ROWS = (
         Effect.NONE,
         "/FS",
         joined="/Fd /Fa /FA /Fe /Fi /Fm /FR /Fr /showIncludes /doc",
-        either="/sourceDependencies /scanDependencies /ifcOutput",
+        either="/sourceDependencies /scanDependencies /ifcOutput /reference /ifcSearchDir /ifcMap /stdIfcDir",
     ),
     Row(Kind.DIAGNOSTIC_FORMAT, Effect.NONE, "/nologo /FC /WL", joined="/diagnostics: /errorReport:"),
     Row(Kind.DEBUG_INFO, Effect.NONE, "/Z7 /Zi /ZI /Zo /Zf /JMC /Brepro", joined="/ZH: /pathmap:"),
@@ -492,7 +492,7 @@ MSVC_ROWS = (
         Kind.OTHER,
         Effect.NONE,
         """/bigobj /sdl /sdl- /GS /GS- /Gy /Gy- /Gw /Gw- /GF /GF- /GL /GL- /Gm- /Gd /GA /GT /Qspectre /Qpar /hotpatch
-        /validate-charset /validate-charset- /analyze-""",
+        /validate-charset /validate-charset- /analyze- /interface /internalPartition /ifcOnly""",
         joined="/MP /RTC /Zm /Zp /Gs /vm /vd /guard: /favor: /cgthreads /execution-charset:",
     ),
     Row(Kind.UNKNOWN, Effect.UNKNOWN_SEARCH, joined="/external:env", either="/diasdkdir"),

@@ -12,6 +12,7 @@ from includemap.cost.seconds import seconds_of, total_time
 from includemap.cost.wording import (
     NO_DATABASE,
     build_caveats,
+    import_sentence,
     not_found_caveat,
     reasons_by_kind,
     refusals,
@@ -71,6 +72,8 @@ def _row_as_text(index: Index, inclusion: Inclusion) -> str:
     name, cost = target_of(index, inclusion), line_cost(index, inclusion)
     if cost and cost.active is False:
         return f"{name}: not taken in this build"
+    if sentence := import_sentence(index, inclusion):
+        return f"{name}: {sentence[0].lower()}{sentence[1:]}"
     share, size = share_of(index, inclusion), include_size(index, inclusion, cost)
     if not size:
         return f"{name}: {'not found' if cost and cost.view.compiler else inclusion.resolution.outcome}"
@@ -110,9 +113,11 @@ def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
             else ""
         )
 
-    built = total_time(index.build.times.units) if seconds_of(index, 1) else None
+    built = total_time(index.build.times.units)
     heading = f"{'share':>11} " if result.total else ""
-    heading += (f"{'est. time':>9} " if built else "") + f"{result.measure + 's':>13} {'units':>7}"
+    heading += (
+        f"{'est. time':>9} " if seconds_of(index, 1) else ""
+    ) + f"{result.measure + 's':>13} {'units':>7}"
     if built:
         old = ", before the latest edits" if built.is_old else ""
         yield f"Compiling {count(built.units, 'unit')} took {duration(built.seconds)}, as measured{old}."

@@ -10,11 +10,13 @@ from typing import NamedTuple, TypeVar
 
 from includemap.build.command import CompileCommand, Language, language_of
 from includemap.build.database import is_precompiling
+from includemap.cost.imports import import_targets
 from includemap.cost.unit_store import UnitStore
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit, ReasonKind
 from includemap.cpp.scan import Form, Request, Scan
 from includemap.index.build_costs import FORCED_LINE, BuildCosts, UnitGraph, UnitSavings
 from includemap.index.build_view import Basis, FileView
+from includemap.index.graph import reach
 from includemap.index.inputs import ComputedTargets
 from includemap.index.resolution import Outcome, Resolution
 from includemap.index.snapshot import Index, Resolutions
@@ -109,6 +111,7 @@ class BuildEvaluation:
                 is_complete = False
             elif file in unit.files:
                 taken = {line for line, _ in unit.includes_in(file)}
+                taken.update(line for importer, line in unit.imports if importer == file)
                 if not readers or taken & untaken:
                     readers.append(command)
                     untaken -= taken
@@ -154,6 +157,8 @@ class BuildEvaluation:
             elif needed_by_users and is_precompiling(command):
                 savings = savings.without_edges_to(needed_by_users)
             totals.add(savings, unit.estimate_reasons)
+            for _, _, target in import_targets(index, unit.imports):
+                totals.importers.setdefault(target, set()).add(unit.unit)
             yield totals.summed, len(commands)
 
     def preprocess(self, commands: Sequence[CompileCommand], progress: Progress) -> list[PreprocessedUnit]:
@@ -206,6 +211,7 @@ class _Includes(NamedTuple):
     outside: Sequence[tuple[int, str]] = ()  # the line, and an operand for the compiler to look for
     # The unconditional ones that lead to no project file, by line. A conditional one is often for another platform.
     unresolved: Mapping[int, Request] = {}
+    imports: Sequence[int] = ()  # the lines of its C++20 imports
 
 
 class AllViewEvaluation:
@@ -275,6 +281,9 @@ class AllViewEvaluation:
     def _graph(self, index: Index, starts: Sequence[str], language: Language) -> UnitGraph:
         """The graph of all that any of the files reads. Its `unit` is the first of them."""
         own = {file: self._includes_of(index, file) for file in index.graph.pulls_in(starts)}
+        if any(one.imports for one in own.values()):
+            read = reach({file: one.targets for file, one in own.items()}, starts)
+            own = {file: one for file, one in own.items() if file in read}
         operands = sorted({operand for one in own.values() for _, operand in one.outside})
         system = self._system_headers(operands, language)
         found = {
@@ -290,7 +299,8 @@ class AllViewEvaluation:
             sizes[file] = self._store.code_lines(file) if includes.scan else 0
             if includes.unresolved:
                 not_found.update((file, line) for line in includes.unresolved.keys() - lines[file])
-        return UnitGraph(starts[0], targets, lines, sizes, frozenset(not_found))
+        imports = tuple((file, line) for file, includes in own.items() for line in includes.imports)
+        return UnitGraph(starts[0], targets, lines, sizes, frozenset(not_found), imports=imports)
 
     def _system_headers(self, operands: list[str], language: Language) -> UnitGraph:
         """The graph of a unit that includes each of these, one to a line."""
@@ -330,8 +340,11 @@ class AllViewEvaluation:
 
 
 def _includes(scan: Scan, resolutions: Mapping[Request, Resolution]) -> _Includes:
-    targets, lines, outside, unresolved = [], [], [], {}
+    targets, lines, outside, unresolved, imports = [], [], [], {}, []
     for line, request in zip(scan.request_lines(), scan.requests(), strict=True):
+        if request.kind.is_module_import:
+            imports.append(line)
+            continue
         resolution = resolutions[request]
         for target in resolution.targets:
             targets.append(target)
@@ -340,7 +353,7 @@ def _includes(scan: Scan, resolutions: Mapping[Request, Resolution]) -> _Include
             outside.append((line, f"<{(*resolution.outside, request.spelling)[0]}>"))
         if not (resolution.targets or request.conditional or resolution.outcome is Outcome.COMPUTED):
             unresolved[line] = request
-    return _Includes(scan, resolutions, targets, lines, outside, unresolved)
+    return _Includes(scan, resolutions, targets, lines, outside, unresolved, imports)
 
 
 def _language_of(index: Index, file: str) -> Language:

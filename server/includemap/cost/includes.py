@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from includemap.cost.evaluation import unity_members
+from includemap.cost.imports import rebuilt_units
 from includemap.cost.seconds import seconds_of, total_time
 from includemap.index.build_costs import FORCED_LINE, BuildCosts, Edge
 from includemap.index.build_view import Basis, FileView, Measured, Size
@@ -61,10 +62,13 @@ def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
     if not view:
         return None
     taken, targets = view.taken.get(line), taken_targets(index, inclusion)
+    is_taken = bool(taken) or line in view.imported
     if view.basis is Basis.ALL_VIEW:
         active = None if inclusion.condition else True
     else:
-        active = bool(taken) if taken or view.is_complete else None
+        active = is_taken if is_taken or view.is_complete else None
+    if line in view.imported:
+        return LineCost(view, active, inclusion.targets)
     if not taken:
         return LineCost(view, active)
     return LineCost(
@@ -74,6 +78,8 @@ def line_cost(index: Index, inclusion: Inclusion) -> LineCost | None:
 
 def include_size(index: Index, inclusion: Inclusion, cost: LineCost | None) -> IncludeSize | None:
     """In code lines if the compiler can read the header. Where only the docs know it, in files alone."""
+    if inclusion.kind.is_module_import:
+        return None
     at_least = is_lower_bound(index, inclusion.targets)
     if cost and cost.targets:
         return IncludeSize(cost.pulls_in, cost.only_here, at_least)
@@ -190,7 +196,12 @@ def rebuild(index: Index, file: str) -> Rebuild:
     """How many units an edit rebuilds: in the build if all its units are preprocessed, else in the `all` view."""
     totals = index.build.totals
     if totals and (totals.knows_readers or file not in index.graph.includes):
-        return Rebuild(totals.readers(file), totals.units, not totals.is_all_view)
+        units = (
+            len(rebuilt_units(index, totals, file))
+            if totals.knows_readers and totals.importers
+            else totals.readers(file)
+        )
+        return Rebuild(units, totals.units, not totals.is_all_view)
     return rebuild_in_all_view(index, file)
 
 
@@ -208,7 +219,9 @@ def rebuild_time(index: Index, file: str) -> Measured | None:
     totals, times = index.build.totals, index.build.times.units
     if not totals or not times:
         return None
-    units = set(totals.units_reading(file)) if totals.knows_readers else index.graph.dependents([file])
+    units = (
+        set(rebuilt_units(index, totals, file)) if totals.knows_readers else index.graph.dependents([file])
+    )
     return total_time({unit: times[unit] for unit in sorted(units & times.keys())})
 
 

@@ -14,6 +14,7 @@ from includemap.vfs.file_source import FileSource
 from includemap.vfs.record import Memos, Record, Stored
 
 _QUICKEST_PART = 0.25  # of the build's lines
+_FEWEST_LINES = 2000  # the time of a smaller unit is mostly that of starting the compiler
 
 
 class TimeStore:
@@ -59,7 +60,7 @@ def total_time(times: Mapping[str, Measured]) -> Measured | None:
 
 
 def seconds_of(index: Index, lines: int) -> float | None:
-    """An estimate of the time that compilers spend on so many lines of headers. None if no unit was measured."""
+    """An estimate of the time that compilers spend on so many lines of headers. None if no unit of some size was measured."""
     rate = index.memo(_seconds_per_line)
     return lines * rate if rate else None
 
@@ -75,7 +76,7 @@ def _seconds_per_line(index: Index) -> float | None:
     rates = sorted(
         (times[unit].seconds / times[unit].units / lines, lines)
         for unit, lines in totals.unit_lines
-        if lines and unit in times
+        if lines >= _FEWEST_LINES and unit in times
     )
     enough = _QUICKEST_PART * sum(lines for _, lines in rates)
     so_far = accumulate(lines for _, lines in rates)

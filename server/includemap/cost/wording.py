@@ -18,10 +18,12 @@ from includemap.cost.includes import (
     share_of,
 )
 from includemap.cpp.preprocessed_unit import EstimateReason, ReasonKind
+from includemap.cpp.scan import EdgeKind
 from includemap.index.build_view import Basis, FileView, Size
 from includemap.index.inclusion import Inclusion
+from includemap.index.resolution import Outcome
 from includemap.index.snapshot import Index
-from includemap.vfs.messages import count, duration, printable, some
+from includemap.vfs.messages import amount, count, duration, percent, printable, some
 
 NO_DATABASE = "With no compilation database these are estimates: every source and every branch counts"
 _ALL_VIEW = "In the all view these are estimates: every source and every branch counts"
@@ -48,7 +50,7 @@ def size_sentence(size: IncludeSize) -> str:
 def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
     """What the line costs the whole build. Empty if that does not apply."""
     totals, share = index.build.totals, share_of(index, inclusion)
-    if cost.view.basis is Basis.BORROWED or not index.graph.units:
+    if cost.view.basis is Basis.BORROWED or not index.graph.units or inclusion.kind.is_module_import:
         return ""
     if not share and index.build.is_summing:
         return "Its share of the whole build is being worked out"
@@ -78,6 +80,27 @@ def _why_it_is_free(cost: LineCost) -> str:
     if cost.is_precompiled:
         return ": the header is precompiled"
     return ": its code also comes through other lines" if cost.pulls_in.lines else ""
+
+
+def import_sentence(index: Index, inclusion: Inclusion) -> str:
+    """What a C++20 import costs. Empty for any other line."""
+    if not inclusion.kind.is_module_import:
+        return ""
+    if inclusion.kind is EdgeKind.HEADER_UNIT:
+        return "A header unit is compiled once, and its importers do not parse it again"
+    if inclusion.resolution.outcome is Outcome.EXTERNAL:
+        return "No indexed file provides this module, so its size is unknown. Its importers do not parse it"
+    text, totals = "The module is compiled once, and its importers do not parse it again", index.build.totals
+    sizes = [lines for unit, lines in totals.unit_lines if unit in inclusion.targets] if totals else []
+    if not (totals and sizes):
+        return text
+    if len(sizes) > 1:
+        text = f"The module is compiled {len(sizes)} times, and its importers do not parse it again"
+    share = percent(sum(sizes) / totals.lines, totals.is_estimate)
+    text += f". That reads {amount(sum(sizes), 'line')}, {share} of the build"
+    if time := index.build.times.units.get(inclusion.targets[0]):
+        text += f", and took {duration(time.seconds)} as measured{_OLD if time.is_old else ''}"
+    return text
 
 
 def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:

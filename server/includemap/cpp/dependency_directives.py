@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from includemap.cpp.lexer import SOFT_BREAK, logical_lines, without_trail_backslashes
 from includemap.cpp.macros import Definition, Macros, MacroState
+from includemap.cpp.modules import ModuleLine, Role, module_lines
 from includemap.cpp.preprocessed_unit import EstimateReason
 
 _SPACE = r"[ \t\f\v\r]*+"
@@ -59,7 +60,6 @@ _PRAGMA_IN_CODE = re.compile(
     r'\b(?:(_Pragma\s*+\(\s*+L?"|__pragma\s*+\()|(?=\w{0,40}(?:[Pp]ragma|PRAGMA))\w++\s*+\(\s*+"?)\s*+'
     r'(once(?=\s*+[")])|(?:push|pop)_macro\s*+\([^)\n]{0,200}+\))'
 )
-_HEADER_UNIT = re.compile(rf'\n{_SPACE}(?:export[ \t]++)?import[ \t]*+(?:<[^>\n]++>|"[^"\n]++")(?=[ \t]*+;)')
 _TRIGRAPH = re.compile(r"\?\?(?:=[ \t]*+[a-z]|/[ \t]*+[\r\n])")  # for a directive's `#`, or for a splice
 
 
@@ -74,6 +74,14 @@ class Include:
 
     def spelling(self) -> str:
         return self.name if self.computed else f'"{self.name}"' if self.quoted else f"<{self.name}>"
+
+
+@dataclass(slots=True)
+class Import:
+    """Of a C++20 module or header unit. No text is read for it."""
+
+    line: int
+    name: str
 
 
 class PragmaKind(Enum):
@@ -147,7 +155,7 @@ class MacroBlock:
 
 
 # `Macros` is a run of #define and #undef.
-Step = Macros | Include | Conditional | MacroBlock | Pragma | Unsupported
+Step = Macros | Include | Import | Conditional | MacroBlock | Pragma | Unsupported
 
 
 class ContentKey(NamedTuple):
@@ -182,6 +190,7 @@ def scan_directives(text: str, charset: str = "") -> DependencyDirectives:
     builder = _Builder()
     if "??" in text and (trigraph := _TRIGRAPH.search(text)):
         builder.add(Unsupported(text.count("\n", 0, trigraph.start()) + 1, trigraph[0][:3]))
+    imports = [one for one in reversed(module_lines(text)) if one.is_import]
     text = logical_lines(without_trail_backslashes(text, charset) if charset else text)
     position = counted = line = 0
     for directive in _DIRECTIVE_BUT_DEFINE.finditer(text):
@@ -189,8 +198,12 @@ def scan_directives(text: str, charset: str = "") -> DependencyDirectives:
         start, position = directive.span(1)
         line += text.count("\n", counted, start) + text.count(SOFT_BREAK, counted, start)
         counted = start
+        while imports and imports[-1].line < line:
+            builder.add_import(imports.pop())
         builder.add_directive(directive[1].replace(SOFT_BREAK, ""), line)
     builder.add_text(text[position:])
+    while imports:
+        builder.add_import(imports.pop())
     return builder.build()
 
 
@@ -216,8 +229,6 @@ class _Builder:
         if not text or text.isspace():
             return
         self._block.lines += len(_CODE.findall(text))
-        if "import" in text and (header_unit := _HEADER_UNIT.search(text)):
-            self.add(Unsupported(0, header_unit[0].strip()))
         start = 0
         for pragma in _PRAGMA_IN_CODE.finditer(text) if "ragma" in text or "PRAGMA" in text else ():
             line_start = text.rfind("\n", start, pragma.start())
@@ -232,6 +243,11 @@ class _Builder:
 
     def add(self, step: Step) -> None:
         self._steps.append(step)
+
+    def add_import(self, statement: ModuleLine) -> None:
+        self.add(Import(statement.line, statement.name))
+        if statement.role is Role.IMPORTS_HEADER:  # it brings the header's macros
+            self.add(Unsupported(statement.line, f"import {statement.name}"))
 
     def _add_pragma(self, operand: str, line: int) -> None:
         if pragma := _PRAGMA.match(operand):

@@ -30,6 +30,7 @@ from includemap.cpp.dependency_directives import (
     Conditional,
     ContentKey,
     DependencyDirectives,
+    Import,
     Include,
     MacroBlock,
     MacroBlockResult,
@@ -99,13 +100,13 @@ class _BranchSelector:
         self._evaluators = evaluators
         self._estimate_reasons = estimate_reasons
 
-    def follow(self, block: Block, frame: IncludeFrame) -> Iterator[Include | Pragma]:
-        """Yields the includes and pragmas of the branches that are taken. Adds their code lines to `frame`."""
+    def follow(self, block: Block, frame: IncludeFrame) -> Iterator[Include | Pragma | Import]:
+        """Yields the includes, imports and pragmas of the branches that are taken. Adds their code lines to `frame`."""
         frame.lines += block.lines
         pending = [iter(block.steps)]  # and not recursion, since conditionals may nest without limit
         while pending:
             for step in pending[-1]:
-                if type(step) is Include or type(step) is Pragma:
+                if type(step) is Include or type(step) is Pragma or type(step) is Import:
                     yield step
                 elif type(step) is dict:
                     self._macros.update(step)
@@ -250,7 +251,7 @@ class _UnitPreprocessor:
         self._is_recording = False
         self._dirs_used = 0  # how far along the search any include has had to look, since a recording began
         self._deepest = 0  # the same for nesting
-        self._unreplayable_steps = 0  # push_macro, pop_macro, and copies that GCC skips
+        self._unreplayable_steps = 0  # push_macro, pop_macro, imports, and copies that GCC skips
         self._repeats = 0
         self._precompiled = 0
         self._imports: dict[tuple[str, int], None] = {}
@@ -282,8 +283,8 @@ class _UnitPreprocessor:
     def run(self, block: Block, frame: IncludeFrame) -> None:
         indexes, guards, macros = self._builder.indexes, self._builder.guards, self._macros
         for step in self._selector.follow(block, frame):
-            if isinstance(step, Pragma):
-                self._run_pragma(step, frame)
+            if not isinstance(step, Include):
+                self._run_other(step, frame)
             elif not (found := self._computed(step, frame) if step.computed else frame.find(step)):
                 self._note_missing(step, frame)
             elif (index := indexes.get(found.path)) is None:
@@ -429,6 +430,17 @@ class _UnitPreprocessor:
     def _exceed_limit(self, kind: ReasonKind, include: Include, frame: IncludeFrame) -> None:
         self._is_over_limit = True
         self.estimate_reasons.add(kind, frame.found.path, include.line, include.spelling())
+
+    def _run_other(self, step: Pragma | Import, frame: IncludeFrame) -> None:
+        if isinstance(step, Pragma):
+            self._run_pragma(step, frame)
+        elif self._evaluators.normal.toolchain.language.is_cxx:
+            self._unreplayable_steps += 1
+            self._imports[frame.found.path, step.line] = None
+            if (
+                type(self._macros.get(step.name)) is str
+            ):  # the index takes the macro's own name for the module's
+                self.estimate_reasons.add(ReasonKind.UNKNOWN_INCLUDE, frame.found.path, step.line, step.name)
 
     def _run_pragma(self, pragma: Pragma, frame: IncludeFrame) -> None:
         self._unreplayable_steps += pragma.kind is not PragmaKind.ONCE

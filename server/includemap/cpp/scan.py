@@ -88,6 +88,7 @@ class Form(StrEnum):
     QUOTED = "quoted"
     ANGLED = "angled"
     COMPUTED = "computed"  # the operand is a macro whose value is not known
+    NAMED = "named"  # the operand is a module's name
 
 
 class EdgeKind(StrEnum):
@@ -97,6 +98,13 @@ class EdgeKind(StrEnum):
     INCLUDE_NEXT = "include_next"
     IMPORT = "import"
     FORCED = "forced"  # by a compiler flag, such as -include
+    MODULE = "module"  # `import m;`, or `module m;` in an implementation unit
+    HEADER_UNIT = "header_unit"  # `import "a.h";`
+
+    @property
+    def is_module_import(self) -> bool:
+        """Whether the target is compiled on its own, and its text is not read. `#import` is not one."""
+        return self is EdgeKind.MODULE or self is EdgeKind.HEADER_UNIT
 
 
 class Request(NamedTuple):
@@ -112,6 +120,11 @@ class Request(NamedTuple):
         return self.form is Form.QUOTED
 
     @property
+    def names_a_file(self) -> bool:
+        """False for a macro and for a module's name."""
+        return self.form is Form.QUOTED or self.form is Form.ANGLED
+
+    @property
     def written(self) -> str:
         return {Form.QUOTED: '"{}"', Form.ANGLED: "<{}>"}.get(self.form, "{}").format(self.spelling)
 
@@ -120,7 +133,7 @@ class Request(NamedTuple):
 
 
 class Directive(NamedTuple):
-    """One `#include`, `#include_next` or `#import` that some configuration can reach."""
+    """One `#include`, `#include_next`, `#import` or C++20 `import` that some configuration can reach."""
 
     request: Request
     line: int
@@ -150,6 +163,8 @@ def _request_parser(kind: EdgeKind, conditional: bool) -> Callable[[str], Reques
 
     @lru_cache(maxsize=1 << 16)
     def request(operand: str) -> Request:
+        if kind is EdgeKind.MODULE:
+            return Request(operand, Form.NAMED, kind, conditional)
         form = _FORMS.get(operand[0])
         return Request(operand[1:-1] if form else operand, form or Form.COMPUTED, kind, conditional)
 
@@ -235,6 +250,9 @@ class Scan(NamedTuple):
     mistyped_guard: MistypedGuard | None = None
     # Names of files that make no edge: in `__has_include`, `#embed` and a few pragmas.
     probes: tuple[Directive, ...] = ()
+    uses_modules: bool = False  # has a C++20 module declaration or import
+    module: str = ""  # the C++20 module that it provides, as `m` or `m:part`
+    module_line: int | None = None  # of the declaration that does
 
     def requests(self) -> list[Request]:
         """One for each directive, and much quicker to get than those."""
@@ -268,9 +286,9 @@ class Scan(NamedTuple):
         return [directive for run in self.runs for directive in run.directives(wanted)]
 
     def guard_lines(self) -> list[int]:
-        """The lines that keep the file from being read twice."""
+        """The lines that keep the file from being read twice. A module's declaration is one."""
         lines = [self.guard.line, self.guard.define_line] if self.guard else []
-        return [*lines, self.once_line] if self.once_line else lines
+        return [*lines, *filter(None, (self.once_line, self.module_line))]
 
     def suppresses(self, line: int | None, code: str) -> bool:
         return (line, code) in self.suppressions or (line, None) in self.suppressions

@@ -1,10 +1,13 @@
 """Turns a file's text into a Scan. It never fails: half-typed code is a normal input."""
 
 import re
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from includemap.cpp import lexer
+from includemap.cpp.modules import ModuleLine, Role, module_lines
 from includemap.cpp.scan import (
     Condition,
     Directive,
@@ -63,13 +66,11 @@ _SUPPRESSION = re.compile(
 _DUPLICATE = "duplicate-include"
 
 _COND = re.compile(r"cond(?<=[@\\]cond)\b")  # a pattern that begins with a word is faster
-_MODULE_IMPORT = re.compile(r"^[ \t]*(?:export[ \t]+)?import\b", re.MULTILINE)
-# What may stand between a file's includes and its module imports, which precede its declarations.
-_PREAMBLE = re.compile(
-    rf"(?:{lexer.BLANK.pattern}(?:#.*|(?:export\s++)?module\b[^;\n]*+;)){{0,16}}+{lexer.BLANK.pattern}"
-)
-# How far past the preamble module imports are looked for, which bounds the cost per file.
+# What may stand between a file's includes and its module declaration or its imports.
+_PREAMBLE = re.compile(rf"(?:{lexer.BLANK.pattern}#.*){{0,16}}+{lexer.BLANK.pattern}")
+# How far past the preamble a sign of C++ is looked for. Searching all of a large C tree for imports would slow it.
 _IMPORT_RANGE = 2048
+_MODULE_STATEMENT = re.compile(r"^[ \t]*+(?:export|import|module)\b(?:[^;/]|/(?![/*]))*+;")
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*(<[^>\n\\]+>|"[^"\n\\]+")')
 _PLAIN_KEYWORD = re.compile(r"#[ \t]*([a-z_]+)(?![\w\\])")
@@ -204,15 +205,8 @@ def _find_suppressions(text: str, runs: list[Run]) -> tuple[Suppression, ...]:
     return tuple(suppressed)
 
 
-def _differs_for_doxygen(text: str, after_includes: int) -> bool:
-    """Whether `\\cond` or a module import makes Doxygen list other includes than the file has."""
-    head = text[:after_includes]
-    if ("@" in head or "\\" in head) and _COND.search(head):
-        return True
-    end = _PREAMBLE.match(text, after_includes)
-    assert end
-    near = end.end() + _IMPORT_RANGE
-    return text.find("import", 0, near) >= 0 and _MODULE_IMPORT.search(text, 0, near) is not None
+def _has_cond(head: str) -> bool:
+    return ("@" in head or "\\" in head) and _COND.search(head) is not None
 
 
 def scan_file(source: FileSource, path: str) -> tuple[Scan, Stamp | None]:
@@ -232,7 +226,17 @@ def scan(text: str, header: bool = True) -> Scan:
     text = with_newlines(lexer.without_trail_backslashes(text).removeprefix("\ufeff"))
     scanner = _Scanner(text, header, follow_macros=False)
     result = scanner.run()
+    if scanner.may_use_modules() and (lines := module_lines(text)):
+        return _Scanner(_without_statements(text, lines), header, follow_macros=True, modules=lines).run()
     return _Scanner(text, header, follow_macros=True).run() if scanner.met_macro_operand else result
+
+
+def _without_statements(text: str, lines: Sequence[ModuleLine]) -> str:
+    """Blanks the module lines, which would pass for declarations. Their comments stay."""
+    sources = text.split("\n")
+    for one in lines:
+        sources[one.line - 1] = _MODULE_STATEMENT.sub(" ", sources[one.line - 1], count=1)
+    return "\n".join(sources)
 
 
 def _gap_end(text: str, start: int) -> int:
@@ -250,7 +254,13 @@ def _are_similar(one: str, other: str) -> bool:
 
 
 class _Scanner:
-    def __init__(self, text: str, header: bool, follow_macros: bool) -> None:
+    def __init__(
+        self, text: str, header: bool, follow_macros: bool, modules: Sequence[ModuleLine] = ()
+    ) -> None:
+        """`modules` needs `follow_macros`, under which no conditional is skipped."""
+        self.modules = deque(modules) if modules else None  # those that are still ahead
+        self.provided: ModuleLine | None = None
+        self.begins_as_module = False
         self.text = text
         self.header = header
         self.follow_macros = follow_macros
@@ -279,8 +289,8 @@ class _Scanner:
         text = self.text
         lines = lexer.Lexer(text)
         # Most of a translation unit comes after its includes, and matters only if it has a guard.
-        enough = len(text) if self.header else lines.last_include()
-        previous_start = previous_end = self.opening_end = self._opening(lines)
+        enough = len(text) if self.header or self.modules else lines.last_include()
+        previous_start = previous_end = self.opening_end = 0 if self.modules else self._opening(lines)
         while not (previous_end > enough and self._is_unguarded()):
             defines = self.follow_macros or self._may_find_guard()
             span = lines.next_directive(defines)
@@ -290,6 +300,8 @@ class _Scanner:
                 break
             start, end = span
             self.line += text.count("\n", previous_start, start)
+            if self.modules:
+                self._module_lines_before(self.line)
             if self.branch is None and start - previous_end > 1:
                 self._top_level_text(previous_end, start)
             if plain := _PLAIN_INCLUDE.match(text, start, end):
@@ -304,7 +316,42 @@ class _Scanner:
                 self._directive(start, end)
             previous_start, previous_end = start, end
         unended = bool(text) and not text.endswith("\n")
-        return self._result(self.line - 1 + text.count("\n", previous_start) + unended)
+        last = self.line - 1 + text.count("\n", previous_start) + unended
+        if self.modules is None:
+            return self._result(last)
+        self._module_lines_before(last + 1)
+        result = self._result(last)._replace(uses_modules=True, differs_for_doxygen=True)
+        return (
+            result._replace(module=self.provided.name, module_line=self.provided.line)
+            if self.provided
+            else result
+        )
+
+    def may_use_modules(self) -> bool:
+        """A quick test after `run`: whether the top of the file names modules, or at least is C++."""
+        text, after_includes = self.text, max(self.last_include_end, self.guard_end)
+        preamble = _PREAMBLE.match(text, after_includes)
+        assert preamble
+        near = preamble.end() + _IMPORT_RANGE
+        return (
+            self.begins_as_module
+            or text.startswith(("module", "export"), preamble.end())
+            or text.find("import", self.opening_end, near) >= 0
+            or text.find("::", preamble.end(), near) >= 0
+        )
+
+    def _module_lines_before(self, line: int) -> None:
+        while self.modules and self.modules[0].line < line:
+            one = self.modules.popleft()
+            if self.branch and self.branch.dead:
+                continue
+            if one.role is Role.PROVIDES:
+                self.provided = self.provided or one
+            elif one.is_import:
+                is_header = one.role is Role.IMPORTS_HEADER
+                kind = EdgeKind.HEADER_UNIT if is_header else EdgeKind.MODULE
+                run = Run(one.name, kind, one.line, one.start, one.end, None, None, False, is_header)
+                self.includes.append((run, self.branch))
 
     def _opening(self, lines: lexer.Lexer) -> int:
         """Most files begin with comments, a guard and a run of includes, which need no lexing by line."""
@@ -339,6 +386,7 @@ class _Scanner:
             if once and not self.onces:
                 self.onces.append((self.text.count("\n", 0, once.start()) + 1, None))
             self.code_outside = (once or blank).end() < end
+            self.begins_as_module = self.text.startswith(("module", "export"), blank.end())
         if self.code_outside and self.header and not (self.declares or self.onces) and start < _HEAD:
             code = lexer.without_comments(lexer.SPLICE.sub("", self.text[start : min(end, _HEAD)]))
             self.declares = _DECLARATION.search(code) is not None
@@ -526,7 +574,7 @@ class _Scanner:
         runs = [_closed(run, branch) for run, branch in self.includes]
         once_line = next((line for line, branch in self.onces if not (branch and branch.condition())), None)
         after_includes = max(self.last_include_end, self.guard_end)
-        marked_end = self.text.find("\n", after_includes)
+        marked_end = self.text.find("\n", after_includes) if self.modules is None else -1
         return Scan(
             runs=tuple(runs),
             lines=lines,
@@ -536,7 +584,7 @@ class _Scanner:
             declares=self.declares and not self.onces,
             undefs=tuple(dict.fromkeys(self.undefs)),
             suppressions=_find_suppressions(self.text[:marked_end] if marked_end >= 0 else self.text, runs),
-            differs_for_doxygen=_differs_for_doxygen(self.text, after_includes),
+            differs_for_doxygen=_has_cond(self.text[:after_includes]),
             probes=tuple(self.probes),
             has_banner=_has_banner(self.text, after_includes),
             code_line=self._code_line(lines) if runs else 1,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from includemap.cost.imports import import_edges
 from includemap.index.build_costs import UnitGraph
 from includemap.index.build_view import FileView
 from includemap.index.graph import Adjacency, nearest_first, reach, trace
@@ -74,7 +75,20 @@ def why_in_build(index: Index, file: str, header: str) -> Why | None:
             files = trace(came_from, header)[::-1]
             chain = [_step_in(index, graph, *pair) for pair in pairwise(files)]
             return Why([*chain, Step(header)], _entries(index, view, graph, header))
-    return None
+    return _why_by_import(index, view, header) if view else None
+
+
+def _why_by_import(index: Index, view: FileView, header: str) -> Why | None:
+    """What is imported is another unit, so the chain goes on from there in the `all` view."""
+    found = []
+    for graph in view.graphs:
+        came_from = nearest_first(graph.targets, view.file)
+        for importer, line, target in import_edges(index, graph):
+            if importer in came_from and (rest := why(index, target, header)):
+                steps = [_step_in(index, graph, *pair) for pair in pairwise(trace(came_from, importer)[::-1])]
+                found.append([*steps, Step(importer, inclusion_at(index, importer, line), line), *rest.chain])
+    entries = dict.fromkeys(chain[0].inclusion for chain in found)
+    return Why(min(found, key=len), list(filter(None, entries))) if found else None
 
 
 def _step_in(index: Index, graph: UnitGraph, includer: str, target: str) -> Step:

@@ -88,6 +88,9 @@ class UnitGraph(NamedTuple):
     sizes: Mapping[str, int]  # in code lines
     not_found: frozenset[tuple[str, int]] = frozenset()  # the includer and line of each missing header
     precompiled: frozenset[str] = frozenset()  # the files that the unit takes from a precompiled header
+    imports: tuple[
+        tuple[str, int], ...
+    ] = ()  # the file and line of each C++20 import; these are not in `targets`
 
     @staticmethod
     def of(unit: PreprocessedUnit) -> "UnitGraph":
@@ -108,6 +111,7 @@ class UnitGraph(NamedTuple):
             dict(zip(files, unit.file_lines(), strict=True)),
             frozenset(not_found),
             frozenset(files[1 : 1 + unit.precompiled]),
+            unit.imports,
         )
 
     def includes_of(self, file: str) -> Iterator[tuple[int, str]]:
@@ -182,6 +186,7 @@ class BuildCosts:
         self.estimates = 0  # how many of those are estimates
         self.estimate_reasons: Counter[EstimateReason] = Counter()  # in how many units each arose
         self.unit_lines: list[tuple[str, int]] = []  # each unit, with the code lines that it reads
+        self.importers: dict[str, set[str]] = {}  # the units that import each module's file or header unit
         self._lines = 0
         self._readers: Counter[str] = Counter()
         self._files: list[tuple[str, ...]] = []  # of each unit, itself last

@@ -63,6 +63,11 @@ class FileView:
             taken.update((line, Taken(graph, targets)) for line, targets in own.items())
         return taken
 
+    @cached_property
+    def imported(self) -> set[int]:
+        """The lines of the C++20 imports that any of the units takes."""
+        return {line for graph in self.graphs for file, line in graph.imports if file == self.file}
+
     def sizes(self, line: int, targets: tuple[str, ...]) -> tuple[Size, Size]:
         """What a taken include pulls in, and the part of that which this file gets only through it."""
         if (line, targets) not in self._sizes:
@@ -140,9 +145,17 @@ class BuildGraph:
     def __init__(self) -> None:
         self.includes: dict[str, set[tuple[int, str]]] = {}  # of every file, the line and the target of each
 
-    def add(self, graph: UnitGraph, starts: Iterable[str]) -> None:
-        for file in reach(graph.targets, starts):
+    def add(
+        self, graph: UnitGraph, starts: Iterable[str], imports: Iterable[tuple[str, int, str]] = ()
+    ) -> None:
+        """`imports` has the importer, line and target of each C++20 import."""
+        files = reach(graph.targets, starts)
+        for file in files:
             self.includes.setdefault(file, set()).update(graph.includes_of(file))
+        for file, line, target in imports:
+            if file in files:
+                self.includes[file].add((line, target))
+                self.includes.setdefault(target, set())
 
     @cached_property
     def edges(self) -> Adjacency:

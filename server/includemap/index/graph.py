@@ -325,7 +325,9 @@ class Includes(NamedTuple):
     """What one file includes."""
 
     lines: tuple[Targets, ...]
-    sure: Targets  # unconditional and unambiguous, so every configuration includes them
+    sure: (
+        Targets  # every configuration reads their text: unconditional, unambiguous, and not by a C++20 import
+    )
     reached: Targets = ()  # the docs show that these are reached, but not through which files
 
 

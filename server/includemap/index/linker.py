@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 from includemap.cpp.scan import EdgeKind, Form, Request, Scan
 from includemap.index.graph import GraphEdit, IncludeGraph, Includes, Targets, reach
 from includemap.index.inclusion import Origin, is_documented
 from includemap.index.inputs import ComputedTargets, Inputs, Scope, WorkspaceInputs
+from includemap.index.modules import Providers, resolve_module, updated_providers
 from includemap.index.resolver import Resolver, names_in
 from includemap.index.snapshot import Derived, Index, Resolutions
 from includemap.vfs.changes import Difference
@@ -18,6 +20,7 @@ from includemap.vfs.paths import name_of
 
 _TargetBuilds = dict[str, int]  # for one includer, the builds in which it includes each target
 ScanOnDisk = Callable[[str], Scan]
+_IMPORTS = frozenset(kind for kind in EdgeKind if kind.is_module_import)
 
 
 def _propagate_builds(
@@ -96,6 +99,8 @@ class _Linker:
         """`changed` files were edited, made or deleted. `affected` ones have includes that may resolve elsewhere."""
         self._changed = changed
         known, keeps = self._old.graph.includes, self._index.inputs.keeps
+        if known:  # a first index has no importers yet, and need not wait for all its scans here
+            affected = self._importers_of_moved_modules() | affected
         wanted = {file for file in chain(changed, affected) if file in known or keeps(file)}
         to_resolve = {file for file in wanted if file in affected or not self._has_same_includes(file)}
         if self._workspace.rules.builds:
@@ -121,6 +126,24 @@ class _Linker:
             else:
                 self._read[file] = self._on_disk(file) if self._resolver.finder.find(file) == file else None
         return self._read[file]
+
+    @cached_property
+    def _providers(self) -> Providers:
+        keeps = self._index.inputs.keeps
+        return updated_providers(
+            self._old.modules, self._changed, lambda file: self._scan_of(file) if keeps(file) else None
+        )
+
+    def _importers_of_moved_modules(self) -> set[str]:
+        """The files that import a module which other files provide now than before."""
+        names = {name for name, _ in self._providers.items() ^ self._old.modules.items()}
+        requests = {
+            Request(name, Form.NAMED, EdgeKind.MODULE, conditional)
+            for name in names
+            for conditional in (False, True)
+        }
+        resolutions = self._old.resolutions.items() if names else ()
+        return {file for file, own in resolutions if not requests.isdisjoint(own)}
 
     def _has_same_includes(self, file: str) -> bool:
         old = self._index.scans.get(file)
@@ -173,6 +196,12 @@ class _Linker:
     def _resolved_includes(self, file: str, scan: Scan) -> Includes:
         requests = scan.requests()
         resolutions = self._resolver.resolve_all(file, requests, self._old.builds.get(file, 0))
+        if scan.uses_modules:
+            resolutions |= {
+                one: resolve_module(self._providers.get(one.spelling, ()), file, self._workspace.rules.builds)
+                for one in requests
+                if one.form is Form.NAMED
+            }
         if named := self._index.inputs.computed_targets.get(file):
             computed = (request for request in requests if request.form is Form.COMPUTED)
             resolutions |= {one: self._resolver.named(named.get(one.spelling, ())) for one in computed}
@@ -222,6 +251,7 @@ class _Linker:
             builds=patched(old.builds, {}, gone),
             edge_builds=patched(old.edge_builds, {}, gone),
             guards=self._guards(),
+            modules=self._providers,
             spelled_names=self._spelled_names(),
         )
         return Index(replace(inputs, scans=overlaid(inputs.scans, self._scans, gone)), derived)
@@ -299,7 +329,12 @@ def _includes(requests: list[Request], resolutions: Resolutions) -> Includes:
     sure: dict[str, None] = {}
     for request in requests:
         lines.append(targets := resolutions[request].targets)
-        if len(targets) == 1 and not request.conditional and request.form is not Form.COMPUTED:
+        if (
+            len(targets) == 1
+            and not request.conditional
+            and request.form is not Form.COMPUTED
+            and request.kind not in _IMPORTS
+        ):
             sure[targets[0]] = None
     return Includes(tuple(lines), tuple(sure))
 
@@ -313,7 +348,7 @@ def can_update(old: WorkspaceInputs, new: WorkspaceInputs) -> bool:
     # Linking does not look at these.
     same = replace(same, roots=new.roots, databases=new.databases, problems=new.problems)
     same = replace(same, unmade_folders=new.unmade_folders, other_databases=new.other_databases)
-    same = replace(same, ownership=new.ownership)
+    same = replace(same, ownership=new.ownership, targets=new.targets)
     return old.table.roots == new.table.roots and same == new
 
 

@@ -32,6 +32,7 @@ class Via(StrEnum):
     SUFFIX = "path suffix"
     GUESS = "the likeliest path suffix"
     MACRO = "a macro, as the build expands it"
+    MODULE = "a module's declaration"
     SYSTEM = "a system folder"  # for a quoted name that the project lacks and the compiler will find
     NOTHING = "nothing"
 

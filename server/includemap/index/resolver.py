@@ -21,6 +21,7 @@ _EXTERNAL = Resolution(Outcome.EXTERNAL)
 _MISSING = Resolution(Outcome.MISSING)
 _ON_THE_SYSTEM = Resolution(Outcome.MISSING, Via.SYSTEM)
 _COMPUTED = Resolution(Outcome.COMPUTED)
+_NOT_SEARCHED = {Form.COMPUTED: _COMPUTED, Form.NAMED: _EXTERNAL}
 SYSTEM_INCLUDE_FOLDERS = ("/usr/include", "/usr/local/include", "/opt/homebrew/include")
 
 _GENERATOR_SUFFIXES = (
@@ -74,9 +75,9 @@ class Resolver:
         alone = includer in self.rules.docs.linked or includer in self.table.linked_files
         shared = {} if alone else self._by_folder.setdefault((folder, builds), {})
         by_names_alone = not (alone or self._builds or self._settings)
-        name, resolutions = name.lower(), {}
+        name, resolutions, include = name.lower(), {}, EdgeKind.INCLUDE
         for request in requests:
-            if request.kind is EdgeKind.INCLUDE_NEXT or name in request.spelling.lower():
+            if request.kind is not include or name in request.spelling.lower():
                 resolutions[request] = self.resolve(includer, request, builds)
             elif known := shared.get(request):
                 resolutions[request] = known
@@ -100,9 +101,9 @@ class Resolver:
         return found
 
     def resolve(self, includer: str, request: Request, builds: int) -> Resolution:
-        """`builds` are those that reach the includer."""
-        if request.form is Form.COMPUTED:
-            return _COMPUTED
+        """`builds` are those that reach the includer. No file's name says which module it holds: see `modules`."""
+        if request.form in _NOT_SEARCHED:
+            return _NOT_SEARCHED[request.form]
         request = _with_slashes(request)
         beside = self._beside(includer, request)
         if beside and not builds & self.rules.builds.not_looking_beside:
@@ -134,7 +135,7 @@ class Resolver:
 
     def spread(self, includer: str, request: Request, builds: int) -> list[tuple[str, int]]:
         """Each project file that a request leads to, with those of `builds` that it leads there."""
-        if request.form is Form.COMPUTED:
+        if request.form in _NOT_SEARCHED:
             return []
         request = _with_slashes(request)
         beside = self._beside(includer, request)
@@ -147,6 +148,8 @@ class Resolver:
 
     def destinations(self, includer: str, request: Request, builds: int) -> dict[str, int]:
         """Each file that a compiler takes for the request, with the builds in which it does. Nothing is inferred."""
+        if request.form is Form.NAMED:
+            return {}
         request = _with_slashes(request)
         beside = self._beside(includer, request)
         if beside and not builds & self.rules.builds.not_looking_beside:

@@ -5,7 +5,8 @@ import re
 from includemap.vfs.paths import common_folder, name_of
 
 UNIT_EXTENSIONS = frozenset(
-    {"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "hip", "m", "mm", "cppm", "ccm", "cxxm", "ixx", "ino", "sx"}
+    {"c", "cc", "cp", "cpp", "cxx", "c++", "cu", "hip", "m", "mm", "ino", "sx"}
+    | {"cppm", "ccm", "cxxm", "c++m", "ixx", "mpp", "mxx"}  # module interfaces
 )
 HEADER_EXTENSIONS = frozenset({"h", "hh", "hp", "hpp", "hxx", "h++", "cuh", "pch"})
 # Template and inline bodies, which their own header includes at its end.
@@ -51,7 +52,7 @@ _GENERATED_NAME = re.compile(
 
 # Files that a build writes by the thousand and nothing includes.
 ARTEFACT_SUFFIXES = (
-    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm"),
+    *(".o", ".obj", ".d", ".a", ".so", ".cmd", ".pyc", ".gch", ".pcm", ".gcm", ".ifc", ".ddi"),
     *(".gcda", ".gcno", ".md5", ".tmp", ".swp", "~"),
 )
 
