@@ -13,6 +13,7 @@ from includemap.cost.includes import (
 )
 from includemap.cost.wording import (
     file_caveats,
+    import_sentence,
     parse_time_sentence,
     rebuild_sentence,
     refusals,
@@ -82,6 +83,8 @@ def _pending(index: Index, file: str) -> tuple[str, ...]:
 
 
 def _on_include(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hover:
+    if inclusion.kind.is_module_import and not inclusion.targets and (not cost or cost.active is not False):
+        return _on_unresolved(index, inclusion)
     if cost and cost.targets:
         return _on_target(index, inclusion, cost)._replace(caveats=tuple(file_caveats(index, cost.view)))
     result = _on_target(index, inclusion, None) if inclusion.targets else _on_unresolved(index, inclusion)
@@ -107,6 +110,7 @@ def _on_target(index: Index, inclusion: Inclusion, cost: LineCost | None) -> Hov
     size = include_size(index, inclusion, cost)
     facts = [
         share_sentence(index, inclusion, cost) if cost and not is_documented(target) else "",
+        import_sentence(index, inclusion),
         "It is this file" if target == inclusion.includer else size_sentence(size) if size else "",
         _includers_and_rebuilds(index, target),
         parse_time_sentence(index, target),
@@ -130,12 +134,13 @@ def _includers_and_rebuilds(index: Index, file: str) -> str:
         )
     at_least = bool(index.memo(partly_known)) or is_documented(file)
     includers = includer_count(index, file)
-    included = f"Included by {'at least ' if at_least else ''}{count(includers, 'file')}"
+    verb = "Imported" if file in index.scans and index.scans[file].module else "Included"
+    included = f"{verb} by {'at least ' if at_least else ''}{count(includers, 'file')}"
     if maybe := index.memo(ambiguous_readers, file).includers:
         included = (
             f"{included}, and maybe by {maybe:,} more"
             if includers
-            else f"Maybe included by {count(maybe, 'file')}"
+            else f"Maybe {verb.lower()} by {count(maybe, 'file')}"
         )
     return " · ".join(filter(None, (included, rebuild_sentence(index, file, at_least))))
 
@@ -156,7 +161,10 @@ def _on_unresolved(index: Index, inclusion: Inclusion) -> Hover:
     if resolution.outcome is Outcome.COMPUTED:
         fact = "A macro names this header, so it is not followed"
     elif resolution.outcome is Outcome.EXTERNAL:
-        fact = "A system or external header that was not found, so its cost is unknown"
+        fact = (
+            import_sentence(index, inclusion)
+            or "A system or external header that was not found, so its cost is unknown"
+        )
     elif resolution.via is Via.DOCS:
         fact = "The docs knew this header, and it is gone from the workspace"
     else:

@@ -117,7 +117,7 @@ def _directives_in(file: str, text: str) -> list[Directive]:
         if one.keyword != "import" or is_source(one.spelling):
             directive = Directive(request, one.line, start, end, None, None, False, is_literal)
             found.setdefault((one.line, start), directive)
-    return [one for one in found.values() if one.request.form is not Form.COMPUTED]
+    return [one for one in found.values() if one.request.names_a_file]
 
 
 def _changing_names(move: Move) -> set[str]:
@@ -144,9 +144,7 @@ def _affected(move: Move, names: set[str]) -> Iterator[tuple[str, Directive, Res
         own, is_moving = resolutions.get(file, {}), file in tree.moving
         if is_moving or not requests.isdisjoint(own):
             directives = scanned.directives(None if is_moving else requests)
-            yield from (
-                (file, one, own[one.request]) for one in directives if one.request.form is not Form.COMPUTED
-            )
+            yield from ((file, one, own[one.request]) for one in directives if one.request.names_a_file)
         for probe in scanned.probes:
             if is_moving or not names.isdisjoint(names_in(probe.spelling)):
                 yield file, probe, _resolved(move, file, probe.request._replace(conditional=True))

@@ -8,6 +8,7 @@ from includemap.build.trust import Trust
 from includemap.config.settings import Root
 from includemap.cost.budget_graph import BudgetGraph
 from includemap.cost.engine import CostEngine, needs_all_view
+from includemap.cost.imports import import_edges, importers_above, rebuilt_among
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
 from includemap.index.build_costs import UnitGraph
 from includemap.index.build_view import BuildGraph, size_in
@@ -83,7 +84,7 @@ class BatchCosts:
         return self._engine.index.with_build(self._engine.view())
 
     def preprocess(self, through: Collection[str] | None = None) -> list[PreprocessedUnit]:
-        """All units, or those that read one of the files in `through`. Needs a database."""
+        """All units, or those that read or import one of the files in `through`. Needs a database."""
         build = self._engine.build
         assert build
         if through is None:
@@ -91,7 +92,7 @@ class BatchCosts:
         index, wanted = self._engine.index, set(through)
         is_narrow = _are_in_workspace(index, wanted)
         commands = build.commands_for(index.graph.dependents(wanted)) if is_narrow else build.commands
-        return [one for one in build.preprocess(commands, self._progress) if not wanted.isdisjoint(one.files)]
+        return rebuilt_among(index, build.preprocess(commands, self._progress), wanted)
 
     def by_command(self, units: Collection[str]) -> list[tuple[CompileCommand, PreprocessedUnit]]:
         """Each command of these units, with what it reads. Needs a database."""
@@ -106,6 +107,7 @@ class BatchCosts:
             for one in self.preprocess(through):
                 yield UnitFiles(one.files, one.lines, one.estimate, one.estimate_reasons)
             return
+        through = through and importers_above(self._engine.index, through).union(through)
         for graph, units in self._all_view_graphs(through):
             for unit in units:
                 files = list(nearest_first(graph.targets, unit))
@@ -114,11 +116,12 @@ class BatchCosts:
 
     def build_graph(self, through: Collection[str] | None = None) -> BuildGraph:
         """The merged graph of all units, or of at least those that read one of the files in `through`."""
-        together = BuildGraph()
+        index, together = self._engine.index, BuildGraph()
         for unit in self.preprocess(through) if self.has_build else ():
-            together.add(UnitGraph.of(unit), [unit.unit])
+            graph = UnitGraph.of(unit)
+            together.add(graph, [unit.unit], import_edges(index, graph))
         for graph, units in () if self.has_build else self._all_view_graphs(through):
-            together.add(graph, units)
+            together.add(graph, units, import_edges(index, graph))
         return together
 
     def _all_view_graphs(self, through: Collection[str] | None) -> Iterator[tuple[UnitGraph, list[str]]]:
