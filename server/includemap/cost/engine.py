@@ -7,6 +7,7 @@ from itertools import chain
 
 from includemap.build.command import CompileCommand
 from includemap.build.trust import Trust
+from includemap.cost.budgets import BudgetChecker
 from includemap.cost.evaluation import (
     AllViewEvaluation,
     BuildEvaluation,
@@ -43,6 +44,7 @@ class CostEngine:
         self.index = index
         self.store = UnitStore(disk, trust, repr(("units", trust.roots, index.workspace.scope)))
         self.all_view = AllViewEvaluation(self.store)
+        self.budgets = BudgetChecker(disk, self.store.code_lines)
         self._is_live = is_live
         self._times = TimeStore(disk)
         self._files: dict[str, FileView] = {}
@@ -127,7 +129,8 @@ class CostEngine:
         return self._times.read_without_commands(self.index.graph.units, last_change_in_all_view)
 
     def whole_build(self) -> Steps:
-        """Brings the totals and the measured times up to date, and writes the cache now and then."""
+        """Brings the budgets, the totals and the measured times up to date, and writes the cache now and then."""
+        yield from self.budgets.check(self.index)
         if was_needed := self.needs_summing:
             yield from self.sum_totals()
         yield from self.read_times()
@@ -147,6 +150,7 @@ class CostEngine:
             times=self._times.times,
             compilers=tuple(sorted({one.name for one in toolchains if not one.refusal})),
             refusals=tuple(sorted(refusals)),
+            overruns=self.budgets.overruns,
             outdated_files=frozenset(self._outdated),
             is_summing=self.needs_summing,
         )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.build.trust import Refusal
+from includemap.config.budgets import Overrun
 from includemap.cpp.preprocessed_unit import EstimateReason
 from includemap.cpp.scan import Scan
 from includemap.index.build_costs import BuildCosts, UnitGraph
@@ -123,6 +124,7 @@ class BuildView:
     times: Times = field(default_factory=Times)
     compilers: tuple[str, ...] = ()  # those that answered
     refusals: tuple[Refusal, ...] = ()
+    overruns: tuple[Overrun, ...] = ()  # none until the budgets are checked
     # After an edit the old figures are shown, marked, until the new ones are computed.
     outdated_files: frozenset[str] = frozenset()
     is_summing: bool = False
