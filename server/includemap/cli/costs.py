@@ -19,6 +19,7 @@ from includemap.cost.wording import (
     size_text,
 )
 from includemap.features.costliest import Costliest, as_json, costliest
+from includemap.features.uses import used_words, uses_text
 from includemap.index.build_view import Basis
 from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
@@ -27,19 +28,28 @@ from includemap.workspace.batch_costs import UnitFiles
 
 
 def includes(arguments: Namespace) -> int:
+    from includemap.workspace.name_store import with_names  # the other commands need no parser
+
     with open_costs(arguments) as batch_costs:
         file = required_file(batch_costs.index(), arguments, arguments.file)
         index = batch_costs.with_totals([file], times=True)
+    index = with_names(index, [file])
     rows = index.inclusions(file) if file in index.graph.includes else []
     if arguments.format == "json":
         print_json({"includes": [_row_as_json(index, row) for row in rows]})
     else:
-        print_lines(f"{row.line or '':>5}  {_row_as_text(index, row)}{when(row)}" for row in rows)
+        print_lines(
+            f"{row.line or '':>5}  {_row_as_text(index, row)}{when(row)}{_uses(index, row)}" for row in rows
+        )
     if view := index.build.files.get(file):
         if view.basis is Basis.BORROWED:
             note(f"no unit reads {index.label(file)}, so it has the flags of {index.label(view.unit)}")
         _print_notes(build_caveats(index))
     return 0
+
+
+def _uses(index: Index, inclusion: Inclusion) -> str:
+    return f". {text}" if (text := uses_text(index, inclusion)) else ""
 
 
 def _row_as_json(index: Index, inclusion: Inclusion) -> dict[str, object]:
@@ -50,6 +60,7 @@ def _row_as_json(index: Index, inclusion: Inclusion) -> dict[str, object]:
         "condition": str(inclusion.condition) if inclusion.condition else None,
         "at_least": is_lower_bound(index, inclusion.targets),
         "build": _build_as_json(index, inclusion),
+        "uses": used_words(index, inclusion),
     }
 
 
