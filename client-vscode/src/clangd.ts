@@ -1,11 +1,13 @@
 // Beside clangd, leaves out what clangd already says. It goes by what clangd shows for each line, and not by
-// whether clangd is installed, since clangd is silent on includes in a file that does not compile.
+// whether clangd is installed, since its settings and its limits leave many lines out.
 
 import * as vscode from "vscode";
 import { BaseLanguageClient, HoverRequest, Middleware } from "vscode-languageclient/node";
 
 const CLANGD = "llvm-vs-code-extensions.vscode-clangd";
 const HOVER_WAIT_MS = 150; // clangd answers nothing while it parses, and our hover must not wait for that
+
+const USES = /^Uses .*?(?:\. (?=Only by pointer)|$)/m; // the sentence of our hover
 
 // For each of our codes, those of clangd, its compiler and clang-tidy that say the same.
 const SAME: Record<string, RegExp | undefined> = {
@@ -80,17 +82,20 @@ export const provideCodeActions: Middleware["provideCodeActions"] = async (
   });
 };
 
-/** clangd's hover on an include lists the names that it provides. */
+/** clangd's hover on an include lists the names that it provides, or shows its warning that none is used. */
 export const provideHover: Middleware["provideHover"] = async (document, position, token, next) => {
   const hover = await next(document, position, token);
   const [text] = hover?.contents ?? [];
-  const uses = /^Uses (?!nothing).*\n+/m;
-  if (text instanceof vscode.MarkdownString && uses.test(text.value)) {
-    const late = new Promise<boolean>((resolve) => setTimeout(resolve, HOVER_WAIT_MS, false));
-    if (await Promise.race([clangdListsNames(document, position).catch(() => false), late])) {
-      text.value = text.value.replace(uses, "");
-    }
+  if (!(text instanceof vscode.MarkdownString) || !USES.test(text.value)) {
+    return hover;
   }
+  const isUnused = (one: vscode.Diagnostic) =>
+    one.range.start.line === position.line && codeOf(one) === "unused-includes";
+  const late = new Promise<boolean>((resolve) => setTimeout(resolve, HOVER_WAIT_MS, false));
+  const isRepeat = /^Uses nothing/m.test(text.value)
+    ? vscode.languages.getDiagnostics(document.uri).some(isUnused)
+    : await Promise.race([clangdListsNames(document, position).catch(() => false), late]);
+  text.value = isRepeat ? text.value.replace(USES, "") : text.value;
   return hover;
 };
 
@@ -115,11 +120,11 @@ function withoutRepeats(uri: vscode.Uri, ours: vscode.Diagnostic[]): vscode.Diag
 }
 
 function repeats(ours: vscode.Diagnostic, theirs: vscode.Diagnostic): boolean {
-  // One line may use the names of several headers.
+  // One line may use the names of several headers. clang-tidy's range of a duplicate begins on the line above.
   const isThere =
     codeOf(ours) === "indirect-include"
       ? ours.range.intersection(theirs.range) !== undefined
-      : ours.range.start.line === theirs.range.start.line;
+      : ours.range.start.line === theirs.range.end.line;
   return isThere && !!SAME[codeOf(ours)]?.test(codeOf(theirs));
 }
 

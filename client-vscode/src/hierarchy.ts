@@ -7,14 +7,16 @@ import { afterRename } from "./renames";
 import { Server } from "./server";
 import { isSource } from "./sources";
 import { nameOf } from "./text";
+import { usesOf } from "./uses";
 
 interface Entry extends Row {
   key: string;
   parent?: Entry;
+  uses?: string;
 }
 
 export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Entry[] | void>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("includemap.hierarchy", {
     treeDataProvider: this,
@@ -24,10 +26,12 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
   private root?: string;
   private direction: "includes" | "includers" = "includes";
   private pinned = false;
+  private generation = 0; // of the whole tree; the rows of an earlier one are gone
   private visiting?: string; // opened from the tree, which must not move away under the click
 
   constructor(private readonly server: Server) {
     this.listeners = [
+      this.changed.event((rows) => (this.generation += rows ? 0 : 1)),
       server.onGraphChanged(() => this.changed.fire()),
       vscode.window.onDidChangeActiveTextEditor(() => this.follow()),
       vscode.workspace.onDidOpenTextDocument(() => this.follow()), // a change of language too
@@ -100,15 +104,36 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
       const rows = await this.server.ask("hierarchy", { file: parent.file.id, direction: this.direction });
       // A row stays unfolded while its key stays, so the key must not depend on the rows around it.
       const seen = new Map<string, number>();
-      return rows.map((row) => {
+      const entries = rows.map((row) => {
         seen.set(row.name, (seen.get(row.name) ?? 0) + 1);
         return { ...row, parent, key: `${parent.key}\n${seen.get(row.name)} ${row.name}` };
       });
+      if (this.direction === "includers") {
+        void this.addUses(entries);
+      }
+      return entries;
     }
     const file = await this.server.ask("file", { file: this.root });
     const cost = this.direction === "includes" ? "includes" : "is included by"; // a narrow title hides that
     const row = { file, name: file.path, site: null, cost, detail: "", onCycle: false };
     return [{ ...row, hasChildren: true, key: `${this.direction} ${file.id}` }];
+  }
+
+  private async addUses(entries: Entry[]): Promise<void> {
+    const { generation } = this;
+    const bySite = new Map(entries.flatMap((entry) => (entry.site ? [[entry.site, entry] as const] : [])));
+    for await (const batch of usesOf(this.server, [...bySite.keys()])) {
+      if (generation !== this.generation) {
+        return;
+      }
+      const rows = batch.flatMap(([site, uses]) => {
+        const entry = bySite.get(site);
+        return entry && uses ? [Object.assign(entry, { uses })] : [];
+      });
+      if (rows.length) {
+        this.changed.fire(rows);
+      }
+    }
   }
 
   getTreeItem(entry: Entry): vscode.TreeItem {
@@ -122,8 +147,8 @@ export class Hierarchy implements vscode.TreeDataProvider<Entry>, vscode.Disposa
     const item = new vscode.TreeItem(file ? nameOf(entry.name) : entry.name, state);
     const condition = site?.condition && `if ${site.condition}`;
     item.id = entry.key;
-    item.description = [onCycle && "cycle", entry.cost, condition].filter(Boolean).join(" · ");
-    item.tooltip = [entry.name, file?.brief, entry.detail, condition].filter(Boolean).join("\n");
+    item.description = [onCycle && "cycle", entry.cost, entry.uses, condition].filter(Boolean).join(" · ");
+    item.tooltip = [entry.name, file?.brief, entry.detail, entry.uses, condition].filter(Boolean).join("\n");
     const isIncluded = entry.parent && this.direction === "includes";
     item.contextValue = isIncluded && (file ?? entry.header) ? "included" : undefined;
     item.iconPath = icon(entry);

@@ -8,6 +8,7 @@ import { withServerProgress } from "./progress";
 import { Server } from "./server";
 import { tryButton } from "./trimming";
 import { count, nameOf, percent, withoutIcons } from "./text";
+import { usesOf } from "./uses";
 
 const EVIDENCE = { sources: "", docs: "As the docs show", compile_commands: "By a compiler flag" };
 
@@ -23,12 +24,12 @@ export async function goToIncluder(server: Server, argument: unknown): Promise<v
     const name = included.unresolved ? included.written : nameOf(included.path);
     const label = `$(arrow-up) ${withoutIcons(`Includers of ${nameOf(own.path)} instead`)}`;
     const instead = { label, alwaysShow: true };
-    const chosen = await pickIncluder(name, await server.ask("includers", cursor), [instead]);
+    const chosen = await pickIncluder(server, name, await server.ask("includers", cursor), [instead]);
     return chosen === instead ? goToIncluder(server, own.id) : undefined;
   }
   const sites = await server.ask("includers", { file: own.id });
   if (sites.length > 1) {
-    await pickIncluder(nameOf(own.path), sites);
+    await pickIncluder(server, nameOf(own.path), sites);
   } else if (sites[0]) {
     await open((lastJump = sites[0]));
   } else {
@@ -36,21 +37,44 @@ export async function goToIncluder(server: Server, argument: unknown): Promise<v
   }
 }
 
-async function pickIncluder(name: string, sites: Site[], others: Choice[] = []): Promise<Choice | undefined> {
+async function pickIncluder(
+  server: Server,
+  name: string,
+  sites: Site[],
+  others: Choice[] = [],
+): Promise<Choice | undefined> {
   // A file that includes it twice is still one includer, and the hover counts it so.
   const repeats = new Map<string, [Site, ...Site[]]>();
   sites.forEach((site) => repeats.get(site.file.id)?.push(site) ?? repeats.set(site.file.id, [site]));
   const choices = [...repeats.values()].map(([site, ...more]) =>
     choiceFor(site, more.length ? `Again on line ${more.map((one) => one.line).join(", ")}` : ""),
   );
-  const chosen = await pickPlace(`${count(repeats.size, "includer")} of ${name}`, [...others, ...choices]);
+  const chosen = await pickPlace(`${count(repeats.size, "includer")} of ${name}`, [...others, ...choices], {
+    updates: addUses(server, choices),
+  });
   lastJump = chosen?.target ?? lastJump;
   return chosen;
 }
 
 function howItDepends({ distance, through, targets }: Dependent): string {
-  const inTargets = targets.length ? `In ${targets.length > 1 ? "targets" : "target"} ${targets.join(", ")}` : "";
+  const inTargets = targets.length
+    ? `In ${targets.length > 1 ? "targets" : "target"} ${targets.join(", ")}`
+    : "";
   return [distance > 1 ? `Through ${nameOf(through)}` : "", inTargets].filter(Boolean).join(" · ");
+}
+
+/** In the description, since a new detail would make the rows jump. */
+async function* addUses(server: Server, choices: Choice[]): AsyncGenerator<void> {
+  const bySite = new Map(choices.map((choice) => [choice.target as Site, choice]));
+  for await (const batch of usesOf(server, [...bySite.keys()])) {
+    for (const [site, uses] of batch) {
+      const choice = bySite.get(site);
+      if (choice && uses) {
+        choice.description = [choice.description, withoutIcons(uses)].filter(Boolean).join(" · ");
+      }
+    }
+    yield;
+  }
 }
 
 export async function goToDependents(server: Server, argument: unknown): Promise<void> {
@@ -67,10 +91,12 @@ export async function goToDependents(server: Server, argument: unknown): Promise
   ]);
   const units = count(sites.filter((site) => site.file.unit).length, "translation unit");
   await pickPlace(`${count(sites.length, "dependent")} of ${nameOf(file.path)} (${units})`, choices, {
-    icon: "filter",
-    on: "Only translation units",
-    off: "All dependents",
-    keeps: (choice) => choice.target?.file.unit ?? true,
+    filter: {
+      icon: "filter",
+      on: "Only translation units",
+      off: "All dependents",
+      keeps: (choice) => choice.target?.file.unit ?? true,
+    },
   });
 }
 

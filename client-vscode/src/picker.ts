@@ -38,11 +38,11 @@ export function note(text: string): Choice {
   return { label: "$(info)", description: withoutIcons(lead), detail: rest && withoutIcons(rest) };
 }
 
-/** Resolves to the choice, once its place is open. */
+/** Resolves to the choice, once its place is open. `updates` yields each time that it has changed some choices. */
 export async function pickPlace(
   title: string,
   choices: Choice[],
-  filter?: Filter,
+  { filter, updates }: { filter?: Filter; updates?: AsyncIterator<void> } = {},
 ): Promise<Choice | undefined> {
   const previews = new Previews();
   const picker = vscode.window.createQuickPick<Choice>();
@@ -59,7 +59,7 @@ export async function pickPlace(
   };
   picker.placeholder = "Type to search by name or folder";
   picker.matchOnDescription = picker.matchOnDetail = true;
-  picker.ignoreFocusOut = true;
+  picker.ignoreFocusOut = picker.keepScrollPosition = true;
   picker.onDidChangeActive(([active]) => {
     if (active?.target && hasSource(active.target.file)) {
       previews.show(active.target, () => active === picker.activeItems[0]);
@@ -70,6 +70,14 @@ export async function pickPlace(
     fill();
   });
   fill();
+  let isOpen = true;
+  void (async () => {
+    while (updates && !(await updates.next()).done && isOpen) {
+      const active = picker.activeItems;
+      picker.items = [...picker.items];
+      picker.activeItems = active;
+    }
+  })();
   const chosen = await new Promise<Choice | undefined>((resolve) => {
     picker.onDidAccept(() => resolve(picker.selectedItems[0]));
     picker.onDidTriggerItemButton(({ item }) => {
@@ -79,6 +87,7 @@ export async function pickPlace(
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   });
+  isOpen = false;
   picker.dispose();
   await previews.end(chosen?.target);
   void afterwards?.();

@@ -244,3 +244,78 @@ def test_a_second_writer_is_refused(root):
 def test_diff_writes_no_baseline(root):
     assert cli(root, "check", "--diff", "--write-baseline", "known.json")[0] == 2
     assert contents(root) == {}
+
+
+NAMES = ("--select", "unused-include,indirect-include")
+LEANING = """
+    -- pixel.h --
+    #pragma once
+    struct Pixel { int value; };
+    -- frame.h --
+    #pragma once
+    #include "pixel.h"
+    #include <string>
+    #include <vector>
+    struct Frame { int number; };
+    -- clock.h --
+    #pragma once
+    #include "pixel.h"
+    #include <vector>
+    struct Clock { int ticks; };
+    -- draw.cpp --
+    #include "frame.h"
+    std::string title;
+    Frame frame;
+    -- main.cpp --
+    #include "clock.h"
+    #include "frame.h"
+    std::vector<Pixel> pixels;
+    Clock clock_of_main;
+    Frame first;
+    int main() {}
+"""
+
+
+def builds(root):
+    return not subprocess.run(
+        ["g++", "-fsyntax-only", "main.cpp", "draw.cpp"], cwd=root, check=False
+    ).returncode
+
+
+def test_the_hints_of_names_are_listed_only_on_request(root):
+    write(root, LEANING)
+    assert codes(root) == codes(root, "--fix") == []
+    assert set(codes(root, *NAMES)) == {"unused-include", "indirect-include"}
+    write_files(root, {"includemap.toml": '[severity]\nindirect-include = "warning"'})
+    assert set(codes(root)) == {"indirect-include"}
+    assert codes(root, "--fix") == []
+
+
+@needs_gxx
+def test_two_headers_do_not_both_drop_what_a_file_gets_from_either(root):
+    write(root, LEANING)
+    cli(root, "check", "--fix", "--select", "unused-include")
+    assert builds(root)
+
+
+@needs_gxx
+def test_naming_what_a_file_takes_lets_the_lines_of_other_files_go(root):
+    write(root, LEANING)
+    patch = cli(root, "check", "--diff", *NAMES)[1]
+    answer = cli_json(root, "check", "--fix", *NAMES)
+    assert (answer["diagnostics"], answer["patch"]) == ([], patch)
+    assert b"#include" not in contents(root)["frame.h"] + contents(root)["clock.h"]
+    assert builds(root)
+    assert cli(root, "check", "--diff", *NAMES)[:2] == (0, "")
+
+
+@needs_gxx
+def test_a_fix_that_would_break_a_rule_is_left_out_and_so_are_those_that_need_it(root):
+    write(root, LEANING)
+    rule = '[[rules]]\nname = "no pixels"\nreason = "Only draw.cpp draws."\nfrom = ["main.cpp"]\nto = ["pixel.h"]\n'
+    write_files(root, {"includemap.toml": rule})
+    assert "indirect-include" in codes(root, "--fix", *NAMES)
+    assert codes(root) == []
+    assert b"<vector>" in contents(root)["main.cpp"]
+    assert builds(root)
+    assert cli(root, "check", "--diff", *NAMES)[:2] == (0, "")

@@ -29,6 +29,10 @@ class Selection:
         }
         return self.named or frozenset(CODES) - (ON_REQUEST - raised)
 
+    def name_codes(self, index: Index) -> frozenset[str]:
+        """Those that need the names of every file that is checked."""
+        return self.codes(index) & ON_REQUEST
+
     def may_fix(self, finding: Finding) -> bool:
         return finding.code in self.named if self.named else finding.severity is not Severity.HINT
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
+from typing import TYPE_CHECKING
 
 from includemap.checks import heavy_include
 from includemap.checks.baseline import Baseline, BaselineResult, baseline_of, entries_of
 from includemap.checks.finding import Finding, Place, finding_as_json
-from includemap.checks.runner import FIXABLE_CODES, check_workspace
+from includemap.checks.runner import FILE_CODES, FIXABLE_CODES, check_files, check_workspace
 from includemap.checks.selection import Selection
 from includemap.cli.arguments import (
     costs_for,
@@ -33,6 +34,7 @@ from includemap.cli.check_fixes import fixes_as_json, indexed_text, patch_of, so
 from includemap.cli.sarif import MOST_RESULTS, as_sarif
 from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
 from includemap.config.codes import CODES, Severity
+from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.refactor import writer
 from includemap.refactor.fixer import Fixed
@@ -44,6 +46,9 @@ from includemap.vfs.repository import Checkout
 from includemap.workspace.fixes import compute_fixes
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.review import caused_by_uncommitted
+
+if TYPE_CHECKING:
+    from includemap.workspace.name_store import NameStore
 
 _MOST_NAMED = 20
 
@@ -116,10 +121,7 @@ def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline)
     index, uncommitted = _load(arguments, indexer, selection)
     is_named = _path_filter(index, arguments)
     uncommitted_files = {one.place.file for one in uncommitted}
-    with progress_bar() as progress:
-        findings = check_workspace(
-            index, lambda file: is_named(file) or file in uncommitted_files, progress, selection.codes(index)
-        )
+    findings = _findings(index, lambda file: is_named(file) or file in uncommitted_files, selection)
     found = {(one.place, one.code) for one in findings}
     findings += {
         (one.place, one.code): one for one in uncommitted if (one.place, one.code) not in found
@@ -135,6 +137,33 @@ def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline)
     return indexer, _Report(index, baseline_index, is_named, findings, result, new)
 
 
+def _findings(index: Index, is_wanted: Callable[[str], bool], selection: Selection) -> list[Finding]:
+    codes, name_codes = selection.codes(index), selection.name_codes(index)
+    heavy = list(filter(is_wanted, heavy_include.files_to_read(index)))
+    with progress_bar() as progress:
+        if not heavy and not name_codes:
+            return check_workspace(index, is_wanted, progress, codes)
+        store = _name_store()
+        findings = check_workspace(store.with_names(index, heavy), is_wanted, progress, codes - name_codes)
+        files = [
+            one for one in sorted(index.scans) if name_codes and is_wanted(one) and is_maintained(index, one)
+        ]
+        for named, some in store.in_batches(index, files, progress=progress):
+            findings += check_files(named, some, progress, name_codes)
+    store.save()
+    # The findings of the settings stay first.
+    of_settings = [one for one in findings if one.code not in FILE_CODES]
+    of_files = [one for one in findings if one.code in FILE_CODES]
+    return of_settings + sorted(of_files, key=lambda one: (one.place.file, one.place.line or 0))
+
+
+def _name_store() -> "NameStore":
+    """Most runs need no names, and do not load the parser."""
+    from includemap.workspace.name_store import NameStore
+
+    return NameStore()
+
+
 def _fixes(arguments: Namespace, selection: Selection, indexer: Indexer, report: _Report) -> Fixed:
     """Only what would be reported is fixed, so a finding in the baseline stays."""
     fixable = {one.place.file for one in report.new if one.code in FIXABLE_CODES and selection.may_fix(one)}
@@ -147,8 +176,9 @@ def _fixes(arguments: Namespace, selection: Selection, indexer: Indexer, report:
     new = set(map(id, report.new))
     accepted = [one for one in report.findings if id(one) not in new]
     read = partial(writable_text if arguments.fix else indexed_text, index)
+    names = _name_store() if selection.name_codes(index) else None
     with progress_bar() as progress:
-        return compute_fixes(indexer, index, files, selection, read, accepted, progress)
+        return compute_fixes(indexer, index, files, selection, read, names, {}, accepted, progress)
 
 
 def _print_patch(arguments: Namespace, selection: Selection, indexer: Indexer, report: _Report) -> int:

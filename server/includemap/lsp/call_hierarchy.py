@@ -1,5 +1,9 @@
 """The include hierarchy as a call hierarchy, for editors without our own view."""
 
+import asyncio
+from contextlib import suppress
+from functools import partial
+
 from lsprotocol import types
 
 from includemap.checks.finding import Place
@@ -7,7 +11,12 @@ from includemap.features.hierarchy import Row, included_rows, includer_rows
 from includemap.index.snapshot import Index, file_at, inclusion_at, is_guard_line
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_from_id, file_id, range_of, span, uri_for
+from includemap.lsp.uses_requests import names_used
+from includemap.vfs.messages import some
 from includemap.vfs.paths import folder_of, name_of
+
+_MOST_PARSED = 100  # includers
+_NAMES_WAIT_SECONDS = 1.0
 
 
 def _item(app: App, index: Index, file: str, cost: str = "") -> types.CallHierarchyItem:
@@ -48,8 +57,19 @@ async def _incoming(
     app: App, params: types.CallHierarchyIncomingCallsParams
 ) -> list[types.CallHierarchyIncomingCall]:
     index, file = await app.session.whole(), file_from_id(app.uris, params.item.data or params.item.uri)
-    calls = await app.session.compute(lambda: _calls(app, index, includer_rows(index, file)))
+    rows = await app.session.compute(lambda: includer_rows(index, file))
+    calls = await app.session.compute(partial(_calls, app, index, await _with_uses(app, rows)))
     return [types.CallHierarchyIncomingCall(*call) for call in calls]
+
+
+async def _with_uses(app: App, rows: list[Row]) -> list[Row]:
+    """An item cannot be changed once it is sent, so it says what the includer takes only if that is soon known."""
+    places = [(row.file, (row.inclusion and row.inclusion.line) or 0) for row in rows[:_MOST_PARSED]]
+    uses: list[list[str] | None] = []
+    with suppress(TimeoutError):
+        uses = await asyncio.wait_for(names_used(app, places), _NAMES_WAIT_SECONDS)
+    texts = ("" if names is None else f"uses {some(names) or 'nothing'}" for names in uses)
+    return [row._replace(cost=" · ".join(filter(None, (row.cost, next(texts, ""))))) for row in rows]
 
 
 async def _outgoing(

@@ -1,16 +1,18 @@
 """Quick fixes, and the source actions that apply all the safe ones of a file."""
 
+from functools import partial
+
 from lsprotocol import types
 
 from includemap.checks.finding import Finding
 from includemap.checks.runner import FIXABLE_CODES, check_file, fixes_for
 from includemap.checks.selection import Selection
 from includemap.cpp.scanner import scan
-from includemap.index.snapshot import Index
+from includemap.index.snapshot import Index, inclusion_at
 from includemap.lsp import edit_requests, trim_requests
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import text_edit
-from includemap.lsp.diagnostics import diagnostic
+from includemap.lsp.diagnostics import diagnostic, with_names_if_ready
 from includemap.lsp.protocol import supports_code_action_literals
 from includemap.refactor.fixer import combined
 from includemap.vfs.file_kinds import is_unit
@@ -20,6 +22,7 @@ FIX_ALL = "source.fixAll.includemap"
 # Not below `source.fixAll`: an include that was typed a moment ago is unused until its first use is typed too.
 FIX_HINTS_TOO = "source.fixIncludes.includemap"
 _TITLES = {FIX_ALL: "Fix all include problems", FIX_HINTS_TOO: "Fix all include problems and hints"}
+_NARROW = "Try to Narrow This Include"
 _FOR_THE_COMPILER = frozenset({"heavy-include", "unused-include"})  # with no safe fix, a build may prove one
 
 
@@ -50,7 +53,12 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     is_wanted = not params.context.only or _is_asked_for(params, types.CodeActionKind.QuickFix.value)
     if not index.whole or text is None or not is_wanted:
         return trim_requests.actions(app, index, file, params)
-    findings = await app.session.compute(lambda: _findings_in(index, file, params.range))
+    index = await with_names_if_ready(app.names, index, file)
+    findings = await app.session.compute(partial(_findings_in, index, file, params.range))
+    if file in index.graph.edges.backward and any(one.code == "unused-include" for one in findings):
+        index = await app.names.of([file], removals=True)  # its fix depends on the files that read this one
+    if app.session.texts.get(file) is not text:
+        return []
     fixes = await app.session.compute(lambda: [(one, fixes_for(index, one, text)) for one in findings])
     actions = [
         types.CodeAction(
@@ -73,13 +81,18 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
         and finding.place.line == params.range.start.line + 1
         and not any(fix.is_safe for fix in own)
     ]
-    if actions and not unproven:
-        return actions
-    if unproven:  # a client does not send back the diagnostics that it hides
-        params = types.CodeActionParams(
-            params.text_document, params.range, types.CodeActionContext(unproven, params.context.only)
-        )
-    return [*trim_requests.actions(app, index, file, params), *actions]
+    inclusion = inclusion_at(index, file, params.range.start.line + 1)
+    is_umbrella = inclusion is not None and inclusion.spelling in index.names.library_umbrellas
+    if not unproven and not is_umbrella:
+        return actions or trim_requests.actions(app, index, file, params)
+    # A client does not send back the diagnostics that it hides.
+    context = types.CodeActionContext(unproven)
+    trials = trim_requests.actions(
+        app, index, file, types.CodeActionParams(params.text_document, params.range, context)
+    )
+    for trial in trials:
+        trial.kind, trial.title = types.CodeActionKind.QuickFix, _NARROW if is_umbrella else trial.title
+    return [*trials, *actions]
 
 
 def _findings_in(index: Index, file: str, span: types.Range) -> list[Finding]:
@@ -99,10 +112,15 @@ async def _fix_all(app: App, file: str, params: types.CodeActionParams, kind: st
     codes_on = set(FIXABLE_CODES) - index.settings_for(file).codes_off
     selection = Selection.of(codes_on if kind == FIX_HINTS_TOO else ())
 
+    buffers = dict(app.session.texts)
+
     def edits() -> list[types.TextEdit]:
+        from includemap.workspace.name_store import NameStore
+
+        names = NameStore(app.session.indexer.disk) if selection.name_codes(index) else None
         if scan(text, not is_unit(file)) != index.scans.get(file):
             return []  # it was edited just now
-        fixed = compute_fixes(app.session.indexer, index, [file], selection, lambda _: text)
+        fixed = compute_fixes(app.session.indexer, index, [file], selection, lambda _: text, names, buffers)
         return [text_edit(one, text) for one in combined(text, [one.fix.edit for one in fixed.applied])]
 
     changes = await app.session.compute(edits)

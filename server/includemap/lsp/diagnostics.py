@@ -11,15 +11,20 @@ from pygls.lsp.server import LanguageServer
 
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
+from includemap.checks.selection import ON_REQUEST
 from includemap.config.codes import Severity
+from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.lsp.convert import location, range_of
 from includemap.lsp.uris import Uris, uri_of
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import slashed
+from includemap.workspace.live_names import LiveNames
 from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0
+_FILES_AT_ONCE = 500  # whose names are read
+_NAME_CODES = ON_REQUEST | {"heavy-include"}
 _FADED = frozenset({"duplicate-include", "unused-include"})
 
 
@@ -48,6 +53,12 @@ def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> 
             types.DiagnosticRelatedInformation(at, printable(words)) for at, words in related if at
         ],
     )
+
+
+async def with_names_if_ready(names: LiveNames, index: Index, file: str) -> Index:
+    """The index to check an open file with. Its other findings do not wait for a first parse."""
+    is_wanted = file in index.scans and not index.settings_for(file).codes_off >= _NAME_CODES
+    return await names.if_ready(file) if is_wanted and is_maintained(index, file) else index
 
 
 class DiagnosticPublisher:

@@ -27,6 +27,9 @@ _KEEPING = frozenset({"duplicate-include", "include-case", "include-backslash"})
 # These take no header away. Any other fix may: two headers may each drop a line because the other has it.
 _ADDING = frozenset({"indirect-include"})
 _MUST_NOT_GROW = ("forbidden-include", "include-cycle", "missing-include")
+_MOST_FILES = 1000  # that are fixed together, and whose names must fit in memory
+
+_Reindex = Callable[[Mapping[str, str], Collection[str]], Index]
 
 
 class AppliedFix(NamedTuple):
@@ -46,37 +49,37 @@ def safe_fix(index: Index, finding: Finding, text: str) -> Fix | None:
 
 
 def fix_files(
-    index: Index,
     files: Collection[str],
     findings_of: Callable[[Index, str], Iterable[Finding]],
     read: Callable[[str], str | None],
-    reindex: Callable[[Mapping[str, str]], Index],
+    reindex: _Reindex,
     progress: Progress = no_progress,
 ) -> Fixed:
     """Fixes the findings that `findings_of` gives for `files`.
 
-    `read` gives the text that `index` knows, or None if the file must stay as it is.
-    `reindex` gives the index in which some files have other texts.
+    `read` gives the text that was indexed, or None if the file must stay as it is.
+    `reindex` gives the index in which some files have other texts, with all that is needed to check some files.
     """
-    fixer = _Fixer(index, findings_of, read, reindex)
+    fixer = _Fixer(findings_of, read, reindex)
+    order = sorted(files)
     # A fix in one file may make one in another safe, so all are checked again until nothing new comes of it.
     results: list[dict[str, tuple[str, str]]] = []
     while (changes := fixer.changes()) not in results:
         results.append(changes)
-        fixer.fix_each(sorted(files), progress)
+        for start in range(0, len(order), _MOST_FILES):
+            fixer.fix_each(order[start : start + _MOST_FILES], progress)
     return Fixed(changes, [one for file in changes for one in fixer.applied[file]])
 
 
 class _Fixer:
     def __init__(
         self,
-        index: Index,
         findings_of: Callable[[Index, str], Iterable[Finding]],
         read: Callable[[str], str | None],
-        reindex: Callable[[Mapping[str, str]], Index],
+        reindex: _Reindex,
     ) -> None:
         self.applied: dict[str, list[AppliedFix]] = {}
-        self._index = index
+        self._index = reindex({}, ())
         self._findings_of = findings_of
         self._read = read
         self._reindex = reindex
@@ -91,13 +94,14 @@ class _Fixer:
     def fix_each(self, files: Sequence[str], progress: Progress) -> None:
         """Goes on with each file until it has no fix left, or its fixes have undone each other."""
         self._refused.clear()
+        self._index = self._reindex(self._edited, files)
         pending = list(files)
         seen: set[tuple[str, int]] = set()
         while pending:
             progress("Fixing", len(files) - len(pending), len(files))
             batches, pending = self._next_round(pending)
             seen.update((file, hash(self._text(file))) for file in batches)
-            refused = self._apply(batches)
+            refused = self._apply(batches, [*pending, *batches])
             pending += (one for one in batches if one in refused or (one, hash(self._text(one))) not in seen)
 
     def _text(self, file: str) -> str | None:
@@ -140,7 +144,7 @@ class _Fixer:
                 return [AppliedFix(finding, fix)]
         return batch
 
-    def _apply(self, batches: Mapping[str, list[AppliedFix]]) -> set[str]:
+    def _apply(self, batches: Mapping[str, list[AppliedFix]], unfinished: Collection[str]) -> set[str]:
         """Returns the files whose fixes were taken back, as they did not help or did harm."""
         if not batches:
             return set()
@@ -148,7 +152,7 @@ class _Fixer:
             file: _with_edits(self._text(file) or "", [one.fix.edit for one in batch])
             for file, batch in batches.items()
         }
-        after = self._reindex(self._edited | texts)
+        after = self._reindex(self._edited | texts, unfinished)
         refused = {file for file, batch in batches.items() if not _helps(self._index, after, batch)}
         for file, batch in batches.items():
             if file in refused:
@@ -156,7 +160,7 @@ class _Fixer:
             else:
                 self._edited[file] = texts[file]
                 self.applied.setdefault(file, []).extend(reversed(batch))
-        self._index = self._reindex(self._edited) if refused else after
+        self._index = self._reindex(self._edited, unfinished) if refused else after
         return refused
 
 
