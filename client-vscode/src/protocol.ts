@@ -145,6 +145,7 @@ type Nothing = Record<string, never>;
 export interface Requests {
   file: [{ file: string; line?: number }, File & { written?: string; unresolved?: boolean }];
   includers: [{ file: string; line?: number }, Site[]];
+  uses: [{ sites: { file: string; line: number }[] }, (string[] | null)[]];
   dependents: [{ file: string }, Dependent[]];
   hierarchy: [{ file: string; direction: Direction }, Row[]];
   reached: [{ file: string; view?: "build" }, { file: File; distance: number }[]];

@@ -21,6 +21,7 @@ CAPABILITIES = {
 ANSWERS = {"workspace/applyEdit": {"applied": True}}
 CREATED, CHANGED, DELETED = 1, 2, 3
 TIMEOUT = 60
+NAME_HINTS = {"unused-include", "indirect-include"}  # they follow the others
 
 
 class ResponseError(Exception):
@@ -159,8 +160,13 @@ class Client:
         return found and [(one["uri"], one["range"]["start"]["line"] + 1) for one in found]
 
     def expect(self, path, *codes):
-        """Waits until the file's diagnostics have exactly these codes."""
-        self.until(
-            lambda: [one["code"] for one in self.diagnostics.get(uri(path), [{"code": None}])] == list(codes)
-        )
-        return self.diagnostics[uri(path)]
+        """Waits until the file's diagnostics have exactly these codes. The hints of names count only if one is given."""
+        later = () if NAME_HINTS.intersection(codes) else NAME_HINTS
+
+        def shown():
+            return [
+                one for one in self.diagnostics.get(uri(path), [{"code": None}]) if one["code"] not in later
+            ]
+
+        self.until(lambda: [one["code"] for one in shown()] == list(codes))
+        return shown()

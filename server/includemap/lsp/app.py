@@ -72,7 +72,7 @@ class App(LanguageServer):
         )
         self._apply_trust()
         self.names = LiveNames(self.session, self._names_changed)
-        self.publisher = DiagnosticPublisher(self, self.uris, self.session)
+        self.publisher = DiagnosticPublisher(self, self.uris, self.session, self.names)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
         self.watchers = Watchers(self, self.session, self.client_name)
         self.history = LiveHistory(self.session, self._refresh_views)

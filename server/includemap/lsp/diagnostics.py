@@ -9,9 +9,10 @@ from functools import cache, partial
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from includemap.checks import heavy_include
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
-from includemap.checks.selection import ON_REQUEST
+from includemap.checks.selection import ON_REQUEST, Selection
 from includemap.config.codes import Severity
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
@@ -62,11 +63,12 @@ async def with_names_if_ready(names: LiveNames, index: Index, file: str) -> Inde
 
 
 class DiagnosticPublisher:
-    def __init__(self, server: LanguageServer, uris: Uris, session: Session) -> None:
+    def __init__(self, server: LanguageServer, uris: Uris, session: Session, names: LiveNames) -> None:
         self.whole_workspace = False
         self._server = server
         self._uris = uris
         self._session = session
+        self._names = names
         self._published: dict[str, tuple[str, list[Finding]]] = {}  # file → (URI, findings)
         self._forced: set[str] = set()
         self._outdated = False
@@ -96,6 +98,7 @@ class DiagnosticPublisher:
                 texts = dict(session.texts)
                 settings = {root.settings_path: root for root in index.roots}
                 for file in dict.fromkeys([*reversed(texts), *settings]):
+                    index = await with_names_if_ready(self._names, index, file)
                     check = (
                         partial(check_settings, index, settings[file])
                         if file in settings
@@ -117,9 +120,14 @@ class DiagnosticPublisher:
     async def check_workspace(self) -> int:
         """Publishes for the files that are not open. Returns how many findings there are, hints aside."""
         index = await self._session.whole()
-        findings = await self._session.compute_long(
-            lambda step: list(check_files(index, sorted(index.scans), step))
-        )
+        codes, name_codes = Selection().codes(index), Selection().name_codes(index)
+        if heavy := await self._session.compute(partial(heavy_include.files_to_read, index)):
+            index = await self._names.of(heavy)
+        findings = await self._check(index, sorted(index.scans), codes - name_codes)
+        own = [one for one in sorted(index.scans) if is_maintained(index, one)] if name_codes else []
+        for start in range(0, len(own), _FILES_AT_ONCE):
+            some = own[start : start + _FILES_AT_ONCE]
+            findings += await self._check(await self._names.of(some), some, name_codes)
         by_file: dict[str, list[Finding]] = {}
         for finding in findings:
             if finding.severity is not Severity.HINT:
@@ -130,6 +138,9 @@ class DiagnosticPublisher:
                 self._publish(index, file, by_file.get(file, []))
                 await asyncio.sleep(0)
         return sum(map(len, by_file.values()))
+
+    async def _check(self, index: Index, files: list[str], codes: frozenset[str]) -> list[Finding]:
+        return await self._session.compute_long(lambda step: list(check_files(index, files, step, codes)))
 
     def _clear(self, files: Iterable[str]) -> None:
         for file in list(files):

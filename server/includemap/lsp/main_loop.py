@@ -16,6 +16,7 @@ from includemap.lsp import (
     extensions,
     notifications,
     trim_requests,
+    uses_requests,
 )
 from includemap.lsp.app import App
 from includemap.lsp.pipes import Pipes
@@ -33,6 +34,7 @@ def _create_app(head_start: HeadStart | None) -> App:
         extensions,
         architecture_requests,
         trim_requests,
+        uses_requests,
     ):
         for method, function, options in module.HANDLERS:
             app.feature(method, options)(function)
