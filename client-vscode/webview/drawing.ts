@@ -1,5 +1,6 @@
 // Draws a graph. Workspace text enters only as text nodes.
 
+import { svg } from "../../server/includemap/web/elements.js";
 import type { Graph } from "../src/protocol";
 import { abbreviate, count, folderOf, nameOf } from "../src/text";
 import { Box, layOut, Link, Point, Size, TALL } from "./layout";
@@ -14,17 +15,6 @@ export interface Drawing extends Size {
 const PADDING = 8;
 const LONGEST_FOLDER = 34;
 
-export function element(
-  tag: string,
-  attributes: Record<string, string | number>,
-  ...children: (SVGElement | string)[]
-) {
-  const created = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  Object.entries(attributes).forEach(([name, value]) => created.setAttribute(name, String(value)));
-  created.append(...children);
-  return created;
-}
-
 /** The two lines of a box, at their full length. */
 function lines(node: Node): [string, string] {
   return node.folded ? [count(node.folded, "file"), node.label] : [nameOf(node.label), folderOf(node.label)];
@@ -33,13 +23,13 @@ function lines(node: Node): [string, string] {
 function box(node: Node, isCentre: boolean, others: string[]): SVGElement {
   const [name, folder] = lines(node);
   const kind = node.folded ? "fold" : isCentre ? "centre" : node.id.startsWith("doc:") ? "documented" : "";
-  return element(
+  return svg(
     "g",
     { class: `node ${kind}`, tabindex: 0, role: "button" },
-    element("title", {}, [node.label, node.file?.brief].filter(Boolean).join("\n")),
-    element("rect", { rx: node.folded ? 11 : 4 }),
-    element("text", { class: "name", x: PADDING }, name),
-    element("text", { class: "folder", x: PADDING, y: 30 }, abbreviate(folder, LONGEST_FOLDER, others)),
+    svg("title", {}, [node.label, node.file?.brief].filter(Boolean).join("\n")),
+    svg("rect", { rx: node.folded ? 11 : 4 }),
+    svg("text", { class: "name", x: PADDING }, name),
+    svg("text", { class: "folder", x: PADDING, y: 30 }, abbreviate(folder, LONGEST_FOLDER, others)),
   );
 }
 
@@ -78,9 +68,9 @@ function arrow(points: Point[]): SVGElement[] {
   const [before = { x: 0, y: 0 }, end = before] = points.slice(-2);
   const back = end.x >= before.x ? -7 : 7;
   return [
-    element("path", { class: "reach", d: line.join("") }),
-    element("path", { class: "line", d: line.join("") }),
-    element("path", { class: "head", d: `M${end.x},${end.y}l${back},-3.5v7z` }),
+    svg("path", { class: "reach", d: line.join("") }),
+    svg("path", { class: "line", d: line.join("") }),
+    svg("path", { class: "head", d: `M${end.x},${end.y}l${back},-3.5v7z` }),
   ];
 }
 
@@ -107,7 +97,7 @@ export function draw(scene: SVGElement, graph: Graph, room: Size): Drawing {
     const shapes =
       link.from === link.to
         ? [
-            element("path", {
+            svg("path", {
               class: "line",
               d: `M${x + width / 2 - 24},${y - height / 2}c0,-14 16,-14 16,0`,
             }),
@@ -123,7 +113,7 @@ export function draw(scene: SVGElement, graph: Graph, room: Size): Drawing {
       layout.isMinor(link) && "minor",
     ];
     const kind = ["link", ...kinds.filter(Boolean)].join(" ");
-    const shape = element("g", { class: kind }, element("title", {}, title), ...shapes);
+    const shape = svg("g", { class: kind }, svg("title", {}, title), ...shapes);
     scene.prepend(shape);
     drawing.links.set(shape, link);
   }

@@ -1,4 +1,5 @@
-import { Drawing, element } from "./drawing";
+import { svg } from "../../server/includemap/web/elements.js";
+import { Drawing } from "./drawing";
 
 const MARGIN = 16;
 const STYLES = ["stroke-width", "stroke-dasharray", "opacity", "font-family", "font-size", "font-weight"];
@@ -31,11 +32,11 @@ export function asSvg(scene: SVGElement, drawing: Drawing): string {
   copy.querySelectorAll(".reach").forEach((path) => path.remove());
   copy.setAttribute("transform", `translate(${MARGIN},${MARGIN})`);
   const [width, height] = [drawing.width + 2 * MARGIN, drawing.height + 2 * MARGIN];
-  const ground = element("rect", {
+  const ground = svg("rect", {
     width,
     height,
     ...paint("fill", getComputedStyle(document.body).backgroundColor),
   });
-  const svg = element("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, ground, copy);
-  return new XMLSerializer().serializeToString(svg);
+  const picture = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` }, ground, copy);
+  return new XMLSerializer().serializeToString(picture);
 }

@@ -15,6 +15,7 @@ analysis = Analysis(
     datas=[
         (str(server.parent / "docs" / "diagnostics.md"), "share/includemap"),
         *((str(file), "includemap") for file in server.glob("includemap/*.json")),
+        (str(server / "includemap" / "web"), "includemap/web"),
     ],
     # The cache tells one release from another by a digest of the sources.
     module_collection_mode={"includemap": "pyz+py"},

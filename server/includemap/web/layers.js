@@ -1,54 +1,67 @@
 // Where the components and arrows of an architecture go. Each layer is a row that wraps, so text keeps its size.
 
-import type { Architecture, Component, Dependency } from "../src/protocol";
+/** @import { Architecture, Component, Dependency } from "../../../client-vscode/src/protocol" */
 
 const MOST_CUTS = 12; // drawn at rest
 const SWEEPS = 6;
 
-export interface Route {
-  line: string; // SVG paths
-  head: string;
-}
-
-/** Highest first. In each, a component stands near those that it shares arrows with. */
-export function rowsOf({ components, dependencies }: Architecture): Component[][] {
-  const rows: Component[][] = [];
+/**
+ * Highest first. In each, a component stands near those that it shares arrows with.
+ * @param {Pick<Architecture, "components" | "dependencies">} architecture
+ */
+export function rowsOf({ components, dependencies }) {
+  /** @type {Component[][]} */
+  const rows = [];
   components.forEach((one) => (rows[one.layer] ??= []).push(one));
-  const neighbours = new Map(components.map((one) => [one.path, [] as string[]]));
+  /** @type {Map<string, string[]>} */
+  const neighbours = new Map(components.map((one) => [one.path, []]));
   for (const { from, to } of dependencies.filter((one) => one.essential)) {
     neighbours.get(from)?.push(to);
     neighbours.get(to)?.push(from);
   }
-  const places = new Map<string, number>();
-  const place = (row: Component[]) =>
-    row.forEach((one, at) => places.set(one.path, at - (row.length - 1) / 2));
+  /** @type {Map<string, number>} */
+  const places = new Map();
+  /** @param {Component[]} row */
+  const place = (row) => row.forEach((one, at) => places.set(one.path, at - (row.length - 1) / 2));
   rows.forEach(place);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const row of sweep % 2 ? [...rows].reverse() : rows) {
-      const pull = ({ path }: Component) => {
+      /** @param {Component} component */
+      const pull = ({ path }) => {
         const near = neighbours.get(path) ?? [];
         return near.reduce((sum, other) => sum + (places.get(other) ?? 0), 0) / (near.length || 1);
       };
       const pulls = new Map(row.map((one) => [one, pull(one)]));
-      place(row.sort((one, other) => pulls.get(one)! - pulls.get(other)!));
+      place(row.sort((one, other) => (pulls.get(one) ?? 0) - (pulls.get(other) ?? 0)));
     }
   }
   // Those with no arrow go last, so that in a row that wraps no arrow has to cross them.
-  const isAlone = ({ path }: Component) => Number(!neighbours.get(path)?.length);
+  /** @param {Component} component */
+  const isAlone = ({ path }) => Number(!neighbours.get(path)?.length);
   return rows.map((row) => row.sort((one, other) => isAlone(one) - isAlone(other))).reverse();
 }
 
-/** Those that no longer way implies, and the largest cuts. All together would hide the components. */
-export function arrowsAtRest(dependencies: Dependency[]): Set<Dependency> {
+/**
+ * Those that no longer way implies, and the largest cuts. All together would hide the components.
+ * @param {Dependency[]} dependencies
+ */
+export function arrowsAtRest(dependencies) {
   const cuts = dependencies.filter((one) => one.cut).sort((one, other) => other.includes - one.includes);
   return new Set([...dependencies.filter((one) => one.essential), ...cuts.slice(0, MOST_CUTS)]);
 }
 
-/** From box to box. It leaves each towards the other, so the arrows of one box fan out. */
-export function route(from: DOMRect, to: DOMRect, isCut: boolean): Route {
-  const middle = (box: DOMRect) => box.x + box.width / 2;
+/**
+ * The SVG paths of an arrow from box to box. It leaves each towards the other, so the arrows of one box fan out.
+ * @param {DOMRect} from
+ * @param {DOMRect} to
+ * @param {boolean} isCut
+ */
+export function route(from, to, isCut) {
+  /** @param {DOMRect} box */
+  const middle = (box) => box.x + box.width / 2;
   // A cut keeps to one side, apart from the arrow that runs the other way.
-  const port = (box: DOMRect, other: DOMRect) =>
+  /** @type {(box: DOMRect, other: DOMRect) => number} */
+  const port = (box, other) =>
     middle(box) + box.width * (0.3 * Math.tanh((middle(other) - middle(box)) / 300) + (isCut ? 0.12 : -0.04));
   const way = to.y > from.y ? 1 : -1;
   const [x1, x2] = [port(from, to), port(to, from)];

@@ -1,0 +1,1 @@
+"""The page that `includemap report` writes. Its scripts and styles are in `web/`."""
