@@ -8,4 +8,5 @@ await build({
   entryPoints: ["webview/architecture.ts", "webview/graph.ts", "webview/page.ts"],
   platform: "browser",
 });
+await build({ ...shared, entryPoints: ["media/*.css"] });
 await copyFile("../server/includemap/includemap.schema.json", "dist/includemap.schema.json");

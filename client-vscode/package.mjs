@@ -14,7 +14,7 @@ await cp("../docs/images", `${stage}/images`, { recursive: true });
 if (target) {
   await cp("../build/program/includemap", `${stage}/program`, { recursive: true });
 }
-await writeFile(`${stage}/.vscodeignore`, "media/icon.svg\n");
+await writeFile(`${stage}/.vscodeignore`, "media/icon.svg\nmedia/*.css\n");
 
 // A marketplace loads a README's pictures only from the web, and VS Code's own page of an extension too.
 const base = process.env.INCLUDEMAP_IMAGES_URL;

@@ -1,4 +1,4 @@
-// The panel of Show Architecture. The drawing is done in webview/architecture.ts.
+// The panel of Show Architecture. The drawing is done in server/includemap/web/architecture.js.
 
 import * as vscode from "vscode";
 import { say } from "./opening";
@@ -7,25 +7,6 @@ import { ArchitectureQuery, Dependency, FromArchitecturePage, ToArchitecturePage
 import { Server } from "./server";
 import { count } from "./text";
 import { createPanel } from "./webviews";
-
-const BODY = `
-  <header>
-    <nav id="trail" aria-label="Opened components"></nav>
-    <span id="tangles"></span>
-    <label><input id="tests" type="checkbox" checked> Tests</label>
-    <label><input id="all" type="checkbox"> All arrows</label>
-  </header>
-  <main>
-    <div id="picture"><svg id="arrows"></svg><div id="layers">Indexing…</div></div>
-  </main>
-  <footer>
-    <div id="details" aria-live="polite"></div>
-    <div id="legend">
-      <span class="key">includes, from a layer to those below</span>
-      <span class="key cycle">to cut</span>
-      <span>Point at a component for all its arrows, and click to open it. Click an arrow for its lines.</span>
-    </div>
-  </footer>`;
 
 export class ArchitecturePanel implements vscode.Disposable {
   private panel?: vscode.WebviewPanel;
@@ -49,8 +30,8 @@ export class ArchitecturePanel implements vscode.Disposable {
       name: "architecture",
       title: "Architecture",
       column: vscode.ViewColumn.Active,
-      styles: ["graph.css", "architecture.css"],
-      body: BODY,
+      styles: ["architecture.css"],
+      body: "",
       receive: (message: FromArchitecturePage) => this.receive(message),
     });
     panel.onDidDispose(() => (this.panel = undefined));

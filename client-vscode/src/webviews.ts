@@ -21,7 +21,7 @@ interface PanelSpec<Message> {
   name: string; // of the view type, and of its script in dist
   title: string;
   column: vscode.ViewColumn;
-  styles: string[]; // in media
+  styles: string[]; // in media, and bundled into dist
   body: string;
   receive: (message: Message) => Promise<void>;
 }
@@ -29,11 +29,11 @@ interface PanelSpec<Message> {
 export function createPanel<Message>(spec: PanelSpec<Message>): vscode.WebviewPanel {
   const panel = vscode.window.createWebviewPanel(`includemap.${spec.name}`, spec.title, spec.column, {
     enableScripts: true,
-    localResourceRoots: [extensionFile("dist"), extensionFile("media")],
+    localResourceRoots: [extensionFile("dist")],
   });
   const { webview } = panel;
   const styles = spec.styles.map(
-    (name) => `<link rel="stylesheet" href="${String(webview.asWebviewUri(extensionFile("media", name)))}">`,
+    (name) => `<link rel="stylesheet" href="${String(webview.asWebviewUri(extensionFile("dist", name)))}">`,
   );
   webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
     ${scriptTags(webview, `${spec.name}.js`, `style-src ${webview.cspSource}`)}

@@ -31,7 +31,8 @@ def _command(commands: _Commands, module: str, name: str, summary: str, *formats
     add("--root", metavar="DIR", help="the workspace (default: here, or where includemap.toml is above)")
     _repeatable(command, "--docs", "PATH", "a folder of Doxygen output, or one map file; replaces discovery")
     add("--evidence", choices=("all", "docs", "sources"), default="all", help="what to read")
-    add("--format", choices=("text", "json", *formats), default="text")
+    if name != "report":  # which has one form
+        add("--format", choices=("text", "json", *formats), default="text")
     _repeatable(command, "--database", "PATH", "a compilation database, or its folder; replaces discovery")
     _repeatable(
         command, "--trust-compiler", "GLOB", "compilers that may be asked though they are not on PATH"
@@ -168,6 +169,15 @@ def _reports(commands: _Commands) -> None:
     diff.add_argument("new", metavar="NEW_DOCS", nargs="?")
 
     _command(commands, "reports", "doctor", "say what was found and used, and what would help")
+
+    summary = "write one HTML page of costs, hotspots, components and findings"
+    _command(commands, "report", "report", summary).add_argument(
+        "--output",
+        "-o",
+        metavar="FILE",
+        default="includemap-report.html",
+        help="where to write it, or - for standard output (default: %(default)s)",
+    )
 
 
 def _switch(command: ArgumentParser, flag: str, meaning: str) -> None:

@@ -8,6 +8,7 @@ from includemap.build.trust import Trust
 from includemap.config.settings import Root
 from includemap.cost.budget_graph import BudgetGraph
 from includemap.cost.engine import CostEngine, needs_all_view
+from includemap.cost.evaluation import sample_of
 from includemap.cost.imports import import_edges, importers_above, rebuilt_among
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
 from includemap.index.build_costs import UnitGraph
@@ -38,6 +39,11 @@ class BatchCosts:
     @property
     def has_build(self) -> bool:
         return self._engine.build is not None
+
+    @property
+    def commands(self) -> Sequence[CompileCommand]:
+        """In the order of the units that `preprocess` gives. Empty with no database."""
+        return self._engine.build.commands if self._engine.build else ()
 
     def index(self) -> Index:
         """The index with edges for computed includes, and with the costs computed so far."""
@@ -123,6 +129,11 @@ class BatchCosts:
         for graph, units in () if self.has_build else self._all_view_graphs(through):
             together.add(graph, units, import_edges(index, graph))
         return together
+
+    def sampled_graphs(self) -> Iterator[tuple[UnitGraph, list[str]]]:
+        """The units that the totals of the `all` view are summed from, with the graph of each language."""
+        index = self._engine.index
+        return self._engine.all_view.by_language(index, sample_of(index, sorted(index.graph.units), str))
 
     def _all_view_graphs(self, through: Collection[str] | None) -> Iterator[tuple[UnitGraph, list[str]]]:
         index = self._engine.index
