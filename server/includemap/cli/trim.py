@@ -1,46 +1,30 @@
-"""`trim` and `standalone`, the two commands that run the build's own."""
+"""`trim` and `standalone`, which compile the build's units."""
 
 import os
 import re
-import signal
-import threading
-import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from includemap.cli.arguments import find_file, indexer_for, load_with, path_argument
-from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
-from includemap.index.inputs import Scope
+from includemap.cli.arguments import find_file, path_argument
+from includemap.cli.compiling import INTERRUPTED, build_index, run_editing, running
+from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines
 from includemap.index.snapshot import Index
 from includemap.refactor import journal, writer
 from includemap.refactor import standalone as alone
 from includemap.refactor.job import Job, trim_job
 from includemap.refactor.trim import trimmer
 from includemap.refactor.trim.outcome import TrimOutcome, headline, kept_text, message_text, remarks
-from includemap.refactor.verifier.halt import CannotRunError, Halt, HaltedError
+from includemap.refactor.verifier.halt import Halt, HaltedError
 from includemap.vfs.messages import count, printable
 
-_INTERRUPTED = 130
 _AT_LINE = re.compile(r"(.+):(\d+)")
 
 
 def trim(arguments: Namespace) -> int:
     if arguments.commit:
         return journal.main(*arguments.commit)
-    halt = Halt() if arguments.time is None else Halt(time.monotonic() + arguments.time)
-    index = _index(arguments)
-    root = index.roots[0].path
-    if not arguments.apply:
-        if writer.was_cut_short(root):
-            raise UsageError("an earlier edit was cut short; run `includemap trim --apply` to finish it")
-        return _trim(arguments, index, halt)
-    with _all_or_none(index), writer.locked(root):
-        if writer.was_cut_short(root):
-            writer.resume(root)
-            note("finished the edits of an earlier run, which was cut short")
-            index = _index(arguments)
-        return _trim(arguments, index, halt)
+    return run_editing(arguments, _trim)
 
 
 def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
@@ -59,16 +43,16 @@ def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
             is_applied = True
     finally:
         _report(arguments, index, outcome, is_applied)
-    return _INTERRUPTED if halt.request.is_set() else 0
+    return INTERRUPTED if halt.request.is_set() else 0
 
 
 def standalone(arguments: Namespace) -> int:
-    index = _index(arguments)
+    index = build_index(arguments)
     try:
         with _job(arguments, index, arguments.paths, Halt()) as job:
             tried, failures, caveats = alone.standalone(job)
     except HaltedError:
-        return _INTERRUPTED
+        return INTERRUPTED
     rows = {index.label(header): message_text(index, error) for header, error in failures.items()}
     if arguments.format == "json":
         listed = [{"path": path, "message": message} for path, message in rows.items()]
@@ -80,24 +64,11 @@ def standalone(arguments: Namespace) -> int:
     return 1 if failures else 0
 
 
-def _index(arguments: Namespace) -> Index:
-    if arguments.no_compiler:
-        raise UsageError(f"{arguments.command} runs the build's compiler, which --no-compiler forbids")
-    return load_with(indexer_for(arguments, (), Scope.SOURCES))
-
-
 @contextmanager
 def _job(arguments: Namespace, index: Index, names: Sequence[str], halt: Halt) -> Iterator[Job]:
     paths = [_path(arguments, index, name) for name in names]
-    try:
-        with (
-            _stopping(halt),
-            progress_bar() as progress,
-            trim_job(index, paths, arguments.jobs, halt, progress) as job,
-        ):
-            yield job
-    except CannotRunError as error:
-        raise UsageError(str(error)) from error
+    with running(halt) as progress, trim_job(index, paths, arguments.jobs, halt, progress) as job:
+        yield job
 
 
 def _path(arguments: Namespace, index: Index, name: str) -> str:
@@ -105,26 +76,6 @@ def _path(arguments: Namespace, index: Index, name: str) -> str:
     if found := path if os.path.isdir(path) else find_file(index, arguments, name):
         return found
     raise UsageError(f"{printable(name)}: no such file or folder")
-
-
-@contextmanager
-def _stopping(halt: Halt) -> Iterator[None]:
-    """Ctrl-C ends the work, and not the program."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, lambda *_: halt.request.set()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def _all_or_none(index: Index) -> Iterator[None]:
-    try:
-        yield
-    except writer.WriteError as error:
-        raise UsageError(f"nothing was applied. {error.describe(index.label)}") from error
 
 
 def _report(arguments: Namespace, index: Index, outcome: TrimOutcome, is_applied: bool) -> None:

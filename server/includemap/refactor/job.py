@@ -28,7 +28,7 @@ from includemap.vfs.paths import is_under
 NO_DATABASE = (
     "This needs a compilation database, and none was found. With CMake, configure with"
     " -DCMAKE_EXPORT_COMPILE_COMMANDS=ON; Meson always writes one; with Make, run `bear -- make`."
-    " If it lies outside the workspace, name it with --database or with compile_commands in includemap.toml"
+    " If it lies outside the workspace, name it with compile_commands in includemap.toml"
 )
 
 _MOST_VERDICTS = 50_000
@@ -119,3 +119,8 @@ def trim_job(
         yield replace(job, jobs=jobs) if jobs else job
     finally:
         save()
+
+
+def speedup_job(index: Index, jobs: int | None, halt: Halt, progress: Progress) -> Job:
+    job = Job(index, commands_of(index, every_configuration=False), halt=halt, progress=progress)
+    return replace(job, jobs=jobs) if jobs else job

@@ -15,19 +15,25 @@ from itertools import zip_longest
 
 CHANGED = "changed after the edit was worked out"
 
-Contents = dict[str, tuple[bytes, bytes]]  # each file's old and new bytes
+Contents = dict[str, tuple[bytes | None, bytes]]  # each file's old and new bytes; None if it did not exist
 Failure = tuple[str, str]  # a file, and why it was not written
 
 
 def save(path: str, contents: Contents) -> None:
-    texts = {file: [data.decode("latin-1") for data in pair] for file, pair in contents.items()}
+    texts = {
+        file: [None if data is None else data.decode("latin-1") for data in pair]
+        for file, pair in contents.items()
+    }
     _write(path, "wb", json.dumps(texts).encode())
 
 
 def _load(path: str) -> Contents:
     with open(path, "rb") as stream:
         texts = json.load(stream)
-    return {file: (old.encode("latin-1"), new.encode("latin-1")) for file, (old, new) in texts.items()}
+    return {
+        file: (None if old is None else old.encode("latin-1"), new.encode("latin-1"))
+        for file, (old, new) in texts.items()
+    }
 
 
 @contextlib.contextmanager
@@ -80,13 +86,15 @@ def _read(file: str) -> bytes | None:
         return None
 
 
-def _is_old(file: str, old: bytes, new: bytes) -> bool:
+def _is_old(file: str, old: bytes | None, new: bytes) -> bool:
     return _read(file) == old
 
 
-def _is_old_new_or_torn(file: str, old: bytes, new: bytes) -> bool:
+def _is_old_new_or_torn(file: str, old: bytes | None, new: bytes) -> bool:
     """A write in place that was cut short leaves old bytes, new bytes and zeros. A person's edit leaves others."""
     data = _read(file)
+    if old is None:
+        return data is None or _is_old_new_or_torn(file, b"", new)
     if data is None or not min(len(old), len(new)) <= len(data) <= max(len(old), len(new)):
         return False
     return data in (old, new) or all(
@@ -94,20 +102,27 @@ def _is_old_new_or_torn(file: str, old: bytes, new: bytes) -> bool:
     )
 
 
-def _write_all(wanted: dict[str, bytes]) -> Failure | None:
-    """All copies are made before the first file changes, so that a full disk changes none."""
+def _write_all(wanted: dict[str, bytes | None]) -> Failure | None:
+    """All copies are made before the first file changes, so that a full disk changes none. None removes a file."""
     pending = {file: data for file, data in wanted.items() if _read(file) != data}
     file = ""
     try:
         copied = set()
         for file, data in pending.items():
-            if _make_copy(file, data):
+            if data is not None and os.path.exists(file) and _make_copy(file, data):
                 copied.add(file)
-        for file, data in pending.items():
-            if file in copied:
+        # New files come first, since the changed ones may refer to them.
+        for file, data in sorted(pending.items(), key=lambda one: os.path.exists(one[0])):
+            if data is None:
+                os.remove(file)
+            elif file in copied:
                 os.replace(_copy_name(file), file)
-            else:
+            elif os.path.exists(file):
                 _write(file, "r+b", data)
+            else:
+                os.makedirs(os.path.dirname(file), exist_ok=True)
+                _write(file, "xb", data)
+                copied.add(file)
         for folder in set(map(os.path.dirname, copied)):
             _sync_folder(folder)
     except OSError as error:

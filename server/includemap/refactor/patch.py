@@ -10,10 +10,11 @@ from includemap.vfs.text import encode
 _ODD = re.compile(r'["\\\x00-\x1f\x7f]')
 
 
-def diff(path: str, original: bytes, new_text: str) -> str:
-    """A byte that is not UTF-8 stands in it as a surrogate."""
+def diff(path: str, original: bytes | None, new_text: str) -> str:
+    """`original` is None for a new file. A byte that is not UTF-8 stands in the patch as a surrogate."""
+    old_name, original = "/dev/null" if original is None else _name(f"a/{path}"), original or b""
     old, new = (one.decode(errors="surrogateescape") for one in (original, encode(new_text, original)))
-    lines = difflib.unified_diff(lines_of(old), lines_of(new), _name(f"a/{path}"), _name(f"b/{path}"))
+    lines = difflib.unified_diff(lines_of(old), lines_of(new), old_name, _name(f"b/{path}"))
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )

@@ -21,7 +21,8 @@ from includemap.vfs.paths import slashed
 from includemap.vfs.programs import ProgramError, run_in_folder
 from includemap.vfs.text import decode, encode
 
-Texts = Mapping[str, tuple[str, str]]  # each file's old and new text, as `FileSource.read` gives them
+# Each file's old and new text, as `FileSource.read` gives them. A new file has no old one.
+Texts = Mapping[str, tuple[str | None, str]]
 
 
 class WriteError(Exception):
@@ -64,7 +65,7 @@ def write(root: str, texts: Texts, unchanged: Collection[str] = ()) -> None:
     """`unchanged` are files that the edit depends on. It must not alter one through a hard link. Raises WriteError."""
     resume(root)
     contents = {os.path.realpath(file): _encoded(file, *pair) for file, pair in texts.items()}
-    if read_only := [file for file in contents if not is_writable(file)]:
+    if read_only := [file for file in contents if os.path.exists(file) and not is_writable(file)]:
         raise WriteError("read-only", read_only)
     _check_hard_links(contents, unchanged)
     draft = _journal_path(root).with_suffix(f".{os.getpid()}.draft")
@@ -82,7 +83,11 @@ def _journal_path(root: str) -> Path:
     return folder / "journals" / f"{hashlib.blake2b(os.fsencode(root), digest_size=16).hexdigest()}.journal"
 
 
-def _encoded(file: str, old: str, new: str) -> tuple[bytes, bytes]:
+def _encoded(file: str, old: str | None, new: str) -> tuple[bytes | None, bytes]:
+    if old is None:
+        if os.path.lexists(file):
+            raise WriteError(journal.CHANGED, [file])
+        return None, encode(new, b"")
     try:
         data = Path(file).read_bytes()
     except OSError as error:
@@ -100,7 +105,7 @@ def is_writable(file: str) -> bool:
 
 
 def _check_hard_links(contents: journal.Contents, unchanged: Collection[str]) -> None:
-    for file in [file for file in contents if os.stat(file).st_nlink > 1]:
+    for file in [file for file in contents if os.path.exists(file) and os.stat(file).st_nlink > 1]:
         for other in (*contents, *map(os.path.realpath, unchanged)):
             if (
                 contents.get(other) != contents[file]

@@ -41,6 +41,7 @@ _OUT_OF_RESOURCES = re.compile(
     r"(?im)^(?! ).*?\b(no space left on device|disk quota exceeded|file too large|input/output error|out of memory"
     r"|cannot allocate memory|memory exhausted|too many open files|killed signal)"
 )
+_TEMPORARY = re.compile(r"\bD\.\d+")  # GCC numbers these by all that it has read
 
 
 class CompilerMessage(NamedTuple):
@@ -48,6 +49,11 @@ class CompilerMessage(NamedTuple):
     file: str = ""  # empty if the compiler named no place
     line: int = 0
     context: tuple[str, ...] = ()  # the files whose templates or macros led there, innermost first
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Without its line, which may have shifted."""
+        return self.file, _TEMPORARY.sub("", self.message)
 
 
 def messages_in(output: str, directory: str, severity: str) -> list[CompilerMessage]:
@@ -76,6 +82,17 @@ def errors_in(output: str, directory: str, status: int) -> list[CompilerMessage]
     return messages_in(output, directory, "error") or [
         CompilerMessage(next((line for line in lines if "error" in line), lines[-1]))
     ]
+
+
+def run_compiler(words: list[str], directory: str, halt: Halt) -> Output:
+    """Raises ProgramError."""
+    return run_in_folder(words, directory, {**os.environ, **_ENVIRONMENT}, halt.is_due)
+
+
+def check_resources(program: str, output: str) -> None:
+    """A failure that is the machine's is no verdict. Raises CannotRunError."""
+    if shortage := _OUT_OF_RESOURCES.search(output):
+        raise CannotRunError(f"{program} could not finish: {shortage[1].lower()}")
 
 
 class Verdict(NamedTuple):
@@ -193,13 +210,12 @@ class CompilerPool:
                 [*words, *modules, "-MD", "-MF", dependencies, "-o", result, source], directory
             )
             output = self.copy.as_original(printed)
-            if status and (shortage := _OUT_OF_RESOURCES.search(output)):
-                raise CannotRunError(f"{words[0]} could not finish: {shortage[1].lower()}")
             if status:
+                check_resources(words[0], output)
                 return Verdict(tuple(errors_in(output, directory, status)))
-            if not is_in_place and (stray := self._stray(_read(dependencies), directory)):
+            if not is_in_place and (stray := self._stray(read_output(dependencies), directory)):
                 return _failed(f"its flags make it read {stray} itself, in place of an edited copy")
-            made = "" if check.header else self.copy.as_original(_read(result))
+            made = "" if check.header else self.copy.as_original(read_output(result))
         except ProgramError as error:
             return _failed(f"{words[0]} {error}")
         except UnreadableError as error:
@@ -211,7 +227,7 @@ class CompilerPool:
         return Verdict((), tuple(messages_in(output, directory, "warning")), code)
 
     def _run(self, words: list[str], directory: str) -> Output:
-        return run_in_folder(words, directory, {**os.environ, **_ENVIRONMENT}, self._halt.is_due)
+        return run_compiler(words, directory, self._halt)
 
     def _stray(self, dependencies: str, directory: str) -> str | None:
         """An original that the compiler read in place of its copy, which would prove nothing."""
@@ -231,7 +247,7 @@ def _stub(header: str) -> str:
     return f'#include "{header}"\nextern int includemap_unit;\n'  # C forbids an empty unit
 
 
-def _read(path: str) -> str:
+def read_output(path: str) -> str:
     return DISK.data(path, _OUTPUT_BYTES).decode(errors="surrogateescape")
 
 

@@ -57,13 +57,16 @@ class MachineCode:
 
 
 @dataclass(eq=False)
-class _Piece:
+class Piece:
     """A function or an object."""
 
     section: str
     labels: list[str] = field(default_factory=list)
     text: list[str] = field(default_factory=list)
     alignment: str = ""
+
+    def is_code(self) -> bool:
+        return bool(_CODE_SECTION.match(self.section))
 
     def is_in_plain_section(self) -> bool:
         name = self.section.partition(",")[0].strip('"')
@@ -77,14 +80,14 @@ class _Piece:
         return not rest or rest in self.labels[0] or rest.startswith("_Z")
 
 
-class _Listing:
+class Listing:
     def __init__(self, assembly: str) -> None:
-        self.pieces: list[_Piece] = []
+        self.pieces: list[Piece] = []
         self.linkage: dict[str, set[str]] = defaultdict(set)
         self._section = self._previous = ".text"
         self._pushed: list[tuple[str, str]] = []
         self._alignment = ""  # of the next piece
-        self._open: dict[str, _Piece] = {}  # the last piece of each section
+        self._open: dict[str, Piece] = {}  # the last piece of each section
         assembly, position = _IDLE.sub("", assembly), 0
         for landmark in _LANDMARK.finditer(assembly):
             self._add(assembly[position : landmark.start()].strip())
@@ -98,7 +101,7 @@ class _Listing:
             elif landmark["alignment"]:
                 self._alignment = "" if _CODE_SECTION.match(self._section) else landmark["alignment"]
             else:
-                self.pieces.append(_Piece(".data", [landmark["defined"]], [landmark["value"]]))
+                self.pieces.append(Piece(".data", [landmark["defined"]], [landmark["value"]]))
                 if landmark["definer"] == "comm" and "local" not in self.linkage[landmark["defined"]]:
                     self.linkage[landmark["defined"]].add("common")
         self._add(assembly[position:].strip())
@@ -107,8 +110,8 @@ class _Listing:
         if text:
             (self._open.get(self._section) or self._begin()).text.append(text)
 
-    def _begin(self) -> _Piece:
-        piece = self._open[self._section] = _Piece(self._section, alignment=self._alignment)
+    def _begin(self) -> Piece:
+        piece = self._open[self._section] = Piece(self._section, alignment=self._alignment)
         self._alignment = ""
         self.pieces.append(piece)
         return piece
@@ -135,88 +138,89 @@ class _Listing:
             self._open.pop(left, None)
 
 
-class _Program:
-    def __init__(self, listing: _Listing) -> None:
-        self._linkage = listing.linkage
-        self._pieces = {
+class Program:
+    """The pieces of a listing, by their first label, and what each refers to."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.linkage = listing.linkage
+        self.pieces = {
             one.labels[0] if one.labels else f" {at}": one for at, one in enumerate(listing.pieces)
         }
-        self._owners = {label: name for name, piece in self._pieces.items() for label in piece.labels}
-        self._tokens = {name: _TOKEN.split("\n".join(piece.text)) for name, piece in self._pieces.items()}
-        self._uses = {
-            name: list(dict.fromkeys(filter(None, map(self._owners.get, tokens[1::2]))))
-            for name, tokens in self._tokens.items()
+        self.owners = {label: name for name, piece in self.pieces.items() for label in piece.labels}
+        self.tokens = {name: _TOKEN.split("\n".join(piece.text)) for name, piece in self.pieces.items()}
+        self.uses = {
+            name: list(dict.fromkeys(filter(None, map(self.owners.get, tokens[1::2]))))
+            for name, tokens in self.tokens.items()
         }
-        self._public = {name for name in self._pieces if self._linkage.get(name, set()) - _ONLY_VISIBILITY}
+        self.public = {name for name in self.pieces if self.linkage.get(name, set()) - _ONLY_VISIBILITY}
         # A reference that turns weak or hidden leaves the instructions as they are.
         self._marked = {
-            name: f"{name}{sorted(own)}" for name, own in self._linkage.items() if name not in self._owners
+            name: f"{name}{sorted(own)}" for name, own in self.linkage.items() if name not in self.owners
         }
 
     def code(self) -> MachineCode:
         # A mnemonic begins a line, a register follows `%`, and the kind of a relocation follows `@`.
         tokens = {
             token
-            for own in self._tokens.values()
+            for own in self.tokens.values()
             for before, token in zip(own[::2], own[1::2], strict=False)
             if token[0] not in '".' and not before.rstrip(" \t").endswith(("\n", "%", "@"))
         }
-        weak = {name for name, own in self._linkage.items() if any("weak" in one for one in own)}
-        undefined = tokens - self._owners.keys() - weak
+        weak = {name for name, own in self.linkage.items() if any("weak" in one for one in own)}
+        undefined = tokens - self.owners.keys() - weak
         return MachineCode(
-            self._digests(), *(frozenset(map(intern, one)) for one in (self._public, undefined))
+            self._digests(), *(frozenset(map(intern, one)) for one in (self.public, undefined))
         )
 
-    def _digests(self) -> dict[str, bytes]:
-        weak = {name for name in self._public if any("weak" in one for one in self._linkage[name])}
-        # The linker acts on these unasked: tables of initialisers, and whatever has a section of its own.
-        tables = [
-            name
-            for name, piece in self._pieces.items()
-            if not piece.labels or not piece.is_in_plain_section()
+    def tables(self) -> list[str]:
+        """The linker acts on these unasked: tables of initialisers, and whatever has a section of its own."""
+        return [
+            name for name, piece in self.pieces.items() if not piece.labels or not piece.is_in_plain_section()
         ]
-        unused = self._pieces.keys() - reach(self._uses, [*self._public, *tables])
-        wanted = reach(self._uses, [*(self._public - (weak & reach(self._uses, unused))), *tables])
-        code = {name: self._digest([name]) for name in sorted(self._public - weak)}
-        code[INLINE_CODE] = _hash(self._digest([name]).hex() for name in sorted(weak & wanted))
+
+    def _digests(self) -> dict[str, bytes]:
+        weak = {name for name in self.public if any("weak" in one for one in self.linkage[name])}
+        tables = self.tables()
+        unused = self.pieces.keys() - reach(self.uses, [*self.public, *tables])
+        wanted = reach(self.uses, [*(self.public - (weak & reach(self.uses, unused))), *tables])
+        code = {name: self.digest([name]) for name in sorted(self.public - weak)}
+        code[INLINE_CODE] = _hash(self.digest([name]).hex() for name in sorted(weak & wanted))
         return code | self._initialisers(tables)
 
     def _initialisers(self, tables: list[str]) -> dict[str, bytes]:
         """<iostream> sets up the streams for the unit's other initialisers. If there is none, that can go."""
-        called = {table: reach(self._uses, self._uses[table]) for table in tables}
+        called = {table: reach(self.uses, self.uses[table]) for table in tables}
         streams = [table for table in tables if any(name.endswith(_STREAM_OBJECT) for name in called[table])]
         if len(streams) == 1 and self._only_sets_up_streams(called[streams[0]]):
             others = [table for table in tables if table not in streams]
             if not any(called[table] for table in others):
-                return {INITIALISERS: self._digest(others)}
-        return {INITIALISERS: self._digest(tables)} | ({STREAM_SETUP: b""} if streams else {})
+                return {INITIALISERS: self.digest(others)}
+        return {INITIALISERS: self.digest(tables)} | ({STREAM_SETUP: b""} if streams else {})
 
     def _only_sets_up_streams(self, names: set[str]) -> bool:
         """An optimiser inlines the other initialisers, so any other call or store counts as one."""
-        text = "\n".join("\n".join(self._pieces[name].text) for name in names)
+        text = "\n".join("\n".join(self.pieces[name].text) for name in names)
         calls = re.findall(r"(?m)^\s*(?:callq?|jmpq?|b|blx?|jal|tail)\s+\*?([\w.]+)", text)
         return all(map(_STREAM_HELPER.fullmatch, names)) and all(
-            _STREAM_HELPER.match(one) or "ios_base4Init" in one or "atexit" in one or one in self._owners
+            _STREAM_HELPER.match(one) or "ios_base4Init" in one or "atexit" in one or one in self.owners
             for one in calls
         )
 
-    def _digest(self, starts: list[str]) -> bytes:
+    def digest(self, starts: list[str]) -> bytes:
         """Of some pieces, and of the private ones that they lead to."""
         order, seen = list(starts), set(starts)
         for name in order:
-            fresh = [one for one in self._uses[name] if one not in seen and one not in self._public]
+            fresh = [one for one in self.uses[name] if one not in seen and one not in self.public]
             order += fresh
             seen.update(fresh)
-        private = (
-            label for name in order for label in self._pieces[name].labels if label not in self._public
-        )
+        private = (label for name in order for label in self.pieces[name].labels if label not in self.public)
         numbers = self._marked | {label: f"#{number}" for number, label in enumerate(private)}
         parts = []
         for name in order:
-            piece, tokens = self._pieces[name], self._tokens[name]
+            piece, tokens = self.pieces[name], self.tokens[name]
             parts.append("" if piece.is_in_plain_section() else piece.section)
             parts.append(
-                f"{name}{sorted(self._linkage[name])}{piece.alignment}" if name in self._public else ""
+                f"{name}{sorted(self.linkage[name])}{piece.alignment}" if name in self.public else ""
             )
             parts.append("".join(map(numbers.get, tokens, tokens)))
         return _hash(parts)
@@ -227,7 +231,7 @@ def _hash(parts: Iterable[str]) -> bytes:
 
 
 def machine_code(assembly: str) -> MachineCode:
-    return _Program(_Listing(assembly)).code()
+    return Program(Listing(assembly)).code()
 
 
 def differences(before: MachineCode, after: MachineCode) -> list[str]:

@@ -28,7 +28,7 @@ from includemap.vfs.record import Question
 from includemap.vfs.text import encode
 
 # Outputs, debug data, and instruments that put every declaration or the output's path into the code.
-_DROPPED = frozenset(
+DROPPED = frozenset(
     {
         Kind.INPUT,
         Kind.ACTION,
@@ -220,7 +220,7 @@ def _flags(command: CompileCommand, reader: BuildReader, copy: PrivateCopy | Non
         elif option.kind in SEARCH_FOLDERS or option.kind in FORCED_FILES:
             path = _path(command, option, reader)
             yield from option.with_value(copy.path_of(path) if copy else path) if path else option.words
-        elif option.kind not in _DROPPED and not option.words[-1].startswith(("-Werror", "-Wfatal-errors")):
+        elif option.kind not in DROPPED and not option.words[-1].startswith(("-Werror", "-Wfatal-errors")):
             yield from () if option.words == ("-w",) else option.words
 
 

@@ -33,7 +33,6 @@ _SWITCH = re.compile(
 )
 _DEFINITION = re.compile(r"\s*(\w+)(.*)", re.DOTALL)
 
-_TEMPORARY = re.compile(r"\bD\.\d+")  # GCC numbers these by all that it has read
 # Any edit of an include outdates the docs, and a heavy include is a cost, which the edits lower in all.
 _COMPARED_CODES = [code for code in FILE_CODES if code not in ("stale-docs", "heavy-include")]
 
@@ -260,12 +259,11 @@ class Verifier:
 
 
 def _new(before: Sequence[CompilerMessage], after: Sequence[CompilerMessage]) -> CompilerMessage | None:
-    """One that is given more often than it was. Lines are ignored, as they may have shifted."""
-    known = Counter((one.file, _TEMPORARY.sub("", one.message)) for one in before)
+    """One that is given more often than it was."""
+    known = Counter(one.identity for one in before)
     for one in after:
-        key = (one.file, _TEMPORARY.sub("", one.message))
-        known[key] -= 1
-        if known[key] < 0:
+        known[one.identity] -= 1
+        if known[one.identity] < 0:
             return one
     return None
 
