@@ -8,7 +8,7 @@ PROGRAM := build/program/includemap/includemap
 NODE_MODULES := client-vscode/node_modules/.package-lock.json
 SOURCES := $(shell find server client-vscode/src client-vscode/webview client-vscode/media -type f -not -name '*.pyc')
 
-.PHONY: demo test test-newest test-program test-editor test-windows test-smoke test-all lint lint-workflows vsix vsix-bundled program bench bench-trim screenshots clean
+.PHONY: demo test test-newest test-program test-editor test-windows test-smoke test-all lint lint-workflows vsix vsix-bundled program bench bench-trim bench-speedup screenshots clean
 
 # A Python that was built without its shared library cannot be frozen. The universal .vsix serves then.
 demo: $(VSIX)
@@ -73,6 +73,10 @@ bench-trim: .venv/ready
 	bash tests/benchmarks/install-peers.sh
 	$(BIN)/python -m compileall -q server
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/trimming.py
+
+bench-speedup: .venv/ready
+	$(BIN)/python -m compileall -q server
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/speedups.py
 
 screenshots: $(VSIX)
 	bash tests/editor/install-editors.sh

@@ -159,7 +159,13 @@ def _trimming(commands: _Commands) -> None:
 
     standalone = command("standalone", "list the headers that do not compile alone")
     standalone.add_argument("paths", metavar="PATH", nargs="*", help="only these files and folders")
-    for compiling in (trim, standalone):
+
+    summary = "set up precompiled headers and unity builds, prove them, and measure the seconds"
+    speedup = _command(commands, "speedup", "speedup", summary)
+    speedup.add_argument("targets", metavar="TARGET", nargs="*", help="only these (default: those of `all`)")
+    _switch(speedup, "--apply", "change the files, all or none")
+    speedup.add_argument("--time", metavar="SECONDS", type=_seconds, help="stop then, with what is proven")
+    for compiling in (trim, standalone, speedup):
         compiling.add_argument("--jobs", "-j", metavar="N", type=_positive, help="compilers at a time")
 
 
