@@ -9,6 +9,7 @@ from typing import Any
 
 from includemap.build.database import DATABASE_NAME, FLAGS_NAME
 from includemap.build.trust import Trust
+from includemap.checks import heavy_include
 from includemap.checks.affected import affected_findings
 from includemap.checks.baseline import diff_findings
 from includemap.checks.finding import Finding, finding_as_json
@@ -367,7 +368,10 @@ def _with_build(
     if any(root.settings.severity.get("heavy-include", Severity.OFF).is_failure for root in index.roots):
         for done, total in cost_engine.sum_totals():
             progress("Computing costs", done, total)
+        from includemap.workspace.name_store import NameStore  # it loads the parser
+
         index = index.with_build(cost_engine.view())
+        index = NameStore(indexer.disk).with_names(index, heavy_include.files_to_read(index))
     return index, _preprocess_units(cost_engine, other_names, progress) if cost_engine.build else {}
 
 
