@@ -68,8 +68,8 @@ def _statement(overrun: Overrun) -> str:
     header, measure, limit, _ = overrun.budget
     figure = overrun.figure or 0
     fact = {
-        Measure.BUILD_LINES: f"the whole build weighs {count(figure, 'line')}",
-        Measure.LINES: f"{header} weighs {count(figure, 'line')}",
+        Measure.BUILD_LINES: f"the whole build weighs about {count(figure, 'line')}",
+        Measure.LINES: f"{header} weighs about {count(figure, 'line')}",
         Measure.EXTERNAL_HEADERS: f"{header} pulls in {count(figure, 'external header')}",
         Measure.DEPENDENTS: f"{header} has {count(figure, 'dependent')}",
     }[measure]
