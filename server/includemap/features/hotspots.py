@@ -1,7 +1,7 @@
 """The files that cause the most recompiling: how often each changes, times the code that an edit of it rebuilds."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from includemap.cost.includes import rebuild
 from includemap.cost.wording import build_caveats
@@ -9,6 +9,9 @@ from includemap.index.snapshot import Index
 from includemap.vfs.history import History
 from includemap.vfs.messages import count
 from includemap.vfs.repository import DEEPEN
+
+if TYPE_CHECKING:  # it loads the parser, which the lens does not need
+    from includemap.features.hotspot_advice import Advice
 
 _MOST_WITH_A_LENS = 10
 _FEWEST_CHANGES = 3
@@ -49,7 +52,9 @@ def history_caveats(history: History) -> list[str]:
     return caveats
 
 
-def as_json(index: Index, history: History, rows: Sequence[Hotspot]) -> dict[str, Any]:
+def as_json(
+    index: Index, history: History, rows: Sequence[Hotspot], advice: "Mapping[str, Advice] | None" = None
+) -> dict[str, Any]:
     totals = index.build.summed
     return {
         "commits": history.commits,
@@ -64,6 +69,7 @@ def as_json(index: Index, history: History, rows: Sequence[Hotspot]) -> dict[str
                 "lines": one.lines,
                 "share": one.share,
             }
+            | (advice[one.file].as_json(index) if advice else {})
             for one in rows
         ],
     }
