@@ -13,6 +13,7 @@ from includemap.checks import (
     indirect_include,
     missing_include,
     nonportable_path,
+    over_budget,
     stale_docs,
     undeclared_dependency,
     unmatched_pattern,
@@ -43,10 +44,12 @@ _CHECKS: dict[str, Callable[[Index, str], Iterator[Finding]]] = {
     "forbidden-include": forbidden_include.check,
     "undeclared-dependency": undeclared_dependency.check,
     "stale-docs": stale_docs.check,
+    "over-budget": over_budget.check,
 }
 _SETTINGS_CHECKS: dict[str, Callable[[Index, Root], Iterator[Finding]]] = {
     "unmatched-pattern": unmatched_pattern.check,
     "unused-exception": forbidden_include.check_exceptions,
+    "over-budget": over_budget.check_settings,
 }
 _FIXES: dict[str, Callable[[Index, Finding, str], list[Fix]]] = {
     "duplicate-include": duplicate_include.fixes,

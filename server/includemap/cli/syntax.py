@@ -107,6 +107,9 @@ def _costs(commands: _Commands) -> None:
 
     summary = "rank files by how often they change, times what an edit rebuilds"
     hotspots = _command(commands, "hotspots", "hotspots", summary)
+    hotspots.add_argument(
+        "files", metavar="FILE", nargs="*", help="only these, with all their includers read"
+    )
     _number(hotspots, "--commits", "read the last N commits, merges aside (default: 500)", default=500)
     _number(hotspots, "--limit", "rows (default: 20)", default=20)
 

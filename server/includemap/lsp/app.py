@@ -114,7 +114,7 @@ class App(LanguageServer):
         if not index.whole or not shown:
             return
         self.status.update_build(self.session)
-        if index.build.totals is not shown.build.totals:
+        if index.build.totals is not shown.build.totals or index.build.overruns != shown.build.overruns:
             self.publisher.refresh()
         # Only changed costs are announced. Announcing those that a request just got would repeat the request.
         if index.build.replaces(shown.build):
