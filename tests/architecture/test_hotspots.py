@@ -120,6 +120,44 @@ def test_it_agrees_with_a_replay_of_the_log_over_the_compilers_dependencies(root
     }
 
 
+ADVISED = """
+    -- hot.h --
+    #pragma once
+    enum Colour { red, green };
+    struct Engine {
+        int fuel;
+        int speed;
+        void start();
+    };
+    -- car.h --
+    #pragma once
+    #include "hot.h"
+    struct Car { Engine* engine; };
+    -- car.cpp --
+    #include "car.h"
+    Car car;
+    -- motor.cpp --
+    #include "hot.h"
+    Engine engine;
+    """
+
+
+def test_it_names_the_includers_that_can_do_without_a_header_and_a_split(root, monkeypatch):
+    def first(*arguments):
+        return cli_json(root, "hotspots", *arguments)["files"][0]
+
+    write(root, ADVISED)
+    commit(root, {f"paint{number}.cpp": f'#include "hot.h"\nColour colour{number};\n' for number in range(3)})
+    hot = first()
+    assert hot["unneeded"] == [{"path": "car.h", "line": 2}]
+    assert hot["split"] == {"names": ["Colour"], "includers": ["paint0.cpp", "paint1.cpp", "paint2.cpp"]}
+    assert "would do, in car.h:2. That frees up to 1 unit." in cli(root, "hotspots")[1]
+    monkeypatch.setattr("includemap.workspace.hotspots._MOST_LINES", 12)
+    assert (first()["unneeded"], first()["split"]) == (hot["unneeded"], None)
+    assert first()["advice"][-1] == "Not read: 4 includers. `includemap hotspots hot.h` reads them all"
+    assert first("hot.h") == hot
+
+
 def test_a_shallow_clone_says_so_and_its_first_commit_changes_nothing(project, tmp_path):
     for _ in range(3):
         edit(project, "hot.h")
