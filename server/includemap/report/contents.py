@@ -64,14 +64,8 @@ _Card = tuple[str, str, str]  # the section that it leads to, a figure, and its 
 
 def _cost_cards(index: Index, breakdown: Breakdown) -> Iterator[_Card]:
     if totals := index.build.totals:
-        whole, about = breakdown.whole, "≈ " if totals.is_estimate else ""
-        share = 1 - whole.sources / whole.amount
-        in_headers = "over 99%" if share > 0.99 else percent(share)
-        yield (
-            "cost",
-            f"{about}{amount(totals.lines, breakdown.measure)}",
-            f"read by {count(totals.units, 'unit')}, {in_headers} in headers",
-        )
+        figure = f"{'≈ ' if totals.is_estimate else ''}{amount(totals.lines, breakdown.measure)}"
+        yield "cost", figure, f"read by {count(totals.units, 'translation unit')}"
     if time := total_time(index.build.times.units):
         old = ", before the latest edits" if time.is_old else ""
         yield "cost", duration(time.seconds), f"to compile {count(time.units, 'unit')}, as measured{old}"

@@ -17,6 +17,7 @@ _WIDTH, _HEIGHT = 1200, 540  # the picture in a wide window, in pixels
 _TITLE_HEIGHT = 22
 _LEAST_TILE = 100  # square pixels
 _LEAST_BLOCK = 2500
+_MOST_BLOCKS = 30
 _MOST_TILES = 15_000  # in the pictures of all groups; each takes about 140 bytes
 
 
@@ -47,7 +48,9 @@ def treemap_of(index: Index, breakdown: Breakdown, hotspots: Collection[str]) ->
         return figures | {"tiles": tiles(group, _WIDTH, _HEIGHT, most)}
 
     blocks = [_Part(one.name, "group", one.amount) for one in breakdown.groups]
-    overview = _laid_out(_folded(blocks, _WIDTH * _HEIGHT / _LEAST_BLOCK, breakdown.by), _WIDTH, _HEIGHT)
+    overview = _laid_out(
+        _folded(blocks, _WIDTH * _HEIGHT / _LEAST_BLOCK, breakdown.by, _MOST_BLOCKS), _WIDTH, _HEIGHT
+    )
     for block in overview:
         if block["kind"] == "group":
             width, height = _WIDTH * block["box"][2] / 100, _HEIGHT * block["box"][3] / 100
@@ -64,10 +67,14 @@ def treemap_of(index: Index, breakdown: Breakdown, hotspots: Collection[str]) ->
 def _laid_out(parts: Sequence[_Part], width: float, height: float) -> list[Json]:
     """Each part with its box: left, top, width and height, in percent."""
     areas = squarify.normalize_sizes([one.amount for one in parts], width, height)
+    # The algorithm needs falling sizes, so the rest gets a strip of its own along the bottom.
+    strip = areas.pop() / width if parts and parts[-1].kind == "rest" else 0
+    boxes = squarify.squarify(areas, 0, 0, width, height - strip)
+    boxes += [{"x": 0, "y": height - strip, "dx": width, "dy": strip}] if strip else []
     sides = {"x": width, "y": height, "dx": width, "dy": height}
     return [
         part._asdict() | {"box": [round(100 * box[side] / whole, 2) for side, whole in sides.items()]}
-        for part, box in zip(parts, squarify.squarify(areas, 0, 0, width, height), strict=True)
+        for part, box in zip(parts, boxes, strict=True)
     ]
 
 

@@ -16,7 +16,7 @@ import { count, digits, nameOf, percent } from "./text.js";
  * @property {Block[]} overview
  */
 
-const LEAST_FOR_NAME = { width: 44, height: 17 }; // in pixels
+const LEAST_FOR_NAME = { width: 44, height: 19 }; // in pixels
 const LEAST_FOR_FIGURE = { width: 60, height: 48 };
 const WIDTH_OF_WORDS = 120;
 const HEADER_KINDS = ["own", "hot", "other"];
@@ -111,7 +111,10 @@ export class TreemapView {
     const { whole, groups } = this.#data;
     const group = block.kind === "rest" ? undefined : groups.find((one) => one.name === block.name);
     if (!group) {
-      return this.#tile(block, whole, room);
+      const rest = this.#tile(block, whole, room);
+      rest.classList.add("more");
+      rest.addEventListener("click", () => document.getElementById("groups")?.scrollIntoView());
+      return rest;
     }
     const size = sizeOf(block.box, room);
     const share = html("span", "figure", percent(block.amount / whole.amount));
@@ -168,7 +171,8 @@ export class TreemapView {
     this.#tip.hidden = !name;
     this.#tip.replaceChildren(html("b", "", name), ...figures.map((line) => html("div", "", line)));
     const left = Math.min(clientX + 14, document.documentElement.clientWidth - this.#tip.offsetWidth - 8);
-    this.#tip.style.translate = `${left}px ${clientY + 18}px`;
+    const below = clientY + 18 + this.#tip.offsetHeight < innerHeight;
+    this.#tip.style.translate = `${left}px ${below ? clientY + 18 : clientY - 10 - this.#tip.offsetHeight}px`;
   }
 }
 
