@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from includemap.build.targets import plain_name
 from includemap.build.trust import Trust
 from includemap.cli.targets import selection
 from includemap.features.impact import Change, impact_of
@@ -38,7 +39,17 @@ def configure(source, folder="build", generator="Ninja", options=(), with_reply=
         (build / ".cmake/api/v1/query").mkdir(parents=True, exist_ok=True)
         (build / ".cmake/api/v1/query/codemodel-v2").touch()
     installed("make" if "Make" in generator else "ninja")
-    run(installed("cmake"), "-S", source, "-B", build, "-G", generator, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
+    run(
+        installed("cmake"),
+        "-S",
+        source,
+        "-B",
+        build,
+        "-G",
+        generator,
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        *options,
+    )
     return build
 
 
@@ -57,7 +68,11 @@ def cmake_programs(build):
     """The target of each linked file by the file API, whose reply is then removed, and the words of each test."""
     replies = [json.loads(one.read_text()) for one in build.glob(".cmake/api/v1/reply/target-*")]
     shutil.rmtree(build / ".cmake")
-    files = {os.path.realpath(build / file["path"]): one["name"] for one in replies for file in one.get("artifacts", ())}
+    files = {
+        os.path.realpath(build / file["path"]): one["name"]
+        for one in replies
+        for file in one.get("artifacts", ())
+    }
     tests = json.loads(run("ctest", "--show-only=json-v1", cwd=build))["tests"]
     return files, {test["name"]: test["command"] for test in tests}
 
@@ -65,7 +80,8 @@ def cmake_programs(build):
 def meson_programs(build):
     targets, tests = (json.loads(run("meson", "introspect", build, one)) for one in ("--targets", "--tests"))
     files = {file: one["name"] for one in targets for file in one["filename"]}
-    return files, {test["name"]: test["cmd"] for test in tests}
+    made = {one["id"]: one["filename"][0] for one in targets}
+    return files, {test["name"]: [*test["cmd"], *map(made.get, test["depends"])] for test in tests}
 
 
 def relinked_by_ninja(build, header, files, tests):
@@ -74,9 +90,13 @@ def relinked_by_ninja(build, header, files, tests):
     os.utime(header)
     output = run("ninja", "-C", build, "-n")
     os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
-    linked = re.findall(r"Linking (?:\w+ (?:executable|\w+ library|shared module)|(?:static )?target) (.*)", output)
+    linked = re.findall(
+        r"Linking (?:\w+ (?:executable|\w+ library|shared module)|(?:static )?target) (.*)", output
+    )
     paths = {os.path.realpath(build / one) for one in linked}
-    running = {name for name, words in tests.items() if any(os.path.realpath(build / one) in paths for one in words)}
+    running = {
+        name for name, words in tests.items() if any(os.path.realpath(build / one) in paths for one in words)
+    }
     return {files[one] for one in paths}, running
 
 
@@ -94,7 +114,7 @@ def answers(source, build, headers):
         return impact_of(index, Change(paths), text_of, indirect)
 
     found = (selection(index, costs, targets, Change({str(one)}), effect, text_of) for one in headers)
-    return [(set(one.targets), set(one.tests)) for one in found]
+    return [(set(map(plain_name, one.targets)), set(one.tests)) for one in found]
 
 
 def compare(truths, found):
@@ -102,6 +122,10 @@ def compare(truths, found):
     columns = zip(zip(*truths, strict=True), zip(*found, strict=True), strict=True)
     pairs = (list(zip(*column, strict=True)) for column in columns)
     return [
-        (sum(len(true) for true, _ in own), sum(len(true - ours) for true, ours in own), sum(len(ours - true) for true, ours in own))
+        (
+            sum(len(true) for true, _ in own),
+            sum(len(true - ours) for true, ours in own),
+            sum(len(ours - true) for true, ours in own),
+        )
         for own in pairs
     ]

@@ -142,7 +142,9 @@ def _steps_of_target(name: str, folder: str, rules: dict[str, list[str]], text: 
             continue
         if f"{folder}/flags.make" in written:
             yield Step(Action.COMPILE, [output], inputs, [], name)
-        elif f"{folder}/build.make" in written and not is_phony and folder_of(output) != folder:
+        elif f"{folder}/build.make" in written and is_phony:
+            yield Step(Action.ALIAS, [output], inputs, [], "")
+        elif f"{folder}/build.make" in written and folder_of(output) != folder:
             linked = output
             yield Step(Action.LINK, [output], inputs, [], name)
         else:

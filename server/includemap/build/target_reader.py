@@ -235,20 +235,30 @@ def _with_steps(
     by_target: defaultdict[str, list[Step]] = defaultdict(list)
     made_from: defaultdict[str, list[str]] = defaultdict(list)
     build_files: set[str] = set()
+    makers = {output: step for step in steps for output in step.outputs}
     for step in steps:
         by_target[step.target].append(step)
         if step.action is Action.CONFIGURE:
             build_files.update(one for one in step.inputs if _is_of_the_project(build, one))
-        else:
-            for path in step.inputs[1:] if step.action is Action.COMPILE else step.inputs:
+        elif step.action is not Action.ALIAS:
+            inputs = step.inputs[1:] if step.action is Action.COMPILE else step.inputs
+            for path in _through_aliases(inputs, makers):
                 made_from[path] += step.outputs
-    makers = {output: step for step in steps for output in step.outputs}
     return replace(
         build,
         targets={one.name: _described(source, one, by_target[one.name], makers) for one in sorted(targets)},
         made_from={path: tuple(dict.fromkeys(outputs)) for path, outputs in made_from.items()},
         build_files=tuple(sorted(build_files)),
     )
+
+
+def _through_aliases(paths: list[str], makers: Mapping[str, Step]) -> set[str]:
+    found, pending = set(paths), paths.copy()
+    while pending:
+        if (maker := makers.get(pending.pop())) and maker.action is Action.ALIAS:
+            pending += (one for one in maker.inputs if one not in found)
+            found.update(maker.inputs)
+    return found
 
 
 def _is_of_the_project(build: BuildTargets, path: str) -> bool:

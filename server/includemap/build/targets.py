@@ -46,6 +46,11 @@ class Target(NamedTuple):
         return self.units + self.headers
 
 
+def plain_name(name: str) -> str:
+    """As the build file has it. Meson lets targets share a name, and tells them apart as `folder/name:kind`."""
+    return name.rpartition(":")[0].rpartition("/")[2] if ":" in name else name
+
+
 @dataclass(frozen=True)
 class BuildTargets:
     """What one build folder says."""

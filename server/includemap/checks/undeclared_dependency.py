@@ -4,6 +4,7 @@ Each function below names a way in which projects do that on purpose, or in whic
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from includemap.build.targets import BuildSystem, BuildTargets, Target, TargetKind
 from includemap.checks.finding import Finding, Place, Related, finding_at
@@ -64,14 +65,21 @@ def _is_sure(
         not owners.source and not _is_private_to(index, build, inclusion, owners)
     ):
         return False
-    return not any(
-        _takes_only_headers(build, inclusion, one, owner)
-        or _has_its_own_copy(index, header, one, owner)
-        or _meet_at_run_time(one, owner)
-        or _is_a_part(index, build, inclusion.includer, one, owner)
-        or _may_be_hidden(index, build, one, owner)
-        for one in own
-        for owner in owners.targets
+    pairs = list(product(own, owners.targets))
+    if any(
+        _takes_only_headers(build, inclusion, *two) or _has_its_own_copy(index, header, *two) for two in pairs
+    ):
+        return False
+    if all(_is_of_a_test(index, header, one) for one in owners.targets):
+        # A test's plug-in, or a piece of it, may use it.
+        return not is_test_or_example(index, inclusion.includer) or all(
+            one.kind is TargetKind.EXECUTABLE for one in own
+        )
+    return not any(_are_always_linked_together(index, build, one, owners) for one in own) and not any(
+        _meet_at_run_time(*two)
+        or _is_a_part(index, build, inclusion.includer, *two)
+        or _may_be_in_a_cycle(index, build, *two)
+        for two in pairs
     )
 
 
@@ -107,35 +115,47 @@ def _has_its_own_copy(index: Index, header: str, own: Target, owner: Target) -> 
     return not set(own.units).isdisjoint(owner.units) or any(name in stem(one).lower() for one in includers)
 
 
+def _is_of_a_test(index: Index, header: str, owner: Target) -> bool:
+    """A library has no reason to include what its tests implement."""
+    is_named_so = "test" in owner.name.lower() or "bench" in owner.name.lower()
+    return owner.kind is TargetKind.EXECUTABLE and (is_named_so or is_test_or_example(index, header))
+
+
 def _meet_at_run_time(own: Target, owner: Target) -> bool:
     """A plug-in and its host do not link with each other."""
-    is_host = own.kind in _LOADABLE and owner.kind is TargetKind.EXECUTABLE and _names_no_test(owner)
+    is_host = own.kind in _LOADABLE and owner.kind is TargetKind.EXECUTABLE
     return is_host or TargetKind.MODULE_LIBRARY in (own.kind, owner.kind)
 
 
-def _names_no_test(target: Target) -> bool:
-    return "test" not in target.name.lower() and "bench" not in target.name.lower()
-
-
 def _is_a_part(index: Index, build: BuildTargets, includer: str, own: Target, owner: Target) -> bool:
-    """Of one whole: a generator of the owner's, some of its sources with other flags, or objects linked with its own."""
-    if _depends(index, build, owner, own):
-        is_among = any(is_under(includer, folder_of(unit)) for unit in owner.units)
-        if own.kind is not TargetKind.STATIC_LIBRARY and own.kind is not TargetKind.SHARED_LIBRARY:
-            return True
-        if is_among and owner.kind is not TargetKind.EXECUTABLE:
-            return True
-    users = [one for one in build.targets.values() if own.name in one.links]
-    return own.kind is TargetKind.OBJECT_LIBRARY and all(_depends(index, build, one, owner) for one in users)
-
-
-def _may_be_hidden(index: Index, build: BuildTargets, own: Target, owner: Target) -> bool:
-    """An archive is not linked, so only the programs and libraries that use it show what it depends on."""
-    if own.kind not in _ARCHIVES or owner.kind is TargetKind.EXECUTABLE:
+    """Of the owner: its objects, a generator of its sources, or some of those that need other flags."""
+    if not _depends(index, build, owner, own):
         return False
-    users = [one for one in build.targets.values() if own.name in one.links and one.kind not in _ARCHIVES]
-    if build.system is BuildSystem.MESON or build.interfaces.drops_dependencies:
-        return all(_depends(index, build, one, owner) for one in users)
-    # CMake allows a cycle of static libraries. It then orders them one way, and links each twice.
-    may_be_a_cycle = owner.kind is TargetKind.STATIC_LIBRARY and _depends(index, build, owner, own)
-    return may_be_a_cycle and all(min(map(one.links.count, (own.name, owner.name))) > 1 for one in users)
+    if own.kind in (TargetKind.OBJECT_LIBRARY, TargetKind.EXECUTABLE):
+        return True
+    is_among = any(is_under(includer, folder_of(unit)) for unit in owner.units)
+    return is_among and owner.kind is not TargetKind.EXECUTABLE
+
+
+def _may_be_in_a_cycle(index: Index, build: BuildTargets, own: Target, owner: Target) -> bool:
+    """CMake allows a cycle of static libraries. It then orders them one way, and links each twice."""
+    if {own.kind, owner.kind} != {TargetKind.STATIC_LIBRARY} or not _depends(index, build, owner, own):
+        return False
+    return all(min(map(one.links.count, (own.name, owner.name))) > 1 for one in _linking(build, own))
+
+
+def _are_always_linked_together(index: Index, build: BuildTargets, own: Target, owners: Owners) -> bool:
+    """Object libraries are the pieces of a whole, and Meson does not say what a static library depends on."""
+    is_hidden = build.system is BuildSystem.MESON or build.interfaces.drops_dependencies
+    if own.kind is TargetKind.OBJECT_LIBRARY:
+        users = [one for one in build.targets.values() if own.name in one.links]
+    elif own.kind is TargetKind.STATIC_LIBRARY and is_hidden:
+        users = _linking(build, own)
+    else:
+        return False
+    return all(any(_depends(index, build, user, owner) for owner in owners.targets) for user in users)
+
+
+def _linking(build: BuildTargets, library: Target) -> list[Target]:
+    """The programs and shared libraries that hold it."""
+    return [one for one in build.targets.values() if library.name in one.links and one.kind not in _ARCHIVES]

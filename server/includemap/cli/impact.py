@@ -7,6 +7,7 @@ from collections.abc import Set
 from contextlib import ExitStack
 from functools import cache
 
+from includemap.build.targets import plain_name
 from includemap.cli.arguments import costs_for, exact_file, find_file, indexer_for, load_with, path_argument
 from includemap.cli.targets import NO_BUILD, print_tests, readable_builds, selection
 from includemap.cli.terminal import UsageError, note, print_json, print_lines
@@ -55,7 +56,7 @@ def impact(arguments: Namespace) -> int:
         answer = {
             "translation_units": sorted(map(index.label, units)),
             "unknown": sorted(map(index.label, found.unknown)),
-            "targets": targets if chosen else None,
+            "targets": sorted(set(map(plain_name, targets))) if chosen else None,
             "tests": sorted({name for one in chosen for name in one.tests or ()}) if has_tests else None,
         }
         print_json(answer)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Set
 from functools import partial
 from typing import NamedTuple
 
-from includemap.build.targets import BuildSystem, BuildTargets
+from includemap.build.targets import BuildSystem, BuildTargets, plain_name
 from includemap.build.tests import Test, read_tests, runner_arguments
 from includemap.cli.arguments import open_costs
 from includemap.cli.terminal import UsageError, note, print_json, print_lines
@@ -21,10 +21,12 @@ from includemap.features.targets import (
     tests_to_run,
     unknown_to_the_build,
 )
+from includemap.index.resolver import made_from
 from includemap.index.snapshot import Index
 from includemap.vfs.disk import DISK
-from includemap.vfs.file_kinds import is_source
-from includemap.vfs.messages import count, some
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_source
+from includemap.vfs.messages import some
+from includemap.vfs.paths import name_of
 from includemap.workspace.batch_costs import BatchCosts
 
 NO_BUILD = "no build names its targets; configure one with CMake or Meson, or name its folder with --database"
@@ -42,11 +44,12 @@ def targets(arguments: Namespace) -> int:
     if arguments.format == "json":
         listed = [
             {
-                "name": one.name,
+                "name": plain_name(one.name),
+                "full_name": one.name,
                 "kind": one.kind,
                 "folder": index.label(one.folder),
                 "units": sorted(map(index.label, set(one.units))),
-                "depends_on": one.depends_on,
+                "depends_on": sorted(set(map(plain_name, one.depends_on))),
                 "lines": number,
             }
             for one, number in rows
@@ -116,14 +119,18 @@ def selection(
     tests = read_tests(DISK, build)
     names = {test.name for test in tests or ()}
     newer = _newer_build_files(index, build)
-    unknown = impact_of(change.paths).unknown | unknown_to_the_build(index, build, change)
+    unknown = impact_of(change.paths).unknown
+    # The graph may not know who reads a header. What each command of this build reads settles that.
+    headers = {one for one in unknown if batch_costs.has_build and _is_plain_header(one)}
+    unknown = (unknown - headers) | unknown_to_the_build(index, build, change)
     if change.paths and (cause := _why_all(index, build, unknown, newer)):
         note(f"{cause}, so every target and test is listed")
         is_known = tests is not None and not any(test.is_stand_in for test in tests)
         # Only CTest's pattern is free to say more than the names.
         is_whole = is_known and build.system is BuildSystem.MESON and not newer
         return Selection(build.system, build.targets, names if is_known else None, names, is_whole)
-    rebuilt = rebuilt_by(index, build, change.paths, impact_of, partial(_narrow, batch_costs, build))
+    narrow = partial(_narrow, batch_costs, build)
+    rebuilt = rebuilt_by(index, build, change.paths, impact_of, narrow, any_unit=bool(headers))
     chosen = tests_to_run(build, tests or (), rebuilt, DISK.real_path)
     if data := sorted(index.label(path) for path in change.paths if tests and may_be_test_data(index, path)):
         note(f"any test may read {some(data)}, so every test is listed")
@@ -137,11 +144,15 @@ def selection(
     return Selection(build.system, rebuilt.targets, None, names, False)
 
 
+def _is_plain_header(path: str) -> bool:
+    return extension(path) in HEADER_EXTENSIONS and DISK.is_file(path) and not made_from(name_of(path))
+
+
 def _why_all(index: Index, build: BuildTargets, unknown: Set[str], newer: list[str]) -> str:
     if unknown:
         return f"cannot tell what these rebuild: {some(sorted(map(index.label, unknown)), 8)}"
     if newer:
-        return f"{index.label(build.folder)} was configured before {count(len(newer), 'build file')} changed ({some(newer)})"
+        return f"{some(newer)} changed after {index.label(build.folder)} was configured"
     return "" if build.knows_links else "Meson says what links with what only in a build for Ninja"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, 
 from functools import cache
 from typing import NamedTuple
 
-from includemap.build.targets import BuildTargets, Target
+from includemap.build.targets import BuildTargets, Target, TargetKind
 from includemap.build.tests import Test
 from includemap.features.impact import Change, Impact
 from includemap.index.graph import reach
@@ -19,6 +19,7 @@ Narrow = Callable[[Collection[Compile], Set[str]], Set[Compile]]
 
 # What parts the paths in `--tool=/a/b`, `PATH=/a:/b` and a line for a shell.
 _BETWEEN_PATHS = re.compile(r"""[=;,'"|&<>]|(?<!\b[A-Za-z]):|:(?![/\\])""")
+_RUN = (TargetKind.EXECUTABLE, TargetKind.MODULE_LIBRARY)
 _DATA = re.compile(r"(?i)data|fixture|input|resource|sample|case|corpus|expected")
 
 
@@ -63,8 +64,12 @@ def rebuilt_by(
     paths: Set[str],
     impact_of: Callable[[Set[str]], Impact],
     narrow: Narrow,
+    any_unit: bool = False,
 ) -> Rebuilt:
-    """A rebuilt program may generate a header, so this repeats until nothing more changes."""
+    """A rebuilt program may generate a header, so this repeats until nothing more changes.
+
+    With `any_unit`, the units that the graph does not lead to are tried too.
+    """
     rebuilt, changed = Rebuilt(set(), set(paths)), paths
     while changed:
         impact = impact_of(changed)
@@ -76,7 +81,7 @@ def rebuilt_by(
                 units := [
                     one
                     for one in target.units
-                    if one in impact.reached or (has_source and _is_unread(index, one))
+                    if any_unit or one in impact.reached or (has_source and _is_unread(index, one))
                 ]
             )
         }
@@ -139,14 +144,18 @@ def _follow_steps(build: BuildTargets, rebuilt: Rebuilt, compiles: Iterable[Comp
 def tests_to_run(
     build: BuildTargets, tests: Sequence[Test], rebuilt: Rebuilt, real_path: Callable[[str], str]
 ) -> list[Test]:
+    real_path = cache(real_path)
     # A program also runs the libraries that it loads and the programs that it starts, which need not relink it.
-    touched = (one for one in build.targets.values() if rebuilt.targets & build.with_dependencies([one.name]))
+    touched = [one for one in build.targets.values() if rebuilt.targets & build.with_dependencies([one.name])]
     files = rebuilt.files.union(*(one.outputs for one in touched))
     # The top of the sources holds everything, so a test that names it says nothing by that.
     tops = {build.source_folder, *ancestors(build.source_folder), *ancestors(build.folder)} - {build.folder}
     folders = {folder for file in files for folder in ancestors(file)} - tops
+    # A test's program may be given the folder of the tools that it runs.
+    programs = {real_path(join(test.folder, slashed(word))) for test in tests for word in test.words[:1]}
+    tools = (one.outputs for one in touched if one.kind in _RUN and programs.isdisjoint(one.outputs))
+    tool_folders = {folder_of(file) for outputs in tools for file in outputs}
     has_code = bool(rebuilt.targets) or any(map(is_source, rebuilt.files))
-    real_path = cache(real_path)
 
     def is_affected(test: Test) -> bool:
         program = test.target or (test.words[0] if test.words else "")
@@ -155,7 +164,7 @@ def tests_to_run(
         if not files.isdisjoint(paths):
             return True
         if own or real_path(join(test.folder, slashed(program))) in build.by_output:
-            return False
+            return not tool_folders.isdisjoint(paths)
         # A script may run all that lies in a folder that it is given. One that is given no target may run any.
         return not folders.isdisjoint(paths) or (has_code and build.by_output.keys().isdisjoint(paths))
 
