@@ -43,6 +43,7 @@ class BudgetGraph:
             for file in table.files
             if file in workspace.kept and (is_source(file) or not extension(file))
         )
+        self._weighs_all = any(one.measure is Measure.BUILD_LINES for one in root.settings.budgets)
         self._scans: dict[str, Scan] = {}
         parts = {
             _STANDARD + name: tuple(f"{_PART}{at}" for at in positions(mask))
@@ -59,7 +60,8 @@ class BudgetGraph:
             if (scan := index.scans.get(file)) and scan is not self._scans.get(file):
                 self.includes[file], self._scans[file] = self._includes_of(file, scan), scan
                 yield done, len(self._sources)
-            self._code_lines(file)
+            if self._weighs_all:  # reading every file within `figure` would be one long step
+                self._code_lines(file)
         old = self._counts
         edges = old.edges.updated({file: _joined(own.values()) for file, own in self.includes.items()})
         self._counts = old if edges is old.edges else UnitCounts(edges, old.units)

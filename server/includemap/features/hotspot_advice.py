@@ -51,7 +51,10 @@ def advice_on(index: Index, file: str) -> Advice:
     if unread := len({one.includer for one in own} - index.names.asked):
         command = f"includemap hotspots {index.label(file)}"
         sentences.append(f"Not read: {count(unread, 'includer')}. `{command}` reads them all")
-    fallback = "No includer was found that can do without it. Move what changes often out of it"
+    remedy = (
+        "Move what changes often out of it" if is_maintained(index, file) else "It is vendored or generated"
+    )
+    fallback = f"No includer was found that can do without it. {remedy}"
     return Advice(sentences or [fallback], unneeded, split)
 
 
