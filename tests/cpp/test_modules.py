@@ -148,6 +148,8 @@ def test_a_module_is_paid_for_once(built):
     assert "Costs the build 14%: 2 lines in 1 unit" in facts(built, "vec.cppm", 2)
     assert "an edit rebuilds 5 of 8" in facts(built, "vec.cppm", 2)
     assert "Imported by 2 files" in facts(built, "vec.cppm", 3)
+    readers = load_with_costs(built).build.totals.units_reading(f"{built}/big.h")
+    assert f"{built}/main.cpp" in readers
     assert "Not taken in this build" in facts(built, "main.cpp", 3)
     assert facts(built, "main.cpp", 5).startswith("std\nNo indexed file provides this module")
     units = {one["path"]: one for one in cli_json(built, "units")["units"]}

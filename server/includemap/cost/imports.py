@@ -46,7 +46,7 @@ def _importing(
 
 
 def rebuilt_units(index: Index, totals: BuildCosts, file: str) -> list[str]:
-    """The units that read the file, and those that import what those make. A unit compiled twice is there twice."""
+    """`units_reading`, with the importers of header units too. A unit that is compiled twice is there twice."""
     units = totals.units_reading(file)
     if not totals.importers:
         return units

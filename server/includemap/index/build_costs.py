@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from includemap.cpp.preprocessed_unit import EstimateReason, PreprocessedUnit
 from includemap.cpp.scan import Scan
+from includemap.index.graph import reach
 
 FORCED_LINE = 0  # the line number given to a forced include, such as -include
 _SEVERAL_INCLUDERS = -1
@@ -234,8 +235,12 @@ class BuildCosts:
         return self._scaled(self._readers[file])
 
     def units_reading(self, file: str) -> list[str]:
-        """The summed units that read the file."""
-        return [files[-1] for files in self._files if file in files]
+        """The summed units that read the file, or import a C++20 module that is made from it."""
+        readers = [files[-1] for files in self._files if file in files]
+        if not self.importers:
+            return readers
+        importing = reach(self.importers, (unit for one in readers for unit in self.importers.get(one, ())))
+        return [files[-1] for files in self._files if files[-1] in importing or file in files]
 
     def lines_per_reader(self, file: str) -> float:
         """The mean size of the units that read the file, or of all units if the sample has none that does."""
