@@ -26,7 +26,11 @@ _NUMBERED = re.compile(r"(\D{2,})\d.*")
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     for inclusion in index.inclusions(file, lambda resolution: resolution.outcome is Outcome.AMBIGUOUS):
-        if inclusion.directive and not _are_alternatives(index, inclusion):
+        if (
+            inclusion.directive
+            and inclusion.directive.request.names_a_file
+            and not _are_alternatives(index, inclusion)
+        ):
             candidates = inclusion.resolution.candidates
             message = (
                 f"{inclusion.directive.written} could be {some([index.label(one) for one in candidates], 3)}. "

@@ -117,6 +117,7 @@ def _identity(index: Index, inclusion: Inclusion, directive: Directive) -> str:
         directive.request.form is Form.COMPUTED
         or not directive.literal
         or inclusion.kind is EdgeKind.INCLUDE_NEXT
+        or inclusion.kind.is_module_import  # a second one may export what the first does not
     ):
         return ""
     if not targets:

@@ -48,6 +48,7 @@ def check_missing(index: Index, file: str) -> Iterator[Finding]:
         inclusion
         for inclusion in inclusions
         if inclusion.is_sure and inclusion.directive and not inclusion.is_guess
+        if not inclusion.kind.is_module_import
     ]
     for inclusion in sure if len(sure) > 1 else ():
         for source in nearest_first(index.graph.sure.backward, inclusion.includer):

@@ -15,6 +15,9 @@ from includemap.vfs.paths import folder_of, is_under
 
 _FORWARD_HEADER = re.compile(r"(?:\bfwd/(?:.*/)?([^/]+)|([^/]+?)[-_.]?[fF]wd)\.\w+$")
 _ADVICE = "Break it with a forward declaration, or move the shared part to a header of its own."
+_ADVICE_FOR_IMPORTS = (
+    "Modules cannot import each other. Move the shared part to a module or partition of its own."
+)
 
 
 class _Step(Enum):
@@ -39,7 +42,10 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         if file in inclusion.targets and not inclusion.is_guess:
             yield _self_inclusion(index, inclusion)
         elif step is _Step.HARMFUL and (cycle := _cycle_through(index, always, inclusion)):
-            message = f"Include cycle: {format_chain(index, *cycle)}. {_ADVICE}"
+            what, advice = (
+                ("Import", _ADVICE_FOR_IMPORTS) if inclusion.kind.is_module_import else ("Include", _ADVICE)
+            )
+            message = f"{what} cycle: {format_chain(index, *cycle)}. {advice}"
             yield finding_at(inclusion, message, chain_notes(index, cycle.nodes))
         elif step is not _Step.HARMLESS and (cycle := _cycle_through(index, sometimes, inclusion)):
             yield from _conditional_cycle(index, inclusion, cycle)
@@ -52,6 +58,9 @@ def _cycle_through(index: Index, graph: Adjacency, inclusion: Inclusion) -> Cycl
 
 
 def _step(index: Index, inclusion: Inclusion) -> _Step:
+    if inclusion.kind.is_module_import:
+        # No order of lines saves a cycle of imports. But under an `#if`, a header may import the module that wraps it.
+        return _Step.HARMFUL if inclusion.is_sure and not inclusion.is_guess else _Step.HARMLESS
     if inclusion.is_guess or (inclusion.includer in index.scans and _is_idiom(index, inclusion)):
         return _Step.HARMLESS
     return _Step.HARMFUL if inclusion.is_sure else _Step.CONDITIONAL
@@ -122,6 +131,9 @@ def _cycle_finder(index: Index, graph: Adjacency, component: frozenset[str]) -> 
 
 def _self_inclusion(index: Index, inclusion: Inclusion) -> Finding:
     related = chain_notes(index, [inclusion.includer] * 2)
+    if inclusion.kind.is_module_import:
+        message = "This file imports itself. Remove this import."
+        return finding_at(inclusion, message, related, is_hint=not inclusion.is_sure)
     if inclusion.is_sure:
         return finding_at(inclusion, "This file includes itself. Remove this include.", related)
     message = "This file includes itself in some configurations. Remove this include unless that is meant."

@@ -235,6 +235,8 @@ def _load(arguments: Namespace, indexer: Indexer, selection: Selection) -> tuple
     codes = selection.codes(working)
     needs_totals = "heavy-include" in codes and heavy_include.is_enabled(selection.turned_on(working))
     with costs_for(arguments, indexer, working) as batch_costs:
+        if "over-budget" in codes:
+            batch_costs.check_budgets()
         index = batch_costs.index()
         index = batch_costs.with_totals() if needs_totals else index
     try:
