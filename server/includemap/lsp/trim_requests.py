@@ -15,22 +15,22 @@ from includemap.refactor.trim.outcome import Texts, TrimOutcome, headline, kept_
 from includemap.refactor.verifier.halt import CannotRunError
 from includemap.vfs.changes import Changes
 from includemap.vfs.text import split_lines
-from includemap.workspace.background_trim import apply_trim, check_still_proven
+from includemap.workspace.background_trim import apply_edits, check_still_proven
 from includemap.workspace.buffers import editor_would_damage
 
 TRIM_LINE = "includemap.trimLine"  # the server's command
 _TRY_TO_REMOVE = "includemap.tryToRemove"  # the VS Code client's
 _TITLE = "Try to Remove This Include"
-_HEAVY = "heavy-include"
+_UNPROVEN = ("heavy-include", "unused-include")
 _APPLY = "Apply"
 
 
 def actions(app: App, index: Index, file: str, params: types.CodeActionParams) -> list[types.CodeAction]:
     """A quick fix on a heavy include, and a refactoring on any other that a build could prove."""
     inclusion = inclusion_at(index, file, params.range.start.line + 1) if file in index.scans else None
-    heavy = [one for one in params.context.diagnostics if one.code == _HEAVY]
+    heavy = [one for one in params.context.diagnostics if one.code in _UNPROVEN]
     kind = types.CodeActionKind.QuickFix if heavy else types.CodeActionKind.RefactorRewrite
-    if not inclusion or not inclusion.directive or not _is_trusted(app) or not is_maintained(index, file):
+    if not inclusion or not inclusion.directive or not is_trusted(app) or not is_maintained(index, file):
         return []
     if not (heavy or index.workspace.databases) or not any(
         kind.startswith(one) for one in params.context.only or [""]
@@ -43,7 +43,7 @@ def actions(app: App, index: Index, file: str, params: types.CodeActionParams) -
     return [types.CodeAction(_TITLE, kind=kind, diagnostics=heavy or None, command=command)]
 
 
-def _is_trusted(app: App) -> bool:
+def is_trusted(app: App) -> bool:
     return app.preferences.trusted and not app.preferences.no_compiler
 
 
@@ -51,7 +51,7 @@ async def _run(app: App, file: object, line: object, edits_public: bool, token: 
     """Raises CannotRunError."""
     if line is not None and type(line) is not int:
         raise JsonRpcInvalidParams("line has the wrong type")
-    if not _is_trusted(app):
+    if not is_trusted(app):
         raise CannotRunError("Trimming runs the build's commands, so it needs a trusted workspace")
     path, index = file_from_id(app.uris, file), await app.session.whole()
     progress = ProgressReport(app, "Trimming includes", token)
@@ -68,7 +68,7 @@ async def _trim(app: App, params: Any) -> Any:
     try:
         outcome = app.trim.offered = await _run(app, file, line, public is True, token)
     except CannotRunError as error:
-        raise _request_error(error) from error
+        raise request_error(error) from error
     index = app.session.index
     return {
         "summary": headline(outcome),
@@ -95,21 +95,21 @@ async def _confirm(app: App, params: Any) -> None:
     try:
         check_still_proven(await app.session.whole(), app.session.texts, app.trim.offered)
     except CannotRunError as error:
-        raise _request_error(error) from error
+        raise request_error(error) from error
 
 
 async def _apply(app: App, params: Any) -> None:
     try:
         await _write(app, app.trim.offered)
     except CannotRunError as error:
-        raise _request_error(error) from error
+        raise request_error(error) from error
 
 
 async def _write(app: App, outcome: TrimOutcome) -> None:
     """Raises CannotRunError."""
     index, buffers = await app.session.whole(), dict(app.session.texts)
     if outcome.texts:
-        await app.session.compute(lambda: apply_trim(index, buffers, outcome))
+        await app.session.compute(lambda: apply_edits(index, buffers, outcome))
         app.session.disk_changed(Changes(set(outcome.texts)))
 
 
@@ -118,7 +118,7 @@ def _editor_can_apply(app: App, outcome: TrimOutcome) -> bool:
     return not any(editor_would_damage(file, app.session.texts.get(file)) for file in outcome.texts)
 
 
-def _request_error(error: CannotRunError) -> JsonRpcException:
+def request_error(error: CannotRunError) -> JsonRpcException:
     return JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed)
 
 

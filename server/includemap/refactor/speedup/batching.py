@@ -41,7 +41,7 @@ _ORDERLESS = re.compile(
     r"_?(?:_Z(?:GV)?Z?N?K?(?:St(?!\d*w?c(?:out|err|log|in)\b|.*(?:stream|locale|random_device|filesystem))|S[abs]"
     r"|9__gnu_cxx|7testing|5Catch|7doctest|9benchmark|5boost(?:6system|9unit_test)"
     r"|\d+Q(?:String|ByteArray|Latin1|Char|Array|List|Map|Hash|Variant|Reg|Url|Color|Mutex))"
-    r"|_Z(?:n[wa]|d[la]|T[VIS])|_Z\d+q(?:t_assert|BadAlloc)|__cxa_|__assert|__clang_call|__tls_get"
+    r"|_Z(?:n[wa]|d[la]|T[VIS])|_Z\d+q(?:t_assert|BadAlloc)|__cxa_|__assert|__clang_call|__tls_get|qt_version_tag"
     r"|(?:mem(?:cpy|move|set|cmp|chr)|str(?:len|cmp|chr)|malloc|calloc|free|abort|pthread_\w+_init)$)"
 )
 # A program may define these in place of a library's, which works only while the library's object is not linked.

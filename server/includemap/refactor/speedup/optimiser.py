@@ -224,6 +224,9 @@ class _Optimiser:
     def _unify(self, plain: Plan, candidates: list[Unit]) -> None:
         self._project.job.progress("Choosing the batches", 0, 0)
         batches = self._batcher.batches(candidates, self._unfit)
+        if self._batcher.excluded and not batches:
+            source, why = next(iter(self._batcher.excluded.items()))
+            self._notes.append(f"No sources can share a unit. {source} cannot, since {why}")
         trial = self._settle(self._with_batches(plain, batches), is_unity=True) if batches else None
         if not trial or not (base := self._outcome.with_pch):
             self._publish(plain)

@@ -69,6 +69,7 @@ def as_json(index: Index, outcome: SpeedupOutcome) -> dict[str, object]:
         "steps": [
             {
                 "kind": step.kind.value,
+                "text": step_text(step),
                 "targets": list(step.targets),
                 "headers": [one if one.startswith("<") else index.label(one) for one in step.headers],
                 "excluded": [

@@ -35,7 +35,9 @@ class Unit(NamedTuple):
     def flags(self) -> tuple[str, ...]:
         """Equal for units that are compiled alike."""
         options = (one for one in options_of(self.command) if one.kind not in _PER_FILE)
-        return self.command.driver, self.language, *(one.text for one in options)
+        # Qt's AUTOMOC gives each target a folder of its own, for the files that it generates.
+        texts = (one.text for one in options if "_autogen/include" not in one.value)
+        return self.command.driver, self.language, *texts
 
 
 class Header(NamedTuple):

@@ -139,7 +139,9 @@ class HeaderChooser:
 
     def _too_light(self, units: list[Unit], closure: set[str]) -> Iterator[Unit]:
         lines = {one: sum(self._sources.files(one).sizes.get(file, 0) for file in closure) for one in units}
-        return (unit for unit, own in lines.items() if own < _LOADING * max(lines.values()))
+        least = _LOADING * max(lines.values())
+        # AUTOMOC adds this source after the patch has been read.
+        return (unit for unit in units if lines[unit] < least and "mocs_compilation" not in unit.source)
 
     def _graph(self, units: list[Unit]) -> dict[str, set[str]]:
         graph: dict[str, set[str]] = defaultdict(set)
@@ -150,6 +152,8 @@ class HeaderChooser:
 
     def _choose(self, units: list[Unit]) -> list[Header]:
         """Takes the header that saves most lines, again and again."""
+        most = max((self._sources.files(one).lines for one in units), default=0)
+        units = [one for one in units if self._sources.files(one).lines >= _LOADING * most]
         if not worth_precompiling(len(units)):
             return []
         read: Counter[str] = Counter()

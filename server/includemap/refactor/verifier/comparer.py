@@ -177,6 +177,8 @@ class Comparer:
         """The header that is precompiled for all units with these flags."""
         if not compilation.precompiled:
             return ""
+        # Targets that share one may differ in their search paths.
+        words = [word for word in words if not word.startswith("-I")]
         key = repr((words, compilation.command.directory, compilation.precompiled, compilation.version))
         return f"{self._folder}/{hashlib.blake2b(as_bytes(key), digest_size=12).hexdigest()}.h"
 
