@@ -5,7 +5,7 @@ const shared = { bundle: true, minify: true, legalComments: "linked", outdir: "d
 await build({ ...shared, entryPoints: ["src/extension.ts"], platform: "node", external: ["vscode"] });
 await build({
   ...shared,
-  entryPoints: ["webview/architecture.ts", "webview/graph.ts", "webview/page.ts"],
+  entryPoints: ["webview/architecture.ts", "webview/graph.ts", "webview/page.ts", "webview/speedup.ts"],
   platform: "browser",
 });
 await build({ ...shared, entryPoints: ["media/*.css"] });

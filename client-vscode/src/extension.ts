@@ -10,6 +10,7 @@ import { checkWorkspace, chooseDocSet, Doctor } from "./reports";
 import { reviewChanges } from "./review";
 import { Server } from "./server";
 import { recogniseSources } from "./sources";
+import { SpeedupPanel } from "./speedupPanel";
 import { StatusItem } from "./status";
 import { causeOf, withoutLinks } from "./text";
 import { Trimming } from "./trimming";
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const architecture = new ArchitecturePanel(server);
   const doctor = new Doctor(server);
   const trimming = new Trimming(server, log);
+  const speedup = new SpeedupPanel(server);
 
   const commands: Record<string, (argument: never) => unknown> = {
     goToIncluder: (file) => goToIncluder(server, file),
@@ -42,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     trimIncludes: (path) => trimming.trimPath(path),
     showTrim: () => trimming.show(),
     applyTrim: () => trimming.apply(),
+    speedUpBuild: () => speedup.run(),
     chooseBuild: () => chooseBuild(server),
     createDatabase: () => createDatabase(server),
     chooseDocSet: () => chooseDocSet(server),
@@ -77,6 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     hierarchy,
     graph,
     trimming,
+    speedup,
     architecture,
     registerPages(),
     recogniseSources(server),

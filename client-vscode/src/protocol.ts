@@ -97,6 +97,32 @@ export interface Trim {
   sparedPublic: boolean;
 }
 
+/** CPU seconds. `null` where there is no such build. */
+export interface BuildSeconds {
+  before: number | null;
+  with_pch: number | null;
+  with_unity: number | null;
+}
+
+export interface Speedup {
+  summary: string;
+  steps: {
+    kind: "pch" | "unity";
+    text: string;
+    headers: string[];
+    excluded: { path: string; reason: string }[];
+  }[];
+  seconds: BuildSeconds;
+  edit: { path: string | null; seconds: BuildSeconds };
+  targets: (BuildSeconds & { name: string })[];
+  patch: string;
+  advice: string[];
+  files: string[]; // the URIs of those that the patch changes or creates
+}
+
+export type ToSpeedupPage = { speedup: Speedup; isApplied: boolean };
+export type FromSpeedupPage = { kind: "ready" | "apply" | "discard" };
+
 export interface ArchitectureQuery {
   inside: string[]; // the components that are opened, outermost first
   tests: boolean;
@@ -165,6 +191,9 @@ export interface Requests {
   stopTrim: [Nothing, null];
   confirmTrim: [Nothing, null];
   applyTrim: [Nothing, null];
+  speedup: [{ targets?: string[]; workDoneToken: string }, Speedup];
+  stopSpeedup: [Nothing, null];
+  applySpeedup: [Nothing, null];
   architecture: [ArchitectureQuery, Architecture];
   includesBetween: [
     ArchitectureQuery & { includers: string[]; included: string[] },

@@ -15,6 +15,7 @@ from includemap.lsp import (
     edit_requests,
     extensions,
     notifications,
+    speedup_requests,
     trim_requests,
     uses_requests,
 )
@@ -33,6 +34,7 @@ def _create_app(head_start: HeadStart | None) -> App:
         call_hierarchy,
         extensions,
         architecture_requests,
+        speedup_requests,
         trim_requests,
         uses_requests,
     ):
