@@ -52,13 +52,17 @@ def piped(monkeypatch, capsys):
         monkeypatch.chdir(folder)
         monkeypatch.setattr("sys.stdin", None if data is None else io.TextIOWrapper(io.BytesIO(data)))
         code = main(["impact", "-", "--format", "json"])
-        return code or tuple(json.loads(capsys.readouterr().out).values())
+        return code or units_and_unknown(json.loads(capsys.readouterr().out))
 
     return run
 
 
 def impact(root, *arguments):
-    return tuple(cli_json(root, "impact", *arguments).values())
+    return units_and_unknown(cli_json(root, "impact", *arguments))
+
+
+def units_and_unknown(answer):
+    return answer["translation_units"], answer["unknown"]
 
 
 def test_gits_paths_from_a_subfolder_and_from_powershell(project, piped):
@@ -176,11 +180,15 @@ def test_through_module_imports(root):
         -- unit.h --
         """,
     )
-    for file in ("real.h", "vec.cpp"):
-        # Each part of a module is taken to need all the others.
-        assert impact(root, file) == (["body.cpp", "geo.cppm", "user.cpp", "vec.cpp"], [])
+    assert impact(root, "real.h") == (["body.cpp", "geo.cppm", "user.cpp"], [])
+    assert impact(root, "vec.cpp") == (["body.cpp", "geo.cppm", "user.cpp", "vec.cpp"], [])
     assert impact(root, "unit.h") == (["other.cpp"], [])
     assert impact(root, "body.cpp") == (["body.cpp"], [])
+
+
+def test_a_deleted_module_affects_its_importers(root):
+    write(root, "-- main.cpp --\nimport gone;\n-- other.cpp --\nimport std;\n")
+    assert cli_json(root, "impact", "gone.cppm")["translation_units"] == ["main.cpp"]
 
 
 @pytest.mark.parametrize("flag", ["-ivfsoverlay overlay.yaml", "@lost.rsp", "-trigraphs", "-fplugin=p.so"])

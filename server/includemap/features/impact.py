@@ -39,9 +39,6 @@ _NOT_COMPILED = re.compile(
 
 _TextOf = Callable[[str], str]
 _HEADER_IN_A_MACRO = re.compile(r"#[ \t]*define[ \t]+\w+[^\n]*?([\w.+-]+\.(?:h\w*|in[cl]|def|[ti]pp|c\w*))\b")
-_MODULE_EXTENSIONS = frozenset({"cppm", "ccm", "cxxm", "ixx"})
-_MODULE = re.compile(r"(?m)^[ \t]*(export[ \t]+)?module[ \t]+([\w.]+)[ \t]*(:?)")
-_IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import\b[ \t]*(?:["<]([^">\n]+)|([\w.]+))')
 # The group is set if the file's name is written out, and not made by a macro.
 _EMBED = re.compile(r'(?:#\s*+embed\b|__has_embed\s*+\()\s*+(["<])?')
 # The rest of a line that may name a file. `??=` is the trigraph for `#`.
@@ -140,6 +137,7 @@ class _Effects:
         if made := self._made_from(name):
             return files | made, is_template(name)
         if not is_there:
+            files.update(_importing_unknown_modules(index) if is_unit(name) else ())
             is_deleted = (
                 is_source(name) and table.covers(path) and (self._change.has_old_names or is_unit(name))
             )
@@ -234,7 +232,7 @@ def _possible_includers(index: Index, text_of: _TextOf, indirect: IndirectReads)
         unread = [file for file in _unread_headers(index) if file not in possible]
         for file, readers in _may_be_named(index, computing, unread, text_of):
             possible[file] |= readers
-    for reader, file in (*_copies(index), *_named_without_an_edge(index), *_imports(index, text_of)):
+    for reader, file in (*_copies(index), *_named_without_an_edge(index), *_imports(index)):
         possible[file].add(reader)
     return possible
 
@@ -355,21 +353,19 @@ def _reading_as_data(
             yield file
 
 
-def _imports(index: Index, text_of: _TextOf) -> Iterator[tuple[str, str]]:
-    """Each file that imports or implements a C++20 module, with that module's interface or header."""
-    # A scan notes imports only as a reason why Doxygen lists other includes.
-    candidates = (file for file, scan in index.scans.items() if scan.differs_for_doxygen)
-    importers = [file for file in candidates if _IMPORT.search(text_of(file))]
-    if not importers and not any(extension(unit) in _MODULE_EXTENSIONS for unit in index.graph.units):
-        return
-    texts = {file: text_of(file) for file in (*importers, *index.graph.units)}
-    interfaces = defaultdict(list)
-    for file, text in texts.items():
-        for is_exported, name, partition in _MODULE.findall(text):
-            if is_exported or partition:
-                interfaces[name].append(file)
-    for file, text in texts.items():
-        imports = _IMPORT.findall(text)
-        names = [name for _, name in imports] + [name for _, name, _ in _MODULE.findall(text)]
-        yield from ((file, one) for name in names for one in interfaces.get(name, ()) if one != file)
-        yield from ((file, one) for header, _ in imports if header for one in _matching(index, header))
+def _imports(index: Index) -> Iterator[tuple[str, str]]:
+    """Each file that imports a C++20 module which several files provide, with those that it may mean."""
+    for file in (file for file, scan in index.scans.items() if scan.uses_modules):
+        for request, found in index.derived.resolutions[file].items():
+            if request.form is Form.NAMED and found.via is Via.GUESS:
+                yield from ((file, one) for one in index.derived.modules[request.spelling])
+            elif request.form is Form.NAMED:
+                yield from ((file, one) for one in found.candidates)
+
+
+def _importing_unknown_modules(index: Index) -> Iterator[str]:
+    """A deleted source may have provided any module that no file provides now, but for the standard library's."""
+    for file in (file for file, scan in index.scans.items() if scan.uses_modules):
+        names = {one.spelling for one in index.derived.resolutions[file] if one.form is Form.NAMED}
+        if names - index.derived.modules.keys() - {"std", "std.compat"}:
+            yield file

@@ -40,7 +40,7 @@ def choose_databases(
             if (earlier := elsewhere + own) and not path.endswith(FLAGS_NAME):
                 # An alternative's commands are not worth keeping.
                 units = memos.get((path, folder, "units"), source, partial(_units, read))
-                if not units or any(_is_same_package(units, one.units()) for one in earlier):
+                if not units or any(_is_same_package(units, one.sources()) for one in earlier):
                     others.append(path)
                     continue
             own.append(memos.get((path, folder), source, read))
@@ -102,7 +102,7 @@ def _elsewhere(
 
 
 def _units(read: Callable[[FileSource], Database], source: FileSource) -> frozenset[str]:
-    return read(source).units()
+    return read(source).sources()
 
 
 def _is_same_package(ours: frozenset[str], theirs: frozenset[str]) -> bool:
