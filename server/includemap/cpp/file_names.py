@@ -153,13 +153,18 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         sets_up=_leaves_a_pragma(code)
         or any(is_feature_macro(one) or one == "NDEBUG" for one in macro_names),
         has_substance=bool(macros or without_directives(code).strip()),
-        is_private=bool(_NOT_FOR_USERS.search(text)),
+        is_private=is_private_text(text),
         is_always_kept="IWYU pragma: always_keep" in text,
         imports=bool(imports_in(text, code)),
         marks=marked_lines(text),
         in_braces=frozenset(directives_in_braces(_SCOPE_BRACE.sub(_unless_namespace, code))),
         _packed=zlib.compress(text.encode(errors="surrogatepass"), 1),
     )
+
+
+def is_private_text(text: str) -> bool:
+    """Whether a header says that users must not include it."""
+    return bool(_NOT_FOR_USERS.search(text))
 
 
 def _plain(code: str, macros: list[Macro]) -> str:

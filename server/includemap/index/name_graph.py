@@ -22,7 +22,7 @@ from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
 from includemap.vfs.paths import is_under
 
-_PRIVATE_FOLDER = re.compile(r"(?i)/(?:details?|impl|internal|private|bits)/")
+PRIVATE_FOLDER = re.compile(r"(?i)/(?:details?|impl|internal|private|bits)/")
 
 
 def is_own_header(file: str, header: str) -> bool:
@@ -129,7 +129,7 @@ class NameGraph:
         if self.files[header].is_private:
             return True
         root = self.index.root_of(header)
-        folders = _PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)
+        folders = PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)
         return any(not is_under(user, header[: one.end() - 1]) for one in folders)
 
     def _find_supplied(self, node: str) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from includemap.cpp.declarations import without_directives
@@ -148,9 +148,13 @@ class Speller:
         """With its quotes or brackets. None if there is no such spelling."""
         if not self._is_open_to(file, header):
             return None
-        return next(
-            (one for one in self._operands(file, header) if self._leads_there(file, one, header)), None
+        umbrellas = self._graph.umbrellas
+        is_part = header in umbrellas.parts and header not in self._graph.system_names
+        ways = chain(
+            umbrellas.operands(header) if is_part and not self._written[header] else (),
+            ((one, header) for one in self._operands(file, header)),
         )
+        return next((one for one, named in ways if self._leads_there(file, one, named)), None)
 
     def _is_open_to(self, file: str, header: str) -> bool:
         """A header that calls itself private is for its like, and for folders that already include it."""
@@ -179,7 +183,8 @@ class Speller:
             found = beside[name] or search.quoted[name] if operand[0] == '"' else search.angled[name]
             if not found or found.path not in twins:
                 return False
-        if graph.is_unit(file) or graph.bit(header) & graph.system or (operand[0] == '"' and beside[name]):
+        is_of_a_library = header not in graph.lines or graph.bit(header) & graph.system
+        if graph.is_unit(file) or is_of_a_library or (operand[0] == '"' and beside[name]):
             return True
         return header.removesuffix(name) in self._folders_needed(file)
 

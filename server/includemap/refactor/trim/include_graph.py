@@ -16,6 +16,7 @@ from includemap.index.graph import Adjacency
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.refactor.outside_users import files_matching, unindexed_files
+from includemap.refactor.trim.library_umbrellas import LibraryUmbrellas
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.vfs.containers import Memo, positions
 from includemap.vfs.file_kinds import (
@@ -99,6 +100,7 @@ class IncludeGraph:
             standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
             self.lines[file] = [Line(file, (*headers, *standard), is_sure=True)]
         self._add_imports()
+        self.umbrellas = self._open_umbrellas(taken)
         edges = {
             file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
         }
@@ -157,6 +159,21 @@ class IncludeGraph:
                 )
             if known := tuple(one for one in targets if one in self._places and one != file):
                 self.lines[file].append(Line(file, known, is_sure=True))
+
+    def _open_umbrellas(self, taken: Mapping[str, Mapping[int, set[str]]]) -> LibraryUmbrellas:
+        """To include a library's umbrella header is to include its parts, so a repair may name those."""
+        written = {
+            target: line.written
+            for file in self.files_in(self.own)
+            for line in self.lines[file]
+            for target in line.targets
+            if line.directive and line.directive.literal and not self.bit(target) & self.own
+        }
+        targets = {file: set[str]().union(*own.values()) for file, own in taken.items()}
+        umbrellas = LibraryUmbrellas(written, targets, self.texts, self.code)
+        for file in umbrellas.lists:
+            self.lines[file].append(Line(file, tuple(sorted(targets[file])), is_sure=True))
+        return umbrellas
 
     def _taken(self, unit_files: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:
         includes: set[tuple[str, int, str | None]] = set()

@@ -192,13 +192,14 @@ class SymbolTable:
         graph = self._graph
         own = set(graph.files_in(graph.own))
         spelled = {target for file in own for line in graph.lines[file] for target in line.targets}
-        public = (spelled | graph.system_names.keys()) - own
+        public = (spelled | graph.system_names.keys() | graph.umbrellas.parts.keys()) - own
         exporters: dict[str, int] = defaultdict(int)
         for header in public:
             # <cstdio> supplies what <stdio.h> does.
             name = graph.system_names.get(header, "")
             twins = {header, *graph.standard.get(name, ()), *graph.standard.get(f"{name[1:]}.h", ())}
-            for file in reach(graph.edges.forward, [header], (public - twins) | own):
+            same = {graph.umbrellas.forwarded.get(header, header)}
+            for file in reach(graph.edges.forward, [header], (public - twins - same) | own):
                 if len(twins) > 1 or "." in name or not name or is_under(file, folder_of(header)):
                     exporters[file] |= graph.bit(header)  # <vector> does not supply the C library's names
         return exporters
