@@ -41,7 +41,6 @@ from includemap.cpp.source_text import (
     branches_in,
     directives_in,
     directives_in_braces,
-    imports_in,
     marked_lines,
     tested_in,
 )
@@ -93,7 +92,6 @@ class FileNames:
     has_substance: bool  # more than includes and a guard
     is_private: bool
     is_always_kept: bool
-    imports: bool  # a C++20 module, whose names are not known
     marks: Marks
     in_braces: frozenset[int]  # the lines of directives that stand inside code
     _packed: bytes
@@ -155,7 +153,6 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         has_substance=bool(macros or without_directives(code).strip()),
         is_private=is_private_text(text),
         is_always_kept="IWYU pragma: always_keep" in text,
-        imports=bool(imports_in(text, code)),
         marks=marked_lines(text),
         in_braces=frozenset(directives_in_braces(_SCOPE_BRACE.sub(_unless_namespace, code))),
         _packed=zlib.compress(text.encode(errors="surrogatepass"), 1),

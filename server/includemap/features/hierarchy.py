@@ -11,7 +11,7 @@ from includemap.cost.includes import (
     rebuild,
     share_of,
 )
-from includemap.cost.wording import rebuild_sentence, share_sentence, size_sentence
+from includemap.cost.wording import import_sentence, rebuild_sentence, share_sentence, size_sentence
 from includemap.features.includers import includer_count, includers
 from includemap.features.uses import uses_text
 from includemap.index.inclusion import Inclusion, is_documented
@@ -63,6 +63,8 @@ def _cost_and_detail(index: Index, inclusion: Inclusion, cost: LineCost | None) 
         return "", "It is this file"
     if cost and cost.active is False:
         return "not in this build", "This build does not take the line"
+    if imported := import_sentence(index, inclusion):
+        return "imported", imported
     size = include_size(index, inclusion, cost)
     if not size:
         return ("", "Its cost is not known") if inclusion.targets else (str(inclusion.resolution.outcome), "")

@@ -111,7 +111,7 @@ def _may_go(needs: Needs, line: Line) -> bool:
     names = graph.files[file]
     if not line.is_sure or not line.is_at_top or line.number in names.marks.kept or graph.is_opaque(target):
         return False
-    if not names.has_substance or extension(file) in ("s", "sx", "rc") or names.imports:
+    if not names.has_substance or extension(file) in ("s", "sx", "rc") or graph.meets_modules(file):
         return False
     if not is_unit(file) and graph.is_export(line):
         return False

@@ -94,7 +94,7 @@ def _first_use(code: str, word: str, is_standard: bool) -> int:
 def _stands_by_itself(graph: NameGraph, file: str) -> bool:
     """A part of another file rightly relies on what that one includes."""
     index, names = graph.index, graph.files[file]
-    if names.imports or names.is_private or extension(file) in (*BODY_EXTENSIONS, *_NOT_C_OR_CXX):
+    if graph.meets_modules(file) or names.is_private or extension(file) in (*BODY_EXTENSIONS, *_NOT_C_OR_CXX):
         return False
     includers = index.graph.edges.backward.get(file, ())
     if is_unit(file):

@@ -96,8 +96,11 @@ class NameGraph:
 
     def is_opaque(self, node: str) -> bool:
         if node in self.files:
-            return self.files[node].imports
+            return self.index.scans[node].uses_modules  # a module's names are not known
         return node[0] != "<" or node[1:-1] not in DESCRIBED
+
+    def meets_modules(self, file: str) -> bool:
+        return any(self.index.scans[one].uses_modules for one in self.closure[file] if one in self.lines)
 
     def is_export(self, line: Line) -> bool:
         """Whether the includer is meant to supply what the line does, so that its own users need not."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from includemap.index.snapshot import Index
 from includemap.workspace.session import Session
@@ -13,6 +13,7 @@ from includemap.workspace.session import Session
 if TYPE_CHECKING:
     from includemap.workspace.name_store import NameStore
 
+_Result = TypeVar("_Result")
 _MOST_DEPENDENTS = 300  # of a header whose unused lines get a fix
 _MOST_FILES = 1000  # that one request asks about; it gets no names for the rest
 _SAVE_SECONDS = 5.0
@@ -47,6 +48,10 @@ class LiveNames:
             self._saving.cancel()
         self._saving = loop.call_later(_SAVE_SECONDS, self._thread.submit, self._save)
         return index
+
+    async def run(self, work: "Callable[[NameStore], _Result]") -> _Result:
+        """Runs work that asks the store several times, on the store's thread."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, lambda: work(self._store))
 
     async def if_ready(self, *files: str, seconds: float | None = None) -> Index:
         """Like `of`, but it gives the index without names rather than wait for a first parse, or past `seconds`."""

@@ -8,8 +8,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
+from includemap.cpp.modules import module_lines, module_of
 from includemap.cpp.scan import Directive, EdgeKind
-from includemap.cpp.source_text import directives_in_braces, imports_in, marked_lines, module_of
+from includemap.cpp.source_text import directives_in_braces, marked_lines
 from includemap.cpp.standard_headers import STANDARD
 from includemap.cpp.standard_names import STANDARD_HEADER_OF
 from includemap.index.graph import Adjacency
@@ -148,14 +149,16 @@ class IncludeGraph:
         files = [file for file in files if "import" in self.texts[file] or "module" in self.texts[file]]
         modules: dict[str, list[str]] = defaultdict(list)
         for file in files:
-            modules[module_of(self.code[file])].append(file)
+            modules[module_of(self.texts[file])].append(file)
         modules.pop("", None)
         for file in files:
-            targets = list(modules.get(module_of(self.code[file]), ()))
-            for name in imports_in(self.texts[file], self.code[file]):
+            targets = list(modules.get(module_of(self.texts[file]), ()))
+            for name in (one.name for one in module_lines(self.texts[file]) if one.is_import):
                 is_header = name[0] in '"<'
                 targets += (
-                    files_matching(self.index, file, name[1:-1]) if is_header else modules.get(name, ())
+                    files_matching(self.index, file, name[1:-1])
+                    if is_header
+                    else modules.get(name.partition(":")[0], ())
                 )
             if known := tuple(one for one in targets if one in self._places and one != file):
                 self.lines[file].append(Line(file, known, is_sure=True))
@@ -217,7 +220,9 @@ class IncludeGraph:
         )
         private = self._private_lines(file) if is_read and self.bit(file) & self.own else set()
         for inclusion in written:
-            if directive := inclusion.directive:
+            if (
+                directive := inclusion.directive
+            ) and not inclusion.kind.is_module_import:  # see `_add_imports`
                 known = [one for one in inclusion.targets if one in self._places]
                 targets = (
                     sorted(taken.get(directive.line, ()))
