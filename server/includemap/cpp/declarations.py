@@ -459,6 +459,7 @@ class AttributeMacros:
 
     def __init__(self) -> None:
         self.namespace_openers: set[str] = set()
+        self._empty: set[str] = set()
         self._texts: dict[str, str] = {}
         self._takes_arguments: set[str] = set()
         self._others: list[tuple[str, bool, set[str]]] = []
@@ -469,6 +470,7 @@ class AttributeMacros:
                 continue  # such as `#define const` for an old compiler
             if "namespace" in body and "{" in body:
                 self.namespace_openers.add(name)
+            self._empty.update(() if body.strip() else [name])
             if _SCOPE.fullmatch(body) and not parameters:
                 self._texts.setdefault(name, " ".join(body.split()))
             elif len(body) < 200 and "{" not in body:
@@ -484,6 +486,11 @@ class AttributeMacros:
                 spelled = " ".join([self._texts.get(name, ""), *(self._texts.get(one, one) for one in words)])
                 self._texts[name] = " ".join(sorted(_LINKAGE.intersection(spelled.split())))
             self._takes_arguments.update(name for name, has_parameters, _ in ready if has_parameters)
+
+    def optional_namespaces(self) -> set[str]:
+        """Those that a macro opens in only some configurations, as QT_BEGIN_NAMESPACE does."""
+        texts = (self._texts.get(name, "") for name in self.namespace_openers & self._empty)
+        return {word for text in texts for word in re.findall(r"namespace\s+(\w+)", text)}
 
     def plain(self, code: str) -> str:
         code = balanced(code)

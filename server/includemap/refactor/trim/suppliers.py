@@ -72,6 +72,7 @@ class SymbolTable:
         self.words: Memo[frozenset[str]] = Memo(lambda file: frozenset(WORD.findall(graph.code[file])))
         self.tested_elsewhere: dict[str, set[str]] = defaultdict(set)  # macros, with others' files that do
         self.namespaces: set[str] = set()
+        self.optional_namespaces: set[str] = set()
         self.types: set[str] = set()
         self.convertible: set[str] = set()
         self._graph = graph
@@ -91,6 +92,7 @@ class SymbolTable:
             for macro in self.macros_of[file]:
                 self._macros[macro.name].append((graph.bit(file), file, macro))
         self._attribute_macros.learn([macro for file in new for macro in self.macros_of[file]])
+        self.optional_namespaces = self._attribute_macros.optional_namespaces()
         for file in new:
             self._halt.check()
             bit, found = graph.bit(file), self._read(file)
@@ -285,7 +287,8 @@ class Suppliers:
         if qualifier not in ("", GLOBAL) and qualifier not in self._symbols.namespaces:
             # It is some class's member, of which only a nested class is ever defined apart.
             return entry.declaration.kind is SymbolKind.CLASS and not entry.declaration.keyword
-        return bool(entry.bit & self._graph.own or qualifier or scope[0] in use.opened)
+        is_open = scope[0] in use.opened or self._symbols.optional_namespaces.issuperset(scope)
+        return bool(entry.bit & self._graph.own or qualifier or is_open)
 
     def for_own(self, file: str, use: SymbolUse, entries: list[Entry]) -> Iterator[Requirement]:
         """Every overload and specialisation is needed, but of a class one declaration may do."""
