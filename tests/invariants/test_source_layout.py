@@ -8,14 +8,15 @@ import includemap
 
 PACKAGE = Path(includemap.__file__).parent
 MODULES = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
-# The adapters look at their own arguments and streams; the cache, the workers and trim's copy are not the workspace.
+# The adapters look at their own arguments and streams; the verifier and speedup work on private copies.
 DOORS = (
     "vfs/",
     "cli/",
     "lsp/",
     "refactor/writer.py",
     "refactor/journal.py",
-    "refactor/verifier/private_copy.py",
+    "refactor/verifier/",
+    "refactor/speedup/",
 )
 TOUCHES = re.compile(
     r"open|os\.(?:l?stat|scandir|listdir|walk|readlink|access|open|system|popen)"

@@ -72,7 +72,8 @@ def neighbourhood(
             ):
                 includer, target = step if neighbours is edges.forward else step[::-1]
                 ends = node_of[includer], node_of[target]
-                if ends[0] != ends[1] and not (ends in links and links[ends].on_cycle):
+                has_fold = ends != (includer, target)
+                if has_fold and ends[0] != ends[1] and not (ends in links and links[ends].on_cycle):
                     links[ends] = Link(*ends, None, target in edges.component(includer))
             level = sorted(found)
     for includer in nodes:
