@@ -300,3 +300,20 @@ int a() { One one; return two(&one); }
 """
     project(root, HEAVY + text)
     assert edits(trimmed(root)) == [("one.h", '"heavy.h"', "remove")]
+
+
+def test_a_librarys_umbrella_is_narrowed_to_its_class_headers(root):
+    library = root.parent / "library"
+    parts = ("Button", "Label", "Window")
+    padding = "".join(f"int padding{line}();\n" for line in range(200))
+    scope = "#ifdef K_SPACE\n#define K_BEGIN namespace K_SPACE {\n#define K_END }\n#else\n#define K_BEGIN\n#define K_END\n#endif\n"
+    files = {"kglobal.h": scope, "KWidgets": "".join(f'#include "k{one.lower()}.h"\n' for one in parts)}
+    for one in parts:
+        files[f"K{one}"] = f'#include "k{one.lower()}.h"\n'
+        files[f"k{one.lower()}.h"] = (
+            f'#pragma once\n#include "kglobal.h"\nK_BEGIN\nclass K{one} {{}};\nK_END\n{padding}'
+        )
+    write_files(library, files)
+    project(root, "-- main.cpp --\n#include <KWidgets>\nKLabel label;\n", f"-isystem {library}")
+    assert edits(trimmed(root)) == [("main.cpp", "<KWidgets>", "narrow")]
+    assert (root / "main.cpp").read_text() == "#include <KLabel>\nKLabel label;\n"

@@ -18,6 +18,7 @@ from includemap.index.snapshot import Index
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_config_header, is_unit
 
+_FEW = 3
 _INNER_TO_STD = frozenset({"ranges", "views", "pmr", "experimental", "tr1"})
 
 
@@ -123,7 +124,10 @@ class Needs:
                 word, in_the_c_library, is_certain and not (is_cxx and word in BORROWED_KEYWORDS)
             )
         # Argument-dependent lookup finds `sort` in `std`.
-        if (opens_std or (is_cxx and word in names.called)) and (name := self._in_std(file, word)):
+        name = self._in_std(file, word)
+        # `size` and `swap` are common members, and come with whichever container they are called on.
+        is_called = is_cxx and word in names.called and name and (is_certain or len(name.suppliers) <= _FEW)
+        if name and (opens_std or is_called):
             yield StandardUse(word, name, is_certain and not in_the_c_library and opens_std)
 
     def _means(self, names: FileNames, word: str, qualifier: str, opened: Set[str], declarer: str) -> bool:

@@ -97,7 +97,7 @@ def insertion(index: Index, file: str, node: str, operand: str) -> tuple[int, li
 
 def _begins_a_line(rows: list[str], at: int) -> bool:
     """Whether no comment or splice carries the row before it on."""
-    return (
+    return at == 0 or (
         at < len(rows) and code_of("\n".join([*rows[:at], "#"])).endswith("\n#") and rows[at - 1][-1:] != "\\"
     )
 

@@ -1,0 +1,248 @@
+"""unused-include and indirect-include: the findings, the fixes, and that the fixed project does what it did."""
+
+import random
+import textwrap
+
+import pytest
+
+from includemap.checks.runner import check_file
+from includemap.workspace.name_store import with_names
+from support import traps
+from support.projects import MARKER, cli, load, needs_gxx, write
+from support.trimming import compiles, tree
+
+CODES = ("unused-include", "indirect-include")
+PROJECTS = {
+    "unused and indirect": """
+        -- slice.h --
+        #pragma once
+        #include <cstddef>
+        #include <map> //~ unused-include
+        namespace db { class DB_EXPORT Slice { public: std::size_t size() const; }; }
+        -- status.h --
+        #pragma once
+        #include "slice.h"
+        namespace db { struct Status { Slice why; }; }
+        -- spare.h --
+        #pragma once
+        int spare();
+        -- main.cpp --
+        #include <vector> //~ unused-include
+        #include "spare.h" //~ unused-include
+        #include "status.h"
+        db::Status status;
+        db::Slice first; //~ indirect-include
+        db::Slice second;
+        std::string name; //~ indirect-include
+        """,
+    "a use in any branch or macro counts, and asks for nothing": """
+        -- a.h --
+        #pragma once
+        int a();
+        -- b.h --
+        #pragma once
+        #define B 1
+        -- main.cpp --
+        #include <map>
+        #include "a.h"
+        #include "b.h"
+        #define TABLE std::map<int, int>
+        #if B
+        int x = a();
+        std::optional<int> y;
+        #endif
+        """,
+    "what is not chance": """
+        -- a.h --
+        #pragma once
+        struct A {};
+        -- b.h --
+        #pragma once
+        struct B {};
+        -- posix.h --
+        #pragma once
+        struct Lock {};
+        -- facade.h --
+        #pragma once
+        #include "b.h"  // IWYU pragma: export
+        #ifndef _WIN32
+        #include "posix.h"
+        #endif
+        int facade();
+        -- main.h --
+        #pragma once
+        #include <string>
+        #include "a.h"
+        A make(std::string);
+        -- main.cpp --
+        #include "main.h"
+        #include <stdio.h>
+        #include "facade.h"
+        A a; B b; Lock lock; std::string s; size_t n; FILE* f;
+        int remove(A);
+        static int time = 0;
+        """,
+    "headers that act unseen": """
+        -- config.h --
+        #define _GNU_SOURCE
+        -- plugin.h --
+        #pragma once
+        struct Enrol { Enrol(); };
+        static Enrol enrol;
+        -- wraps.h --
+        #pragma once
+        #include <some/library.h>
+        int wrapped();
+        -- table.inc --
+        row()
+        -- row.h --
+        #pragma once
+        int row();
+        -- kept.h --
+        #pragma once
+        int kept();
+        -- main.c --
+        #include "config.h"
+        #include "plugin.h"
+        #include "wraps.h"
+        #include "row.h"
+        #include "kept.h"  // IWYU pragma: keep
+        #include <other/library.h>
+        int x =
+        #include "table.inc"
+        ;
+        """,
+    "a private header is reached by its public one": """
+        -- lib/detail/core.h --
+        #pragma once
+        struct Core {};
+        -- lib/lib.h --
+        #pragma once
+        #include "detail/core.h"
+        int lib();
+        -- main.cpp --
+        #include "lib/lib.h"
+        Core core;
+        """,
+    "code that does not compile": """
+        -- a.h --
+        #pragma once
+        struct A { int f( };
+        int g();
+        -- main.cpp --
+        #include "a.h"
+        int main( { return g(
+        """,
+}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_findings_match_the_markers(root, name):
+    files = write(root, PROJECTS[name])
+    expected = [
+        (file, number, mark)
+        for file, text in files.items()
+        for number, line in enumerate(text.split("\n"), 1)
+        for mark in MARKER.findall(line)
+    ]
+    index = load(root)
+    index = with_names(index, index.scans)
+    found = (one for file in index.scans for one in check_file(index, file, CODES))
+    assert sorted((index.relative(one.place.file), one.place.line, one.code) for one in found) == sorted(
+        expected
+    )
+
+
+def fix(root, codes=CODES):
+    cli(root, "check", "--fix", "--select", ",".join(codes))
+
+
+LEANING = """
+    -- a.h --
+    #pragma once
+    struct A {};
+    -- hub.h --
+    #pragma once
+    #include <string>
+
+    #include "a.h"
+    int hub();
+    -- main.cpp --
+    #define _GNU_SOURCE 1
+    #include <map>
+    #include <vector>
+
+    #include "hub.h"
+    A a; std::string s; std::vector<int> v(hub());
+    """
+
+
+def test_a_line_that_another_file_leans_on_stays(root):
+    files = write(root, LEANING)
+    fix(root, ["unused-include"])
+    assert (root / "hub.h").read_text() == files["hub.h"]
+
+
+@needs_gxx
+def test_both_fixes_move_the_lines_and_then_change_nothing(root):
+    write(root, LEANING)
+    fix(root)
+    assert "#include" not in (root / "hub.h").read_text()
+    assert (
+        (root / "main.cpp")
+        .read_text()
+        .startswith(
+            textwrap.dedent("""\
+            #define _GNU_SOURCE 1
+            #include <string>
+            #include <vector>
+
+            #include "a.h"
+            #include "hub.h"
+            """)
+        )
+    )
+    assert compiles(root, "main.cpp")
+    once = tree(root)
+    fix(root)
+    assert tree(root) == once
+
+
+def test_a_line_can_be_added_at_the_very_top(root):
+    write(root, "-- main.c --\n#include <stdio.h>\nint f(void) { assert(stdin); return 0; }\n")
+    fix(root)
+    assert (root / "main.c").read_text().startswith("#include <assert.h>\n#include <stdio.h>\n")
+
+
+def test_a_public_header_keeps_its_lines(root):
+    text = "#pragma once\n#include <map>\nint f();\n"
+    write(root, f'-- include/a.h --\n{text}-- a_user.cpp --\n#include "include/a.h"\nint x = f();\n')
+    fix(root)
+    assert (root / "include/a.h").read_text() == text
+
+
+@pytest.mark.parametrize("is_indirect", [False, True])
+@pytest.mark.parametrize("site", [one for one in traps.SITES if one != "nowhere"])
+def test_no_header_that_acts_unseen_is_called_unused(root, site, is_indirect):
+    traps.write_project(root, [traps.Use(trap, site, is_indirect) for trap in traps.TRAPS])
+    index = load(root)
+    index = with_names(index, index.scans)
+    users = [one for one in index.scans if index.relative(one).startswith(("main", "check", "generic"))]
+    unused = {one.subject for file in users for one in check_file(index, file, ["unused-include"])}
+    assert not [one for one in unused if one.startswith(("extra", "mid"))]
+
+
+@needs_gxx
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fixes_change_the_output_of_no_configuration(root, seed):
+    chance = random.Random(seed)
+    uses = [
+        traps.Use(trap, chance.choice(list(traps.SITES)), chance.random() < 0.5)
+        for trap in chance.sample(list(traps.TRAPS), 8)
+    ]
+    traps.write_project(root, uses, shuffle=chance.shuffle)
+    configurations = ("g++ -O0 -DPLATFORM_A", "g++ -O1 -DNDEBUG -DPLATFORM_B")
+    before, old = [traps.output_of(root, one) for one in configurations], tree(root)
+    fix(root)
+    assert tree(root) != old
+    assert [traps.output_of(root, one) for one in configurations] == before
