@@ -1,6 +1,7 @@
 """Quick fixes, and the source actions that apply all the safe ones of a file."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
@@ -17,6 +18,9 @@ from includemap.lsp.protocol import supports_code_action_literals
 from includemap.refactor.fixer import combined
 from includemap.vfs.file_kinds import is_unit
 from includemap.workspace.fixes import compute_fixes
+
+if TYPE_CHECKING:
+    from includemap.workspace.name_store import NameStore
 
 FIX_ALL = "source.fixAll.includemap"
 # Not below `source.fixAll`: an include that was typed a moment ago is unused until its first use is typed too.
@@ -114,16 +118,13 @@ async def _fix_all(app: App, file: str, params: types.CodeActionParams, kind: st
 
     buffers = dict(app.session.texts)
 
-    def edits() -> list[types.TextEdit]:
-        from includemap.workspace.name_store import NameStore
-
-        names = NameStore(app.session.indexer.disk) if selection.name_codes(index) else None
+    def edits(names: "NameStore | None" = None) -> list[types.TextEdit]:
         if scan(text, not is_unit(file)) != index.scans.get(file):
             return []  # it was edited just now
         fixed = compute_fixes(app.session.indexer, index, [file], selection, lambda _: text, names, buffers)
         return [text_edit(one, text) for one in combined(text, [one.fix.edit for one in fixed.applied])]
 
-    changes = await app.session.compute(edits)
+    changes = await (app.names.run(edits) if selection.name_codes(index) else app.session.compute(edits))
     if not changes or app.session.texts.get(file) is not text:
         return []
     action = types.CodeAction(
