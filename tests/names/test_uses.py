@@ -6,7 +6,9 @@ from includemap.features.hover import hover
 from includemap.features.split import split_lens
 from includemap.lsp.markdown import as_markdown
 from includemap.workspace.name_store import NameStore, with_names
+from support.client import Client, uri
 from support.projects import cli_json, database, load, load_with_costs, needs_gxx, write, write_files
+from support.trimming import wait_for
 
 PROJECT = """
     -- db.h --
@@ -105,3 +107,14 @@ def test_a_heavy_line_is_marked_only_with_something_to_do(root):
     assert advice("struct Hub { Big big; };") == ""
     assert "only by pointer" in advice("struct Hub { Big* big; };")
     assert "uses nothing" in advice("struct Hub {};")
+
+
+def test_names_follow_the_first_hover_and_each_edit(root):
+    files, main = write(root, PROJECT), root / "main.cpp"
+    with Client(root) as client:
+        client.open(main)
+        client.expect(main, "unused-include")
+        assert "and 3 more" in client.hover(main, 1)
+        client.edit(main, files["main.cpp"] + "std::map<int, int> table;\n")
+        client.until(lambda: not client.diagnostics[uri(main)])
+        wait_for(lambda: "Uses `std::map`" in client.hover(main, 2))

@@ -59,7 +59,7 @@ def _remedy(index: Index, inclusion: Inclusion) -> str:
         return "This header uses nothing from it. Remove it, or move it to the files that need it."
     if need is Need.POINTER:
         instead = "Declare the class ahead" if names[0].file else "Include <iosfwd> here"
-        words = some([f"`{one.word}`" for one in names])
+        words = some([one.word for one in names])
         return f"This header uses {words} only by pointer. {instead}, and move the line to the files that need it."
     if inclusion.condition or is_umbrella(index, inclusion.includer):
         return ""

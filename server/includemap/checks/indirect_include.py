@@ -6,6 +6,8 @@ from includemap.checks.finding import Edit, Finding, Fix, Place, chain_notes
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import printable, some
 
+_MOST_NAMED = 4
+
 
 def check(index: Index, file: str) -> Iterator[Finding]:
     if file not in index.names.asked:
@@ -16,7 +18,12 @@ def check(index: Index, file: str) -> Iterator[Finding]:
     for use in indirect_uses(index, file):
         is_standard = use.node not in index.scans
         operand = operand_for(index, file, use.node) or (use.node if is_standard else index.label(use.node))
-        words = some([f"`{word}`" for word in use.words])
+        *first, last = use.words
+        words = (
+            f"{some(first)} and {last}"
+            if 0 < len(first) < _MOST_NAMED
+            else some(list(use.words), _MOST_NAMED)
+        )
         verb = "comes" if len(use.words) == 1 else "come"
         message = (
             f"{words} {verb} from {operand}, which this file gets only through another header. Include it."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sys import intern
 
 from includemap.cpp.declarations import (
+    ARGUMENTS,
     ATTRIBUTE,
     AttributeMacros,
     Declaration,
@@ -49,6 +50,7 @@ from includemap.vfs.text import with_newlines
 STD = "std::"
 _MENTION = re.compile(r"\b(?:std::)?[A-Za-z_]\w*+")
 _TAG = re.compile(r"(?:struct|union|enum)\s+(\w+)")
+_MOVE = re.compile(rf"move{ARGUMENTS.pattern}")
 _ANNOUNCED = re.compile(r"(?:class|struct)\s+(\w+)\s*;")
 _STATEMENT_START = re.compile(r"(?m)^[ \t]*+([A-Z_][A-Z\d_]{2,}+)\b|(?:\A|[;{}])\s*+([A-Za-z_]\w*+)\s*+\(")
 _SCOPE_BRACE = re.compile(r'\bnamespace\b[^{};]*+\{|\bextern\s*+""\s*+\{')
@@ -73,6 +75,7 @@ class FileNames:
     opened: frozenset[str]  # the namespaces that it enters or uses
     using: frozenset[str]
     calls: frozenset[str]  # what may be a macro at namespace scope, where it can declare anything
+    moves_ranges: bool  # it may call the `move` of <algorithm>, which has several arguments
     # What it declares
     declared: Mapping[str, tuple[Declaration, ...]]
     inner: frozenset[str]  # variables, parameters, members and the like
@@ -136,6 +139,7 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         opened=_shared(uses.opened | found.namespaces),
         using=_shared(uses.using),
         calls=_shared(calls),
+        moves_ranges=any("," in one[0] for one in _MOVE.finditer(bare)),
         declared=_by_word([*found.outer, *(Declaration(one, SymbolKind.MACRO) for one in macro_names)]),
         inner=_shared({*found.inner, *parameters, *_in_attributes(bare)}),
         types=_shared(found.types),

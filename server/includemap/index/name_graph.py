@@ -69,6 +69,9 @@ class NameGraph:
         self._passed_on: Memo[list[str]] = Memo(
             lambda file: [one for line in self.lines[file] if self.is_export(line) for one in line.nodes]
         )
+        self._by_inclusion: Memo[dict[Inclusion, Line]] = Memo(
+            lambda file: {line.inclusion: line for line in self.lines[file]}
+        )
         self.standard: Memo[set[str]] = Memo(lambda node: standard_spellings(self.closure[node]))
 
     def _lines(self, file: str) -> list[Line]:
@@ -90,9 +93,7 @@ class NameGraph:
         """None if there are no answers for its file."""
         if inclusion.includer not in self.index.names.asked:
             return None
-        return next(
-            (one for one in self.lines.get(inclusion.includer, ()) if one.inclusion == inclusion), None
-        )
+        return self._by_inclusion[inclusion.includer].get(inclusion)
 
     def is_opaque(self, node: str) -> bool:
         if node in self.files:

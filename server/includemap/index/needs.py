@@ -110,6 +110,8 @@ class Needs:
 
     def _in_std(self, file: str, word: str) -> StandardName | None:
         name = in_std(word)
+        if word == "move" and not self.graph.files[file].moves_ranges:
+            return StandardName(frozenset({"utility"}), "utility")
         if name and word in STREAM_NAMES and word in self.graph.files[file].pointed and not is_unit(file):
             return StandardName(name.suppliers | {"iosfwd"}, "iosfwd")
         return name

@@ -57,8 +57,13 @@ def _searched_folders(graph: NameGraph, file: str) -> dict[str, Form]:
 
 
 def _spellings(index: Index, file: str, header: str, folders: dict[str, Form]) -> Iterator[Request]:
-    """Those of the project first, and of them those of the file's own folder."""
+    """As the file writes others from that search folder. Else the project's, those of the file's folder first."""
     home = folder_of(file)
+    for one in index.inclusions(file):
+        folder = one.targets[0].removesuffix(f"/{one.spelling}") if one.targets else ""
+        is_alike = header.startswith(f"{folder}/{one.spelling.partition('/')[0]}/")
+        if one.directive and folder in folders and is_alike and not is_own_header(file, one.spelling):
+            yield one.directive.request._replace(spelling=header[len(folder) + 1 :], conditional=False)
     includers = sorted(index.graph.edges.backward.get(header, ()), key=lambda one: folder_of(one) != home)
     written = Counter(
         (folder_of(includer) != home, one.directive.request._replace(conditional=False))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from includemap.cpp.declarations import (
@@ -248,6 +249,7 @@ class Suppliers:
         self._graph = graph
         self._symbols = symbols
         self._beyond: Memo[int] = Memo(self._find_beyond)  # what each file's conditional includes lead to
+        self._narrowest = cache(self._find_narrowest)
         self._unconditional: Memo[set[str]] = Memo(self._find_unconditional)
 
     def visible(self, file: str, word: str, *kinds: SymbolKind) -> list[Entry]:
@@ -410,7 +412,7 @@ class Suppliers:
         level = Level.READ if declarers & reachable.read else Level.POSSIBLE
         yield Requirement(level, declarers, candidates & reachable.possible, None, use.is_unverifiable, word)
 
-    def _narrowest(self, headers: int) -> int:
+    def _find_narrowest(self, headers: int) -> int:
         """Leaves out a library's umbrella header, if a smaller header beneath it is among them."""
         graph = self._graph
         files = graph.files_in(headers)
