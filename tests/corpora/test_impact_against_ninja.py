@@ -1,46 +1,66 @@
-"""For each header of three CMake projects, `impact` holds every unit that `ninja -t deps` names."""
+"""For each header of three CMake projects, `impact` holds all that Ninja rebuilds: units, targets and tests."""
 
 import os
-import re
-import subprocess
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from includemap.features.impact import Change, impact_of
-from support.compilers import installed
 from support.corpora import unpack
 from support.projects import load
+from support.relinks import (
+    answers,
+    build_dependencies,
+    cmake_programs,
+    compare,
+    configure,
+    relinked_by_ninja,
+    run,
+)
 
-OPTIONS = [
-    *("-GNinja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CXX_STANDARD=17"),
-    *("-DLEVELDB_BUILD_TESTS=OFF", "-DLEVELDB_BUILD_BENCHMARKS=OFF"),
-]
+OPTIONS = ["-DCMAKE_CXX_STANDARD=17", "-DLEVELDB_BUILD_BENCHMARKS=OFF", "-DYAML_CPP_BUILD_TESTS=ON"]
 
 
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):
-    return unpack("cmake-projects.tar.xz", tmp_path_factory.mktemp("projects").resolve())
+    folder = unpack("cmake-projects.tar.xz", tmp_path_factory.mktemp("projects").resolve())
+    sources = {one.parent.name: one.parent for one in folder.glob("**/CMakeLists.txt")}
+    # leveldb's submodule is not in the corpus.
+    (googletest,) = sources["yaml-cpp"].glob("test/googletest-*")
+    shutil.copytree(googletest, sources["leveldb"] / "third_party/googletest", dirs_exist_ok=True)
+    return sources
+
+
+@pytest.fixture(scope="module", params=["leveldb", "yaml-cpp", "libuv"])
+def source(projects, request):
+    source = projects[request.param]
+    build_dependencies(configure(source, options=OPTIONS, with_reply=True))
+    return source
+
+
+def test_targets_and_tests_with_ninja_and_make(source):
+    build, headers = (
+        source / "build",
+        sorted(one for one in source.rglob("*.h") if "build" not in one.relative_to(source).parts),
+    )
+    files, tests = cmake_programs(build)
+    truths = [relinked_by_ninja(build, header, files, tests) for header in headers]
+    found = answers(source, build, headers)
+    print(f"{source.name}: {len(headers)} headers; true, missed and more: {compare(truths, found)}")
+    for true, missed, more in compare(truths, found):
+        assert true
+        assert not missed
+        assert more <= true / 10
+    make = configure(source, f"../{source.name}-make", "Unix Makefiles", OPTIONS).resolve()
+    assert answers(source, make, headers[::4]) == found[::4]
 
 
 def readers_by_ninja(source):
-    """The compiler only preprocesses, which gives Ninja the same dependencies in a fraction of the time."""
-    build, launcher = source / "build", source.parent / "preprocess"
-    launcher.write_text('#!/bin/sh\nexec "$@" -E\n')
-    launcher.chmod(0o755)
-    launchers = [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("C", "CXX")]
-
-    def run(*words):
-        return subprocess.run(words, check=True, capture_output=True, text=True).stdout
-
-    run(installed("cmake"), "-S", source, "-B", build, *OPTIONS)
-    # The launchers come second, since CMake's own checks need a compiler that compiles.
-    run("cmake", build, *launchers)
-    ninja = (installed("ninja"), "-C", build)
-    run(*ninja, "-j2", *re.findall(r"(?m)^(\S+\.o):", run(*ninja, "-t", "targets", "all")))
+    build = source / "build"
     readers = defaultdict(set)
-    for block in run(*ninja, "-t", "deps").strip().split("\n\n"):
+    for block in run("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
         unit, *headers = (os.path.realpath(build / line.strip()) for line in block.splitlines()[1:])
         for header in headers:
             if header.startswith(f"{source}/"):
@@ -48,9 +68,7 @@ def readers_by_ninja(source):
     return readers
 
 
-@pytest.mark.parametrize("name", ["leveldb", "yaml-cpp", "libuv"])
-def test_with_a_database_and_without(projects, name):
-    (source,) = (found.parent for found in projects.glob(f"**/{name}/CMakeLists.txt"))
+def test_units_with_a_database_and_without(source):
     readers = readers_by_ninja(source)
     assert len(readers) > 10
     for has_database in (True, False):
@@ -59,6 +77,10 @@ def test_with_a_database_and_without(projects, name):
         index, listed = load(source), 0
         for header, units in readers.items():
             found = impact_of(index, Change({header}), lambda file: Path(file).read_text(errors="replace"))
-            assert units <= found.units, header
+            # Without a database, vendored units are not indexed, and their headers are said to be unknown.
+            is_told = not has_database and header in found.unknown and "/third_party/" in header
+            assert units <= found.units or is_told, header
             listed += len(found.units)
-        print(f"{name}: {len(readers)} headers, {sum(map(len, readers.values()))} pairs, {listed} listed")
+        print(
+            f"{source.name}: {len(readers)} headers, {sum(map(len, readers.values()))} pairs, {listed} listed"
+        )

@@ -61,6 +61,9 @@ def build_dependencies(build):
     rules = next(one for one in (build / "CMakeFiles/rules.ninja", build / "build.ninja") if one.exists())
     compiler = r"(?m)^(\s*command = (?:\$PRE_LINK && )?)(?=(?:\$\{\w+\})*(?:/usr/bin/)?(?:cc|c\+\+) )"
     rules.write_text(re.sub(compiler, rf"\1{launcher} ", rules.read_text()))
+    # A dry run would stop at configuring again, which a glob asks for each time.
+    main = build / "build.ninja"
+    main.write_text(re.sub(r"(?m)^build build\.ninja\b", "build never.ninja", main.read_text()))
     run("ninja", "-C", build, "-j1")
 
 
@@ -95,7 +98,9 @@ def relinked_by_ninja(build, header, files, tests):
     )
     paths = {os.path.realpath(build / one) for one in linked}
     running = {
-        name for name, words in tests.items() if any(os.path.realpath(build / one) in paths for one in words)
+        name
+        for name, words in tests.items()
+        if any(os.path.realpath(build / one.rpartition("=")[2]) in paths for one in words)
     }
     return {files[one] for one in paths}, running
 

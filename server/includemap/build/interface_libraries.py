@@ -1,12 +1,12 @@
-"""The headers that a project offers with no library to link. Generated files say nothing of those."""
+"""What a project's build files declare and its generated files lack: interface libraries, and links under options."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from includemap.build.cmake_language import commands_in
+from includemap.build.cmake_language import Command, commands_in
 from includemap.vfs import limits
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.paths import folder_of, is_under, join, name_of
@@ -29,6 +29,7 @@ class Interfaces(NamedTuple):
     trees: frozenset[str] = frozenset()  # it adds one somewhere in each of these, by a variable
     borrowed: frozenset[str] = frozenset()  # the targets whose search folders another takes without linking
     drops_dependencies: bool = False  # whether CMake leaves out those of static libraries
+    written_links: Mapping[str, tuple[str, ...]] = {}  # each `target_link_libraries`, in any branch
 
     def adds(self, search_folder: str) -> bool:
         return search_folder in self.search_folders or any(is_under(search_folder, one) for one in self.trees)
@@ -44,9 +45,14 @@ def read_interfaces(source: FileSource, build_files: tuple[str, ...], top: str) 
             if name_of(file) in ("CMakeLists.txt", "meson.build") or file.endswith(".cmake"):
                 texts[file] = source.read(file, limits.SETTINGS_BYTES)
     found: dict[bool, set[str]] = defaultdict(set)
+    links: dict[str, tuple[str, ...]] = {}
     for file, text in texts.items():
+        commands = [] if file.endswith(".build") else list(commands_in(text))
+        for name, words in commands:
+            if name == "target_link_libraries" and words:
+                links[words[0]] = (*links.get(words[0], ()), *words[1:])
         for folder, is_exact in (
-            _of_meson(file, text) if file.endswith(".build") else _of_cmake(file, text, top)
+            _of_meson(file, text) if file.endswith(".build") else _of_cmake(file, commands, top)
         ):
             found[is_exact].add(source.real_path(folder))
     names = (name for text in texts.values() for groups in _BORROWED.findall(text) for name in groups if name)
@@ -55,6 +61,7 @@ def read_interfaces(source: FileSource, build_files: tuple[str, ...], top: str) 
         frozenset(found[False]),
         frozenset(one for name in names for one in (name, name.rpartition("::")[2], name.replace("::", "_"))),
         any("OPTIMIZE_DEPENDENCIES" in text for text in texts.values()),
+        links,
     )
 
 
@@ -66,9 +73,8 @@ def _of_meson(file: str, text: str) -> Iterator[tuple[str, bool]]:
         yield folder_of(file), False
 
 
-def _of_cmake(file: str, text: str, top: str) -> Iterator[tuple[str, bool]]:
+def _of_cmake(file: str, commands: list[Command], top: str) -> Iterator[tuple[str, bool]]:
     """Each folder, and whether it is the search folder itself."""
-    commands = list(commands_in(text)) if "INTERFACE" in text else []
     # A function in a module defines its libraries wherever it is called.
     here = folder_of(file) if name_of(file) == "CMakeLists.txt" else ""
     libraries = {

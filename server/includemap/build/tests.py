@@ -10,6 +10,7 @@ from includemap.build.cmake_language import Command, commands_in
 from includemap.build.target_reader import MALFORMED, binary_folders, read_json
 from includemap.build.targets import BuildSystem, BuildTargets
 from includemap.vfs import limits
+from includemap.vfs.file_kinds import stem
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.paths import folder_of, is_under, join, slashed
 
@@ -17,6 +18,11 @@ _CTEST_FILE = "CTestTestfile.cmake"
 # GoogleTest, Catch2 and doctest ask a program for its tests once it is built. Until then, one test stands in.
 _STAND_IN = re.compile(r"(.+)_NOT_BUILT(?:-\w+)?")
 _PROPERTIES_WITH_PATHS = ("ENVIRONMENT", "ENVIRONMENT_MODIFICATION", "REQUIRED_FILES")
+_INERT_COMMANDS = re.compile(
+    r"(?:un)?set|list|string|math|message|return|(?:else|end)?if|else|(?:end)?foreach|get_filename_component"
+    r"|cmake_minimum_required|cmake_policy"
+)
+_DEFINITION = re.compile(r"(?:-D)?(\w+)(?::\w+)?=(.*)")
 _SPECIAL = re.compile(r"[][^$.|()*+?\\]")
 _LONGEST_PATTERN = 8000  # cmd.exe takes no longer line, and CTest refuses a few times that
 
@@ -30,6 +36,7 @@ class Test(NamedTuple):
     requires: frozenset[str] = frozenset()
     discovered_in: str = ""  # the file that lists it, if its program wrote that
     is_stand_in: bool = False  # for the tests of a program that has not been built
+    only_lists_files: bool = False  # a CMake script that starts no program and reads no source
 
 
 def read_tests(source: FileSource, build: BuildTargets) -> list[Test] | None:
@@ -141,9 +148,33 @@ class _CTestScript:
             yield test._replace(
                 folder=join(self._folder, slashed(said.get("WORKING_DIRECTORY") or ".")),
                 words=(*test.words, *filter(None, map(said.get, _PROPERTIES_WITH_PATHS))),
+                only_lists_files=_only_lists_files(self._source, test),
                 sets_up=frozenset(said.get("FIXTURES_SETUP", "").split(";")) - {""},
                 requires=frozenset(said.get("FIXTURES_REQUIRED", "").split(";")) - {""},
             )
+
+
+def _only_lists_files(source: FileSource, test: Test) -> bool:
+    if "-P" not in test.words[:-1] or stem(test.words[0]) != "cmake" or "-E" in test.words:
+        return False
+    variables = {one[1]: one[2] for one in map(_DEFINITION.fullmatch, test.words) if one}
+    scripts = [join(test.folder, test.words[test.words.index("-P") + 1])]
+    for script in scripts:
+        try:
+            commands = commands_in(source.read(script, limits.SETTINGS_BYTES))
+        except UnreadableError:
+            return False
+        variables["CMAKE_CURRENT_LIST_DIR"] = folder_of(script)
+        for name, arguments in commands:
+            first = arguments[0] if arguments else ""
+            if name == "include":
+                file = join(
+                    test.folder, re.sub(r"\$\{(\w+)\}", lambda one: variables.get(one[1], one[0]), first)
+                )
+                scripts += [file] if file not in scripts else []
+            elif not (_INERT_COMMANDS.fullmatch(name) or (name == "file" and first.startswith("GLOB"))):
+                return False
+    return True
 
 
 def runner_arguments(

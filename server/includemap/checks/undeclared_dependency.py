@@ -8,6 +8,7 @@ from itertools import product
 
 from includemap.build.targets import BuildSystem, BuildTargets, Target, TargetKind
 from includemap.checks.finding import Finding, Place, Related, finding_at
+from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.owners import Owners, is_test_or_example, owners_of
 from includemap.index.snapshot import Index
@@ -26,7 +27,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
 
 
 def _findings(index: Index, file: str, build: BuildTargets, own: tuple[Target, ...]) -> Iterator[Finding]:
-    declared = index.memo(_with_dependencies, build, tuple(one.name for one in own))
+    declared = index.memo(_declared, build, tuple(one.name for one in own))
     for header in index.graph.edges.forward.get(file, ()):
         owners = owners_of(index, build, header)
         if not owners.targets or is_unit(header) or any(one.name in declared for one in owners.targets):
@@ -37,6 +38,17 @@ def _findings(index: Index, file: str, build: BuildTargets, own: tuple[Target, .
             yield finding_at(
                 inclusion, _message(index, build, inclusion, own[0], owners.targets[0]), [related]
             )
+
+
+def _declared(index: Index, build: BuildTargets, names: tuple[str, ...]) -> set[str]:
+    return reach(index.memo(_declared_links, build), names)
+
+
+def _declared_links(index: Index, build: BuildTargets) -> dict[str, tuple[str, ...]]:
+    """Also those that the build files make only under other options, such as BUILD_SHARED_LIBS."""
+    edges = {name: one.depends_on for name, one in build.targets.items()}
+    edges |= {name: (*edges.get(name, ()), *more) for name, more in build.interfaces.written_links.items()}
+    return edges
 
 
 def _with_dependencies(index: Index, build: BuildTargets, names: tuple[str, ...]) -> set[str]:
@@ -65,6 +77,11 @@ def _is_sure(
         not owners.source and not _is_private_to(index, build, inclusion, owners)
     ):
         return False
+    # Programs of one folder share its headers, whichever has the name of one.
+    if all(one.kind is TargetKind.EXECUTABLE for one in owners.targets) and folder_of(header) == folder_of(
+        inclusion.includer
+    ):
+        return False
     pairs = list(product(own, owners.targets))
     if any(
         _takes_only_headers(build, inclusion, *two) or _has_its_own_copy(index, header, *two) for two in pairs
@@ -75,10 +92,12 @@ def _is_sure(
         return not is_test_or_example(index, inclusion.includer) or all(
             one.kind is TargetKind.EXECUTABLE for one in own
         )
+    # A plug-in and its host do not link with each other.
+    is_linked = any(one.name in owner.links for one, owner in pairs)
+    if not is_linked and any(_may_be_loaded(*two) for two in pairs):
+        return False
     return not any(_are_always_linked_together(index, build, one, owners) for one in own) and not any(
-        _meet_at_run_time(*two)
-        or _is_a_part(index, build, inclusion.includer, *two)
-        or _may_be_in_a_cycle(index, build, *two)
+        _is_a_part(index, build, inclusion.includer, *two) or _may_be_in_a_cycle(index, build, *two)
         for two in pairs
     )
 
@@ -121,8 +140,7 @@ def _is_of_a_test(index: Index, header: str, owner: Target) -> bool:
     return owner.kind is TargetKind.EXECUTABLE and (is_named_so or is_test_or_example(index, header))
 
 
-def _meet_at_run_time(own: Target, owner: Target) -> bool:
-    """A plug-in and its host do not link with each other."""
+def _may_be_loaded(own: Target, owner: Target) -> bool:
     is_host = own.kind in _LOADABLE and owner.kind is TargetKind.EXECUTABLE
     return is_host or TargetKind.MODULE_LIBRARY in (own.kind, owner.kind)
 
@@ -131,7 +149,9 @@ def _is_a_part(index: Index, build: BuildTargets, includer: str, own: Target, ow
     """Of the owner: its objects, a generator of its sources, or some of those that need other flags."""
     if not _depends(index, build, owner, own):
         return False
-    if own.kind in (TargetKind.OBJECT_LIBRARY, TargetKind.EXECUTABLE):
+    if own.kind is TargetKind.EXECUTABLE or (
+        own.kind is TargetKind.OBJECT_LIBRARY and own.name in owner.links
+    ):
         return True
     is_among = any(is_under(includer, folder_of(unit)) for unit in owner.units)
     return is_among and owner.kind is not TargetKind.EXECUTABLE

@@ -131,7 +131,8 @@ def selection(
         return Selection(build.system, build.targets, names if is_known else None, names, is_whole)
     narrow = partial(_narrow, batch_costs, build)
     rebuilt = rebuilt_by(index, build, change.paths, impact_of, narrow, any_unit=bool(headers))
-    chosen = tests_to_run(build, tests or (), rebuilt, DISK.real_path)
+    has_other_names = bool(change.added) or not all(map(DISK.is_file, change.paths))
+    chosen = tests_to_run(build, tests or (), rebuilt, DISK.real_path, has_other_names)
     if data := sorted(index.label(path) for path in change.paths if tests and may_be_test_data(index, path)):
         note(f"any test may read {some(data)}, so every test is listed")
         chosen = tests or []

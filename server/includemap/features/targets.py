@@ -1,6 +1,7 @@
 """The targets that a change rebuilds, and the tests that run them. Like `impact`, it errs toward too many."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import cache
 from typing import NamedTuple
@@ -142,11 +143,20 @@ def _follow_steps(build: BuildTargets, rebuilt: Rebuilt, compiles: Iterable[Comp
 
 
 def tests_to_run(
-    build: BuildTargets, tests: Sequence[Test], rebuilt: Rebuilt, real_path: Callable[[str], str]
+    build: BuildTargets,
+    tests: Sequence[Test],
+    rebuilt: Rebuilt,
+    real_path: Callable[[str], str],
+    has_other_names: bool,
 ) -> list[Test]:
+    """`has_other_names` says whether the change adds or deletes a file."""
     real_path = cache(real_path)
     # A program also runs the libraries that it loads and the programs that it starts, which need not relink it.
-    touched = [one for one in build.targets.values() if rebuilt.targets & build.with_dependencies([one.name])]
+    dependents = defaultdict(list)
+    for target in build.targets.values():
+        for name in target.depends_on:
+            dependents[name].append(target.name)
+    touched = [build.targets[name] for name in reach(dependents, rebuilt.targets)]
     files = rebuilt.files.union(*(one.outputs for one in touched))
     # The top of the sources holds everything, so a test that names it says nothing by that.
     tops = {build.source_folder, *ancestors(build.source_folder), *ancestors(build.folder)} - {build.folder}
@@ -163,6 +173,8 @@ def tests_to_run(
         paths = {*own, *(real_path(join(test.folder, word)) for word in _possible_paths(test))}
         if not files.isdisjoint(paths):
             return True
+        if test.only_lists_files:
+            return has_other_names
         if own or real_path(join(test.folder, slashed(program))) in build.by_output:
             return not tool_folders.isdisjoint(paths)
         # A script may run all that lies in a folder that it is given. One that is given no target may run any.
