@@ -27,6 +27,7 @@ from includemap.vfs.paths import is_under, name_of
 
 _SMALLEST = 8  # sources in a batch, below which more cores gain little
 _LARGEST = 32  # above which a compiler needs much memory, and an edit much time
+_SLACK = 1.05  # so that no small batch is left over
 
 _LOCAL_PRAGMA = re.compile(
     r"\s*(?:once|message|(?:end)?region|mark|omp|acc|unroll|nounroll|ivdep|comment|warning|hdrstop|(?:push|pop)_macro"
@@ -109,25 +110,32 @@ class Batcher:
 
     def _split(self, group: list[str]) -> Iterator[Batch]:
         """A target gets its share of the cores."""
-        seconds = sum(self._seconds[unit] for source in group for unit in self._units[source][:1])
+        costs = {source: self._seconds[self._units[source][0]] for source in group}
+        seconds = sum(costs.values())
         cores = round((os.cpu_count() or 1) * seconds / max(sum(self._seconds.values()), 0.01))
         number = max(1, min(cores, len(group) // _SMALLEST), math.ceil(len(group) / _LARGEST))
-        room = min(_LARGEST, math.ceil(1.2 * len(group) / number))
+        room = _SLACK * seconds / number if number > 1 else math.inf
         batches: list[list[str]] = []
         for source in group:
             self._project.job.halt.check()
-            for batch in (one for one in batches if len(one) < room):
-                if not (reason := next(filter(None, (self._conflict(source, other) for other in batch)), "")):
-                    batch.append(source)
-                    break
-                self.excluded.setdefault(source, reason)
+            roomy = (
+                one for one in batches if len(one) < _LARGEST and sum(map(costs.__getitem__, one)) <= room
+            )
+            if batch := next((one for one in roomy if not self._first_conflict(source, one)), None):
+                batch.append(source)
             else:
                 batches.append([source])
         for batch in batches:
             if len(batch) > 1:
                 yield Batch(tuple(unit.target for unit in self._units[batch[0]]), tuple(batch))
             else:
-                self.excluded.setdefault(batch[0], "no other source is compiled like it")
+                reason = self._first_conflict(batch[0], group) or "no batch of sources like it has room"
+                self.excluded.setdefault(
+                    batch[0], reason if len(group) > 1 else "no other source is compiled like it"
+                )
+
+    def _first_conflict(self, source: str, others: list[str]) -> str:
+        return next(filter(None, (self._conflict(source, other) for other in others if other != source)), "")
 
     def _why_alone(self, unit: Unit) -> str:
         if is_under(unit.source, self._project.build_folder) and "mocs_compilation" not in unit.source:

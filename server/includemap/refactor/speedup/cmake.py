@@ -113,6 +113,10 @@ class CMakeProject(Project):
             self.make_copy()
             Path(self.folder, "settings.cmake").write_bytes(as_bytes("".join(self._settings())))
             words += ["-G", self._generator, "-C", f"{self.folder}/settings.cmake"]
+            if self._cached("CMAKE_UNITY_BUILD").upper() in ("ON", "TRUE", "YES", "1"):
+                self.advice.append(
+                    "The build folder has CMAKE_UNITY_BUILD on. The first build was measured without it"
+                )
             if self.original(self._script) is not None:
                 self.advice.append(
                     "The project is patched already. It was measured against its build without that patch"

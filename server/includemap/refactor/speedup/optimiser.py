@@ -1,14 +1,12 @@
 """Plans the steps, has each proven, measures them, and keeps those that pay."""
 
 import os
-import re
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median_low
-from typing import NamedTuple
 
 from includemap.build.command import Language
 from includemap.build.stored_times import store_unit_times
@@ -21,30 +19,19 @@ from includemap.refactor.speedup.batching import Batcher
 from includemap.refactor.speedup.discovery import find_project
 from includemap.refactor.speedup.outcome import Figures, SpeedupOutcome, Step, StepKind
 from includemap.refactor.speedup.plan import Batch, Plan, Precompiled, Unit
-from includemap.refactor.speedup.precompiling import HeaderChooser, only_standard, worth_precompiling
-from includemap.refactor.speedup.project import BuildError, Measured, Project, Seconds, children_seconds
+from includemap.refactor.speedup.precompiling import HeaderChooser
+from includemap.refactor.speedup.project import BuildError, Measured, Project, Seconds
+from includemap.refactor.speedup.prover import Prover
 from includemap.refactor.speedup.sources import Sources
 from includemap.refactor.verifier.build_reader import BuildReader
-from includemap.refactor.verifier.comparer import Comparer, Mismatch, blamed
-from includemap.refactor.verifier.compiler_pool import CompilerMessage, messages_in
+from includemap.refactor.verifier.comparer import Comparer
 from includemap.refactor.verifier.halt import CannotRunError, HaltedError
 from includemap.refactor.verifier.private_copy import why_unsupported
 from includemap.vfs.disk import real_path
 from includemap.vfs.messages import some
-from includemap.vfs.paths import is_under, name_of
+from includemap.vfs.paths import is_under
 
 _LEAST_SAVING = 0.1  # of its targets' time; one build's time varies by about as much
-# In clean builds. Past this, what fails is dropped and not tried in another form, so that a run stays within 8.
-_BUDGET = 6.0
-_LEAST_BUDGET_SECONDS = 10
-_MOST_REGROUPINGS = 2
-
-_Faults = Mapping[Unit, Sequence[Mismatch]]
-
-
-class _Trial(NamedTuple):
-    plan: Plan
-    measured: Measured
 
 
 def speed_up(job: Job, targets: Sequence[str] = ()) -> SpeedupOutcome:
@@ -70,8 +57,6 @@ class _Optimiser:
         self._outcome = outcome
         self._copied = time.time_ns()
         self._before = self._first_build()
-        self._began = children_seconds() + time.process_time() - self._before.total.cpu
-        self._originals = {(unit.target, unit.source): unit for unit in self._before.units}
         self._units: dict[str, list[Unit]] = defaultdict(list)
         for unit in self._before.units:
             self._units[unit.target] += [unit] if not targets or unit.target in targets else []
@@ -81,8 +66,8 @@ class _Optimiser:
         self._comparer = Comparer(self._reader, project.folder, job.jobs, job.halt, job.progress)
         self._batcher = Batcher(project, self._sources, self._comparer, self._before.units)
         self._unfit: dict[Unit, str] = {}
-        self._notes: list[str] = []
-        self._regroupings = 0
+        self._prover = Prover(project, self._comparer, self._batcher, self._before, targets)
+        self._notes = self._prover.notes
         self._edited = ""
 
     def _first_build(self) -> Measured:
@@ -179,23 +164,12 @@ class _Optimiser:
 
     def _without_unfit(self, step: Precompiled) -> Precompiled | None:
         units = (one for name in step.targets for one in self._units[name] if one.source in step.sources)
-        return self._leaving_out(step, {one.source: self._unfit[one] for one in units if one in self._unfit})
-
-    def _leaving_out(self, step: Precompiled, reasons: Mapping[str, str]) -> Precompiled | None:
-        if not reasons:
-            return step
-        fewer = step.without(reasons)
-        can_skip = self._project.skips_sources and not step.extends
-        if can_skip and reasons.keys() <= set(step.sources) and worth_precompiling(len(fewer.sources)):
-            return fewer
-        source, why = next(iter(reasons.items()))
-        self._notes.append(
-            f"{some(list(step.targets))} gets no precompiled header: {source or 'with one'}: {why}"
+        return self._prover.leaving_out(
+            step, {one.source: self._unfit[one] for one in units if one in self._unfit}
         )
-        return None
 
     def _precompile(self, steps: list[Precompiled]) -> Plan:
-        trial = self._settle(Plan(tuple(steps)), is_unity=False)
+        trial = self._prover.settle(Plan(tuple(steps)), is_unity=False)
         if not trial:
             self._publish(Plan())
             return Plan()
@@ -203,7 +177,9 @@ class _Optimiser:
         for step in trial.plan.precompiled:
             # A target whose settings differ from the first one's was built as before.
             users = [
-                one for one in trial.measured.units if one.target in step.targets and self._is_changed(one)
+                one
+                for one in trial.measured.units
+                if one.target in step.targets and self._prover.is_changed(one)
             ]
             targets = tuple(name for name in step.targets if any(one.target == name for one in users))
             if targets and self._pays(targets, self._before.targets, trial.measured, "A precompiled header"):
@@ -227,7 +203,9 @@ class _Optimiser:
         if self._batcher.excluded and not batches:
             source, why = next(iter(self._batcher.excluded.items()))
             self._notes.append(f"No sources can share a unit. {source} cannot, since {why}")
-        trial = self._settle(self._with_batches(plain, batches), is_unity=True) if batches else None
+        trial = (
+            self._prover.settle(self._prover.with_batches(plain, batches), is_unity=True) if batches else None
+        )
         if not trial or not (base := self._outcome.with_pch):
             self._publish(plain)
             return
@@ -262,131 +240,6 @@ class _Optimiser:
         if self._outcome.with_unity and self._edits(changed):
             self._outcome.with_unity = self._outcome.with_unity._replace(edit=self._time_edit())
 
-    def _with_batches(self, plan: Plan, batches: Sequence[Batch]) -> Plan:
-        """A precompiled header stays if enough units remain, and every batch may read it."""
-        steps = []
-        for step in plan.precompiled:
-            own = [one.sources for one in batches if set(one.targets) & set(step.targets)]
-            batched = {source for sources in own for source in sources}
-            units = len(own) + len(set(step.sources) - batched)
-            pays = batched <= set(step.sources) and worth_precompiling(units - 1)
-            steps.append(replace(step, in_unity=not own or pays))
-        return Plan(tuple(steps), tuple(batches))
-
-    def _settle(self, plan: Plan, is_unity: bool) -> _Trial | None:
-        """Mends the plan until it is proven, and builds without a new warning."""
-        what = "a unity build" if is_unity else "precompiled headers"
-        while plan.batches if is_unity else plan.precompiled:
-            try:
-                changed = list(filter(self._is_changed, self._project.configure(plan, is_unity)))
-            except BuildError as error:
-                self._notes.append(
-                    f"The project does not configure with {what}: {self._project.first_error(error.output)}"
-                )
-                return None
-            if not (faults := self._mismatches(changed)):
-                try:
-                    measured = self._project.build(f"Building with {what}", self._chosen)
-                    if not (faults := self._new_warnings(changed, measured.output)):
-                        return _Trial(plan, measured)
-                except BuildError as error:
-                    faults = self._build_faults(changed, error.output)
-                if self._spent() > _BUDGET + 0.5:
-                    faults = {}
-            mended = self._mend_batches(plan, faults) if is_unity else self._mend_headers(plan, faults)
-            if mended == plan:
-                self._notes.append(f"The project does not build cleanly with {what}, so there is none")
-                return None
-            plan = mended
-        return None
-
-    def _is_changed(self, unit: Unit) -> bool:
-        original = self._originals.get((unit.target, unit.source))
-        return original is not None and unit.compilation[1:] != original.compilation[1:]
-
-    def _mismatches(self, changed: list[Unit]) -> _Faults:
-        originals = {
-            unit: [self._originals[unit.target, source].compilation for source in unit.compilation.sources]
-            for unit in changed
-        }
-        if unknown := [unit for unit in changed if not all(map(self._comparer.code_of, originals[unit]))]:
-            return {unit: [Mismatch(unit.source, "its code cannot be compared")] for unit in unknown}
-        found = self._comparer.mismatches({unit.compilation: own for unit, own in originals.items()})
-        return {unit: found[unit.compilation] for unit in changed if unit.compilation in found}
-
-    def _new_warnings(self, changed: list[Unit], output: str) -> _Faults:
-        """Those that only an optimiser gives. Under -Werror one would break the build."""
-        folder = self._project.build_folder
-        known = {one.identity for one in messages_in(self._before.output, folder, "warning")}
-        new = [one for one in messages_in(output, folder, "warning") if one.identity not in known]
-        return self._blame(changed, new, output, "it gets a new warning")
-
-    def _build_faults(self, changed: list[Unit], output: str) -> _Faults:
-        errors = messages_in(output, self._project.build_folder, "error")
-        reason = f"the build fails: {self._project.first_error(output)}"
-        complaints = "\n".join(line for line in output.split("\n") if not re.match(r"\[|: &&|.* -o ", line))
-        named = [unit for unit in changed if name_of(unit.command.unit) in complaints]
-        return self._blame(changed, errors, output, "it does not compile") or {
-            unit: [Mismatch("", reason)] for unit in named or changed
-        }
-
-    def _blame(
-        self, changed: list[Unit], messages: Sequence[CompilerMessage], output: str, what: str
-    ) -> _Faults:
-        faults: dict[Unit, list[Mismatch]] = defaultdict(list)
-        for message in messages:
-            files = {message.file, *message.context}
-            before = output.partition(message.message)[0]
-            # A message in a header follows the chain of includes that led there.
-            last = max(changed, key=lambda unit: before.rfind(f"{name_of(unit.command.unit)}:"), default=None)
-            in_chain = [last] if last and f"{name_of(last.command.unit)}:" in before else []
-            for unit in [one for one in changed if files & set(one.compilation.sources)] or in_chain:
-                faults[unit] += blamed(unit.compilation, [message], output, what)
-        return faults
-
-    def _mend_headers(self, plan: Plan, faults: _Faults) -> Plan:
-        steps: list[Precompiled | None] = []
-        for step in plan.precompiled:
-            # CMake's mark that a source skips the header holds for every target that compiles it.
-            own = {
-                source: why
-                for unit, found in faults.items()
-                if unit.target in step.targets or unit.source in step.excluded
-                for source, why in found
-            }
-            standard = only_standard(step)
-            is_general = "" in own or 2 * len(own) > len(step.sources)
-            if is_general and standard.headers and standard != step and self._spent() < _BUDGET - 2:
-                steps.append(standard)
-            else:
-                steps.append(self._leaving_out(step, own))
-        return Plan(tuple(filter(None, steps)))
-
-    def _mend_batches(self, plan: Plan, faults: _Faults) -> Plan:
-        """The sources that fail leave their batches, and get another try together."""
-        reasons: dict[str, str] = {}
-        may_retry = self._spent() < _BUDGET
-        for unit, found in faults.items():
-            for source, why in found:
-                whole = unit.compilation.sources
-                reasons |= dict.fromkeys([source] if source and may_retry else whole, f"in a batch, {why}")
-        self._batcher.excluded |= reasons
-        batches: list[Batch] = []
-        leaving: list[str] = []
-        for batch in plan.batches:
-            staying = tuple(one for one in batch.sources if one not in reasons)
-            batches += [batch._replace(sources=staying)] if len(staying) > 1 else []
-            leaving += [one for one in batch.sources if one in reasons] if staying else []
-        self._regroupings += 1
-        if may_retry and self._regroupings <= _MOST_REGROUPINGS:
-            batches += self._batcher.grouped(leaving)
-        return self._with_batches(plan, batches)
-
-    def _spent(self) -> float:
-        """In clean builds."""
-        seconds = children_seconds() + time.process_time() - self._began
-        return seconds / max(self._before.total.cpu, _LEAST_BUDGET_SECONDS / _BUDGET)
-
     def _pays(self, targets: Sequence[str], before: Mapping[str, float], after: Measured, what: str) -> bool:
         old, new = (sum(one.get(name, 0) for name in targets) for one in (before, after.targets))
         if new > (1 - _LEAST_SAVING) * old:
@@ -407,7 +260,7 @@ class _Optimiser:
 
     def _edits(self, targets: set[str]) -> bool:
         """Whether the timed edit is in one of them."""
-        return any((name, self._edited) in self._originals for name in targets)
+        return any((name, self._edited) in self._prover.originals for name in targets)
 
     def _store(self, measured: Measured) -> None:
         as_users = self._project.as_users
@@ -430,8 +283,7 @@ class _Optimiser:
         outcome.basis = {
             project.as_users(file): data
             for file, data in read.items()
-            # A build may write into its source folder.
-            if data is not None and is_under(file, top) and os.path.isfile(project.as_users(file))
+            if data is not None and is_under(file, top) and not self._is_generated(file)
         }
         repeats = advice.repeated_work(
             self._before.units, self._before.total.cpu, self._label, project.sharing_remedy
@@ -444,6 +296,12 @@ class _Optimiser:
             *advice.costs(plan),
         ]
         outcome.advice = list(dict.fromkeys(map(self._worded, sentences)))
+
+    def _is_generated(self, file: str) -> bool:
+        """A build may write into its source folder."""
+        if file == self._edited or file in self._project.originals or not self._project.is_copied:
+            return False
+        return not os.path.isfile(file) or os.stat(file).st_mtime_ns > self._copied
 
     def _steps(self, plan: Plan) -> Iterator[Step]:
         outcome, as_users = self._outcome, self._project.as_users
