@@ -76,6 +76,8 @@ def _ninja_step(statement: str, target: str, locate: Locate) -> Step:
     paths = [_ninja_paths(one, locate) for one in (outputs, inputs, order_only)]
     if rule == "phony":
         action = Action.ALIAS
+        # With several configurations, the aliases of all targets follow the last one with no comment.
+        target = target if "cmake_object_order_depends_target_" in outputs else ""
     elif rule in ("RERUN_CMAKE", "REGENERATE_BUILD"):
         action = Action.CONFIGURE
     else:

@@ -17,6 +17,7 @@ from includemap.vfs.paths import folder_of, is_under, join, slashed
 _CTEST_FILE = "CTestTestfile.cmake"
 # GoogleTest, Catch2 and doctest ask a program for its tests once it is built. Until then, one test stands in.
 _STAND_IN = re.compile(r"(.+)_NOT_BUILT(?:-\w+)?")
+_DISCOVERED = re.compile(r"_tests(?:-[\w-]+)?\.cmake$")
 _PROPERTIES_WITH_PATHS = ("ENVIRONMENT", "ENVIRONMENT_MODIFICATION", "REQUIRED_FILES")
 _INERT_COMMANDS = re.compile(
     r"(?:un)?set|list|string|math|message|return|(?:else|end)?if|else|(?:end)?foreach|get_filename_component"
@@ -111,14 +112,11 @@ class _CTestScript:
         files = (
             file for name, arguments in commands if name == "include" for file in self._included(arguments[0])
         )
-        lists = [
-            file
-            for file in files
-            if is_under(file, self._build.folder) and "tests" in file.rpartition("/")[2]
-        ]
+        lists = [file for file in files if is_under(file, self._build.folder) and _DISCOVERED.search(file)]
+        known = len(self._tests)
         for file in lists:
             self.read(file, program)
-        if not lists:
+        if len(self._tests) == known:
             self._tests[stand_in] = Test(stand_in, self._folder, (), program, is_stand_in=True)
 
     def _included(self, written: str) -> list[str]:
