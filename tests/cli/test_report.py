@@ -92,7 +92,9 @@ def test_targets_and_hotspots(root):
     assert contents["treemap"]["by"] == "target"
     assert (large["name"], large["units"], amounts(large)["a.h"]) == ("large", 2, 1000)
     assert (small["name"], small["units"], "a.h" in amounts(small)) == ("small", 1, False)
-    assert contents["tables"]["hotspots"]["rows"][0][:3] == ["a.h", 2, 2]
+    *figures, _, advice = contents["tables"]["hotspots"]["rows"][0]
+    assert figures == ["a.h", 2, 2]
+    assert advice == " ".join(f"{one}." for one in cli_json(root, "hotspots")["files"][0]["advice"])
 
 
 @pytest.mark.parametrize("files", [{}, {"a.h": "int a;\n"}, {"a.cpp": ""}])

@@ -20,6 +20,7 @@ from includemap.vfs.history import History
 from includemap.vfs.messages import amount, count, duration, percent, printable
 from includemap.vfs.paths import name_of
 from includemap.workspace.batch_costs import BatchCosts
+from includemap.workspace.hotspots import advice_for
 
 _WORST_HOTSPOTS = 10
 _MOST_PROBLEMS = 5
@@ -50,7 +51,7 @@ def contents_of(
         "treemap": treemap_of(index, breakdown, marked) if breakdown.groups else None,
         "tables": {
             "groups": tables.groups_table(breakdown).as_json(),
-            "hotspots": tables.hotspots_table(index, history, spots).as_json(),
+            "hotspots": tables.hotspots_table(index, history, spots, advice_for(index, worst)).as_json(),
             "headers": tables.headers_table(index, ranking).as_json(),
             "includes": tables.includes_table(index, ranking).as_json(),
             "findings": tables.findings_table(index, findings).as_json(),

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from includemap.checks.finding import Finding
 from includemap.cost.seconds import seconds_of
 from includemap.features.costliest import Costliest
+from includemap.features.hotspot_advice import Advice
 from includemap.features.hotspots import Hotspot, history_caveats
 from includemap.index.snapshot import Index
 from includemap.report.breakdown import Breakdown
 from includemap.vfs.history import History
-from includemap.vfs.messages import count, duration
+from includemap.vfs.messages import count, duration, printable
 
 MOST_ROWS = 4000
 _NO_TARGETS = (
@@ -25,7 +26,7 @@ Row = Sequence[str | float | None]
 class Table(NamedTuple):
     title: str
     about: str
-    columns: Mapping[str, str]  # by title: "path", "number", "share", "severity", "code" or "text"
+    columns: Mapping[str, str]  # by title: "path", "number", "share", "severity", "code", "text" or "detail"
     rows: Iterable[Row]  # the most important first
     empty: str  # shown in place of no rows
     command: str = ""  # lists the rows that are left out
@@ -65,20 +66,28 @@ def groups_table(breakdown: Breakdown) -> Table:
     )
 
 
-def hotspots_table(index: Index, history: History | str, rows: Sequence[Hotspot]) -> Table:
+def hotspots_table(
+    index: Index, history: History | str, rows: Sequence[Hotspot], advice: Mapping[str, Advice]
+) -> Table:
     """`history` may be the reason why there is none."""
     about = (
         "The files that cause the most recompiling: how often each changed, times the code that it rebuilds."
     )
     if isinstance(history, str):
         return Table("Hotspots", about, {}, (), f"Left out. {history}.")
+    sentences = {
+        file: printable(" ".join(f"{text}." for text in one.sentences)) for file, one in advice.items()
+    }
     commits = count(history.commits, "commit")
     return Table(
         "Hotspots",
         about,
         {"File": "path", f"Changes in {commits}": "number", "Units rebuilt": "number"}
-        | {"Share of recompiling": "share"},
-        ((index.label(one.file), one.changes, one.units, round(one.share, 6)) for one in rows),
+        | {"Share of recompiling": "share", "What would help": "detail"},
+        (
+            (index.label(one.file), one.changes, one.units, round(one.share, 6), sentences.get(one.file))
+            for one in rows
+        ),
         f"No file that the build reads has changed in {commits}.",
         "hotspots --limit N",
         [f"{one}." for one in history_caveats(history)],

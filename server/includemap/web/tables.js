@@ -5,7 +5,7 @@ import { digits, percent } from "./text.js";
 
 /**
  * As `report/tables.py` writes them.
- * @typedef {"path" | "number" | "share" | "severity" | "code" | "text"} ColumnKind
+ * @typedef {"path" | "number" | "share" | "severity" | "code" | "text" | "detail"} ColumnKind
  * @typedef {(string | number | null)[]} Row
  * @typedef {{ title: string, kind: ColumnKind }} Column
  * @typedef {{ title: string, about: string, columns: Column[], rows: Row[], empty: string, notes: string[] }} Table
@@ -35,7 +35,9 @@ export class TableView {
     this.#pick = pick;
     const shares = table.columns.findIndex(({ kind }) => kind === "share");
     this.#largest = table.rows.reduce((most, row) => Math.max(most, Number(row[shares])), 0);
-    const titles = table.columns.map(({ title, kind }) => html("th", kind, title));
+    const titles = table.columns.flatMap(({ title, kind }) =>
+      kind === "detail" ? [] : html("th", kind, title),
+    );
     this.#grid = html("table", "", html("thead", "", html("tr", "", ...titles)), this.#body);
     frame.append(
       html("h2", "", table.title),
@@ -59,17 +61,9 @@ export class TableView {
   }
 
   #draw() {
-    const { columns, rows, empty } = this.#table;
+    const { rows, empty } = this.#table;
     const shown = this.#found.slice(0, this.#limit);
-    this.#body.replaceChildren(
-      ...shown.map((row) =>
-        html(
-          "tr",
-          "",
-          ...columns.map(({ kind }, at) => html("td", kind, ...this.#cell(kind, row[at] ?? null))),
-        ),
-      ),
-    );
+    this.#body.replaceChildren(...shown.map((row) => this.#row(row)));
     const showMore = () => {
       this.#limit += MORE_ROWS;
       this.#draw();
@@ -81,6 +75,23 @@ export class TableView {
         ? [`${digits(shown.length)} of ${digits(this.#found.length)} `, button("link", showMore, "Show more")]
         : [rows.length ? "Nothing here matches the search." : empty]),
     );
+  }
+
+  /**
+   * A detail is too long for a column, and goes below the first cell's text.
+   * @param {Row} row
+   */
+  #row(row) {
+    const shape = html("tr", "");
+    for (const [at, { kind }] of this.#table.columns.entries()) {
+      const value = row[at] ?? null;
+      if (kind !== "detail") {
+        shape.append(html("td", kind, ...this.#cell(kind, value)));
+      } else if (value) {
+        shape.firstElementChild?.append(html("div", "detail", ...prose(String(value))));
+      }
+    }
+    return shape;
   }
 
   /**
