@@ -30,6 +30,7 @@ COMMANDS = [
     "includers bus.hpp",
     "includes app/main.cpp",
     "orphans",
+    "report -o -",
     "top",
     "units",
     "why app/main.cpp units.hpp",

@@ -25,6 +25,7 @@ def test_it_works_once_installed(tmp_path, source):
     run(sys.executable, "-m", "pip", "--python", "env", "install", "--no-compile", package)
     program = tmp_path / "env/bin/includemap"
     assert "sensor.hpp:7" in run(program, "includers", "--root", EXAMPLE, "bus.hpp")
+    assert "class ArchitectureView" in run(program, "report", "--root", EXAMPLE, "-o", "-")
     with Client(EXAMPLE, command=[program, "serve"]) as client:
         client.open(EXAMPLE / "app/main.cpp")
         (warning,) = client.expect(EXAMPLE / "app/main.cpp", "duplicate-include")
