@@ -124,6 +124,18 @@ PROJECTS = {
         #include "lib/lib.h"
         Core core;
         """,
+    "a guard that is tested": """
+        -- a.h --
+        #ifndef A_H
+        #define A_H
+        int a();
+        #endif
+        -- main.c --
+        #include "a.h"
+        #ifdef A_H
+        int has_a;
+        #endif
+        """,
     "code that does not compile": """
         -- a.h --
         #pragma once
@@ -212,6 +224,14 @@ def test_a_line_can_be_added_at_the_very_top(root):
     write(root, "-- main.c --\n#include <stdio.h>\nint f(void) { assert(stdin); return 0; }\n")
     fix(root)
     assert (root / "main.c").read_text().startswith("#include <assert.h>\n#include <stdio.h>\n")
+
+
+def test_no_line_is_added_inside_a_linkage_block(root):
+    rest = 'extern "C" {\n#include <stdio.h>\n}\nstd::string name = NAME;\n'
+    write(root, f'-- name.h --\n#pragma once\n#define NAME ""\n-- main.cpp --\n#include "name.h"\n{rest}')
+    fix(root)
+    text = (root / "main.cpp").read_text()
+    assert "#include <string>" in text and text.endswith(rest)
 
 
 def test_a_public_header_keeps_its_lines(root):

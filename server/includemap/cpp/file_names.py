@@ -96,7 +96,7 @@ class FileNames:
     is_private: bool
     is_always_kept: bool
     marks: Marks
-    in_braces: frozenset[int]  # the lines of directives that stand inside code
+    in_braces: frozenset[int]  # the lines of directives that stand between braces
     _packed: bytes
 
     @property
@@ -140,7 +140,9 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         using=_shared(uses.using),
         calls=_shared(calls),
         moves_ranges=any("," in one[0] for one in _MOVE.finditer(bare)),
-        declared=_by_word([*found.outer, *(Declaration(one, SymbolKind.MACRO) for one in macro_names)]),
+        declared=_by_word(
+            [*found.outer, *(Declaration(one, SymbolKind.MACRO) for one in {*macro_names, guard})]
+        ),
         inner=_shared({*found.inner, *parameters, *_in_attributes(bare)}),
         types=_shared(found.types),
         announced=_shared(_ANNOUNCED.findall(bare)),
@@ -158,7 +160,7 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         is_private=is_private_text(text),
         is_always_kept="IWYU pragma: always_keep" in text,
         marks=marked_lines(text),
-        in_braces=frozenset(directives_in_braces(_SCOPE_BRACE.sub(_unless_namespace, code))),
+        in_braces=frozenset(directives_in_braces(code)),
         _packed=zlib.compress(text.encode(errors="surrogatepass"), 1),
     )
 
@@ -180,18 +182,13 @@ def _in_attributes(code: str) -> set[str]:
     return {word for pair in attributes for word in pair if word.islower()}
 
 
-def _unless_namespace(brace: re.Match[str]) -> str:
-    """An include in `extern "C" {` is an ordinary one."""
-    return brace[0] if brace[0].startswith("namespace") else brace[0][:-1]
-
-
 def _shared(words: Iterable[str]) -> frozenset[str]:
     return frozenset(map(intern, words))
 
 
 def _by_word(declarations: list[Declaration]) -> dict[str, tuple[Declaration, ...]]:
     by_word: dict[str, tuple[Declaration, ...]] = {}
-    for one in dict.fromkeys(declarations):
+    for one in dict.fromkeys(one for one in declarations if one.word):
         by_word[intern(one.word)] = (*by_word.get(one.word, ()), one)
     return by_word
 

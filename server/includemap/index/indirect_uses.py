@@ -185,8 +185,8 @@ def _is_plain(needs: Needs, file: str, use: StandardUse) -> bool:
         )
     if word.startswith("_") or not graph.standard[file]:  # freestanding code has names of its own
         return False
-    if any(one[0] == "?" for one in seen):  # a header that was not found may define it
-        return False
+    if use.name.suppliers.isdisjoint(graph.standard[file]) and any(one[0] == "?" for one in seen):
+        return False  # a header that was not found may define it
     if word in BORROWED_KEYWORDS:
         return extension(file) == "c" and not use.name.suppliers.isdisjoint(graph.standard[file])
     is_doubtful = word in _COMMON_WORDS or not use.name.home.endswith(".h")
@@ -196,6 +196,8 @@ def _is_plain(needs: Needs, file: str, use: StandardUse) -> bool:
 def _in_the_usual_form(graph: NameGraph, file: str, header: str) -> str:
     """<cstdio> where C++ files beside this one prefer such names to <stdio.h>."""
     if not graph.is_cxx(file) or not cxx_form(header):
+        return header
+    if all("." in one for one in graph.standard[file]):  # a small target may have no C++ library
         return header
     written = graph.index.memo(_written_in, folder_of(file))
     if cxx_form(header) in _SINCE_CXX11 and not any(written[one] for one in _SINCE_CXX11):

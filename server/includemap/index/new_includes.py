@@ -85,7 +85,7 @@ def insertion(index: Index, file: str, node: str, operand: str) -> tuple[int, li
     sure = [line for line in top if not line.inclusion.condition]
     rows = text.split("\n")
     if not sure:
-        return _first_include(index, file, text, operand) if not top else None
+        return _first_include(index, file, text, operand) if not graph.lines[file] else None
     floor = max(_last_setting_row(needs, file, text, top), _bringer_row(needs, top, node))
     anchors = [_anchor(graph, line, line is sure[0], floor) for line in sure]
     at, lines = next(
@@ -151,6 +151,9 @@ def _bringer_row(needs: Needs, top: list[Line], node: str) -> int:
     is_fixed = any(map(is_loose, beneath)) or (
         bool(beneath) and any(map(graph.is_opaque, graph.closure[node]))
     )
+    # Another header may test one of its macros, or meet one of its overloads, only if it comes first.
+    others = (one for one in seen - graph.closure[node] if one in graph.lines)
+    is_fixed = is_fixed or any(not needs.loose[one].files.isdisjoint(beneath) for one in others if beneath)
     bringers = (line for line in top if line.is_sure and node in graph.sure_closure[line.nodes[0]])
     return next(bringers).number - 1 if is_fixed else -1
 

@@ -13,7 +13,7 @@ from includemap.cpp.scan import Directive, EdgeKind
 from includemap.cpp.source_text import directives_in_braces, marked_lines
 from includemap.cpp.standard_headers import STANDARD
 from includemap.cpp.standard_names import STANDARD_HEADER_OF
-from includemap.index.graph import Adjacency
+from includemap.index.graph import Adjacency, reach
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.refactor.outside_users import files_matching, unindexed_files
@@ -176,6 +176,11 @@ class IncludeGraph:
         umbrellas = LibraryUmbrellas(written, targets, self.texts, self.code)
         for file in umbrellas.lists:
             self.lines[file].append(Line(file, tuple(sorted(targets[file])), is_sure=True))
+        # Such a library is the system's wherever it is installed. To study each of its files would take minutes.
+        beneath = reach(targets, umbrellas.lists)
+        self.system |= self.bits(
+            one for one in beneath if one in self._places and not self.index.root_of(one)
+        )
         return umbrellas
 
     def _taken(self, unit_files: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:
