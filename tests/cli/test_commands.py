@@ -1,11 +1,13 @@
 import gc
 import json
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from includemap.cli.syntax import parser
 from support.corpora import EXAMPLE
 from support.projects import cli, cli_json, needs_odd_names, write, write_files
 
@@ -149,3 +151,13 @@ def test_a_call_from_python_leaves_the_collector_as_it_was(root):
     assert cli(root, "doctor")[0] == 0
     assert gc.isenabled()
     assert gc.get_freeze_count() == frozen
+
+
+def test_the_help_lists_every_command_under_one_question(capsys):
+    for arguments in (["--help"], ["no-such-command"]):
+        with pytest.raises(SystemExit):
+            parser().parse_args(arguments)
+    listing, error = capsys.readouterr()
+    listed = re.findall(r"(?m)^  ([a-z]+) ", listing.partition("What does it cost?")[2])
+    assert sorted(listed) == sorted(re.findall(r"\w+", error.partition("choose from")[2]))
+    assert "speedup" in listed

@@ -1,6 +1,6 @@
 """The argument parser. Each command names the module of `cli` that has a function of the same name to run it."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,21 +11,34 @@ if TYPE_CHECKING:
 
 _Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 _DEFAULT_VIEWS = {"graph": "all", "includers": "all", "why": "all", "impact": "all", "top": "build"}
+_QUESTIONS = {
+    "What does it cost?": ("top", "includes", "units", "targets", "hotspots", "report"),
+    "Who depends on it?": ("includers", "why", "impact", "graph", "components"),
+    "Is something wrong?": ("check", "orphans", "standalone"),
+    "How can the build be faster?": ("speedup", "trim"),
+    "What did a change do?": ("review", "budgets", "diff"),
+    "Is includemap set up?": ("doctor", "serve"),
+}
 
 
 def parser() -> ArgumentParser:
     summary = "What an #include drags in, who depends on it, and what is wrong with it."
-    top = ArgumentParser(prog="includemap", description=summary)
+    top = ArgumentParser(prog="includemap", description=summary, formatter_class=RawDescriptionHelpFormatter)
     top.add_argument("--version", action="version", version=f"includemap {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND", help="one of those below")
     for add in (_serve, _check, _routes, _costs, _architecture, _review, _trimming, _reports):
         add(commands)
+    # argparse has no groups of commands.
+    top.epilog = "\n\n".join(
+        "\n".join([question, *(f"  {name:<12}{commands.choices[name].description}" for name in names)])
+        for question, names in _QUESTIONS.items()
+    )
     return top
 
 
 def _command(commands: _Commands, module: str, name: str, summary: str, *formats: str) -> ArgumentParser:
     """With the options that all commands but `serve` have."""
-    command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    command = commands.add_parser(name, description=f"{summary[0].upper()}{summary[1:]}.")
     command.set_defaults(module=module)
     add = command.add_argument
     add("--root", metavar="DIR", help="the workspace (default: here, or where includemap.toml is above)")
@@ -45,7 +58,7 @@ def _command(commands: _Commands, module: str, name: str, summary: str, *formats
 
 
 def _serve(commands: _Commands) -> None:
-    serve = commands.add_parser("serve", help="speak LSP on standard input and output")
+    serve = commands.add_parser("serve", description="Speak LSP on standard input and output.")
     _switch(serve, "--stdio", "accepted for editors that pass it")
     serve.add_argument("--clientProcessId", help=SUPPRESS)
 
@@ -153,17 +166,17 @@ def _review(commands: _Commands) -> None:
 
 def _trimming(commands: _Commands) -> None:
     command = partial(_command, commands, "trim")
-    trim = command("trim", "propose edits that make the build read less, proven by its compiler")
-    trim.add_argument("paths", metavar="PATH", nargs="*", help="only the includes in these; or one FILE:LINE")
+    trim = command("trim", "cut includes from the build, proven by its compiler")
+    trim.add_argument("paths", metavar="PATH", nargs="*", help="only the includes in these; or FILE:LINE")
     _switch(trim, "--apply", "change the files, all or none")
     _switch(trim, "--public", "edit public headers too")
     trim.add_argument("--time", metavar="SECONDS", type=_seconds, help="stop then, with what is proven")
-    trim.add_argument("--commit", nargs=2, help=SUPPRESS)  # how the frozen program runs committer.py
+    trim.add_argument("--commit", nargs=2, help=SUPPRESS)  # how the frozen program runs the writer's process
 
     standalone = command("standalone", "list the headers that do not compile alone")
     standalone.add_argument("paths", metavar="PATH", nargs="*", help="only these files and folders")
 
-    summary = "set up precompiled headers and unity builds, prove them, and measure the seconds"
+    summary = "set up precompiled headers and unity builds, proven and measured"
     speedup = _command(commands, "speedup", "speedup", summary)
     speedup.add_argument("targets", metavar="TARGET", nargs="*", help="only these (default: those of `all`)")
     _switch(speedup, "--apply", "change the files, all or none")
