@@ -91,6 +91,10 @@ def test_the_lens_names_what_most_includers_want(root):
         return split_lens(with_names(index, index.scans), f"{root}/db.h")
 
     assert lens().startswith("4 of 5 includers use only Status: a split saves up to 40,0")
+    with Client(root) as client:
+        client.open(root / "db.h")
+        document = {"textDocument": {"uri": uri(root / "db.h")}}
+        wait_for(lambda: "use only Status" in str(client.request("textDocument/codeLens", document)), 60)
     write_files(root, {"db.h": header.replace("Status {}", "Status { Big big; }")})
     assert lens() == ""
 
