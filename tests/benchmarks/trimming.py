@@ -141,7 +141,9 @@ def compare(source: Path) -> None:
             print(f"| {name} | {label} | | {effort} | | {failures[label]} units fail | |", flush=True)
             continue
         saved, change = 1 - tree.lines() / before, times[tree] / times[plain] - 1
-        links = all(builds_with(tree, f"{one} {LINKED}") for one in (GCC, f"{CLANG} -DCMAKE_BUILD_TYPE=Debug"))
+        links = all(
+            builds_with(tree, f"{one} {LINKED}") for one in (GCC, f"{CLANG} -DCMAKE_BUILD_TYPE=Debug")
+        )
         is_enough = saved >= LEAST_SAVED.get(name, 0) and files <= MOST_FILES.get(name, files)
         verdict = "met" if is_enough and links and builds <= MOST_BUILDS else "MISSED"
         result = f"{change:+.1%} | {'yes' if links else 'no'} | {verdict if tools[label] is trim else ''}"
