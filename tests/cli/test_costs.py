@@ -130,7 +130,7 @@ def test_with_no_database_the_default_compiler_supplies_system_headers(project):
 
 
 def test_heavy_include_marks_a_handful_of_the_worst_lines(root):
-    big = {f"parts/big{size}.h": "int a();\n" * 10_000 * size for size in range(1, 8)}
+    big = {f"parts/big{size}.h": f"int a{size}();\n" * 10_000 * size for size in range(1, 8)}
     hub = "".join(f'#include "{name}"\n' for name in big) + "int hub;\n"
     write_files(root, big | {"hub.h": hub} | {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"})
     database(root, "", "a.cpp", "b.cpp", "c.cpp")
