@@ -1,4 +1,4 @@
-"""Takes the screenshots of the docs, on Arm NN. With a second argument, every view in both themes."""
+"""Takes the screenshots of the docs, on Arm NN. Arguments: the folder, then some scenes, or `all` for each in both themes."""
 
 import shutil
 import sys
@@ -8,14 +8,37 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from support.corpora import unpack
-from support.vscode import CHECKOUT_SERVER, chromium, code_server
+from support.vscode import CHECKOUT_SERVER, chromium, code_server, retry
 
 SUPPORT = "src/backends/cl/ClLayerSupport.hpp"
+TENSOR = "src/armnn/Tensor.cpp"
 
 
 def hover(window):
     window.open("include/armnn/backends/Workload.hpp", 15, 10)
     window.expect_hover("Costs the build")
+
+
+def uses(window):
+    window.open(TENSOR, 11, 20)
+    window.expect_hover("Uses ARMNN_ASSERT")
+
+
+def unused(window):
+    window.open(TENSOR, 7, 12)
+    fixes = window.page.locator(".action-widget").first
+
+    def attempt(timeout):
+        window.keys.press("Escape")
+        window.run("Quick Fix...")
+        expect(fixes).to_contain_text("Remove the unused include", timeout=timeout)
+
+    retry(attempt)
+
+
+def indirect(window):
+    window.open("src/armnn/layers/ConcatLayer.cpp", 18, 36)
+    window.expect_hover("indirect-include")
 
 
 def includers(window):
@@ -68,10 +91,13 @@ def hierarchy(window):
         window.page.wait_for_timeout(500)
 
 
-def main(folder, everything=""):
+def main(folder, *names):
     # The first scene waits for the build's costs, which the others show.
-    wanted = {"Dark": [costliest, hover, why, hierarchy], "Light": [graph, architecture]}
-    every = [costliest, hover, includers, why, page, graph, hierarchy, architecture]
+    wanted = {"Dark": [costliest, hover, uses, unused, why, hierarchy], "Light": [graph, architecture]}
+    every = [costliest, hover, uses, unused, indirect, includers, why, page, graph, hierarchy, architecture]
+    everything = "all" in names
+    if names and not everything:
+        wanted = {"Dark": [scene for scene in every if scene.__name__ in names]}
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser, code_server(browser) as editor:
         armnn = unpack("armnn-23.08.tar.xz", scratch) / "armnn"
         shutil.copy(armnn.with_name("armnn-truth") / "compile_commands.json", armnn)
