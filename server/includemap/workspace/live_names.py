@@ -27,6 +27,7 @@ class LiveNames:
         self._thread = ThreadPoolExecutor(1, "names")
         self._is_parsed: dict[frozenset[str], bool] = {}  # False while the first parse is under way
         self._last: tuple[Index, frozenset[str], bool, Index] | None = None
+        self._answered: tuple[object, Index] | None = None  # spares each hover a trip to the thread
         self._saving: asyncio.TimerHandle | None = None
 
     @cached_property
@@ -42,8 +43,12 @@ class LiveNames:
         if not index.whole:
             return index
         asked = frozenset(sorted(files)[:_MOST_FILES])
-        work = partial(self._named, index, asked, dict(self._session.texts), removals)
-        index = await loop.run_in_executor(self._thread, work)
+        texts = dict(self._session.texts)
+        question = (index, asked, removals, texts)
+        if self._answered and self._answered[0] == question:
+            return self._answered[1]
+        index = await loop.run_in_executor(self._thread, partial(self._named, index, asked, texts, removals))
+        self._answered = question, index
         if self._saving:
             self._saving.cancel()
         self._saving = loop.call_later(_SAVE_SECONDS, self._thread.submit, self._save)
