@@ -37,7 +37,7 @@ def unused(window):
 
 
 def indirect(window):
-    window.open("src/armnn/layers/ConcatLayer.cpp", 18, 36)
+    window.open("src/armnn/layers/ConcatLayer.cpp", 18, 33)  # VS Code draws a hint on two letters only
     window.expect_hover("indirect-include")
 
 

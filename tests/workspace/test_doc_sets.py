@@ -105,14 +105,18 @@ def test_a_base_name_alone_makes_no_match(project):
 
 def test_a_deleted_file_is_no_phantom_includer(project):
     (project / "src/old.cpp").unlink()
-    assert cli_json(project, "includers", "b.h")["includers"] == [{"path": "include/lib/a.h", "line": 4, "uses": None}]
+    assert cli_json(project, "includers", "b.h")["includers"] == [
+        {"path": "include/lib/a.h", "line": 4, "uses": None}
+    ]
 
 
 def test_a_part_that_is_not_checked_out_stays_in_the_graph(project):
     shutil.rmtree(project / "src")
     graph = cli_json(project, "graph")
     assert {"path": "src/old.cpp", "kind": "documented"} in graph["files"]
-    assert {"path": "src/old.cpp", "line": None, "uses": None} in cli_json(project, "includers", "b.h")["includers"]
+    assert {"path": "src/old.cpp", "line": None, "uses": None} in cli_json(project, "includers", "b.h")[
+        "includers"
+    ]
 
 
 def test_shares_say_when_units_read_headers_that_are_not_checked_out(project):
@@ -247,7 +251,9 @@ def test_a_folder_beside_those_that_are_checked_out_is_not_deleted(root):
         shutil.rmtree(root / folder)
     (root / "include/lib/core/b.h").unlink()
     assert found(root) == [("src/main.cpp", 2, "missing-include")]
-    assert {"path": "include/tools/t.h", "line": None, "uses": None} in cli_json(root, "includers", "a.h")["includers"]
+    assert {"path": "include/tools/t.h", "line": None, "uses": None} in cli_json(root, "includers", "a.h")[
+        "includers"
+    ]
     rows = cli_json(root, "includes", "src/main.cpp")["includes"]
     assert (rows[0]["at_least"], rows[-1]["at_least"]) == (False, True)
     report = cli(root, "doctor")[1]
@@ -311,7 +317,8 @@ def test_an_absent_folder_among_others_is_deleted_only_if_git_or_a_move_shows_it
     if cause in ("never committed", "deleted"):
         commit(root)
     assert (
-        {"path": "src/tools/t1.cpp", "line": None, "uses": None} in cli_json(root, "includers", "c.h")["includers"]
+        {"path": "src/tools/t1.cpp", "line": None, "uses": None}
+        in cli_json(root, "includers", "c.h")["includers"]
     ) == stays
     assert (("src/app/u0.cpp", 2, "missing-include") in found(root)) != stays
 
