@@ -10,8 +10,6 @@ from includemap.vfs.disk import DISK
 from includemap.vfs.file_source import UnreadableError
 
 WORD = re.compile(r"\b[A-Za-z_]\w*+")
-_IMPORT = re.compile(r'(?m)^[ \t]*(?:export[ \t]+)?import[ \t]*(""|<[^>\n]+>|(?<=[ \t])[\w.:]+)[ \t]*;')
-_MODULE = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?module[ \t]+(\w[\w.]*)[\w.: ]*;")
 _MARK = re.compile(r"IWYU pragma: (?:(begin|end)_)?(keep|export|associated)")
 _AFTER_OPERAND = re.compile(r'[>"]\s*(?://.*(?<![\\\r])|/\*(?:(?!\*/).)*\*/)?\s*')
 
@@ -80,21 +78,6 @@ def tests_in(code: str) -> Iterator[tuple[int, str]]:
 
 def tested_in(code: str) -> set[str]:
     return {name for _, name in tests_in(code)}
-
-
-def module_of(code: str) -> str:
-    """The C++20 module that a unit belongs to, if any."""
-    return found[1] if "module" in code and (found := _MODULE.search(code)) else ""
-
-
-def imports_in(text: str, code: str) -> list[str]:
-    """Module names, and header units with their delimiters."""
-    lines = text.split("\n") if "import" in code else []
-    found = []
-    for one in _IMPORT.finditer(code) if lines else ():
-        written = re.search(r'"[^"]*"', lines[min(code.count("\n", 0, one.start()), len(lines) - 1)])
-        found.append(written[0] if written and one[1] == '""' else one[1])
-    return found
 
 
 def marked_lines(text: str) -> Marks:

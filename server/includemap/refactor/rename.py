@@ -13,7 +13,7 @@ from includemap.index.resolution import Outcome, Resolution, Via
 from includemap.index.resolver import names_in
 from includemap.index.snapshot import Index
 from includemap.refactor.respelling import Move, MovedTree, Respelling, SkipReason
-from includemap.vfs.file_kinds import is_source, is_unit, may_hold_includes
+from includemap.vfs.file_kinds import is_build_file, is_source, is_unit, may_hold_includes
 from includemap.vfs.messages import count, printable, some
 from includemap.vfs.paths import ancestors, ends_with, folder_of, is_absolute, join, name_of, tail_of
 from includemap.vfs.record import NotAskedError
@@ -24,10 +24,6 @@ _UNRESOLVED = Resolution(Outcome.EXTERNAL)
 _NOT_BUILD_INPUT = re.compile(
     r"(?i).*\.(?:md|rst|adoc|tex|patch|diff|orig|rej|bak|log|html?|css|js|map|dot|svg|xml|tag|pdf|png|jpe?g|gif|ico|zip)"
     r"|(?!CMakeLists|meson_options).*\.txt|(?:readme|changelog|changes|news|todo)\b.*|compile_commands\.json"
-)
-_BUILD_FILE = re.compile(
-    r"(?i)CMakeLists\.txt|meson\.build|(?:GNU)?makefile(?:\.\w+)?|BUILD|Kbuild|SCons\w+"
-    r"|.*\.(?:cmake|mk|am|ac|bazel|bzl|gni?|gypi?|pr[oi]|qbs|lua|vcxproj)"
 )
 _PATH_CHARACTER = r"[\w.+/-]"
 
@@ -175,11 +171,10 @@ def _reason_not_to_edit(
 
 def _lines_with_old_paths(move: Move, moves: Mapping[str, str], file: str, text: str) -> Iterator[int]:
     """Where a text such as a build file names what moves."""
-    is_build_file = _BUILD_FILE.fullmatch(name_of(file)) is not None
     for old in moves:
         name = name_of(old)
         # A makefile often names a source by its object file.
-        stem = name.rpartition(".")[0] if is_unit(old) and is_build_file else ""
+        stem = name.rpartition(".")[0] if is_unit(old) and is_build_file(file) else ""
         if (stem or name) not in text:
             continue
         words = re.escape(name) + (rf"|{re.escape(stem)}\.(?:o|lo|obj)" if stem else "")
@@ -190,7 +185,7 @@ def _lines_with_old_paths(move: Move, moves: Mapping[str, str], file: str, text:
             for before, after in pattern.findall(line) if (stem or name) in line else ():
                 path = f"{before}{name}{after}".strip("/")  # a variable or a label may stand before it
                 # Outside a build file, a folder's bare name is more likely a word.
-                is_path = is_build_file or "/" in path or old in move.index.workspace.table.files
+                is_path = is_build_file(file) or "/" in path or old in move.index.workspace.table.files
                 if is_path and _goes_stale(move, file, path, old + after.rstrip("/")):
                     yield number
 

@@ -18,7 +18,8 @@ from includemap.build.flag_table import FORCED_FILES, PRECOMPILED, SEARCH_FOLDER
 from includemap.build.flags import options_of
 from includemap.build.toolchain import Family, Toolchain
 from includemap.cpp.lexer import find_includes
-from includemap.cpp.source_text import as_bytes, imports_in, module_of
+from includemap.cpp.modules import module_lines
+from includemap.cpp.source_text import as_bytes
 from includemap.refactor.verifier.build_reader import BuildReader, Draft
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_kinds import stem
@@ -157,10 +158,10 @@ class Check(NamedTuple):
 
 def why_unsupported(command: CompileCommand, reader: BuildReader) -> str:
     """Why a command cannot serve in a proof. Empty if it can."""
-    toolchain, code = reader.toolchains.of(command), reader.code[command.unit]
+    toolchain = reader.toolchains.of(command)
     # A compiled module would hide the edits, and making one would overwrite the build's own.
-    is_importer = toolchain.language.is_cxx and imports_in(reader.texts[command.unit], code)
-    if module_of(code) or is_importer or any(one.name == "-fmodule-file" for one in options_of(command)):
+    has_modules = toolchain.language.is_cxx and module_lines(reader.texts[command.unit])
+    if has_modules or any(one.name == "-fmodule-file" for one in options_of(command)):
         return "C++20 modules are not supported"
     if command.dialect is Dialect.MSVC:
         return "cl and clang-cl are not supported"
