@@ -124,6 +124,56 @@ PROJECTS = {
         #include "lib/lib.h"
         Core core;
         """,
+    "where a standard header stands does not pass it on, but a choice of platform does": """
+        -- api.h --
+        #pragma once
+        #ifdef __cplusplus
+        extern "C" {
+        #endif
+        #include <stdio.h>
+        #ifdef OLD
+        #include <inttypes.h>
+        #else
+        #include <stdint.h>
+        #endif
+        int api(FILE*, uint8_t);
+        #ifdef __cplusplus
+        }
+        #endif
+        -- main.c --
+        #include "api.h"
+        uint8_t byte;
+        int f(void) { return api(stdin, byte); } //~ indirect-include
+        """,
+    "size_t and NULL keep no header beside one that is needed anyway": """
+        -- spare.c --
+        #include <stdio.h> //~ unused-include
+        #include <string.h>
+        size_t f(const char* s) { return s == NULL ? 0 : strlen(s); }
+        -- only.c --
+        #include <stdio.h>
+        size_t g;
+        -- home.c --
+        #include <stddef.h>
+        #include <string.h>
+        size_t h(const char* s) { return strlen(s); }
+        -- branch.c --
+        #include <stdio.h>
+        #ifdef A
+        #include <string.h>
+        int i(const char* s) { return strlen(s); }
+        #endif
+        size_t j;
+        """,
+    "a member that is named like a function of the C library": """
+        -- hooks.h --
+        #pragma once
+        struct hooks { int on_exit; };
+        -- main.c --
+        #include <stdlib.h> //~ unused-include
+        #include "hooks.h"
+        int f(struct hooks* h) { return h->on_exit; }
+        """,
     "a guard that is tested": """
         -- a.h --
         #ifndef A_H
@@ -163,6 +213,18 @@ def test_findings_match_the_markers(root, name):
     assert sorted((index.relative(one.place.file), one.place.line, one.code) for one in found) == sorted(
         expected
     )
+
+
+@pytest.mark.parametrize(("repeating", "asked"), [(2, 0), (7, 2)])
+def test_a_common_header_passes_on_standard_headers_unless_most_sources_repeat_them(root, repeating, asked):
+    (root / "common.h").write_text("#pragma once\n#include <string.h>\nint common(void);\n")
+    for number in range(9):
+        own = "#include <string.h>\n" * (number < repeating)
+        code = f'int f{number}(void) {{ return common() + strlen(""); }}\n'
+        (root / f"unit{number}.c").write_text(f'#include "common.h"\n{own}{code}')
+    index = load(root)
+    index = with_names(index, index.scans)
+    assert len([one for file in index.scans for one in check_file(index, file, CODES)]) == asked
 
 
 def fix(root, codes=CODES):
@@ -224,6 +286,18 @@ def test_a_line_can_be_added_at_the_very_top(root):
     write(root, "-- main.c --\n#include <stdio.h>\nint f(void) { assert(stdin); return 0; }\n")
     fix(root)
     assert (root / "main.c").read_text().startswith("#include <assert.h>\n#include <stdio.h>\n")
+
+
+@pytest.mark.parametrize("macro", ["__USE_MINGW_ANSI_STDIO", "_DARWIN_UNLIMITED_STREAMS", "_LARGE_FILES"])
+def test_no_line_is_added_ahead_of_another_platforms_feature_macro(root, macro):
+    (root / "base.h").write_text(f"#pragma once\n#define {macro} 1\n#include <stdio.h>\nint base(void);\n")
+    (root / "main.c").write_text(
+        '#include "base.h"\n#include <time.h>\nint f() { return puts("") + base(); }\n'
+    )
+    (root / "other.c").write_text('#include <time.h>\n#include "base.h"\nint g() { return puts(""); }\n')
+    fix(root, ["indirect-include"])
+    for text in ((root / one).read_text() for one in ("main.c", "other.c")):
+        assert text.index("base.h") < text.index("<stdio.h>")
 
 
 def test_no_line_is_added_inside_a_linkage_block(root):

@@ -128,6 +128,11 @@ def _c_name(word: str) -> StandardName:
     return StandardName(frozenset({*headers, *filter(None, map(cxx_form, headers)), *overloads}), home)
 
 
+def iso_c_headers(word: str) -> list[str]:
+    """Those that declare the name on every platform, as several do `size_t` and `NULL`."""
+    return _IN_ISO_C.get(word, [])
+
+
 def c_form(header: str) -> str:
     """`stdio.h` for `cstdio`. Empty for a header that is not the C library's."""
     return _C_FORMS.get(header, "")

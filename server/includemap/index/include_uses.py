@@ -9,12 +9,12 @@ from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import STD, parsed
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, uses_in
 from includemap.cpp.source_text import WORD
-from includemap.cpp.standard_names import STREAM_NAMES, c_form
+from includemap.cpp.standard_names import STREAM_NAMES, c_form, iso_c_headers
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.indirect_uses import indirect_uses
 from includemap.index.name_graph import Line, is_own_header, standard_spellings
-from includemap.index.needs import Needs, lacks_supplier, needs_in
+from includemap.index.needs import Needs, StandardUse, lacks_supplier, needs_in
 from includemap.index.roles import is_umbrella
 from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import extension, is_unit
@@ -24,6 +24,7 @@ _PREREQUISITES = frozenset(
     """netinet/in.h setjmp.h stdarg.h stddef.h stdint.h stdio.h sys/socket.h sys/time.h sys/types.h
     time.h""".split()  # noqa: SIM905
 )
+_IN_SEVERAL_HEADERS = ("NULL", "size_t")
 _OF_ANOTHER_LIBC = re.compile(r"_[a-z]\w*|[a-z]\w*_(?:s|np|l)|E[A-Z]+|SIG[A-Z]+")
 
 
@@ -82,11 +83,31 @@ def names_taken(index: Index, line: Line) -> tuple[UsedName, ...]:
     standard = standard_spellings(supplied)
     for use in named.standard if standard else ():
         is_declared = "iosfwd" in standard and use.written.removeprefix(STD) in STREAM_NAMES
-        if use.is_certain and (is_declared or not standard.isdisjoint(use.name.suppliers)):
+        is_supplied = is_declared or not standard.isdisjoint(use.name.suppliers)
+        if use.is_certain and is_supplied and not _is_incidental(index, line, use):
             ranked.setdefault(use.written, (True, True, ""))
     return tuple(
         UsedName(word, rank[2]) for word, rank in sorted(ranked.items(), key=lambda one: (one[1][:2], one[0]))
     )
+
+
+def _is_incidental(index: Index, line: Line, use: StandardUse) -> bool:
+    """Whether it is a name such as `size_t`, which a header that the file needs anyway declares too."""
+    spelling, word = line.inclusion.spelling, use.written.removeprefix(STD)
+    if word not in _IN_SEVERAL_HEADERS or not standard_spellings(line.nodes):
+        return False
+    homes = index.memo(_included_homes, line.inclusion.includer)
+    return spelling not in homes and any(
+        one in use.name.suppliers and (c_form(one) or one) in iso_c_headers(word) for one in homes
+    )
+
+
+def _included_homes(index: Index, file: str) -> set[str]:
+    """The standard headers that the file always includes, and that are the home of a name that it uses."""
+    needs = needs_in(index)
+    names = {one.name for one in needs.named[file].standard if one.is_certain}
+    homes = {one for name in names for one in name.suppliers if name.home in (one, c_form(one) or one)}
+    return homes & standard_spellings(needs.graph.sure_edges[file])
 
 
 def _is_defined_beside(needs: Needs, file: str, word: str) -> bool:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import STD, unconditional_lines
 from includemap.cpp.name_uses import BORROWED_KEYWORDS
-from includemap.cpp.standard_names import c_form, cxx_form
+from includemap.cpp.standard_names import StandardName, c_form, cxx_form
 from includemap.index.name_graph import NameGraph, is_own_header, standard_spellings, system_node
 from includemap.index.needs import Needs, StandardUse, needs_in
 from includemap.index.roles import is_maintained
@@ -43,7 +43,7 @@ def _indirect_uses(index: Index, file: str) -> list[IndirectUse]:
     needs = needs_in(index)
     if file not in needs.graph.lines or not _stands_by_itself(needs.graph, file):
         return []
-    given = _given(needs.graph, file)
+    given = _given(needs.graph, file, needs.graph.supplied)
     wanted = [*_from_the_project(needs, file, given), *_from_the_standard(needs, file, given)]
     if not wanted:
         return []
@@ -106,13 +106,13 @@ def _stands_by_itself(graph: NameGraph, file: str) -> bool:
     return is_header and not is_inside and not any(graph.is_part(file, one) for one in includers)
 
 
-def _given(graph: NameGraph, file: str) -> set[str]:
+def _given(graph: NameGraph, file: str, passed_on: Mapping[str, set[str]]) -> set[str]:
     """The nodes that do not arrive by chance."""
     direct = set(graph.edges[file])
     own = [one for one in direct if one in graph.lines and is_own_header(file, one)]
     forced = [one for line in graph.lines[file] if not line.inclusion.directive for one in line.nodes]
     direct.update(*(graph.edges.get(one, ()) for one in (*own, *forced)))
-    return {file}.union(*(graph.supplied[one] for one in direct))
+    return {file}.union(*(passed_on[one] for one in direct))
 
 
 _Wanted = tuple[str, str, frozenset[str]]  # a word, its header, and the standard headers that would do too
@@ -159,13 +159,16 @@ def _public_header(graph: NameGraph, file: str, definer: str) -> str | None:
 
 def _from_the_standard(needs: Needs, file: str, given: Set[str]) -> Iterator[_Wanted]:
     graph, has = needs.graph, standard_spellings(given)
+    promised = standard_spellings(_given(graph, file, graph.promised))
+    always = {c_form(one) or one for one in standard_spellings(graph.always_read[file])}
+
+    def is_by_chance(name: StandardName) -> bool:
+        # A header under an `#if` may have a stand-in on another platform, unless all of them read it anyway.
+        is_portable = (c_form(name.home) or name.home) in always
+        return (promised if is_portable else has).isdisjoint(name.suppliers)
+
     for use in needs.named[file].standard:
-        if (
-            use.is_certain
-            and use.name.home
-            and has.isdisjoint(use.name.suppliers)
-            and _is_plain(needs, file, use)
-        ):
+        if use.is_certain and use.name.home and is_by_chance(use.name) and _is_plain(needs, file, use):
             home = use.name.home
             if not use.written.startswith(STD) and (plain := c_form(home) or home).endswith(".h"):
                 home = _in_the_usual_form(graph, file, plain)

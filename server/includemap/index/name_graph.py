@@ -6,7 +6,7 @@ some. The others are opaque, as is a file of the project that could not be parse
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from includemap.cpp.standard_names import DESCRIBED
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.resolution import Outcome
-from includemap.index.roles import is_maintained, is_umbrella
+from includemap.index.roles import is_maintained, is_precompiled, is_umbrella
 from includemap.index.snapshot import Index
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_test_of, is_unit, stem
@@ -65,10 +65,10 @@ class NameGraph:
         # Each holds the node itself too.
         self.closure: Memo[set[str]] = Memo(lambda node: reach(self.edges, [node]))
         self.sure_closure: Memo[set[str]] = Memo(lambda node: reach(self.sure_edges, [node]))
-        self.supplied: Memo[set[str]] = Memo(self._find_supplied)
-        self._passed_on: Memo[list[str]] = Memo(
-            lambda file: [one for line in self.lines[file] if self.is_export(line) for one in line.nodes]
-        )
+        self.always_read = self._reach_by(lambda line: line.is_sure)
+        self.supplied = self._reach_by(self.is_export)
+        self.promised = self._reach_by(self._promises_standard_headers)
+        self._is_relied_on: Memo[bool] = Memo(self._find_is_relied_on)
         self._by_inclusion: Memo[dict[Inclusion, Line]] = Memo(
             lambda file: {line.inclusion: line for line in self.lines[file]}
         )
@@ -105,11 +105,30 @@ class NameGraph:
 
     def is_export(self, line: Line) -> bool:
         """Whether the includer is meant to supply what the line does, so that its own users need not."""
+        is_ordinary = line.is_sure and line.is_at_top and not is_umbrella(self.index, line.inclusion.includer)
+        return not is_ordinary or self._is_plain_export(line)
+
+    def _promises_standard_headers(self, line: Line) -> bool:
+        """Stricter than `is_export`: where a line stands says nothing of whom it is for."""
+        return self._is_plain_export(line) or self._is_relied_on[line.inclusion.includer]
+
+    def _find_is_relied_on(self, header: str) -> bool:
+        """Whether it is an umbrella that sources leave their standard headers to, and do not repeat them."""
+        index, scan = self.index, self.index.scans[header]
+        if not is_umbrella(index, header):
+            return False
+        if scan.code_line is None or is_precompiled(index, header):
+            return True
+        standard = DESCRIBED.intersection(one.spelling for one in scan.requests())
+        units = [one for one in index.graph.edges.backward.get(header, ()) if is_unit(one)]
+        scans = (index.scans[one] for one in units if one in index.scans)
+        repeating = sum(any(one.spelling in standard for one in own.requests()) for own in scans)
+        return 2 * repeating <= len(units)
+
+    def _is_plain_export(self, line: Line) -> bool:
         file = line.inclusion.includer
         names, target = self.files[file], line.nodes[0]
-        if not line.is_sure or not line.is_at_top or line.number in names.marks.exported:
-            return True
-        if not names.has_substance or is_umbrella(self.index, file):
+        if line.number in names.marks.exported or not names.has_substance:
             return True
         if target not in self.files:
             return not is_maintained(self.index, file) and self.is_opaque(target)
@@ -136,16 +155,21 @@ class NameGraph:
         folders = PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)
         return any(not is_under(user, header[: one.end() - 1]) for one in folders)
 
-    def _find_supplied(self, node: str) -> set[str]:
-        """The node, and all that it passes on."""
-        found, pending = {node}, [node]
-        for one in pending:
-            fresh = (
-                [other for other in self._passed_on[one] if other not in found] if one in self.lines else []
-            )
-            found.update(fresh)
-            pending += fresh
-        return found
+    def _reach_by(self, is_followed: Callable[[Line], bool]) -> Memo[set[str]]:
+        """For each node, itself and all that it reaches by such lines."""
+        followed: Memo[list[str]] = Memo(
+            lambda node: [one for line in self.lines.get(node, ()) if is_followed(line) for one in line.nodes]
+        )
+
+        def find(node: str) -> set[str]:
+            found, pending = {node}, [node]
+            for one in pending:
+                fresh = [other for other in followed[one] if other not in found]
+                found.update(fresh)
+                pending += fresh
+            return found
+
+        return Memo(find)
 
     @cached_property
     def declarers(self) -> dict[str, list[str]]:

@@ -79,9 +79,13 @@ class Needs:
             if not (is_taken or standard or word in names.inner or word not in names.plain):
                 named.unknown.add(word)
         self._add_qualified(named, file, opened)
-        # `st_mtime` and its like are macros.
+        # `st_mtime` and its like are macros, unless the project has such a member.
         members = ((word, in_c(word)) for word in names.members - names.plain if "_" in word)
-        named.standard.extend(StandardUse(word, name, False) for word, name in members if name)
+        named.standard.extend(
+            StandardUse(word, name, False)
+            for word, name in members
+            if name and not graph.describing(word, seen)
+        )
         reserved = {word for word in named.unknown if word.startswith("__")}
         named.unknown.difference_update(
             self._namespaces, BORROWED_KEYWORDS, reserved, names.announced, ["std"]
