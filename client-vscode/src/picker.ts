@@ -75,7 +75,10 @@ export async function pickPlace(
     while (updates && !(await updates.next()).done && isOpen) {
       const active = picker.activeItems;
       picker.items = [...picker.items];
-      picker.activeItems = active;
+      // VS Code highlights the first row that matches. To name that row would race with typing, which may hide it.
+      if (active[0] !== picker.items.find((one) => one.kind !== vscode.QuickPickItemKind.Separator)) {
+        picker.activeItems = active;
+      }
     }
   })();
   const chosen = await new Promise<Choice | undefined>((resolve) => {
