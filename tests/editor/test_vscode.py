@@ -113,7 +113,8 @@ def test_dependents_and_their_filter(window):
 def test_costliest(window):
     window.open(SUPPORT)
     window.run("includemap: Costliest Includes")
-    expect(window.choices.first).to_contain_text("no compilation database", timeout=180_000)
+    expect(window.choices.first).to_contain_text("Not found, and counted as empty", timeout=180_000)
+    expect(window.choices.nth(1)).to_contain_text("no compilation database")
     costliest = window.choices.filter(has_text="% of the build").first
     expect(costliest).to_contain_text(re.compile(r"[\d,]+ lines in \d+ units"))
     included = re.search(r"([\w.]+)[>\"]", costliest.inner_text())[1]
