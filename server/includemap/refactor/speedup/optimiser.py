@@ -1,6 +1,7 @@
 """Plans the steps, has each proven, measures them, and keeps those that pay."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections import defaultdict
@@ -39,7 +40,11 @@ def speed_up(job: Job, targets: Sequence[str] = ()) -> SpeedupOutcome:
     outcome = SpeedupOutcome()
     try:
         with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
-            _Optimiser(find_project(job, real_path(folder)), targets, outcome).run()
+            try:
+                _Optimiser(find_project(job, real_path(folder)), targets, outcome).run()
+            finally:
+                # A compiler that is being stopped may add a file during this removal, so another follows.
+                shutil.rmtree(folder, ignore_errors=True)
     except HaltedError:
         outcome.is_complete = False
     except OSError as error:
