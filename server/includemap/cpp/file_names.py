@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from sys import intern
 
 from includemap.cpp.declarations import (
@@ -237,9 +238,10 @@ def unconditional_lines(text: str, is_guarded: bool) -> list[str]:
     return lines
 
 
-def declaration_row(names: FileNames, word: str) -> int:
+@lru_cache(1024)  # hovers ask for the same few names again and again
+def declaration_row(text: str, word: str) -> int:
     """The first row that seems to declare the word."""
-    code = code_of(names.text)
+    code = code_of(text)
     name = re.escape(word)
     forms = (
         rf"(?:\b(?:class|struct|union|enum|define|using)\b[\w \t]*?)\b{name}\b(?!\s*[;*&])",

@@ -48,7 +48,7 @@ def uses_of(index: Index, inclusion: Inclusion | None, with_lines: bool = False)
         return None
     shown = (
         ShownName(
-            word, file, declaration_row(index.names.files[file], word) + 1 if file and with_lines else 0
+            word, file, declaration_row(index.names.files[file].text, word) + 1 if file and with_lines else 0
         )
         for word, file in names[: _MOST_SHOWN if len(names) <= _MOST_SHOWN else _MOST_SHOWN - 1]
     )
