@@ -122,3 +122,23 @@ def test_names_follow_the_first_hover_and_each_edit(root):
         client.edit(main, files["main.cpp"] + "std::map<int, int> table;\n")
         client.until(lambda: not client.diagnostics[uri(main)])
         wait_for(lambda: "Uses `std::map`" in client.hover(main, 2))
+
+
+def test_a_hint_stays_while_its_line_does_and_is_never_left_on_another(root):
+    text = '#include "a.h"\nint main() {}\n'
+    write_files(root, {"a.h": "#pragma once\nstruct A {};\n", "main.cpp": text})
+    main = root / "main.cpp"
+
+    def lines_after(edited):
+        del client.diagnostics[uri(main)]
+        client.edit(main, edited)
+        client.until(lambda: uri(main) in client.diagnostics)
+        return [one["range"]["start"]["line"] for one in client.diagnostics[uri(main)]]
+
+    with Client(root) as client:
+        client.open(main)
+        client.expect(main, "unused-include")
+        assert lines_after(f"{text}// typed\n") == [0]
+        assert 0 not in lines_after(f"\n{text}")
+        client.expect(main, "unused-include")
+        assert client.diagnostics[uri(main)][0]["range"]["start"]["line"] == 1

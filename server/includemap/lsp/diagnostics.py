@@ -24,6 +24,7 @@ from includemap.workspace.live_names import LiveNames
 from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0
+_TYPING_PAUSE_SECONDS = 0.3  # after which an edited file's names are read again
 _FILES_AT_ONCE = 500  # whose names are read
 _NAME_CODES = ON_REQUEST | {"heavy-include"}
 _FADED = frozenset({"duplicate-include", "unused-include"})
@@ -72,18 +73,29 @@ class DiagnosticPublisher:
         self._published: dict[str, tuple[str, list[Finding]]] = {}  # file → (URI, findings)
         self._forced: set[str] = set()
         self._outdated = False
-        self._refreshing = False
+        self._refreshing: asyncio.Task[None] | None = None
+        self._typing: asyncio.TimerHandle | None = None
+        self._name_findings: dict[str, tuple[str, list[Finding]]] = {}  # file → (the text checked, findings)
         self._workspace_check: asyncio.Task[None] | None = None
 
     def force_publish(self, file: str) -> None:
         """After an edit, the file is published even if its findings are the same: clients wait for it."""
         self._forced.add(file)
+        if self._typing:
+            self._typing.cancel()
+        elif self._refreshing and not self._refreshing.done():
+            self._refreshing.cancel()  # it may be waiting for the names of the old text
+            self._refreshing = None
+        self._typing = asyncio.get_running_loop().call_later(_TYPING_PAUSE_SECONDS, self._end_typing)
+
+    def _end_typing(self) -> None:
+        self._typing = None
+        self.refresh()
 
     def refresh(self) -> None:
         self._outdated = True
-        if not self._refreshing:
-            self._refreshing = True
-            self._session.start(self._refresh_open_files())
+        if not self._refreshing or self._refreshing.done():
+            self._refreshing = self._session.start(self._refresh_open_files())
         if self._workspace_check:
             self._workspace_check.cancel()
         self._workspace_check = (
@@ -92,26 +104,38 @@ class DiagnosticPublisher:
 
     async def _refresh_open_files(self) -> None:
         session = self._session
-        try:
-            while self._outdated and session.index.whole:
-                index, self._outdated = await session.current(), False
-                texts = dict(session.texts)
-                settings = {root.settings_path: root for root in index.roots}
-                for file in dict.fromkeys([*reversed(texts), *settings]):
-                    index = await with_names_if_ready(self._names, index, file)
-                    check = (
-                        partial(check_settings, index, settings[file])
-                        if file in settings
-                        else partial(check_file, index, file)
-                    )
-                    findings = await session.compute(check)
-                    if self._outdated or session.texts.get(file) is not texts.get(file):
-                        break  # Start again, with the file that was just edited.
-                    self._publish(index, file, findings)
-                if not self.whole_workspace:
-                    self._clear(self._published.keys() - session.texts.keys() - settings.keys())
-        finally:
-            self._refreshing = False
+        while self._outdated and session.index.whole:
+            index, self._outdated = await session.current(), False
+            texts = dict(session.texts)
+            settings = {root.settings_path: root for root in index.roots}
+            for file in dict.fromkeys([*reversed(texts), *settings]):
+                if file in settings:
+                    findings = await session.compute(partial(check_settings, index, settings[file]))
+                else:
+                    findings = await self._check_open_file(index, file, texts[file])
+                if self._outdated or session.texts.get(file) is not texts.get(file):
+                    break  # Start again, with the file that was just edited.
+                self._publish(index, file, findings)
+            for file in self._name_findings.keys() - session.texts.keys():
+                del self._name_findings[file]
+            if not self.whole_workspace:
+                self._clear(self._published.keys() - session.texts.keys() - settings.keys())
+
+    async def _check_open_file(self, index: Index, file: str, text: str) -> list[Finding]:
+        """Names are too slow for each keystroke. Until a pause, their findings stay on the lines that are unchanged."""
+        if not self._typing:
+            index = await with_names_if_ready(self._names, index, file)
+            findings = await self._session.compute(partial(check_file, index, file))
+            self._name_findings[file] = text, [one for one in findings if one.code in _NAME_CODES]
+            return findings
+        findings = await self._session.compute(partial(check_file, index, file))
+        checked, earlier = self._name_findings.get(file, ("", []))
+        pairs = enumerate(zip(checked.split("\n"), text.split("\n"), strict=False), 1) if earlier else ()
+        unchanged = {line for line, (old, new) in pairs if old == new}
+        fresh = {(one.code, one.place.line) for one in findings}
+        return findings + [
+            one for one in earlier if one.place.line in unchanged and (one.code, one.place.line) not in fresh
+        ]
 
     async def _check_workspace_later(self) -> None:
         await asyncio.sleep(_WORKSPACE_DELAY_SECONDS)
