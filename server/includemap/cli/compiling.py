@@ -6,16 +6,22 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 from includemap.cli.arguments import indexer_for, load_with
 from includemap.cli.terminal import UsageError, note, progress_bar
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
-from includemap.refactor import writer
+from includemap.refactor import journal, writer
 from includemap.refactor.verifier.halt import CannotRunError, Halt
 from includemap.vfs.messages import Progress
 
+if TYPE_CHECKING:
+    from includemap.refactor.speedup.outcome import SpeedupOutcome
+    from includemap.refactor.trim.outcome import TrimOutcome
+
 INTERRUPTED = 130
+_Outcome = TypeVar("_Outcome", bound="TrimOutcome | SpeedupOutcome")
 
 
 def run_editing(arguments: Namespace, command: Callable[[Namespace, Index, Halt], int]) -> int:
@@ -34,6 +40,26 @@ def run_editing(arguments: Namespace, command: Callable[[Namespace, Index, Halt]
             note("finished the edits of an earlier run, which was cut short")
             index = build_index(arguments)
         return command(arguments, index, halt)
+
+
+def apply_and_report(
+    arguments: Namespace,
+    index: Index,
+    halt: Halt,
+    outcome: _Outcome,
+    report: Callable[[Namespace, Index, _Outcome, bool], None],
+) -> int:
+    """`report` is told whether the edits were written. It runs after a refusal too, so that the patch is not lost."""
+    is_applied = False
+    try:
+        if arguments.apply and outcome.texts and not halt.request.is_set():
+            if changed := outcome.changed_files():
+                raise writer.WriteError(journal.CHANGED, changed)
+            writer.write(index.roots[0].path, outcome.texts, outcome.basis)
+            is_applied = True
+    finally:
+        report(arguments, index, outcome, is_applied)
+    return INTERRUPTED if halt.request.is_set() else 0
 
 
 def build_index(arguments: Namespace) -> Index:

@@ -12,11 +12,10 @@ from includemap.cli.arguments import costs_for, exact_file, find_file, indexer_f
 from includemap.cli.targets import NO_BUILD, print_tests, readable_builds, selection
 from includemap.cli.terminal import UsageError, note, print_json, print_lines
 from includemap.cost.evaluation import with_computed_includes
+from includemap.cpp.source_text import exact_text
 from includemap.features.impact import Change, Impact, impact_of, is_built
 from includemap.index.snapshot import Index
-from includemap.vfs import limits
 from includemap.vfs.disk import DISK, real_path
-from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable, some
 from includemap.vfs.paths import ancestors
@@ -39,12 +38,12 @@ def impact(arguments: Namespace) -> int:
         if index.workspace.databases and with_computed_includes(index):
             index = costs().index()
         change, indirect = _change(index, arguments), indirect_reads(DISK, index)
-        found = impact_of(index, change, _text_of, indirect)
+        found = impact_of(index, change, exact_text, indirect)
 
         def effect(paths: Set[str]) -> Impact:
-            return found if paths is change.paths else impact_of(index, Change(paths), _text_of, indirect)
+            return found if paths is change.paths else impact_of(index, Change(paths), exact_text, indirect)
 
-        chosen = [selection(index, costs(), build, change, effect, _text_of) for build in builds]
+        chosen = [selection(index, costs(), build, change, effect, exact_text) for build in builds]
         units = _read_by_the_build(costs(), change, found) if arguments.view == "build" else found.units
     if is_of_targets and not (chosen or is_json):
         raise UsageError(NO_BUILD)
@@ -153,10 +152,3 @@ def _change_since(index: Index, revision: str) -> Change:
     added.update(path for path, blob in blobs.items() if blob is None and not os.path.islink(path))
     changed = {real_path(path) if os.path.islink(path) else path for path in blobs}
     return Change(changed.union(unknown, added), added)
-
-
-def _text_of(file: str) -> str:
-    try:
-        return DISK.read(file, limits.SOURCE_BYTES)
-    except UnreadableError:
-        return ""

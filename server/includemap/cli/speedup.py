@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from includemap.cli.compiling import INTERRUPTED, run_editing, running
+from includemap.cli.compiling import apply_and_report, run_editing, running
 from includemap.cli.terminal import note, print_exactly, print_json
 from includemap.index.snapshot import Index
-from includemap.refactor import journal, writer
 from includemap.refactor.job import speedup_job
 from includemap.refactor.speedup.optimiser import speed_up
 from includemap.refactor.speedup.outcome import SpeedupOutcome, as_json, headline, step_text, table
@@ -19,16 +18,7 @@ def speedup(arguments: Namespace) -> int:
 def _speedup(arguments: Namespace, index: Index, halt: Halt) -> int:
     with running(halt) as progress:
         outcome = speed_up(speedup_job(index, arguments.jobs, halt, progress), arguments.targets)
-    is_applied = False
-    try:
-        if arguments.apply and outcome.texts and not halt.request.is_set():
-            if changed := outcome.changed_files():
-                raise writer.WriteError(journal.CHANGED, changed)
-            writer.write(index.roots[0].path, outcome.texts, outcome.basis)
-            is_applied = True
-    finally:
-        _report(arguments, index, outcome, is_applied)
-    return INTERRUPTED if halt.request.is_set() else 0
+    return apply_and_report(arguments, index, halt, outcome, _report)
 
 
 def _report(arguments: Namespace, index: Index, outcome: SpeedupOutcome, is_applied: bool) -> None:

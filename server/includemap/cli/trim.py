@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from includemap.cli.arguments import find_file, path_argument
-from includemap.cli.compiling import INTERRUPTED, build_index, run_editing, running
+from includemap.cli.compiling import INTERRUPTED, apply_and_report, build_index, run_editing, running
 from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines
 from includemap.index.snapshot import Index
-from includemap.refactor import journal, writer
+from includemap.refactor import journal
 from includemap.refactor import standalone as alone
 from includemap.refactor.job import Job, trim_job
 from includemap.refactor.trim import trimmer
@@ -34,16 +34,7 @@ def _trim(arguments: Namespace, index: Index, halt: Halt) -> int:
     names = [place[1] for place in places if place] or arguments.paths
     with _job(arguments, index, names, halt) as job:
         outcome = trimmer.trim(job, arguments.public, *(int(place[2]) for place in places if place))
-    is_applied = False
-    try:
-        if arguments.apply and outcome.texts and not halt.request.is_set():
-            if changed := outcome.changed_files():
-                raise writer.WriteError(journal.CHANGED, changed)
-            writer.write(index.roots[0].path, outcome.texts, outcome.basis)
-            is_applied = True
-    finally:
-        _report(arguments, index, outcome, is_applied)
-    return INTERRUPTED if halt.request.is_set() else 0
+    return apply_and_report(arguments, index, halt, outcome, _report)
 
 
 def standalone(arguments: Namespace) -> int:

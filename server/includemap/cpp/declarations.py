@@ -35,6 +35,7 @@ _OWN_NAMES = """
 _CALLED_UNNAMED = frozenset(
     "begin end rbegin rend get swap size data empty make_error_code make_error_condition iter_move iter_swap".split()  # noqa: SIM905
 )
+NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
 DEDUCED = re.compile(r"\b(?:auto|decltype|__auto_type|_*typeof_*)\b")
 
 _DEFINITION = re.compile(r"(?s)\s*(\w+)(\([^)]*\))?(.*)")

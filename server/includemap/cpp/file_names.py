@@ -11,6 +11,7 @@ from sys import intern
 from includemap.cpp.declarations import (
     ARGUMENTS,
     ATTRIBUTE,
+    NAMESPACE_ALIAS,
     AttributeMacros,
     Declaration,
     Declarations,
@@ -59,7 +60,6 @@ _ACTS = re.compile(r"[{=]|##|\b(?:static|operator|template|using|_Pragma|__pragm
 _NOT_FOR_USERS = re.compile(
     r"IWYU pragma: private|#\s*error[^\n]*(?i:\bdirectly\b|\binstead\b.*\binclude|\binclude.*\binstead\b)"
 )
-_NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -147,7 +147,7 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         inner=_shared({*found.inner, *parameters, *_in_attributes(bare)}),
         types=_shared(found.types),
         announced=_shared(_ANNOUNCED.findall(bare)),
-        namespaces=_shared({*found.namespaces, *_NAMESPACE_ALIAS.findall(code)}),
+        namespaces=_shared({*found.namespaces, *NAMESPACE_ALIAS.findall(code)}),
         convertible=_shared(found.convertible),
         extensions=frozenset(found.extensions),
         signatures=_mentions(one for one in signatures if not one.is_expanded),

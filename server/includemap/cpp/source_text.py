@@ -34,11 +34,11 @@ def as_bytes(text: str) -> bytes:
 
 
 def exact_text(path: str) -> str:
-    """Such that the writer can give back every byte, whatever the encoding."""
+    """Such that the writer can give back every byte, whatever the encoding. Empty if it cannot be read."""
     try:
         return DISK.read(path, limits.SOURCE_BYTES)
     except UnreadableError:
-        return ""  # the compiler will say what is wrong with it
+        return ""
 
 
 def lines_of(text: str) -> list[str]:

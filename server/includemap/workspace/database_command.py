@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from includemap.build.database import DATABASE_NAME
 from includemap.cost.evaluation import commands_of
+from includemap.cpp.source_text import exact_text
 from includemap.index.snapshot import Index
-from includemap.vfs import limits
 from includemap.vfs.disk import DISK
-from includemap.vfs.file_source import Kind, UnreadableError
+from includemap.vfs.file_source import Kind
 from includemap.vfs.paths import is_under, join
 from includemap.vfs.programs import find_program, path_folders
 
@@ -48,9 +48,9 @@ def database_commands(index: Index) -> list[DatabaseCommand]:
 
 def _candidates(index: Index, root: str) -> Iterator[DatabaseCommand]:
     for source in _SOURCE_FOLDERS:
-        if _PROJECT_CALL.search(_text(f"{root}/{source}/CMakeLists.txt")):
+        if _PROJECT_CALL.search(exact_text(f"{root}/{source}/CMakeLists.txt")):
             yield _with_cmake(index, root, source)
-        if _PROJECT_CALL.search(_text(f"{root}/{source}/meson.build")):
+        if _PROJECT_CALL.search(exact_text(f"{root}/{source}/meson.build")):
             build = _new_build_folder(root)
             words = ("meson", "setup", build, *([] if source == "." else [source]))
             yield DatabaseCommand(root, "Meson", words, join(root, f"{build}/{DATABASE_NAME}"))
@@ -70,7 +70,7 @@ def _cmake_build_folders(index: Index, root: str, source: str) -> Iterator[str]:
     """Those of this project whose generator can write a database, as paths from the root."""
     for folder, names in sorted(index.workspace.table.folders.items()):
         if "CMakeCache.txt" in names and is_under(folder, root):
-            cache = dict(_CACHE_ENTRY.findall(_text(f"{folder}/CMakeCache.txt")))
+            cache = dict(_CACHE_ENTRY.findall(exact_text(f"{folder}/CMakeCache.txt")))
             home, relative = cache.get("CMAKE_HOME_DIRECTORY"), folder[len(root) + 1 :] or "."
             is_of_project = home and DISK.real_path(home) == join(root, source)
             can_export = re.search("Ninja|Makefiles", cache.get("CMAKE_GENERATOR", ""))
@@ -90,10 +90,3 @@ def _with_bear(root: str) -> list[DatabaseCommand]:
     words = ("bear", "--", "make", "--always-make")
     has_makefile = any(DISK.is_file(f"{root}/{name}") for name in _MAKEFILES)
     return [DatabaseCommand(root, "Bear", words, f"{root}/{DATABASE_NAME}")] if has_makefile else []
-
-
-def _text(file: str) -> str:
-    try:
-        return DISK.read(file, limits.SOURCE_BYTES)
-    except UnreadableError:
-        return ""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from includemap.cpp.declarations import (
     ARGUMENTS,
+    NAMESPACE_ALIAS,
     AttributeMacros,
     Declaration,
     Declarations,
@@ -37,7 +38,6 @@ from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import folder_of, is_under
 
-_ALIAS = re.compile(r"namespace\s+(\w+)\s*=")
 _NAMESPACE = re.compile(r"\bnamespace\s+[\w:\s]+\{")
 _EXTENDS = re.compile(r"\b(?:operator|template|using\s+namespace)\b")
 
@@ -104,7 +104,7 @@ class SymbolTable:
                 self._signatures[signature.word].append((bit, file, signature))
             self.types |= found.types
             self.convertible |= found.convertible
-            self.namespaces.update(_ALIAS.findall(graph.code[file]))
+            self.namespaces.update(NAMESPACE_ALIAS.findall(graph.code[file]))
             for word in () if bit & graph.own else tested_in(graph.code[file]):
                 self.tested_elsewhere[word].add(file)
             self.of[file] = found
