@@ -1,12 +1,17 @@
 """What an include is for, as the commands, the hover, the lens and heavy-include say it."""
 
+import gc
 import os
+import weakref
 
+from includemap.checks.runner import check_file
 from includemap.features.hover import hover
 from includemap.features.split import split_lens
+from includemap.features.uses import uses_of
+from includemap.index.needs import needs_in
 from includemap.lsp.markdown import as_markdown
 from includemap.workspace.name_store import NameStore, with_names
-from support.client import Client, uri
+from support.client import CHANGED, Client, uri
 from support.projects import cli_json, database, load, load_with_costs, needs_gxx, write, write_files
 from support.trimming import wait_for
 
@@ -53,7 +58,9 @@ def test_the_hover(root):
     index = with_names(bare, bare.scans)
 
     def said(file, line, index=index):
-        paragraphs = as_markdown(hover(index, f"{root}/{file}", line), [], [], os.path.basename).split("\n\n")
+        found = hover(index, f"{root}/{file}", line)
+        found = found._replace(uses=uses_of(index, found.inclusion, with_lines=True))
+        paragraphs = as_markdown(found, [], [], os.path.basename).split("\n\n")
         return next((one for one in paragraphs if one.startswith("Uses ")), None)
 
     assert said("main.cpp", 1) == "Uses [`Slice`](db.h#L4), [`Status`](db.h#L3) and 3 more"
@@ -142,3 +149,31 @@ def test_a_hint_stays_while_its_line_does_and_is_never_left_on_another(root):
         assert 0 not in lines_after(f"\n{text}")
         client.expect(main, "unused-include")
         assert client.diagnostics[uri(main)][0]["range"]["start"]["line"] == 1
+
+
+def test_a_hover_follows_a_saved_header_whose_includes_and_size_are_the_same(root):
+    write_files(root, {"a.h": "#pragma once\nstruct A {};\n", "main.cpp": '#include "a.h"\nA a;\nB b;\n'})
+    main = root / "main.cpp"
+    with Client(root) as client:
+        client.open(main)
+        wait_for(lambda: "Uses [`A`]" in client.hover(main, 1))
+        write_files(root, {"a.h": "#pragma once\nstruct B {};\n"})
+        client.changed(CHANGED, root / "a.h")
+        client.ready()
+        assert "Uses [`A`]" not in client.hover(main, 1)
+        wait_for(lambda: "Uses [`B`]" in client.hover(main, 1))
+
+
+def test_an_index_with_names_is_freed_without_the_collector(root):
+    """The server freezes all that is alive after each change on the disk, so a cycle would stay for ever."""
+    write(root, PROJECT)
+    index = load(root)
+    index = with_names(index, index.scans)
+    gc.disable()
+    try:
+        assert [one.code for one in check_file(index, f"{root}/main.cpp")] == ["unused-include"]
+        held = [weakref.ref(one) for one in (index, needs_in(index), needs_in(index).graph)]
+        del index
+        assert [one() for one in held] == [None] * 3
+    finally:
+        gc.enable()

@@ -5,7 +5,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from sys import intern
 
 from includemap.cpp.declarations import (
@@ -238,7 +237,6 @@ def unconditional_lines(text: str, is_guarded: bool) -> list[str]:
     return lines
 
 
-@lru_cache(1024)  # hovers ask for the same few names again and again
 def declaration_row(text: str, word: str) -> int:
     """The first row that seems to declare the word."""
     code = code_of(text)

@@ -23,7 +23,7 @@ from includemap.cost.wording import (
 )
 from includemap.features.includers import includer_count
 from includemap.features.targets import rebuilt_names
-from includemap.features.uses import Uses, uses_of
+from includemap.features.uses import Uses
 from includemap.index.build_view import Basis, Size, size_in
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion, is_documented
@@ -46,14 +46,13 @@ class Hover(NamedTuple):
     inclusion: Inclusion | None = None
     caveats: tuple[str, ...] = ()  # these may hold text from the workspace
     targets: tuple[str, ...] = ()  # those of the build that an edit of `subject` rebuilds
-    uses: Uses | None = None
+    uses: Uses | None = None  # added by the caller, since names come later
 
 
 def hover(index: Index, file: str, line: int) -> Hover | None:
     if inclusion := inclusion_at(index, file, line):
         result = _on_include(index, inclusion, line_cost(index, inclusion))
         result = result._replace(condition=printable(str(inclusion.condition or "")), inclusion=inclusion)
-        result = result._replace(uses=uses_of(index, inclusion, with_lines=True))
     elif is_guard_line(index, file, line):
         result = _on_guard(index, file)
     else:

@@ -5,6 +5,7 @@ some. The others are opaque, as is a file of the project that could not be parse
 """
 
 import re
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from functools import cached_property
@@ -54,25 +55,26 @@ class NameGraph:
     """Get it with `name_graph`. Each mapping fills as it is asked."""
 
     def __init__(self, index: Index) -> None:
-        self.index = index
+        # The index holds this graph. A cycle would keep both until a full collection, or for ever if frozen.
+        self.index: Index = weakref.proxy(index)
         self.files = index.names.files
-        self.lines = {file: self._lines(file) for file in self.files if file in index.scans}
-        self.edges = {file: [one for line in own for one in line.nodes] for file, own in self.lines.items()}
-        self.sure_edges = {
+        lines = self.lines = {file: self._lines(file) for file in self.files if file in index.scans}
+        edges = self.edges = {
+            file: [one for line in own for one in line.nodes] for file, own in lines.items()
+        }
+        sure_edges = self.sure_edges = {
             file: [line.nodes[0] for line in own if line.is_sure and line.is_at_top]
-            for file, own in self.lines.items()
+            for file, own in lines.items()
         }
         # Each holds the node itself too.
-        self.closure: Memo[set[str]] = Memo(lambda node: reach(self.edges, [node]))
-        self.sure_closure: Memo[set[str]] = Memo(lambda node: reach(self.sure_edges, [node]))
-        self.always_read = self._reach_by(lambda line: line.is_sure)
-        self.supplied = self._reach_by(self.is_export)
-        self.promised = self._reach_by(self._promises_standard_headers)
-        self._is_relied_on: Memo[bool] = Memo(self._find_is_relied_on)
-        self._by_inclusion: Memo[dict[Inclusion, Line]] = Memo(
-            lambda file: {line.inclusion: line for line in self.lines[file]}
-        )
-        self.standard: Memo[set[str]] = Memo(lambda node: standard_spellings(self.closure[node]))
+        closure = self.closure = Memo(lambda node: reach(edges, [node]))
+        self.sure_closure = Memo(lambda node: reach(sure_edges, [node]))
+        self.always_read = _reach_by(Memo.of_method(self._always_included))
+        self.supplied = _reach_by(Memo.of_method(self._exported))
+        self.promised = _reach_by(Memo.of_method(self._promised))
+        self._is_relied_on = Memo.of_method(self._find_is_relied_on)
+        self._by_inclusion = Memo(lambda file: {line.inclusion: line for line in lines[file]})
+        self.standard = Memo(lambda node: standard_spellings(closure[node]))
 
     def _lines(self, file: str) -> list[Line]:
         lines, code_line = [], self.index.scans[file].code_line
@@ -108,9 +110,18 @@ class NameGraph:
         is_ordinary = line.is_sure and line.is_at_top and not is_umbrella(self.index, line.inclusion.includer)
         return not is_ordinary or self._is_plain_export(line)
 
-    def _promises_standard_headers(self, line: Line) -> bool:
-        """Stricter than `is_export`: where a line stands says nothing of whom it is for."""
-        return self._is_plain_export(line) or self._is_relied_on[line.inclusion.includer]
+    def _nodes_of(self, node: str, is_followed: Callable[[Line], bool]) -> list[str]:
+        return [one for line in self.lines.get(node, ()) if is_followed(line) for one in line.nodes]
+
+    def _always_included(self, node: str) -> list[str]:
+        return self._nodes_of(node, lambda line: line.is_sure)
+
+    def _exported(self, node: str) -> list[str]:
+        return self._nodes_of(node, self.is_export)
+
+    def _promised(self, node: str) -> list[str]:
+        """For standard headers, and stricter than `is_export`: where a line stands says nothing of whom it is for."""
+        return self._nodes_of(node, lambda line: self._is_plain_export(line) or self._is_relied_on[node])
 
     def _find_is_relied_on(self, header: str) -> bool:
         """Whether it is an umbrella that sources leave their standard headers to, and do not repeat them."""
@@ -155,22 +166,6 @@ class NameGraph:
         folders = PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)
         return any(not is_under(user, header[: one.end() - 1]) for one in folders)
 
-    def _reach_by(self, is_followed: Callable[[Line], bool]) -> Memo[set[str]]:
-        """For each node, itself and all that it reaches by such lines."""
-        followed: Memo[list[str]] = Memo(
-            lambda node: [one for line in self.lines.get(node, ()) if is_followed(line) for one in line.nodes]
-        )
-
-        def find(node: str) -> set[str]:
-            found, pending = {node}, [node]
-            for one in pending:
-                fresh = [other for other in followed[one] if other not in found]
-                found.update(fresh)
-                pending += fresh
-            return found
-
-        return Memo(find)
-
     @cached_property
     def declarers(self) -> dict[str, list[str]]:
         """The files that declare each name at namespace scope, or as a macro."""
@@ -201,6 +196,20 @@ class NameGraph:
 
 def name_graph(index: Index) -> NameGraph:
     return index.memo(NameGraph)
+
+
+def _reach_by(followed: Memo[list[str]]) -> Memo[set[str]]:
+    """For each node, itself and all that it reaches by such edges."""
+
+    def find(node: str) -> set[str]:
+        found, pending = {node}, [node]
+        for one in pending:
+            fresh = [other for other in followed[one] if other not in found]
+            found.update(fresh)
+            pending += fresh
+        return found
+
+    return Memo(find)
 
 
 def _files_by_word(words: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]:

@@ -52,10 +52,10 @@ class Needs:
 
     def __init__(self, index: Index) -> None:
         self.graph: NameGraph = name_graph(index)
-        self.named: Memo[Named] = Memo(self._find_named)
-        self.possible: Memo[Possible] = Memo(self._find_possible)
-        self.loose: Memo[Possible] = Memo(self._find_loose)
-        self._acts: Memo[bool] = Memo(self._find_acts)
+        self.named: Memo[Named] = Memo.of_method(self._find_named)
+        self.possible: Memo[Possible] = Memo.of_method(self._find_possible)
+        self.loose: Memo[Possible] = Memo.of_method(self._find_loose)
+        self._acts: Memo[bool] = Memo.of_method(self._find_acts)
         files = self.graph.files.values()
         self._types = {word for one in files for word in one.types}
         self._namespaces = {word for one in files for word in one.namespaces}

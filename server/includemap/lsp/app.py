@@ -30,6 +30,7 @@ from includemap.workspace.renames import DeferredEdits
 from includemap.workspace.session import Session
 
 _TYPING_PAUSE_SECONDS = 0.25
+_OPENING_PAUSE_SECONDS = 0.05  # in which a file gets its first findings
 
 
 class Handler(NamedTuple):
@@ -71,7 +72,7 @@ class App(LanguageServer):
             indexer, self.status.report, self._index_changed, self._costs_changed, head_start
         )
         self._apply_trust()
-        self.names = LiveNames(self.session, self._names_changed)
+        self.names = LiveNames(self.session, self._name_findings_changed, self._refresh_when_typing_pauses)
         self.publisher = DiagnosticPublisher(self, self.uris, self.session, self.names)
         self.publisher.whole_workspace = self.preferences.workspace_diagnostics
         self.watchers = Watchers(self, self.session, self.client_name)
@@ -79,6 +80,15 @@ class App(LanguageServer):
         self.protocol.on_message = self.watchers.note_activity
         self.status.update(self.session)
         self._has_started = True
+
+    def edited(self, file: str, text: str | None) -> None:
+        """None closes the buffer."""
+        if text is None:
+            self.names.closed(file)
+        else:
+            self.publisher.force_publish(file)
+            self.names.pause(_TYPING_PAUSE_SECONDS if file in self.session.texts else _OPENING_PAUSE_SECONDS)
+        self.session.edited(file, text)
 
     def exit(self, code: int) -> NoReturn:
         """Ends the process. It waits for a cache that is being written, but not for indexing."""
@@ -121,9 +131,8 @@ class App(LanguageServer):
             self._refresh_when_typing_pauses()
         self._shown = index
 
-    def _names_changed(self) -> None:
+    def _name_findings_changed(self) -> None:
         self.publisher.refresh()
-        self._refresh_when_typing_pauses()
 
     def _index_changed(self, from_disk: bool) -> None:
         index = self.session.index

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from includemap.checks.finding import Finding
 from includemap.checks.runner import FIXABLE_CODES, check_file, fixes_for
-from includemap.checks.selection import Selection
+from includemap.checks.selection import ON_REQUEST, Selection
 from includemap.cpp.scanner import scan
-from includemap.index.snapshot import Index, inclusion_at
+from includemap.index.snapshot import inclusion_at
 from includemap.lsp import edit_requests, trim_requests
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import text_edit
-from includemap.lsp.diagnostics import diagnostic, with_names_if_ready
+from includemap.lsp.diagnostics import diagnostic, wants_names, with_name_findings
 from includemap.lsp.protocol import supports_code_action_literals
 from includemap.refactor.fixer import combined
 from includemap.vfs.file_kinds import is_unit
 from includemap.workspace.fixes import compute_fixes
+from includemap.workspace.live_names import OpenFile
 
 if TYPE_CHECKING:
     from includemap.workspace.name_store import NameStore
@@ -57,10 +57,16 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     is_wanted = not params.context.only or _is_asked_for(params, types.CodeActionKind.QuickFix.value)
     if not index.whole or text is None or not is_wanted:
         return trim_requests.actions(app, index, file, params)
-    index = await with_names_if_ready(app.names, index, file)
-    findings = await app.session.compute(partial(_findings_in, index, file, params.range))
-    if file in index.graph.edges.backward and any(one.code == "unused-include" for one in findings):
-        index = await app.names.of([file], removals=True)  # its fix depends on the files that read this one
+    names = await app.names.current_for(file) if wants_names(index, file) else OpenFile()
+    findings = with_name_findings(await app.session.compute(partial(check_file, index, file)), names, text)
+    findings = [
+        one
+        for one in findings
+        if params.range.start.line < (one.place.line or 0) <= params.range.end.line + 1
+    ]
+    if codes := ON_REQUEST.intersection(one.code for one in findings):
+        # Whether a header's line can go depends on the files that read it.
+        index = await app.names.of([file], removals="unused-include" in codes)
     if app.session.texts.get(file) is not text:
         return []
     fixes = await app.session.compute(lambda: [(one, fixes_for(index, one, text)) for one in findings])
@@ -86,7 +92,7 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
         and not any(fix.is_safe for fix in own)
     ]
     inclusion = inclusion_at(index, file, params.range.start.line + 1)
-    is_umbrella = inclusion is not None and inclusion.spelling in index.names.library_umbrellas
+    is_umbrella = inclusion is not None and inclusion.spelling in names.library_umbrellas
     if not unproven and not is_umbrella:
         return actions or trim_requests.actions(app, index, file, params)
     # A client does not send back the diagnostics that it hides.
@@ -97,12 +103,6 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     for trial in trials:
         trial.kind, trial.title = types.CodeActionKind.QuickFix, _NARROW if is_umbrella else trial.title
     return [*trials, *actions]
-
-
-def _findings_in(index: Index, file: str, span: types.Range) -> list[Finding]:
-    return [
-        one for one in check_file(index, file) if span.start.line < (one.place.line or 0) <= span.end.line + 1
-    ]
 
 
 async def _fix_all(app: App, file: str, params: types.CodeActionParams, kind: str) -> list[types.CodeAction]:

@@ -12,7 +12,7 @@ from pygls.lsp.server import LanguageServer
 from includemap.checks import heavy_include
 from includemap.checks.finding import Finding
 from includemap.checks.runner import check_file, check_files, check_settings
-from includemap.checks.selection import ON_REQUEST, Selection
+from includemap.checks.selection import Selection
 from includemap.config.codes import Severity
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
@@ -20,13 +20,11 @@ from includemap.lsp.convert import location, range_of
 from includemap.lsp.uris import Uris, uri_of
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import slashed
-from includemap.workspace.live_names import LiveNames
+from includemap.workspace.live_names import NAME_CODES, LiveNames, OpenFile
 from includemap.workspace.session import Session
 
 _WORKSPACE_DELAY_SECONDS = 1.0
-_TYPING_PAUSE_SECONDS = 0.3  # after which an edited file's names are read again
 _FILES_AT_ONCE = 500  # whose names are read
-_NAME_CODES = ON_REQUEST | {"heavy-include"}
 _FADED = frozenset({"duplicate-include", "unused-include"})
 
 
@@ -57,10 +55,18 @@ def diagnostic(uris: Uris, index: Index, finding: Finding, text: str | None) -> 
     )
 
 
-async def with_names_if_ready(names: LiveNames, index: Index, file: str) -> Index:
-    """The index to check an open file with. Its other findings do not wait for a first parse."""
-    is_wanted = file in index.scans and not index.settings_for(file).codes_off >= _NAME_CODES
-    return await names.if_ready(file) if is_wanted and is_maintained(index, file) else index
+def wants_names(index: Index, file: str) -> bool:
+    is_on = file in index.scans and not index.settings_for(file).codes_off.issuperset(NAME_CODES)
+    return is_on and is_maintained(index, file)
+
+
+def with_name_findings(findings: list[Finding], names: OpenFile, text: str) -> list[Finding]:
+    """Names are too slow for each keystroke. Until a pause, their findings stay on the lines that are unchanged."""
+    pairs = zip(names.text.split("\n"), text.split("\n"), strict=False) if names.findings else ()
+    unchanged = {line for line, (old, new) in enumerate(pairs, 1) if old == new}
+    kept = [one for one in names.findings if one.place.line in unchanged]
+    replaced = {(one.code, one.place.line) for one in kept}
+    return [one for one in findings if (one.code, one.place.line) not in replaced] + kept
 
 
 class DiagnosticPublisher:
@@ -74,23 +80,11 @@ class DiagnosticPublisher:
         self._forced: set[str] = set()
         self._outdated = False
         self._refreshing: asyncio.Task[None] | None = None
-        self._typing: asyncio.TimerHandle | None = None
-        self._name_findings: dict[str, tuple[str, list[Finding]]] = {}  # file → (the text checked, findings)
         self._workspace_check: asyncio.Task[None] | None = None
 
     def force_publish(self, file: str) -> None:
         """After an edit, the file is published even if its findings are the same: clients wait for it."""
         self._forced.add(file)
-        if self._typing:
-            self._typing.cancel()
-        elif self._refreshing and not self._refreshing.done():
-            self._refreshing.cancel()  # it may be waiting for the names of the old text
-            self._refreshing = None
-        self._typing = asyncio.get_running_loop().call_later(_TYPING_PAUSE_SECONDS, self._end_typing)
-
-    def _end_typing(self) -> None:
-        self._typing = None
-        self.refresh()
 
     def refresh(self) -> None:
         self._outdated = True
@@ -112,30 +106,14 @@ class DiagnosticPublisher:
                 if file in settings:
                     findings = await session.compute(partial(check_settings, index, settings[file]))
                 else:
-                    findings = await self._check_open_file(index, file, texts[file])
+                    findings = await session.compute(partial(check_file, index, file))
+                    if wants_names(index, file):
+                        findings = with_name_findings(findings, self._names.last_for(file), texts[file])
                 if self._outdated or session.texts.get(file) is not texts.get(file):
                     break  # Start again, with the file that was just edited.
                 self._publish(index, file, findings)
-            for file in self._name_findings.keys() - session.texts.keys():
-                del self._name_findings[file]
             if not self.whole_workspace:
                 self._clear(self._published.keys() - session.texts.keys() - settings.keys())
-
-    async def _check_open_file(self, index: Index, file: str, text: str) -> list[Finding]:
-        """Names are too slow for each keystroke. Until a pause, their findings stay on the lines that are unchanged."""
-        if not self._typing:
-            index = await with_names_if_ready(self._names, index, file)
-            findings = await self._session.compute(partial(check_file, index, file))
-            self._name_findings[file] = text, [one for one in findings if one.code in _NAME_CODES]
-            return findings
-        findings = await self._session.compute(partial(check_file, index, file))
-        checked, earlier = self._name_findings.get(file, ("", []))
-        pairs = enumerate(zip(checked.split("\n"), text.split("\n"), strict=False), 1) if earlier else ()
-        unchanged = {line for line, (old, new) in pairs if old == new}
-        fresh = {(one.code, one.place.line) for one in findings}
-        return findings + [
-            one for one in earlier if one.place.line in unchanged and (one.code, one.place.line) not in fresh
-        ]
 
     async def _check_workspace_later(self) -> None:
         await asyncio.sleep(_WORKSPACE_DELAY_SECONDS)

@@ -1,7 +1,6 @@
 """The standard requests about one document."""
 
 import json
-from functools import partial
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -31,12 +30,12 @@ async def _hover(app: App, params: types.HoverParams) -> types.Hover | None:
     line = params.position.line + 1
     if inclusion_at(index, file, line) or is_guard_line(index, file, line):
         index = await app.session.with_costs(file, is_urgent=True)
-    if index.whole and inclusion_at(index, file, line):
-        index = await app.names.if_ready(file, seconds=_NAMES_WAIT_SECONDS)
-    answer = partial(hover, index, file, line)
-    found = await app.session.compute(answer) if index.names.asked else answer()
+    found = hover(index, file, line)
     if found is None:
         return None
+    if found.inclusion:
+        names = await app.names.current_for(file, _NAMES_WAIT_SECONDS)
+        found = found._replace(uses=names.uses.get(found.inclusion.line))
     supported = app.client_capabilities.text_document and app.client_capabilities.text_document.hover
     choices = [index.label(choice) for choice in found.choices]
     if supported and types.MarkupKind.Markdown in (supported.content_format or ()):
@@ -101,7 +100,7 @@ async def _code_lens(app: App, params: types.CodeLensParams) -> list[types.CodeL
         (lens.includers, "goToIncluder"),
         (lens.dependents, "goToDependents"),
         (await _hotspot_title(app, index, file), "goToDependents"),
-        (await _split_title(app, index, file), "goToIncluder"),
+        (app.names.split_title(file) if lenses.files_for_split(index, file) else "", "goToIncluder"),
     )
     return [
         types.CodeLens(
@@ -121,12 +120,6 @@ async def _hotspot_title(app: App, index: Index, file: str) -> str:
         return ""
     index = await app.session.with_costs(file, is_urgent=True)
     return await app.session.compute(lambda: hotspots.lens_title(index, history, file))
-
-
-async def _split_title(app: App, index: Index, file: str) -> str:
-    if not (files := lenses.files_for_split(index, file)):
-        return ""
-    return await app.session.compute(partial(lenses.split_title, await app.names.if_ready(*files), file))
 
 
 async def _inlay_hint(app: App, params: types.InlayHintParams) -> list[types.InlayHint]:

@@ -46,8 +46,7 @@ def _exit(app: App, params: None) -> None:
 
 def _edited(app: App, file: str | None, text: str) -> None:
     if file and name_of(file) != SETTINGS_NAME:
-        app.publisher.force_publish(file)
-        app.session.edited(file, text)
+        app.edited(file, text)
 
 
 def _did_open(app: App, params: types.DidOpenTextDocumentParams) -> None:
@@ -64,7 +63,7 @@ def _did_change(app: App, params: types.DidChangeTextDocumentParams) -> None:
 
 def _did_close(app: App, params: types.DidCloseTextDocumentParams) -> None:
     if file := app.uris.closed(params.text_document.uri):
-        app.session.edited(file, None)
+        app.edited(file, None)
 
 
 def _did_save(app: App, params: types.DidSaveTextDocumentParams) -> None:

@@ -1,5 +1,6 @@
 """Bit sets, a memoising dict, and copy-on-write updates of mappings that other threads may be reading."""
 
+import weakref
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
 from typing import Any, TypeVar
 
@@ -27,6 +28,12 @@ class Memo(dict[str, _Value]):
 
     def __init__(self, compute: Callable[[str], _Value]) -> None:
         self._compute = compute
+
+    @staticmethod
+    def of_method(method: Callable[[str], _Value]) -> "Memo[_Value]":
+        """For an attribute of the method's own object. It makes no cycle, so that object is freed at once."""
+        weak = weakref.WeakMethod(method)
+        return Memo(lambda key: weak()(key))  # type: ignore[misc]
 
     def __missing__(self, key: str) -> _Value:
         answer = self[key] = self._compute(key)

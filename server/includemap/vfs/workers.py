@@ -22,7 +22,9 @@ _Result = TypeVar("_Result")
 _Process = subprocess.Popen[bytes]
 WORKER_FLAG = "--worker"
 _MIN_JOBS_FOR_PROCESSES = 500
+_MIN_BACKGROUND_JOBS = 40
 _HELPER_DELAY_SECONDS = 0.05  # work that is over sooner starts no process
+_BACKGROUND_NICENESS = 10
 _MAX_PROCESSES = 8
 _MAX_BATCH = 400
 # -P keeps the current folder, which may be the workspace, off the module path. The arguments are our own path.
@@ -36,7 +38,9 @@ _PROGRAM = (
 class Workers:
     """Its processes start when first needed, and end when the `with` block does."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_background: bool = False) -> None:
+        """Background work has a low priority, and leaves this process's interpreter to others."""
+        self._is_background = is_background
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._size = min(cores, _MAX_PROCESSES)
         self._processes: list[_Process] = []
@@ -67,7 +71,7 @@ class Workers:
             return
         with suppress(OSError):
             for _ in range(self._size):
-                self._processes.append(process := _start())
+                self._processes.append(process := _start(self._is_background))
                 self._idle.put(process)
         if self._processes:
             self._threads = ThreadPoolExecutor(len(self._processes), "worker")
@@ -76,9 +80,10 @@ class Workers:
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """The results in order. Workers begin at once, and the caller may do other things meanwhile."""
-        if len(jobs) >= _MIN_JOBS_FOR_PROCESSES:
+        is_worth_it = len(jobs) >= (_MIN_BACKGROUND_JOBS if self._is_background else _MIN_JOBS_FOR_PROCESSES)
+        if is_worth_it:
             self.prepare(function)
-        if len(jobs) < _MIN_JOBS_FOR_PROCESSES or not self._threads:
+        if not is_worth_it or not self._threads:
             return map(function, jobs)
         batches = _batches(jobs, min(_MAX_BATCH, len(jobs) // (8 * self._size) + 1))
         replies = self._threads.map(partial(self._ask_a_worker, function), batches)
@@ -91,7 +96,7 @@ class Workers:
     def map_slow(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """For jobs so slow that even a few are worth more cores. This process works too, and never waits."""
         helpers = min(self._size, len(jobs) // 2) - 1
-        if len(jobs) >= _MIN_JOBS_FOR_PROCESSES or helpers < 1 or self._threads:
+        if len(jobs) >= _MIN_JOBS_FOR_PROCESSES or helpers < 1 or self._threads or self._is_background:
             yield from self.map(function, jobs)
             return
         threads = self._threads = ThreadPoolExecutor(helpers, "worker")
@@ -116,7 +121,7 @@ class Workers:
         with self._starting:
             if self._ended.is_set():
                 return
-            self._processes.append(process := _start())
+            self._processes.append(process := _start(self._is_background))
             self._idle.put(process)
         self._ask_a_worker(function, ())
 
@@ -144,14 +149,19 @@ def _batches(jobs: Sequence[_Job], size: int) -> list[Sequence[_Job]]:
     return [jobs[start : start + size] for start in range(0, len(jobs), size)]
 
 
-def _start() -> _Process:
+def _start(is_background: bool) -> _Process:
     # In the self-contained program, sys.executable is that program, and no Python.
     is_frozen = getattr(sys, "frozen", False)
-    return subprocess.Popen(
+    priority = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if is_background else 0
+    process = subprocess.Popen(
         [sys.executable, *([WORKER_FLAG] if is_frozen else [*_PROGRAM, *filter(None, sys.path)])],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | priority,
     )
+    if is_background and sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, _BACKGROUND_NICENESS)
+    return process

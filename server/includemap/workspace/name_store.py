@@ -30,6 +30,7 @@ _FEWEST_PARTS = 3
 _NO_TEXTS: Mapping[str, str] = MappingProxyType({})
 
 _Packed = tuple[Stamp, bytes]
+_Version = Stamp | str | None  # a string is the text of a buffer
 
 
 def _parse(source: FileSource, job: tuple[str, str]) -> _Packed | None:
@@ -41,16 +42,23 @@ def _parse(source: FileSource, job: tuple[str, str]) -> _Packed | None:
     return stamp, zlib.compress(pickle.dumps(file_names(text, guard, not is_unit(file))), 1)
 
 
+def _guard(index: Index, file: str) -> str:
+    return guard.macro if (guard := index.scans[file].guard) else ""
+
+
 class NameStore:
     """One thread at a time may use it."""
 
-    def __init__(self, source: FileSource = DISK, most_dependents: int | None = None) -> None:
+    def __init__(
+        self, source: FileSource = DISK, most_dependents: int | None = None, is_background: bool = False
+    ) -> None:
         """A header with more dependents than `most_dependents` gets no removals."""
         self._source = source
         self._most_dependents = most_dependents
+        self._is_background = is_background
         self._cache_name = ""
         self._packed: dict[str, _Packed] = {}  # the last used last
-        self._unpacked: dict[str, tuple[Stamp | str, FileNames]] = {}  # each with its stamp, or its buffer
+        self._unpacked: dict[str, tuple[_Version, FileNames]] = {}
         self._exposed: tuple[object, set[str]] = (None, set())
         self._umbrellas: dict[str, tuple[Stamp | None, bool]] = {}
         self._is_changed = False
@@ -73,12 +81,16 @@ class NameStore:
         self._load(index)
         enclosed = self._enclosed(index, asked) if removals else set()
         asked |= index.graph.dependents(enclosed)
-        wanted = [file for file in index.graph.pulls_in(asked) if file in index.scans]
-        parsed = self._parsed(index, sorted(wanted), texts, progress)
+        parsed = self._parsed(index, self.versions(index, asked, texts), progress)
         enclosed -= index.graph.pulls_in(asked - parsed.keys())
         asked &= parsed.keys()
         umbrellas = frozenset(self._library_umbrellas(index, asked))
         return index.with_names(Names(parsed, frozenset(asked), frozenset(enclosed), umbrellas))
+
+    def versions(self, index: Index, files: Iterable[str], texts: Mapping[str, str]) -> dict[str, _Version]:
+        """Of each file that the answers for these depend on."""
+        read = sorted(file for file in index.graph.pulls_in(files) if file in index.scans)
+        return {file: texts[file] if file in texts else self._source.stamp(file) for file in read}
 
     def in_batches(
         self, index: Index, files: Sequence[str], removals: bool = False, progress: Progress = no_progress
@@ -99,38 +111,41 @@ class NameStore:
             self._cache_name, self._packed = name, cache.load(name) or {}
 
     def _parsed(
-        self, index: Index, files: Sequence[str], texts: Mapping[str, str], progress: Progress
+        self, index: Index, versions: Mapping[str, _Version], progress: Progress
     ) -> dict[str, FileNames]:
-        def guard(file: str) -> str:
-            return one.macro if (one := index.scans[file].guard) else ""
+        """`progress` may raise, and what has been parsed until then is kept."""
+        for file, version in versions.items():  # which also moves it to the end
+            if (known := self._unpacked.pop(file, None)) and known[0] == version:
+                self._unpacked[file] = known
+        missing = [file for file in versions if file not in self._unpacked and not index.scans[file].problem]
+        for spare in list(self._unpacked)[
+            : max(0, len(self._unpacked) + len(missing) - len(versions) - _MOST_SPARE)
+        ]:
+            del self._unpacked[spare]
+        on_disk = [file for file in missing if not isinstance(versions[file], str)]
+        self._parse_all(
+            index, [one for one in on_disk if self._packed.get(one, (None,))[0] != versions[one]], progress
+        )
+        for done, file in enumerate(missing):
+            progress("Reading names", done, len(missing))
+            if isinstance(text := versions[file], str):
+                if len(text) <= _LARGEST:
+                    self._unpacked[file] = text, file_names(text, _guard(index, file), not is_unit(file))
+            elif file in self._packed:
+                stamp, data = self._packed[file] = self._packed.pop(file)
+                self._unpacked[file] = stamp, pickle.loads(zlib.decompress(data))
+        self._drop_oldest()
+        return {file: self._unpacked[file][1] for file in versions if file in self._unpacked}
 
-        versions = {file: texts[file] if file in texts else self._source.stamp(file) for file in files}
-        ready = {
-            file: known
-            for file in files
-            if (known := self._unpacked.get(file)) and known[0] == versions[file]
-        }
-        missing = [file for file in files if file not in ready and not index.scans[file].problem]
-        for file in filter(texts.__contains__, missing):
-            if len(texts[file]) <= _LARGEST:
-                ready[file] = texts[file], file_names(texts[file], guard(file), not is_unit(file))
-        on_disk = [file for file in missing if file not in texts]
-        stale = [file for file in on_disk if self._packed.get(file, (None,))[0] != versions[file]]
-        with Workers() as workers:
-            results = workers.map_slow(partial(_parse, self._source), [(file, guard(file)) for file in stale])
-            for done, (file, packed) in enumerate(zip(stale, results, strict=True)):
-                progress("Reading names", done, len(stale))
+    def _parse_all(self, index: Index, files: Sequence[str], progress: Progress) -> None:
+        with Workers(self._is_background) as workers:
+            jobs = [(file, _guard(index, file)) for file in files]
+            results = workers.map_slow(partial(_parse, self._source), jobs)
+            for done, (file, packed) in enumerate(zip(files, results, strict=True)):
                 self._packed.pop(file, None)
                 if packed:
                     self._packed[file], self._is_changed = packed, True
-        for file in filter(self._packed.__contains__, on_disk):
-            stamp, data = self._packed[file] = self._packed.pop(file)
-            ready[file] = stamp, pickle.loads(zlib.decompress(data))
-        if stale:
-            self._drop_oldest()
-        others = [pair for pair in self._unpacked.items() if pair[0] not in ready]
-        self._unpacked = dict(others[-_MOST_SPARE:]) | ready
-        return {file: ready[file][1] for file in files if file in ready}
+                progress("Parsing", done, len(files))
 
     def _drop_oldest(self) -> None:
         excess = sum(len(data) for _, data in self._packed.values()) - _MOST_PACKED

@@ -83,7 +83,7 @@ class Session:
         self.indexer = indexer
         self.options = indexer.options
         self._roots = indexer.roots
-        self.index = self._linked = indexer.empty()  # with and without costs
+        self.index = self.linked = indexer.empty()  # with and without costs
         self.texts: dict[str, str] = {}  # of the open files, the last edited last
         self.is_indexing = True  # while a disk job reports progress
         self._progress = progress
@@ -197,10 +197,10 @@ class Session:
         """The index as it is now, with the costs of the file's includes if those come soon enough."""
         self._last_asked = (file, time.monotonic())
         self._look_for_new_times()
-        is_small = self._linked.whole and len(self._linked.graph.units) <= _SMALL_BUILD
+        is_small = self.linked.whole and len(self.linked.graph.units) <= _SMALL_BUILD
 
         def is_ready() -> bool:
-            if file not in self._linked.scans or self._has_no_costs():
+            if file not in self.linked.scans or self._has_no_costs():
                 return True
             has_totals = not (is_small and self._view.is_summing)
             return self._are_costs_current() and not self._needs_costs(file) and has_totals
@@ -215,7 +215,7 @@ class Session:
 
         def is_ready() -> bool:
             is_done = self._are_costs_current() and self._totals_due is None
-            return self._is_linked() and (is_done or self._has_no_costs() or not self._linked.whole)
+            return self._is_linked() and (is_done or self._has_no_costs() or not self.linked.whole)
 
         await self.whole()
         self._look_for_new_times()
@@ -226,7 +226,7 @@ class Session:
         """The index with the totals of a view. Raises RuntimeError if there are none, as an empty ranking would mislead."""
         index = await self.whole()
         if await self.compute(partial(needs_all_view, index, view)):
-            work = partial(jobs.all_view_totals, self._linked, self._linked_texts, self._trust_now())
+            work = partial(jobs.all_view_totals, self.linked, self._linked_texts, self._trust_now())
             index = await self.compute_long(work, progress)
         else:
             index = await self.with_totals(progress)
@@ -295,14 +295,14 @@ class Session:
     def _has_no_costs(self) -> bool:
         """Whether no costs will be computed until the next event."""
         has_failed = CostJob in self._failures and self._are_costs_current()
-        return has_failed or not (self._linked.whole or self._linked.workspace.table.roots)
+        return has_failed or not (self.linked.whole or self.linked.workspace.table.roots)
 
     def _are_costs_current(self) -> bool:
         job = self._running.get(CostJob)
         return self._cost_changes is None and not (isinstance(job, CostJob) and job.changes is not None)
 
     def _needs_costs(self, file: str) -> bool:
-        return file in self._linked.scans and (
+        return file in self.linked.scans and (
             file not in self._view.files or file in self._view.outdated_files
         )
 
@@ -359,13 +359,13 @@ class Session:
         # A link under way may have read a file before these events, and not yet have recorded that.
         is_busy = DiskJob in self._running or LinkJob in self._running or self._last_read
         if self._batch and self._batch.due <= now and not is_busy:
-            base, batch, self._batch = self._from_disk or self._linked, self._batch, None
+            base, batch, self._batch = self._from_disk or self.linked, self._batch, None
             job = DiskJob(base, self._roots, self.options, batch.changes, self._batches_opened)
             self._submit(self._disk_worker.run, job)
 
     def _start_link_job(self) -> None:
         if self._is_link_due and LinkJob not in self._running:
-            base, self._from_disk, self._is_link_due = self._from_disk or self._linked, None, False
+            base, self._from_disk, self._is_link_due = self._from_disk or self.linked, None, False
             self._submit(self._link_worker.run, LinkJob(base, dict(self.texts), self._computed_targets))
 
     def _start_cost_job(self, now: float) -> None:
@@ -382,30 +382,30 @@ class Session:
             files = [*filter(self._view.outdated_files.__contains__, self._linked_texts), *files]
         changes, self._cost_changes = self._cost_changes, None
         # Until the worker has seen the changes, it is not known which files they touch.
-        is_wanted = self._needs_costs if changes is None else self._linked.scans.__contains__
+        is_wanted = self._needs_costs if changes is None else self.linked.scans.__contains__
         file = next(filter(is_wanted, reversed(files)), None)
         if changes not in (None, Changes()) and self._totals_due is None:
             self._totals_due = now + _TIMES_PAUSE_SECONDS
         due, seconds = self._totals_due, 0.0
-        if self._linked.whole and any(request.progress for request in waiting):
+        if self.linked.whole and any(request.progress for request in waiting):
             seconds = _AWAITED_SLICE_SECONDS
-        elif self._linked.whole and changes is None and not file and due is not None and due <= now:
+        elif self.linked.whole and changes is None and not file and due is not None and due <= now:
             seconds = _SLICE_SECONDS
         if changes is not None or file or (seconds and due is not None):
             job = CostJob(
-                self._linked, self._linked_texts, self._trust_now(), changes, file, seconds, due is not None
+                self.linked, self._linked_texts, self._trust_now(), changes, file, seconds, due is not None
             )
             self._submit(self._cost_worker.run, job)
 
     def _trust_now(self) -> Trust:
-        return replace(self._trust, roots=tuple(root.path for root in self._linked.roots))
+        return replace(self._trust, roots=tuple(root.path for root in self.linked.roots))
 
     def _start_counting(self, now: float) -> None:
         """Counts rebuilds for every file in a pause of the typing, so that a hover need not walk the graph."""
         if self._count_due is not None and self._count_due <= now:
-            self._count_due, counts = None, self._linked.graph.counts
+            self._count_due, counts = None, self.linked.graph.counts
             # Counting for a graph that is gone would only slow the edits that replaced it.
-            self._in_background(partial(counts.count_rebuilds, lambda: self._linked.graph.counts is counts))
+            self._in_background(partial(counts.count_rebuilds, lambda: self.linked.graph.counts is counts))
 
     # Messages from the workers
 
@@ -452,8 +452,8 @@ class Session:
             self._notify(self._on_index, True)
 
     def _take_linked(self, linked: Index) -> None:
-        if linked is not self._linked:
-            self._linked, self.index = linked, linked.with_build(self._view)
+        if linked is not self.linked:
+            self.linked, self.index = linked, linked.with_build(self._view)
         self._tell_cost_worker(Changes())
         self._count_due = time.monotonic() + _COUNT_PAUSE_SECONDS if linked.whole else None
         if not self._is_link_due:
@@ -461,7 +461,7 @@ class Session:
             self._notify(self._on_index, False)
 
     def _look_for_overlooked_files(self) -> None:
-        if DiskJob not in self._failures and self.indexer.may_have_overlooked(self._linked):
+        if DiskJob not in self._failures and self.indexer.may_have_overlooked(self.linked):
             self._add_to_batch(Changes(), at_once=True)
 
     def _finish_batch(self, job: DiskJob, has_changed: bool) -> None:
@@ -481,7 +481,7 @@ class Session:
 
     def _take_view(self, view: BuildView) -> None:
         if view != self._view:
-            self._view, self.index = view, self._linked.with_build(view)
+            self._view, self.index = view, self.linked.with_build(view)
             self._notify(self._on_view)
 
     def _take_costs(self, costs: jobs.CostsComputed) -> None:
