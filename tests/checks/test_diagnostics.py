@@ -117,6 +117,8 @@ PROJECTS = {
           "UI/window.h", # //~ unmatched-pattern:warning
           "./ui/window.h", # //~ unmatched-pattern:warning
           "../ui/", # //~ unmatched-pattern:warning
+          "<regex>", # //~ unmatched-pattern:warning
+          '"ui/window.h"', # //~ unmatched-pattern:warning
           'ui\\window.h', # //~ unmatched-pattern:warning
           "DB/",
           "windows.h", "sqlite3.h", "gtk/window.h", "sys/socket.h", "net/lwip.h", "Window.h", "xwindow.h",

@@ -33,6 +33,17 @@ PROJECTS = {
         -- free/f.h --
         #include "ui/u.h"
         """,
+    "a lone wildcard as a string": f"""
+        -- includemap.toml --
+        {RULE}
+        acyclic = "/m/*/"
+        -- m/a/a.h --
+        #include "m/b/b.h" //~ forbidden-include
+        -- m/a/z.h --
+        -- m/b/b.h --
+        -- m/b/y.h --
+        #include "m/a/z.h" //~ forbidden-include
+        """,
     "direct": f"""
         -- includemap.toml --
         {RULE}

@@ -19,6 +19,7 @@ _SHORTEST_NAME = 4  # shorter names of different things often differ by one lett
 # Paths are often written in these ways, but a pattern that has one matches nothing.
 _LEADING_DOTS = re.compile(r"^(?:\.\.?/)+")
 _BACKSLASH = re.compile(r"\\+(?=\w|$)")
+_AS_IN_AN_INCLUDE = re.compile(r'[<"](.+)[>"]')
 
 
 def check(index: Index, root: Root) -> Iterator[Finding]:
@@ -87,6 +88,8 @@ class _ProjectPaths:
 
     def correction(self, pattern: str) -> str:
         """The pattern that was probably meant. Empty if no similar one matches a file."""
+        if delimited := _AS_IN_AN_INCLUDE.fullmatch(pattern):
+            return delimited[1]
         plain = _LEADING_DOTS.sub("", _BACKSLASH.sub("/", pattern))
         if plain != pattern:
             return plain if plain and self.matches_a_file(plain) else self.correction(plain)

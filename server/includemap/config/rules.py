@@ -50,7 +50,7 @@ def read_rule(table: Table) -> Rule:
     for key in {"from": ("from", "to"), "private": ("private",)}.get(kind, ()):
         if not table.strings(key):
             table.fail(key, "needs at least one pattern")
-    each_folder = table.get("each_folder", _is_one_wildcard(table.get("acyclic", [])))
+    each_folder = table.get("each_folder", _is_one_wildcard(_entries(table, "acyclic")))
     patterns = [value for key, value in table.values.items() if key not in _COMMON]
     return Rule(
         name=name,
@@ -74,13 +74,17 @@ def _strings(value: object) -> list[str]:
     return [value] if isinstance(value, str) else [one for item in items for one in _strings(item)]
 
 
+def _entries(table: Table, key: str) -> list[object]:
+    return [table.values[key]] if isinstance(table.values.get(key), str) else table.get(key, [])
+
+
 def _is_one_wildcard(entries: list[object]) -> bool:
     """One component could form no cycle, so `["/m/*/"]` can only mean each folder under `m`."""
     return len(entries) == 1 and isinstance(entries[0], str) and "*" in entries[0]
 
 
 def _groups(table: Table, key: str, least: int = 2) -> tuple[Globs, ...]:
-    items: list[object] = table.get(key, [])
+    items = _entries(table, key)
     if key in table.values and len(items) < least:
         table.fail(key, "needs at least two entries")
     return tuple(table.globs(key, item) for item in items)
