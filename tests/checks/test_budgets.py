@@ -10,6 +10,7 @@ import pytest
 
 from includemap.config.settings import parse_settings
 from includemap.config.toml_table import SettingsError
+from includemap.refactor import writer
 from support.client import CHANGED, Client
 from support.histories import History, commit, git
 from support.projects import cli, cli_json, database, needs_git, needs_gxx, write, write_files
@@ -303,3 +304,13 @@ def test_the_editor_marks_a_line_as_it_is_typed_and_follows_the_settings(project
         write_files(project, {SETTINGS: ""})
         client.changed(CHANGED, project / SETTINGS)
         client.expect(project / SETTINGS)
+
+
+def test_a_write_that_fails_leaves_no_empty_settings(root, monkeypatch):
+    def refuse(*_):
+        raise writer.WriteError("the disk is full", [])
+
+    write_files(root, {"a.cpp": "int a;\n"})
+    monkeypatch.setattr(writer, "write", refuse)
+    assert cli(root, "budgets", "--write")[0] == 2
+    assert not (root / "includemap.toml").exists()

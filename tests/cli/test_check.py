@@ -2,6 +2,7 @@ import pytest
 
 from support.corpora import EXAMPLE
 from support.projects import cli, cli_json, write_files
+from support.reports import report_of
 
 TWICE = "#include <map>\n#include <map>\n"
 
@@ -86,3 +87,14 @@ def test_a_baseline_is_written_again_even_after_a_bad_merge(project, old):
 def test_a_baselines_version_in_quotes_is_named_as_the_cause(project):
     write_files(project, {"known.json": '{"version": "1", "findings": []}'})
     assert 'must be a whole number, not "1"' in cli(project, "check", "--baseline", "known.json")[2]
+
+
+def test_the_report_has_the_findings_that_need_names_or_budgets(root):
+    files = {f"{name}.cpp": '#include "api.h"\n' for name in "abc"}
+    files["big.h"] = "#pragma once\n" + "int f();\n" * 9000
+    files["api.h"] = '#pragma once\n#include "big.h"\nint g();\n'
+    write_files(root, files | {"includemap.toml": "[budgets]\nbuild_lines = 1\n"})
+    codes = {one["code"] for one in cli_json(root, "check")["diagnostics"]}
+    assert codes == {"heavy-include", "over-budget"}
+    listed = str(report_of(root)["tables"]["findings"])
+    assert all(code in listed for code in codes)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from includemap.cli.main import main
 from includemap.cli.syntax import parser
 from support.corpora import EXAMPLE
 from support.projects import cli, cli_json, needs_odd_names, write, write_files
@@ -120,7 +121,27 @@ def test_docs_alone_give_no_lines():
     first = next(one for one in includes if one["outcome"] == "found")
     assert first["line"] is first["build"] is None
     text = cli(EXAMPLE, "includes", "app/main.cpp", "--evidence", "docs")[1]
-    assert " files; " in text and " lines" not in text
+    assert " files; " in text and not re.search(r"\d lines?", text)
+    _, text, notes = cli(EXAMPLE, "units", "--evidence", "docs")
+    assert text.split()[:4] == ["files", "unit", "9", "app/main.cpp"] and "no line counts" in notes
+
+
+def test_a_library_header_may_be_named_with_its_brackets(project):
+    assert cli(project, "includers", "<vector>")[:2] == (0, "src/main.cpp:3\n")
+
+
+def test_a_header_that_ambiguous_includes_may_mean_is_not_called_unused(root):
+    files = {
+        "a/util.h": "",
+        "b/util.h": "",
+        "app/mid.h": '#include "util.h"',
+        "app/m.cpp": '#include "mid.h"',
+    }
+    write_files(root, files)
+    for command in (["includers"], ["includers", "--transitive"], ["units"], ["why", "app/m.cpp"]):
+        assert "1 more file may include a/util.h" in cli(root, *command, "a/util.h")[2]
+    assert cli(root, "includers", "app/mid.h")[2] == ""
+    assert cli(root, "top")[1] == "No include is known to cost the 1 translation unit anything.\n"
 
 
 @pytest.mark.parametrize(
@@ -151,6 +172,11 @@ def test_a_call_from_python_leaves_the_collector_as_it_was(root):
     assert cli(root, "doctor")[0] == 0
     assert gc.isenabled()
     assert gc.get_freeze_count() == frozen
+
+
+def test_with_no_command_it_prints_the_help(capsys):
+    assert main([]) == 2
+    assert "What does it cost?" in capsys.readouterr().err
 
 
 def test_the_help_lists_every_command_under_one_question(capsys):

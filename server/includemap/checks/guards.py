@@ -85,7 +85,7 @@ def fix_missing(index: Index, finding: Finding, text: str) -> list[Fix]:
         return []
     heading, blank = _LICENCE.match(text), lexer.BLANK.match(text)
     assert heading and blank
-    # A comment that touches the code documents it. One set is_apart is the file's heading, and stays first.
+    # A comment that touches the code documents it. One that is set apart is the file's heading, and stays first.
     is_apart = heading.end() < blank.end() and heading[0].endswith("\n") and text[heading.end()] == "\n"
     line = heading[0].count("\n") + 2 if is_apart else 1
     return [Fix("Add #pragma once", Edit(line, 0, line, 0, "#pragma once\n\n"), preferred=True)]

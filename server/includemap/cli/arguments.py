@@ -1,6 +1,7 @@
-"""What the commands share: loading the index, and finding the file that an argument names."""
+"""What the commands share: loading the index, finding the file that an argument names, and the writer's lock."""
 
 import os
+import posixpath
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -11,9 +12,11 @@ from includemap.cost.evaluation import with_computed_includes
 from includemap.features.why import documented_at, ending_in
 from includemap.index.inputs import Options, Scope
 from includemap.index.snapshot import Index
+from includemap.refactor import writer
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_source import FileSource
 from includemap.vfs.messages import printable, some
+from includemap.vfs.paths import is_under
 from includemap.workspace.batch_costs import BatchCosts
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.input_reader import enclosing_project
@@ -93,11 +96,15 @@ def _existing(arguments: Namespace, names: Sequence[str], what: str) -> tuple[st
 
 
 def load_with(indexer: Indexer, quiet: bool = False) -> Index:
+    return validated(load_and_cache(indexer), indexer.options, quiet)
+
+
+def load_and_cache(indexer: Indexer) -> Index:
     with progress_bar() as progress:
         index = indexer.load(progress)
     if save := indexer.checkpoint(index):
         save()
-    return validated(index, indexer.options, quiet)
+    return index
 
 
 def validated(index: Index, options: Options, quiet: bool = False) -> Index:
@@ -121,7 +128,8 @@ def _refuse_if_unusable(index: Index, has_docs: bool) -> None:
 
 def _report_problems(index: Index) -> None:
     for problem in index.problems():
-        note(f"{index.label(problem.path)}: {problem.message}")
+        place = index.label(problem.path)
+        note(problem.message if place == "." else f"{place}: {problem.message}")
     for one in index.docs.sets:
         if one.used and one.why:
             note(f"of several releases of the docs, using {index.label(one.docs.folder)} ({one.why})")
@@ -147,3 +155,21 @@ def required_file(index: Index, arguments: Namespace, name: str) -> str:
     if file := find_file(index, arguments, name):
         return file
     raise UsageError(f"{printable(name)}: no such file in the workspace or its docs")
+
+
+@contextmanager
+def sole_writer(arguments: Namespace, refusal: str) -> Iterator[str]:
+    """Gives the root. Hold it from before the files are read until they are written.
+
+    An edit that was cut short is finished first. `refusal` begins the message of a write that fails.
+    """
+    here, root = real_path(arguments.root), project_root(arguments)
+    try:
+        with writer.locked(root):
+            if writer.was_cut_short(root):
+                writer.resume(root)
+                note("finished the edits of an earlier run, which was cut short")
+            yield root
+    except writer.WriteError as error:
+        reason = error.describe(lambda file: posixpath.relpath(file, here) if is_under(file, root) else file)
+        raise UsageError(f"{refusal}. {reason}") from error

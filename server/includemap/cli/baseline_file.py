@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from includemap.checks.baseline import (
@@ -20,30 +22,68 @@ from includemap.checks.baseline import (
 )
 from includemap.checks.finding import Finding
 from includemap.checks.selection import Selection
-from includemap.cli.terminal import UsageError
+from includemap.cli.arguments import project_root
+from includemap.cli.terminal import UsageError, note
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
 from includemap.vfs import limits
-from includemap.vfs.disk import DISK
+from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_kinds import is_source
 from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable
-from includemap.vfs.paths import ancestors, join
+from includemap.vfs.paths import ancestors, is_under, join
 from includemap.vfs.repository import Checkout, Repository
 from includemap.workspace.renamed_files import find_renames, lines_of
 
 # Recognises a baseline that a merge has left as invalid JSON, so that it may be written again.
 _OPENING = re.compile(r'\s*\{\s*"version":\s*"?\d+"?,\s*"findings":')
+_MOST_NAMED = 20  # stale entries
 
 
-def read_baseline(path: str) -> Baseline:
+def _read(path: str) -> Baseline:
     try:
         return parse_baseline(DISK.read(path, limits.DATABASE_BYTES))
     except NotABaselineError as error:
         raise UsageError(f"{printable(path)}: not a baseline; write one with --write-baseline") from error
     except (UnreadableError, ValueError) as error:
         raise UsageError(printable(f"{path}: baseline not read: {error}")) from error
+
+
+def existing_baseline(arguments: Namespace, path: str) -> Baseline:
+    if not path or (arguments.write_baseline and (not os.path.exists(path) or not os.path.getsize(path))):
+        return Counter()
+    try:
+        return _read(path)
+    except UsageError as error:
+        if not arguments.write_baseline:
+            raise
+        # A broken baseline, as after a merge, is repaired by writing it again. Only a whole run can do that.
+        narrowing = (arguments.paths, arguments.uncommitted, arguments.docs, arguments.evidence != "all")
+        if any(narrowing) or project_root(arguments) != real_path(arguments.root):
+            raise UsageError(f"{error}. Write it again for the whole project, from its root") from error
+        return Counter()
+
+
+def report_stale_entries(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:
+    lines = [f"{path}: {code}{subject and f' ({subject})'} is fixed" for path, code, subject in sorted(stale)]
+    lines += [f"{old} is now {new}" for old, new in sorted(renames.items())]
+    for line in lines[:_MOST_NAMED]:
+        note(f"stale in the baseline: {line}")
+    if lines:
+        more = f"and {len(lines) - _MOST_NAMED:,} more; " if len(lines) > _MOST_NAMED else ""
+        note(
+            f"{more}run `includemap check --prune-baseline {name}`, so that no fixed fault can return unseen"
+        )
+
+
+def with_paths_of_baseline(index: Index, path: str) -> Index:
+    """A baseline above the current folder is the whole project's, and names files from the root."""
+    root = index.roots[0]
+    if not (path and root.viewpoint) or is_under(path, root.viewpoint):
+        return index
+    workspace = replace(index.workspace, roots=(replace(root, viewpoint=""),))
+    return Index(replace(index.inputs, workspace=workspace), index.derived)
 
 
 def apply_across_renames(

@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from includemap.cli.arguments import open_costs, required_file
+from includemap.cli.arguments import open_costs, required_file, sole_writer
 from includemap.cli.terminal import UsageError, note, print_json, print_lines
 from includemap.config.settings import SETTINGS_NAME, Root, parse_settings
 from includemap.config.toml_table import SettingsError
@@ -35,7 +34,7 @@ def budgets(arguments: Namespace) -> int:
         rows = limits_for(DISK, root, graph, headers, arguments.headroom, arguments.loosen)
     changed = [one for one in rows if one.new != one.old]
     if arguments.write and changed:
-        _write(root, changed)
+        _write(arguments, root, changed)
     if arguments.format == "json":
         print_json({"budgets": list(map(_as_json, rows)), "written": bool(arguments.write and changed)})
     else:
@@ -54,19 +53,16 @@ def budgets(arguments: Namespace) -> int:
     return int(any(one.is_broken for one in rows))
 
 
-def _write(root: Root, changed: Sequence[Limit]) -> None:
-    path = Path(root.settings_path)
+def _write(arguments: Namespace, root: Root, changed: Sequence[Limit]) -> None:
+    path, refusal = root.settings_path, "no budget was written"
     try:
-        with writer.locked(root.path):
-            writer.resume(root.path)
-            if not path.exists():
-                path.touch()  # the writer changes only files that exist
-            text = DISK.read(root.settings_path, limits.SETTINGS_BYTES)
-            if parse_settings(text).budgets != root.settings.budgets:
-                raise writer.WriteError(journal.CHANGED, [])
-            writer.write(root.path, {root.settings_path: (text, with_limits(text, changed))})
-    except (writer.WriteError, SettingsError, UnreadableError) as error:
-        raise UsageError(f"{SETTINGS_NAME} was left as it is: {error}") from error
+        with sole_writer(arguments, refusal):
+            old = DISK.read(path, limits.SETTINGS_BYTES) if DISK.is_file(path) else None
+            if parse_settings(old or "").budgets != root.settings.budgets:
+                raise writer.WriteError(journal.CHANGED, [path])
+            writer.write(root.path, {path: (old, with_limits(old or "", changed))})
+    except (SettingsError, UnreadableError) as error:
+        raise UsageError(f"{refusal}. {SETTINGS_NAME}: {error}") from error
 
 
 def _as_json(limit: Limit) -> dict[str, object]:

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,26 +19,32 @@ from includemap.cli.arguments import (
     indexer_for,
     load_with,
     path_argument,
-    project_root,
     required_file,
+    sole_writer,
 )
 from includemap.cli.baseline_file import (
     apply_across_renames,
     checked_entries,
-    read_baseline,
+    existing_baseline,
+    report_stale_entries,
     require_same_root,
     require_writable,
+    with_paths_of_baseline,
     write_baseline,
 )
-from includemap.cli.check_fixes import fixes_as_json, indexed_text, patch_of, sole_writer, writable_text
 from includemap.cli.sarif import MOST_RESULTS, as_sarif
 from includemap.cli.terminal import UsageError, note, print_exactly, print_json, print_lines, progress_bar
 from includemap.config.codes import CODES, Severity
+from includemap.cpp.scanner import scan
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
-from includemap.refactor import writer
+from includemap.refactor import journal, writer
 from includemap.refactor.fixer import Fixed
-from includemap.vfs.disk import DISK, real_path
+from includemap.refactor.patch import diff
+from includemap.vfs import limits
+from includemap.vfs.disk import DISK
+from includemap.vfs.file_kinds import is_unit
+from includemap.vfs.file_source import UnreadableError
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import count
 from includemap.vfs.paths import is_under
@@ -49,8 +55,6 @@ from includemap.workspace.review import caused_by_uncommitted
 
 if TYPE_CHECKING:
     from includemap.workspace.name_store import NameStore
-
-_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def check(arguments: Namespace) -> int:
     path = path_argument(arguments, name) if name else ""
     if arguments.write_baseline:
         require_writable(path)
-    known = _existing_baseline(arguments, path)
+    known = existing_baseline(arguments, path)
     run = partial(_run, arguments, selection, path, known)
     if arguments.diff:
         return _print_patch(arguments, selection, *run())
@@ -102,7 +106,7 @@ def check(arguments: Namespace) -> int:
         write_baseline(path, result.kept + (result.unused - stale))
         note(f"took {count(stale.total(), 'finding')} out of {name}")
     else:
-        _report_stale_entries(name, stale, result.renames)
+        report_stale_entries(name, stale, result.renames)
     fails_as_stale = arguments.fail_on_stale and stale and not arguments.prune_baseline
     return int(bool(fails_as_stale) or any(finding.severity.is_failure for finding in report.new))
 
@@ -121,12 +125,12 @@ def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline)
     index, uncommitted = _load(arguments, indexer, selection)
     is_named = _path_filter(index, arguments)
     uncommitted_files = {one.place.file for one in uncommitted}
-    findings = _findings(index, lambda file: is_named(file) or file in uncommitted_files, selection)
+    findings = findings_in(index, lambda file: is_named(file) or file in uncommitted_files, selection)
     found = {(one.place, one.code) for one in findings}
     findings += {
         (one.place, one.code): one for one in uncommitted if (one.place, one.code) not in found
     }.values()
-    baseline_index = _with_paths_of_baseline(index, path)
+    baseline_index = with_paths_of_baseline(index, path)
     if arguments.write_baseline or arguments.prune_baseline:
         require_same_root(path, known, baseline_index)
     result = apply_across_renames(
@@ -137,7 +141,8 @@ def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline)
     return indexer, _Report(index, baseline_index, is_named, findings, result, new)
 
 
-def _findings(index: Index, is_wanted: Callable[[str], bool], selection: Selection) -> list[Finding]:
+def findings_in(index: Index, is_wanted: Callable[[str], bool], selection: Selection) -> list[Finding]:
+    """Reads the names that the checks need. The index must hold the build's totals and the broken budgets."""
     codes, name_codes = selection.codes(index), selection.name_codes(index)
     heavy = list(filter(is_wanted, heavy_include.files_to_read(index)))
     with progress_bar() as progress:
@@ -175,7 +180,7 @@ def _fixes(arguments: Namespace, selection: Selection, indexer: Indexer, report:
     files = fixable.union(filter(report.is_named, index.scans))
     new = set(map(id, report.new))
     accepted = [one for one in report.findings if id(one) not in new]
-    read = partial(writable_text if arguments.fix else indexed_text, index)
+    read = partial(_writable_text if arguments.fix else _indexed_text, index)
     names = _name_store() if selection.name_codes(index) else None
     with progress_bar() as progress:
         return compute_fixes(indexer, index, files, selection, read, names, {}, accepted, progress)
@@ -183,9 +188,9 @@ def _fixes(arguments: Namespace, selection: Selection, indexer: Indexer, report:
 
 def _print_patch(arguments: Namespace, selection: Selection, indexer: Indexer, report: _Report) -> int:
     index, fixed = report.index, _fixes(arguments, selection, indexer, report)
-    patch = patch_of(index, fixed)
+    patch = _patch_of(index, fixed)
     if arguments.format == "json":
-        more = {"fixes": fixes_as_json(index, fixed), "patch": patch, "applied": False}
+        more = {"fixes": _fixes_as_json(index, fixed), "patch": patch, "applied": False}
         _print_findings("json", index, report.new, more, 0)
     else:
         print_exactly(patch)
@@ -197,36 +202,65 @@ def _fix(
     arguments: Namespace, selection: Selection, run: Callable[[], tuple[Indexer, _Report]]
 ) -> tuple[_Report, dict[str, object]]:
     """The report of what is left, and the keys that the fixes add to the JSON."""
-    root = project_root(arguments)
-    with sole_writer(root):
+    with sole_writer(arguments, "nothing was fixed") as root:
         indexer, report = run()
         fixed = _fixes(arguments, selection, indexer, report)
-        patch = patch_of(report.index, fixed) if arguments.format == "json" else ""
+        patch = _patch_of(report.index, fixed) if arguments.format == "json" else ""
         if fixed.texts:
             writer.write(root, fixed.texts, report.index.scans)
     if fixed.texts:
         note(f"fixed {_amount(fixed)}")
         _, report = run()
-    return report, {"fixes": fixes_as_json(report.index, fixed), "patch": patch, "applied": bool(fixed.texts)}
+    return report, {
+        "fixes": _fixes_as_json(report.index, fixed),
+        "patch": patch,
+        "applied": bool(fixed.texts),
+    }
+
+
+def _indexed_text(index: Index, file: str) -> str | None:
+    """The text that the index was made from. None if the file has changed since, or only the docs were read."""
+    if file not in index.scans:
+        return None
+    try:
+        text = DISK.read(file, limits.SOURCE_BYTES)
+    except UnreadableError as error:
+        note(f"{index.label(file)}: not fixed: {error}")
+        return None
+    if scan(text, not is_unit(file)) != index.scans[file]:
+        note(f"{index.label(file)}: not fixed: {journal.CHANGED}")
+        return None
+    return text
+
+
+def _writable_text(index: Index, file: str) -> str | None:
+    """A read-only file is left out from the start, so that no other fix relies on its edits."""
+    if file in index.scans and not writer.is_writable(file):
+        note(f"{index.label(file)}: not fixed: read-only")
+        return None
+    return _indexed_text(index, file)
+
+
+def _patch_of(index: Index, fixed: Fixed) -> str:
+    """Its paths start at the folder from which findings are shown. Call it before the files are written."""
+    try:
+        return "".join(
+            diff(index.shown(file), DISK.data(file, limits.SOURCE_BYTES), new)
+            for file, (_, new) in fixed.texts.items()
+        )
+    except UnreadableError as error:
+        raise UsageError(f"nothing was fixed: a file {journal.CHANGED} ({error})") from error
+
+
+def _fixes_as_json(index: Index, fixed: Fixed) -> list[dict[str, object]]:
+    return [
+        {"path": index.label(finding.place.file), "code": finding.code, "title": fix.title}
+        for finding, fix in fixed.applied
+    ]
 
 
 def _amount(fixed: Fixed) -> str:
     return f"{count(len(fixed.applied), 'finding')} in {count(len(fixed.texts), 'file')}"
-
-
-def _existing_baseline(arguments: Namespace, path: str) -> Baseline:
-    if not path or (arguments.write_baseline and (not os.path.exists(path) or not os.path.getsize(path))):
-        return Counter()
-    try:
-        return read_baseline(path)
-    except UsageError as error:
-        if not arguments.write_baseline:
-            raise
-        # A broken baseline, as after a merge, is repaired by writing it again. Only a whole run can do that.
-        narrowing = (arguments.paths, arguments.uncommitted, arguments.docs, arguments.evidence != "all")
-        if any(narrowing) or project_root(arguments) != real_path(arguments.root):
-            raise UsageError(f"{error}. Write it again for the whole project, from its root") from error
-        return Counter()
 
 
 def _load(arguments: Namespace, indexer: Indexer, selection: Selection) -> tuple[Index, list[Finding]]:
@@ -273,27 +307,6 @@ def _as_text(index: Index, finding: Finding) -> Iterator[str]:
         yield from (
             f"{where(place)}: note: {message}" for place, message in finding.related if place != finding.place
         )
-
-
-def _report_stale_entries(name: str, stale: Baseline, renames: Mapping[str, str]) -> None:
-    lines = [f"{path}: {code}{subject and f' ({subject})'} is fixed" for path, code, subject in sorted(stale)]
-    lines += [f"{old} is now {new}" for old, new in sorted(renames.items())]
-    for line in lines[:_MOST_NAMED]:
-        note(f"stale in the baseline: {line}")
-    if lines:
-        more = f"and {len(lines) - _MOST_NAMED:,} more; " if len(lines) > _MOST_NAMED else ""
-        note(
-            f"{more}run `includemap check --prune-baseline {name}`, so that no fixed fault can return unseen"
-        )
-
-
-def _with_paths_of_baseline(index: Index, path: str) -> Index:
-    """A baseline above the current folder is the whole project's, and names files from the root."""
-    root = index.roots[0]
-    if not (path and root.viewpoint) or is_under(path, root.viewpoint):
-        return index
-    workspace = replace(index.workspace, roots=(replace(root, viewpoint=""),))
-    return Index(replace(index.inputs, workspace=workspace), index.derived)
 
 
 def _path_filter(index: Index, arguments: Namespace) -> Callable[[str], bool]:

@@ -11,12 +11,15 @@ from includemap.cost.includes import include_size, is_lower_bound, line_cost, sh
 from includemap.cost.seconds import seconds_of, total_time
 from includemap.cost.wording import (
     NO_DATABASE,
+    NO_LINE_COUNTS,
+    ambiguity_caveat,
+    as_measured,
     build_caveats,
     import_sentence,
     not_found_caveat,
     reasons_by_kind,
     refusals,
-    size_text,
+    size_sentence,
 )
 from includemap.features.costliest import Costliest, as_json, costliest
 from includemap.features.uses import used_words, uses_text
@@ -44,7 +47,7 @@ def includes(arguments: Namespace) -> int:
     if view := index.build.files.get(file):
         if view.basis is Basis.BORROWED:
             note(f"no unit reads {index.label(file)}, so it has the flags of {index.label(view.unit)}")
-        _print_notes(build_caveats(index))
+        note(*build_caveats(index))
     return 0
 
 
@@ -84,14 +87,16 @@ def _row_as_text(index: Index, inclusion: Inclusion) -> str:
     if cost and cost.active is False:
         return f"{name}: not taken in this build"
     if sentence := import_sentence(index, inclusion):
-        return f"{name}: {sentence[0].lower()}{sentence[1:]}"
+        return f"{name}: {_lower_first(sentence)}"
     share, size = share_of(index, inclusion), include_size(index, inclusion, cost)
     if not size:
         return f"{name}: {'not found' if cost and cost.view.compiler else inclusion.resolution.outcome}"
-    return (
-        f"{name}: {f'costs the build {share.text()}; ' if share and share.lines else ''}"
-        f"pulls in {size_text(size.pulls_in, size.at_least)}; {size_text(size.only_here)} only through this line"
-    )
+    lead = f"costs the build {share.text()}; " if share and share.lines else ""
+    return f"{name}: {lead}{_lower_first(size_sentence(size))}"
+
+
+def _lower_first(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
 
 
 def top(arguments: Namespace) -> int:
@@ -106,7 +111,7 @@ def top(arguments: Namespace) -> int:
             print_lines([not_found, ""])
             notes.remove(not_found)
         print_lines(_top_as_text(index, result))
-    _print_notes(notes)
+    note(*notes)
     return 0
 
 
@@ -118,21 +123,17 @@ def _top_as_text(index: Index, result: Costliest) -> Iterator[str]:
 
     def measured(header: str) -> str:
         time = index.build.times.headers.get(header)
-        return (
-            f"  (measured {duration(time.seconds)}{', before later edits' if time.is_old else ''})"
-            if time
-            else ""
-        )
+        return f"  ({duration(time.seconds)} {as_measured(time)})" if time else ""
 
-    built = total_time(index.build.times.units)
     heading = f"{'share':>11} " if result.total else ""
-    heading += (
-        f"{'est. time':>9} " if seconds_of(index, 1) else ""
-    ) + f"{result.measure + 's':>13} {'units':>7}"
-    if built:
-        old = ", before the latest edits" if built.is_old else ""
-        yield f"Compiling {count(built.units, 'unit')} took {duration(built.seconds)}, as measured{old}."
+    heading += f"{'est. time':>9} " if seconds_of(index, 1) else ""
+    heading += f"{result.measure + 's':>13} {'units':>7}"
+    if built := total_time(index.build.times.units):
+        yield f"Compiling {count(built.units, 'unit')} took {duration(built.seconds)}, {as_measured(built)}."
     units = count(result.units, "translation unit")
+    if not (result.total or result.lines or result.headers):
+        yield f"No include is known to cost the {units} anything."
+        return
     if result.total:
         yield f"The build reads {amount(result.total, 'code line')} in {units}. It would read this much less without:"
     else:
@@ -154,12 +155,11 @@ def units(arguments: Namespace) -> int:
     indexer = indexer_for(arguments)
     # A database names its units, so no source need be indexed to find them.
     unscanned = None if arguments.files else indexer.load_without_scanning()
-    is_enough = (
-        unscanned
-        and unscanned.workspace.databases
-        and all(one.commands for one in unscanned.workspace.databases)
-    )
-    index = validated(unscanned, indexer.options) if unscanned and is_enough else load_with(indexer)
+    databases = unscanned.workspace.databases if unscanned else ()
+    if unscanned and databases and all(one.commands for one in databases):
+        index = validated(unscanned, indexer.options)
+    else:
+        index = load_with(indexer)
     with costs_for(arguments, indexer, index) as batch_costs:
         files = [required_file(batch_costs.index(), arguments, name) for name in arguments.files]
         found = sorted(batch_costs.unit_files(files or None), key=lambda one: (-one.lines, one.files[0]))
@@ -167,10 +167,11 @@ def units(arguments: Namespace) -> int:
     _print_units(index, found, arguments.format)
     if not found:
         note("no unit reads that" if files else "there is no translation unit")
-    elif not batch_costs.has_build:
-        note(NO_DATABASE)
+    if not batch_costs.has_build:
+        basis = NO_DATABASE if index.scans else NO_LINE_COUNTS
+        note(basis if found else "", *(ambiguity_caveat(index, file) for file in files))
     estimate_reasons = Counter(reason for one in found for reason in one.estimate_reasons)
-    _print_notes([*refusals(index), *reasons_by_kind(index, estimate_reasons)])
+    note(*refusals(index), *reasons_by_kind(index, estimate_reasons))
     return 0
 
 
@@ -188,13 +189,10 @@ def _print_units(index: Index, found: list[UnitFiles], form: str) -> None:
         )
         print_json_rows("units", rows)
     elif found:
-        print_lines([f"{'lines':>11} {'files':>7}  unit"])
+        sizes = "{:>11} {:>7}" if index.scans or index.workspace.databases else "{1:>7}"  # docs give no lines
+        print_lines([sizes.format("lines", "files") + "  unit"])
         print_lines(
-            f"{lines:>11,} {len(files):>7,}  {label(files[0])}{'  (estimate)' if is_estimate else ''}"
+            sizes.format(f"{lines:,}", f"{len(files):,}")
+            + f"  {label(files[0])}{'  (estimate)' if is_estimate else ''}"
             for files, lines, is_estimate, _ in found
         )
-
-
-def _print_notes(sentences: list[str]) -> None:
-    for sentence in sentences:
-        note(sentence)

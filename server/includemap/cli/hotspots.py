@@ -40,8 +40,7 @@ def hotspots(arguments: Namespace) -> int:
         print_json(ranking.as_json(index, history, rows, advice))
     else:
         print_lines(_as_text(index, history, rows, advice, bool(named)))
-    for sentence in ranking.history_caveats(history) + build_caveats(index):
-        note(sentence)
+    note(*ranking.history_caveats(history), *build_caveats(index))
     return 0
 
 

@@ -14,6 +14,7 @@ from includemap.cli.terminal import (
     target_of,
     when,
 )
+from includemap.cost.wording import ambiguity_caveat
 from includemap.features import includers as who
 from includemap.features import why as chains
 from includemap.features.uses import Uses, uses_of
@@ -72,6 +73,7 @@ def _includers_in_all(arguments: Namespace) -> tuple[Index, list[Step]]:
             rows = [(one.file, one.inclusion) for one in who.dependents(index, file)]
         else:
             rows = [(one.includer, one) for one in who.includers(index, file)]
+        note(ambiguity_caveat(index, file))
     return index, [Step(file, one, one.line if one else None) for file, one in rows]
 
 
@@ -105,6 +107,7 @@ def why(arguments: Namespace) -> int:
     _print_why(index, answer or Why([], []), arguments.format)
     if not answer:
         note(f"no chain from {index.label(file)} to {index.label(header or arguments.header)}")
+        note(ambiguity_caveat(index, header) if header and arguments.view == "all" else "")
     return 0 if answer else 1
 
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from includemap.cli.syntax import parser
-from includemap.cli.terminal import UsageError, note
-
-_USAGE_ERROR = 2
-_INTERRUPTED = 130
+from includemap.cli.terminal import INTERRUPTED, USAGE_ERROR, UsageError, note
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if not (sys.argv[1:] if argv is None else argv):
+        parser().print_help(sys.stderr)
+        return USAGE_ERROR
     arguments = parser().parse_args(argv)
     # An index is millions of objects without a cycle, and searching them for one only costs time.
     was_collecting = gc.isenabled()
@@ -26,9 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             serve()
         return _run(arguments)
     finally:
-        if (
-            argv is None
-        ):  # the process is about to end, and a last collection takes most of a second on Linux's index
+        if argv is None:  # the process is about to end, and a last collection takes long on a large index
             gc.freeze()
         if was_collecting:
             gc.enable()
@@ -48,10 +46,10 @@ def _run(arguments: argparse.Namespace) -> int:
         sys.stdout.flush()
     except UsageError as error:
         note(str(error))
-        return _USAGE_ERROR
+        return USAGE_ERROR
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     except OSError as error:  # such as a full disk
         note(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
-        return _USAGE_ERROR
+        return USAGE_ERROR
     return code

@@ -6,10 +6,10 @@ from datetime import date
 from pathlib import Path
 
 from includemap import __version__
-from includemap.checks.runner import check_workspace
 from includemap.checks.selection import Selection
 from includemap.cli.arguments import open_costs
-from includemap.cli.terminal import UsageError, note, print_exactly, progress_bar
+from includemap.cli.check import findings_in
+from includemap.cli.terminal import UsageError, note, print_exactly
 from includemap.index.inputs import Scope
 from includemap.index.snapshot import Index
 from includemap.report.contents import contents_of
@@ -24,9 +24,9 @@ from includemap.vfs.paths import name_of
 def report(arguments: Namespace) -> int:
     _require_usable(arguments.output)
     with open_costs(arguments) as batch_costs:
+        batch_costs.check_budgets()
         index = batch_costs.for_ranking("build")
-    with progress_bar() as progress:
-        findings = check_workspace(index, lambda file: True, progress, Selection().codes(index))
+    findings = findings_in(index, lambda file: True, Selection())
     page = as_page(contents_of(index, batch_costs, _history(index), findings, _origin(index)))
     if arguments.output == "-":
         print_exactly(page)

@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from includemap.build.database import DATABASE_NAME
 from includemap.checks.finding import Finding
-from includemap.cli.arguments import indexer_for, path_argument, trust_of, validated
+from includemap.cli.arguments import indexer_for, load_and_cache, path_argument, trust_of, validated
 from includemap.cli.terminal import UsageError, located, note, print_json, print_lines, progress_bar
 from includemap.config.codes import Severity
 from includemap.features.review import Cost, Dependency, IncludeEdge, summary_of
@@ -42,8 +43,7 @@ def review(arguments: Namespace) -> int:
     )
     if arguments.format == "json":
         print_json(review_as_json(result))
-        if over_budget:
-            note(over_budget)
+        note(over_budget)
     else:
         print_lines((_as_markdown if arguments.format == "markdown" else _as_text)(result, over_budget))
     return int(is_over or any(one.severity.is_failure for one in result.new_findings + result.lost))
@@ -53,19 +53,10 @@ def _compare(arguments: Namespace) -> Review:
     indexer = indexer_for(arguments, disk=Checkout(DISK))
     base_database = _base_database(arguments)
     revisions = Revisions(Repository.around(indexer.roots[0]), *_parse_revisions(arguments))
+    working, validate = load_and_cache(indexer), partial(validated, options=indexer.options)
     with progress_bar() as progress:
-        working = indexer.load(progress)
-        if save := indexer.checkpoint(working):
-            save()
-        trust = trust_of(arguments, working)
         return compare(
-            indexer,
-            working,
-            revisions,
-            trust,
-            progress,
-            lambda head: validated(head, indexer.options),
-            base_database,
+            indexer, working, revisions, trust_of(arguments, working), progress, validate, base_database
         )
 
 

@@ -14,6 +14,7 @@ from includemap.index.inclusion import Inclusion
 from includemap.index.snapshot import Index
 from includemap.vfs.messages import Progress, no_progress, printable
 
+USAGE_ERROR, INTERRUPTED = 2, 130  # exit codes
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
@@ -59,9 +60,11 @@ def _discard(stream: TextIO) -> None:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def note(message: str) -> None:
+def note(*messages: str) -> None:
+    """Each on a line of its own. An empty one is left out."""
     try:
-        print(f"includemap: {printable(message)}", file=sys.stderr)
+        for message in filter(None, messages):
+            print(f"includemap: {printable(message)}", file=sys.stderr)
     except OSError:  # there is nowhere left to say so
         _discard(sys.stderr)
 

@@ -39,9 +39,8 @@ class Overrun(NamedTuple):
     root: str
     budget: Budget
     figure: int | None  # None if its header is not there, or the sources are not
-    causes: tuple[
-        IncludeLine, ...
-    ] = ()  # without these it would be kept; none if no line is known to be the cause
+    # Without these lines it would be kept. Empty if no line is known to be the cause.
+    causes: tuple[IncludeLine, ...] = ()
 
 
 def read_budgets(table: Table) -> Iterator[Budget]:

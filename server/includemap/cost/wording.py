@@ -19,7 +19,7 @@ from includemap.cost.includes import (
 )
 from includemap.cpp.preprocessed_unit import EstimateReason, ReasonKind
 from includemap.cpp.scan import EdgeKind
-from includemap.index.build_view import Basis, FileView, Size
+from includemap.index.build_view import Basis, FileView, Measured, Size
 from includemap.index.inclusion import Inclusion
 from includemap.index.resolution import Outcome
 from includemap.index.snapshot import Index
@@ -27,13 +27,17 @@ from includemap.vfs.messages import amount, count, duration, percent, printable,
 
 NO_DATABASE = "With no compilation database these are estimates: every source and every branch counts"
 _ALL_VIEW = "In the all view these are estimates: every source and every branch counts"
-_OLD = ", before the latest edits"
+NO_LINE_COUNTS = "The docs give no line counts, so these figures count files"
 
 
 def size_text(size: Size, at_least: bool = False) -> str:
     """Such as `38 files (9,120 lines)`. The docs give no line counts."""
     files = f"{'at least ' if at_least else ''}{count(size.files, 'file')}"
     return f"{files} ({count(size.lines, 'line')})" if size.lines else files
+
+
+def as_measured(time: Measured) -> str:
+    return "as measured, before the latest edits" if time.is_old else "as measured"
 
 
 def size_sentence(size: IncludeSize) -> str:
@@ -99,7 +103,7 @@ def import_sentence(index: Index, inclusion: Inclusion) -> str:
     share = percent(sum(sizes) / totals.lines, totals.is_estimate)
     text += f". That reads {amount(sum(sizes), 'line')}, {share} of the build"
     if time := index.build.times.units.get(inclusion.targets[0]):
-        text += f", and took {duration(time.seconds)} as measured{_OLD if time.is_old else ''}"
+        text += f", and took {duration(time.seconds)} {as_measured(time)}"
     return text
 
 
@@ -121,8 +125,24 @@ def rebuild_sentence(index: Index, file: str, at_least: bool = False) -> str:
             text += ", counting all configurations"
     if time := index.memo(rebuild_time, file):
         bound = "about" if time.units >= units else "at least"
-        text += f", {bound} {duration(time.seconds)} as measured{_OLD if time.is_old else ''}"
+        text += f", {bound} {duration(time.seconds)} {as_measured(time)}"
     return text
+
+
+def ambiguity_caveat(index: Index, file: str) -> str:
+    """Empty unless an ambiguous include may mean the file, or one that leads to it."""
+    includers, units = ambiguous_readers(index, file)
+    if not (includers or units):
+        return ""
+    more = (
+        f"{count(includers, 'more file')} may include"
+        if includers
+        else f"{count(units, 'more unit')} may read"
+    )
+    return (
+        f"{more} {index.label(file)}, depending on ambiguous includes. "
+        "Set include_paths, or add a compilation database"
+    )
 
 
 def parse_time_sentence(index: Index, header: str) -> str:
@@ -130,7 +150,7 @@ def parse_time_sentence(index: Index, header: str) -> str:
     time = index.build.times.headers.get(header)
     if not time:
         return ""
-    return f"Parsing it took {duration(time.seconds)} in {count(time.units, 'unit')}, as measured{_OLD if time.is_old else ''}"
+    return f"Parsing it took {duration(time.seconds)} in {count(time.units, 'unit')}, {as_measured(time)}"
 
 
 def refusals(index: Index) -> list[str]:
@@ -180,7 +200,7 @@ def build_caveats(index: Index) -> list[str]:
     if not_found := not_found_caveat(index):
         caveats.insert(0, not_found)
     if totals.counts_files:
-        caveats.append("The docs give no line counts, so these figures count files")
+        caveats.append(NO_LINE_COUNTS)
     else:
         if totals.is_all_view:
             caveats.append(_ALL_VIEW if index.workspace.databases else NO_DATABASE)

@@ -114,10 +114,8 @@ def _headers(index: Index, totals: BuildCosts) -> Iterator[CostlyHeader]:
 def _is_included_by_the_project(index: Index, header: str) -> bool:
     """Whether a first-party file includes it directly. A project cannot remove a library's inner headers."""
     if index.root_of(header):
-        if is_precompiled(index, header) and not is_maintained(
-            index, header
-        ):  # such as CMake's cmake_pch.hxx
-            return False
+        if is_precompiled(index, header) and not is_maintained(index, header):
+            return False  # such as CMake's cmake_pch.hxx
         return any(map(index.is_first_party, index.graph.edges.backward.get(header, ())))
     named = index.memo(_outside_spellings).get(name_of(header), ())
     return any(ends_with(header, spelling) and index.is_first_party(file) for spelling, file in named)

@@ -67,7 +67,7 @@ def dependents(index: Index, file: str) -> list[Dependent]:
 
 def external_includers(index: Index, spelling: str, transitive: bool) -> list[tuple[str, Inclusion | None]]:
     """The files that include a header which is not in the graph, and then those that only reach them."""
-    direct = unresolved_includers(index, spelling.__eq__)
+    direct = unresolved_includers(index, spelling.strip("<>").__eq__)
     files = {inclusion.includer for inclusion in direct}
     further = sorted(index.graph.dependents(files) - files) if transitive else []
     return [*((one.includer, one) for one in direct), *((file, None) for file in further)]

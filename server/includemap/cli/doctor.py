@@ -1,4 +1,4 @@
-"""The `diff` and `doctor` commands."""
+"""`doctor` and `diff`: the commands that say whether the inputs are found and current."""
 
 from argparse import Namespace
 
