@@ -140,7 +140,7 @@ export interface Dependency {
   to: string;
   includes: number;
   cut: boolean;
-  essential: boolean; // no longer way implies it
+  essential: boolean; // no longer path implies it
 }
 
 export interface Architecture {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { say } from "./opening";
+import { withServerProgress } from "./progress";
 import { Server } from "./server";
 import { count, withoutIcons } from "./text";
 
@@ -45,20 +46,11 @@ export async function chooseDocSet(server: Server): Promise<void> {
 }
 
 export async function checkWorkspace(server: Server): Promise<void> {
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: "Checking includes",
-    cancellable: true,
-  };
-  await vscode.window.withProgress(options, async (_, cancel) => {
-    try {
-      const { findings } = await server.ask("checkWorkspace", {}, cancel);
-      say(`includemap found ${count(findings, "problem")}.`);
-      await vscode.commands.executeCommand("workbench.actions.view.problems");
-    } catch (error) {
-      if (!cancel.isCancellationRequested) {
-        throw error;
-      }
-    }
-  });
+  const answer = await withServerProgress(server, "Checking includes", (_, cancel) =>
+    server.ask("checkWorkspace", {}, cancel),
+  );
+  if (answer) {
+    say(`includemap found ${count(answer.findings, "problem")}.`);
+    await vscode.commands.executeCommand("workbench.actions.view.problems");
+  }
 }

@@ -13,7 +13,7 @@ const ICONS: Record<string, string> = { error: "error", warning: "warning", hint
 
 export async function reviewChanges(server: Server): Promise<void> {
   if (!vscode.workspace.isTrusted) {
-    return say("A review runs git, which can run what a repository configures. Trust this workspace first.");
+    return say("A review reads the repository with git. Trust this workspace first.");
   }
   const folder = await folderToReview();
   let base: string | undefined = folder && "";
@@ -66,7 +66,7 @@ function rows(review: Review): Choice[] {
   const notes = [
     ...review.summary.split(/(?<=\.) /),
     ...(isUnsaved ? ["Unsaved edits are not counted."] : []),
-    ...review.unknown.map((path) => `The submodule ${path} was not compared: its commit is not here.`),
+    ...review.unknown.map((path) => `${path} was not compared: this clone lacks one of its versions.`),
   ];
   const cost = ({ lines, units = 0 }: Change, word: string) =>
     lines ? `${count(lines, "line")} ${word} in ${count(units, "unit")}` : "";

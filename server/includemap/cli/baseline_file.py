@@ -34,7 +34,7 @@ from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable
 from includemap.vfs.paths import ancestors, is_under, join
 from includemap.vfs.repository import Checkout, Repository
-from includemap.workspace.renamed_files import find_renames, lines_of
+from includemap.workspace.rename_detection import find_renames, lines_of
 
 # Recognises a baseline that a merge has left as invalid JSON, so that it may be written again.
 _OPENING = re.compile(r'\s*\{\s*"version":\s*"?\d+"?,\s*"findings":')

@@ -12,20 +12,13 @@ from includemap.features.review import IncludeEdge
 from includemap.index.components import Architecture, architecture_of, descend
 from includemap.index.snapshot import Index
 from includemap.lsp.app import App, Handler
-from includemap.lsp.convert import file_from_id, file_json, site_json
-from includemap.lsp.extensions import option, query
-from includemap.lsp.status import ProgressReport
+from includemap.lsp.convert import file_json, file_param, option, site_json, strings
+from includemap.lsp.extensions import query
+from includemap.lsp.status import request_progress
 from includemap.lsp.uris import Uris
 from includemap.vfs.git import GitError
 from includemap.vfs.messages import printable
 from includemap.workspace.review import Json, Review, review_as_json, review_saved_files
-
-
-def _strings(params: Any, name: str) -> tuple[str, ...]:
-    values = option(params, name, list[str]())
-    if not all(isinstance(one, str) for one in values):
-        raise JsonRpcInvalidParams(f"{name} must be a list of strings")
-    return tuple(values)
 
 
 def _opened(index: Index, trail: tuple[str, ...], with_tests: bool) -> tuple[Architecture, list[str]]:
@@ -33,7 +26,7 @@ def _opened(index: Index, trail: tuple[str, ...], with_tests: bool) -> tuple[Arc
 
 
 def _requested_level(index: Index, params: Any) -> tuple[Architecture, list[str]]:
-    return index.memo(_opened, _strings(params, "inside"), option(params, "tests", True))
+    return index.memo(_opened, strings(params, "inside"), option(params, "tests", True))
 
 
 def _architecture(uris: Uris, index: Index, params: Any) -> Any:
@@ -48,7 +41,7 @@ def _architecture(uris: Uris, index: Index, params: Any) -> Any:
 
 def _includes_between(uris: Uris, index: Index, params: Any) -> Any:
     architecture, _ = _requested_level(index, params)
-    edges = set(zip(_strings(params, "includers"), _strings(params, "included"), strict=False))
+    edges = set(zip(strings(params, "includers"), strings(params, "included"), strict=False))
     return [
         site_json(uris, index, one.includer, one)
         | {"to": index.label(target), "isGuess": one.is_guess}
@@ -59,20 +52,18 @@ def _includes_between(uris: Uris, index: Index, params: Any) -> Any:
 
 async def _review(app: App, params: Any) -> Any:
     index = await app.session.whole()
-    root = index.root_of(file_from_id(app.uris, getattr(params, "folder", None)))
+    root = index.root_of(file_param(app.uris, params, "folder"))
     if not root:
         raise JsonRpcInvalidParams("folder must be one of the workspace")
     trust = Trust(
         tuple(one.path for one in index.roots), app.preferences.trusted_compilers, app.preferences.no_compiler
     )
     work = partial(review_saved_files, root.path, app.session.options, option(params, "base", ""), trust)
-    progress = ProgressReport(app, "Reviewing includes", getattr(params, "workDoneToken", None))
     try:
-        base, review = await app.session.compute_long(work, progress.report)
+        with request_progress(app, "Reviewing includes", params) as progress:
+            base, review = await app.session.compute_long(work, progress)
     except GitError as error:
         raise JsonRpcException(f"{error}.", types.LSPErrorCodes.RequestFailed) from error
-    finally:
-        progress.end()
     return {"base": printable(base)} | _review_json(app.uris, review)
 
 

@@ -11,7 +11,7 @@ from includemap.features.hierarchy import Row, included_rows, includer_rows
 from includemap.index.snapshot import Index, file_at, inclusion_at, is_guard_line
 from includemap.lsp.app import App, Handler
 from includemap.lsp.convert import file_from_id, file_id, range_of, span, uri_for
-from includemap.lsp.uses_requests import names_used
+from includemap.lsp.extensions import names_used
 from includemap.vfs.messages import some
 from includemap.vfs.paths import folder_of, name_of
 

@@ -1,6 +1,6 @@
-"""Converts the engine's files, places and edits to protocol types, and to the JSON of `includemap/*` requests."""
+"""Reads the params of `includemap/*` requests, and converts the engine's answers to JSON and protocol types."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -12,6 +12,27 @@ from includemap.index.snapshot import Index, inclusion_at
 from includemap.lsp.uris import Uris
 from includemap.vfs.messages import printable
 from includemap.vfs.text import LINE_BREAK, utf16_length
+
+_Value = TypeVar("_Value")
+
+
+def option(params: Any, name: str, default: _Value) -> _Value:
+    """It must have the type of the default. `null` stands for the default."""
+    value: _Value | None = getattr(params, name, None)
+    if value is not None and type(value) is not type(default):
+        raise JsonRpcInvalidParams(f"{name} has the wrong type")
+    return default if value is None else value
+
+
+def strings(params: Any, name: str) -> tuple[str, ...]:
+    values = option(params, name, list[str]())
+    if not all(isinstance(one, str) for one in values):
+        raise JsonRpcInvalidParams(f"{name} must be a list of strings")
+    return tuple(values)
+
+
+def file_param(uris: Uris, params: Any, name: str = "file") -> str:
+    return file_from_id(uris, getattr(params, name, None))
 
 
 def file_id(uris: Uris, file: str) -> str:

@@ -1,9 +1,9 @@
 """The `includemap/*` requests. `docs/protocol.md` describes them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
@@ -12,20 +12,21 @@ from includemap.features.costliest import as_json, costliest
 from includemap.features.doctor import as_text, examine
 from includemap.features.hierarchy import included_rows, includer_rows
 from includemap.features.neighbourhood import DIRECTIONS, neighbourhood
+from includemap.features.uses import used_words
 from includemap.features.why import evidence_of, reached_headers, why, why_in_build
 from includemap.index.inclusion import Origin
 from includemap.index.owners import compiling_names
 from includemap.index.snapshot import Index, file_at, inclusion_at
 from includemap.lsp.app import App, Handler
-from includemap.lsp.convert import file_from_id, file_id, file_json, line_json, site_json, step_json
-from includemap.lsp.status import STATUS, ProgressReport
+from includemap.lsp.convert import file_id, file_json, file_param, line_json, option, site_json, step_json
+from includemap.lsp.status import STATUS, request_progress
 from includemap.lsp.uris import Uris
+from includemap.vfs.messages import printable
 from includemap.workspace.database_command import database_commands
 from includemap.workspace.system_includers import system_includers
 
 _LISTING_SUFFIX = re.compile(r"_source(?=\.\w+$)")  # as in Doxygen's a_8h_source.html
 
-_Value = TypeVar("_Value")
 _Query = Callable[[Uris, Index, Any], Any]
 
 
@@ -35,21 +36,10 @@ def query(name: str, answer: _Query, needs_costs: Callable[[Any], bool] = lambda
     async def handle(app: App, params: Any) -> Any:
         index = await app.session.whole()
         if needs_costs(params):
-            index = await app.session.with_costs(_file(app.uris, params))
+            index = await app.session.with_costs(file_param(app.uris, params))
         return await app.session.compute(lambda: answer(app.uris, index, params))
 
     return Handler(f"includemap/{name}", handle)
-
-
-def option(params: Any, name: str, default: _Value) -> _Value:
-    value: _Value = getattr(params, name, default)
-    if type(value) is not type(default):
-        raise JsonRpcInvalidParams(f"{name} has the wrong type")
-    return value
-
-
-def _file(uris: Uris, params: Any, name: str = "file") -> str:
-    return file_from_id(uris, getattr(params, name, None))
 
 
 def _is_in_build(params: Any, default: str = "all") -> bool:
@@ -57,7 +47,7 @@ def _is_in_build(params: Any, default: str = "all") -> bool:
 
 
 def _describe(uris: Uris, index: Index, params: Any) -> Any:
-    file, line = _file(uris, params), option(params, "line", 0)
+    file, line = file_param(uris, params), option(params, "line", 0)
     found = file_at(index, file, line)
     # A Doxygen source listing stands for the same file as that file's own page.
     if found not in index.graph.includes:
@@ -71,7 +61,7 @@ def _dependents(uris: Uris, index: Index, params: Any) -> Any:
         site_json(uris, index, one.file, one.inclusion)
         | {"distance": one.distance, "through": index.label(one.through)}
         | {"targets": compiling_names(index, one.file)}
-        for one in who.dependents(index, _file(uris, params))
+        for one in who.dependents(index, file_param(uris, params))
     ]
 
 
@@ -88,19 +78,19 @@ def _hierarchy(uris: Uris, index: Index, params: Any) -> Any:
             "onCycle": row.on_cycle,
             "hasChildren": row.has_children,
         }
-        for row in rows(index, _file(uris, params))
+        for row in rows(index, file_param(uris, params))
     ]
 
 
 def _reached(uris: Uris, index: Index, params: Any) -> Any:
     return [
         {"file": file_json(uris, index, file), "distance": steps}
-        for file, steps in reached_headers(index, _file(uris, params), _is_in_build(params))
+        for file, steps in reached_headers(index, file_param(uris, params), _is_in_build(params))
     ]
 
 
 def _why(uris: Uris, index: Index, params: Any) -> Any:
-    file, header = _file(uris, params), _file(uris, params, "header")
+    file, header = file_param(uris, params), file_param(uris, params, "header")
     answer = why(index, file, header) or why_in_build(index, file, header)
     return answer and {
         "chain": [
@@ -113,7 +103,7 @@ def _why(uris: Uris, index: Index, params: Any) -> Any:
 
 
 def _graph(uris: Uris, index: Index, params: Any) -> Any:
-    file, direction = _file(uris, params), option(params, "direction", "both")
+    file, direction = file_param(uris, params), option(params, "direction", "both")
     if direction not in DIRECTIONS:
         raise JsonRpcInvalidParams(f"direction must be one of {', '.join(DIRECTIONS)}")
     depth = min(option(params, "depth", 1), len(index.graph.includes))
@@ -148,13 +138,32 @@ def _database_commands(uris: Uris, index: Index, params: Any) -> Any:
 
 
 async def _includers(app: App, params: Any) -> Any:
-    file, line = _file(app.uris, params), option(params, "line", 0)
+    file, line = file_param(app.uris, params), option(params, "line", 0)
     index = await app.session.whole()
     if index.origin(file) is Origin.OUTSIDE and not inclusion_at(index, file, line):
         return [step_json(app.uris, index, step) for step in await system_includers(app.session, file)]
     return await app.session.compute(
         lambda: [site_json(app.uris, index, one.includer, one) for one in who.includers_at(index, file, line)]
     )
+
+
+async def names_used(app: App, places: Sequence[tuple[str, int]]) -> list[list[str] | None]:
+    """For the include at each file and line, the names that the file takes from it. None where that is unknown."""
+    await app.session.whole()
+    index = await app.names.of(sorted({file for file, _ in places}))
+    return await app.session.compute(lambda: [_names_at(index, *place) for place in places])
+
+
+def _names_at(index: Index, file: str, line: int) -> list[str] | None:
+    words = used_words(index, inclusion_at(index, file, line))
+    return None if words is None else list(map(printable, words))
+
+
+async def _uses(app: App, params: Any) -> Any:
+    places = [
+        (file_param(app.uris, site), option(site, "line", 0)) for site in option(params, "sites", list[Any]())
+    ]
+    return await names_used(app, places)
 
 
 async def _doctor(app: App, params: Any) -> Any:
@@ -164,12 +173,9 @@ async def _doctor(app: App, params: Any) -> Any:
 
 async def _costliest(app: App, params: Any) -> Any:
     view, limit = "build" if _is_in_build(params, "build") else "all", option(params, "limit", 100)
-    progress = ProgressReport(app, "Computing include costs", getattr(params, "workDoneToken", None))
-    try:
-        index = await app.session.for_ranking(view, progress.report)
+    with request_progress(app, "Computing include costs", params) as progress:
+        index = await app.session.for_ranking(view, progress)
         result = await app.session.compute(partial(costliest, index, view, limit))
-    finally:
-        progress.end()
     answer = as_json(
         index,
         result,
@@ -199,6 +205,7 @@ HANDLERS = (
     query("graph", _graph),
     query("databaseCommands", _database_commands),
     Handler("includemap/includers", _includers),
+    Handler("includemap/uses", _uses),
     Handler("includemap/doctor", _doctor),
     Handler("includemap/costliest", _costliest),
     Handler("includemap/checkWorkspace", _check_workspace),

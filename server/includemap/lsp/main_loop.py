@@ -15,9 +15,7 @@ from includemap.lsp import (
     edit_requests,
     extensions,
     notifications,
-    speedup_requests,
     trim_requests,
-    uses_requests,
 )
 from includemap.lsp.app import App
 from includemap.lsp.pipes import Pipes
@@ -34,9 +32,7 @@ def _create_app(head_start: HeadStart | None) -> App:
         call_hierarchy,
         extensions,
         architecture_requests,
-        speedup_requests,
         trim_requests,
-        uses_requests,
     ):
         for method, function, options in module.HANDLERS:
             app.feature(method, options)(function)

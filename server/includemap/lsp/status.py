@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import types
@@ -14,7 +15,7 @@ from includemap.features.doctor import doc_set_report
 from includemap.index.snapshot import Index
 from includemap.lsp.markdown import without_links
 from includemap.lsp.uris import Uris
-from includemap.vfs.messages import count, printable
+from includemap.vfs.messages import Progress, count, printable
 from includemap.workspace.session import Session
 
 STATUS = "includemap/status"
@@ -74,6 +75,16 @@ class ProgressReport:
         self._ended = True
         self._send(types.WorkDoneProgressEnd())
         self._token = None
+
+
+@contextlib.contextmanager
+def request_progress(server: LanguageServer, title: str, params: Any) -> Iterator[Progress]:
+    """Under the request's `workDoneToken`, if it has one."""
+    progress = ProgressReport(server, title, getattr(params, "workDoneToken", None))
+    try:
+        yield progress.report
+    finally:
+        progress.end()
 
 
 class StatusReporter:
@@ -140,23 +151,18 @@ class StatusReporter:
         """Each is reported once, and again only if it goes away and comes back."""
         index = session.index
         settings = {root.settings_problem for root in index.roots}
-        lines = {
+        info, warning = (types.MessageType.Info, False), (types.MessageType.Warning, False)
+        lines: dict[str, tuple[types.MessageType, bool]] = {}  # the kind of each, and whether it is shown
+        for problem in index.problems():
             # A mistake in the settings is a diagnostic on that file, and needs no notification.
-            printable(f"{index.label(one.path)}: {one.message}"): (
-                types.MessageType.Warning,
-                one.serious and one not in settings,
-            )
-            for one in index.problems()
-        }
+            line = printable(f"{index.label(problem.path)}: {problem.message}")
+            lines[line] = types.MessageType.Warning, problem.serious and problem not in settings
         for one in status["docSets"]:
             state = ("Using" if one["used"] else "Not using") + f" the docs in {one['path']}"
-            lines[f"{state} ({one['why']})" if one["why"] else state] = (types.MessageType.Info, False)
-        lines.update(dict.fromkeys(status["build"]["problems"], (types.MessageType.Warning, False)))
+            lines[f"{state} ({one['why']})" if one["why"] else state] = info
+        lines.update(dict.fromkeys(status["build"]["problems"], warning))
         if not self._reported:
-            lines[f"Indexed {count(status['files'], 'file')} and {count(status['maps'], 'map')}"] = (
-                types.MessageType.Info,
-                False,
-            )
+            lines[f"Indexed {count(status['files'], 'file')} and {count(status['maps'], 'map')}"] = info
         for line, (kind, is_shown) in lines.items():
             if line in self._reported:
                 continue

@@ -22,7 +22,7 @@ _OUTSIDE_REGISTRATION = "includemap-outside"
 # These accept a watcher, and report only the files that they write themselves.
 _CLIENTS_THAT_DO_NOT_WATCH = ("helix",)
 _SHORTEST_PAUSE_SECONDS = 2.0
-_PAUSE_PER_POLL = 50  # times the duration of a poll, so that polling takes at most 2% of a core, however large the workspace
+_PAUSE_PER_POLL = 50  # times the duration of a poll, so that polling takes at most 2% of a core
 _IDLE_SECONDS = 300.0
 
 
@@ -63,9 +63,7 @@ class _PollingWatcher:
 
 class Watchers:
     def __init__(self, server: LanguageServer, session: Session, client_name: str) -> None:
-        self.client_is_watching = (
-            False  # whether the client has been seen to report what other programs change
-        )
+        self.client_is_watching = False  # it has been seen to report what other programs change
         self._poller: _PollingWatcher | None = None
         self._polls_everything = False
         self._new_trees: set[str] = set()

@@ -44,12 +44,10 @@ from includemap.vfs.paths import folder_of, is_under, name_of
 from includemap.vfs.repository import Blobs, Checkout, Differences, Repository
 from includemap.workspace.base_database import BaseDatabaseError, relocated_text
 from includemap.workspace.indexer import Indexer
-from includemap.workspace.renamed_files import find_renames, lines_of
+from includemap.workspace.rename_detection import find_renames, lines_of
 
 Json = dict[str, Any]
-_Units = dict[
-    tuple[str, int], PreprocessedUnit
-]  # by path and number, since a file may be compiled several times
+_Units = dict[tuple[str, int], PreprocessedUnit]  # by path and number: a file may be compiled several times
 _ChangedUnits = Iterator[tuple[UnitFiles, UnitFiles, float]]  # before, after, and the weight in a sample
 # Beside the files that list a build's sources, these choose its flags and libraries.
 _CONFIGURES = re.compile(
@@ -140,20 +138,13 @@ def compare(
         sample = _UnitSample(pair)
         old_graphs = sample.graphs_in(cost_engine)
         cost_engine.follow(after, {}, Changes(checkout.switch(head)))
-        growth = growth_of(
-            pair, added, removed, *sample.changed_units(old_graphs, sample.graphs_in(cost_engine))
-        )
-        growth = replace(growth, is_estimate=True, is_all_view=True)
+        changed_units, unchanged = sample.changed_units(old_graphs, sample.graphs_in(cost_engine))
+        growth = growth_of(pair, added, removed, changed_units, unchanged)
+        growth.is_estimate = growth.is_all_view = True
         cost_engine.store.save()
     fixed, new = diff_findings(pair, *affected_findings(pair))
     reported = {finding.place for finding in new}
-    unknown = {path for side in revisions.sides() if side for path in side.unknown if working.root_of(path)}
-    # Submodules, whose names seldom have a dot, and the files that a review would read.
-    not_checked_out = [
-        path
-        for path in unknown
-        if "." not in name_of(path) or _affects_review(working, path) or DISK.is_folder(path)
-    ]
+    not_checked_out = _not_checked_out(working, revisions)
     filtered = [
         path
         for path in paths
@@ -275,6 +266,16 @@ def _blobs(working: Index, side: Differences | None) -> Blobs:
     untracked = filter(working.root_of, sources - side.tracked)
     new = [file for file in untracked if not working.workspace.table.is_ignored(file)]
     return {**dict.fromkeys(new), **side.blobs}
+
+
+def _not_checked_out(working: Index, revisions: Revisions) -> list[str]:
+    """Of the changed paths that are not here: submodules, whose names seldom have a dot, and files that count."""
+    unknown = {path for side in revisions.sides() if side for path in side.unknown if working.root_of(path)}
+    return [
+        path
+        for path in unknown
+        if "." not in name_of(path) or _affects_review(working, path) or DISK.is_folder(path)
+    ]
 
 
 def _may_alter_the_build(path: str) -> bool:
