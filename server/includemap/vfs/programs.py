@@ -69,6 +69,11 @@ def run_in_folder(
             with contextlib.suppress(subprocess.TimeoutExpired):
                 printed = process.communicate(timeout=0.1)
                 return Output(process.returncode, *(one.decode(errors="surrogateescape") for one in printed))
+        if sys.platform != "win32":
+            # Ninja gives each compiler a process group of its own, and ends them only if it is asked to end.
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.communicate(timeout=1)
         _kill(process)
     raise ProgramError("was stopped")
 
