@@ -1,12 +1,13 @@
 """The four edits, and the repairs that go with them."""
 
+import re
 import subprocess
 
 import pytest
 
 from support.compilers import installed
 from support.projects import cli, cli_json, needs_gxx, write_files
-from support.trimming import compiles, edits, project, tree, trimmed
+from support.trimming import compiles, edits, project, reason, tree, trimmed
 
 pytestmark = needs_gxx
 
@@ -317,3 +318,45 @@ def test_a_librarys_umbrella_is_narrowed_to_its_class_headers(root):
     project(root, "-- main.cpp --\n#include <KWidgets>\nKLabel label;\n", f"-isystem {library}")
     assert edits(trimmed(root)) == [("main.cpp", "<KWidgets>", "narrow")]
     assert (root / "main.cpp").read_text() == "#include <KLabel>\nKLabel label;\n"
+
+
+def test_narrowing_is_not_misled_by_the_inside_of_a_library(root):
+    """Each part has something that Boost or Qt has."""
+    library = root.parent / "library"
+    padding = "".join(f"int padding{line}();\n" for line in range(200))
+    parts = {
+        "traits": "struct Text {}; template <class T> struct Fast { enum { value }; };\n",
+        "trim": '#include "traits.h"\ntemplate <class T> T trim(T text) { return Fast<T>::value ? text : T(); }\n',
+        "find": f'#include "detail/fast.h"\n#if 0\nstruct text {{}};\n#endif\n{padding}',
+        "detail/fast": '#include "../traits.h"\ntemplate <> struct Fast<Text*> {};\nText operator%(Text, Text);\n',
+        "app": '#include "base.h"\nclass App {};\n',
+        "base": "#define K_OPEN {\nclass Base K_OPEN int f(); friend class App; };\n",
+    }
+    files = {f"k/{name}.h": f"#pragma once\n{text}" for name, text in parts.items()}
+    files["k/all.h"] = "".join(f"#include <k/{name}.h>\n" for name in parts if "/" not in name)
+    write_files(library, files)
+    project(
+        root,
+        """
+        -- tidy.h --
+        #pragma once
+        #include <k/all.h>
+        inline Text tidy(Text text) { return trim(text); }
+        -- joined.h --
+        #pragma once
+        #include <k/all.h>
+        inline Text joined(Text text) { return text % text; }
+        -- main.cpp --
+        #include "tidy.h"
+        App app;
+        Text tidied = tidy({});
+        -- other.cpp --
+        #include "joined.h"
+        Text both = joined({});
+        """,
+        f"-isystem {library}",
+    )
+    assert "joined.h may need it for `operator%`" in reason(root, "joined.h:2")
+    assert edits(trimmed(root, "tidy.h:2")) == [("tidy.h", "<k/all.h>", "narrow")]
+    includes = [re.findall("<k/(.*).h>", (root / name).read_text()) for name in ("tidy.h", "main.cpp")]
+    assert includes == [["traits", "trim"], ["app"]]

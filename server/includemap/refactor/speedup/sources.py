@@ -13,7 +13,7 @@ from includemap.cpp.scan import Directive
 from includemap.cpp.scanner import scan
 from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
 from includemap.refactor.speedup.plan import Unit
-from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
+from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles, without_branches
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit
 
@@ -67,11 +67,8 @@ class Sources:
         if not self.is_own(file):
             return code
         conditions = {rows.stop: (keyword, operand) for keyword, operand, rows in directives_in(code)}
-        lines = code.split("\n")
-        for branch in branches_in(code):
-            if self._needs_other_system(*conditions[branch.start]):
-                lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
-        return "\n".join(lines)
+        foreign = (one for one in branches_in(code) if self._needs_other_system(*conditions[one.start]))
+        return without_branches(code, foreign)
 
     def _needs_other_system(self, keyword: str, condition: str) -> bool:
         def is_other(term: str) -> bool:

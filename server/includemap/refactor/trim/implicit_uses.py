@@ -25,6 +25,8 @@ _TESTS_FOR_A_SANITIZER = re.compile(r"__SANITIZE_|_sanitizer")
 
 _MEMBER = "."  # as the qualifier of a name that follows `.` or `->`
 
+# The operators that are not called by their own symbols. Those with none are members, and come with their class.
+_CALLED_BY = {"==": ("==", "!="), "<=>": ("<", ">"), "[]": (), "()": (), "=": (), "->": ()}
 _PUNCTUATOR = re.compile(r"[;{}()]")
 
 
@@ -115,8 +117,9 @@ class ImplicitUses:
         start = {*(name for text in texts for name in self._names(text)), *self._varying_names(file)}
         yield from self._for(file, self.reached(file, start), opened, is_unverifiable=False)
         # An inline function that no unit calls has no machine code, in which another overload would show.
-        inline = {name for text in found.functions for name in self._names(text)} if is_header else set()
-        for other, extension in self.extensions(file, _words(self.reached(file, inline)), by_operand=True):
+        inline = found.functions if is_header else []
+        words = _words(self.reached(file, (name for text in inline for name in self._names(text))))
+        for other, extension in self.extensions(file, words, by_operand=True, code="\n".join(inline)):
             yield from self._suppliers.for_file(file, other, False, extension.what)
 
     def _reached_by_skipped_code(self, file: str) -> set[Name]:
@@ -138,10 +141,14 @@ class ImplicitUses:
             yield from self._suppliers.for_file(file, other, is_unverifiable, extension.what)
         yield from self._for_pasted_names(file, _words(names), is_unverifiable)
 
-    def extensions(self, file: str, words: Set[str], by_operand: bool) -> Iterator[tuple[str, Extension]]:
+    def extensions(
+        self, file: str, words: Set[str], by_operand: bool, code: str | None = None
+    ) -> Iterator[tuple[str, Extension]]:
         """Those that the file sees, and that code with values of these types could use.
 
         A library's must have an operand among the types, and so must all if `by_operand` is set.
+        Give the `code` if the compiler checks it. Each part of an umbrella brings what the library's own code
+        needs, so of the other parts only what that code spells counts.
         """
         graph, symbols = self._graph, self._symbols
         for other in graph.files_in(graph.reachables[file].possible) if words else ():
@@ -149,6 +156,8 @@ class ImplicitUses:
             for extension in sorted(symbols.of[other].extensions, key=lambda one: one.what):
                 absent = extension.operands - words - symbols.convertible
                 if is_strict and extension.operands.isdisjoint(words):
+                    continue
+                if code is not None and other in graph.only_by_umbrella and not _spells(code, extension):
                     continue
                 if not any(self._is_class(file, word) for word in absent):
                     yield other, extension
@@ -239,6 +248,14 @@ class ImplicitUses:
 
     def _is_code(self, text: str) -> bool:
         return bool(self._names(ATTRIBUTE.sub("", text)))
+
+
+def _spells(code: str, extension: Extension) -> bool:
+    _, is_operator, symbol = extension.what.rpartition("operator")
+    if not is_operator:
+        return extension.what.split()[-1] in WORD.findall(code)
+    symbol = symbol.replace(" ", "")
+    return any(one in code for one in _CALLED_BY.get(symbol, (symbol,)))
 
 
 def _statements_in(code: str) -> Iterator[str]:

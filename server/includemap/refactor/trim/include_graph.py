@@ -101,6 +101,7 @@ class IncludeGraph:
             standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
             self.lines[file] = [Line(file, (*headers, *standard), is_sure=True)]
         self._add_imports()
+        self.only_by_umbrella: set[str] = set()  # a library's files that no other line of the project brings
         self.umbrellas = self._open_umbrellas(taken)
         edges = {
             file: tuple({t: 0 for line in own for t in line.targets}) for file, own in self.lines.items()
@@ -128,6 +129,11 @@ class IncludeGraph:
         """By its name, or because nothing includes it, as with a grammar or a linker script."""
         is_included = self.edges.backward.get(file) or extension(file) in (*HEADER_EXTENSIONS, "")
         return is_unit(file) or not is_included
+
+    def guard_of(self, file: str) -> str:
+        """The macro of its include guard. Empty if it has none."""
+        scan = self.index.scans.get(file)
+        return scan.guard.macro if scan and scan.guard else ""
 
     def named(self, *headers: str) -> int:
         """The files of some standard headers."""
@@ -181,6 +187,7 @@ class IncludeGraph:
         self.system |= self.bits(
             one for one in beneath if one in self._places and not self.index.root_of(one)
         )
+        self.only_by_umbrella = beneath - reach(targets, written.keys() - umbrellas.lists)
         return umbrellas
 
     def _taken(self, unit_files: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:

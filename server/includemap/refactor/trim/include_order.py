@@ -190,16 +190,9 @@ class IncludeOrder:
             for macro in symbols.macros_of[file]:
                 testers = symbols.tested_elsewhere.get(macro.name, ())
                 places = [(one, 0) for one in testers if graph.bit(one) & seen & graph.system]
-                places += (
-                    unreadable
-                    if is_feature_macro(macro.name) and not self._is_guard(file, macro.name)
-                    else ()
-                )
+                if is_feature_macro(macro.name) and macro.name != graph.guard_of(file):
+                    places += unreadable
                 yield from (_Use(place, macro.name, (file, macro.rows.start), True) for place in places)
-
-    def _is_guard(self, file: str, word: str) -> bool:
-        scan = self._graph.index.scans.get(file)
-        return bool(scan and scan.guard and scan.guard.macro == word)
 
     def _find_words(self, file: str) -> Iterator[tuple[int, str, bool]]:
         """Those that it tests, and those of its skipped code, each at its first use."""

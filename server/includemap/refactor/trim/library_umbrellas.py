@@ -76,6 +76,7 @@ class LibraryUmbrellas:
 
 
 def _class_headers(folder: str) -> dict[str, str]:
-    """Qt documents <QPushButton>, which includes qpushbutton.h. These are by the stem of the latter."""
-    names = filter(_CLASS_HEADER.fullmatch, DISK.entries(folder).names())
-    return {name.lower(): f"{folder}/{name}" for name in names}
+    """Qt documents <QPushButton> for qpushbutton.h, and <QtGlobal> for qglobal.h. These are by the latter's stem."""
+    names = list(filter(_CLASS_HEADER.fullmatch, DISK.entries(folder).names()))
+    stems = [*((name.replace("Qt", "Q", 1), name) for name in names), *((name, name) for name in names)]
+    return {one.lower(): f"{folder}/{name}" for one, name in stems}

@@ -175,19 +175,17 @@ class SkippedCodeRequirements:
         return ""
 
     def _find_skipped_macros(self, file: str) -> set[str]:
-        scan = self._graph.index.scans.get(file)
         defined = {one.name for one in macros_in(self._coverage.split(file).skipped_code)}
-        return defined - {scan.guard.macro} if scan and scan.guard else defined
+        return defined - {self._graph.guard_of(file)}
 
     def _find_settings(self, header: str) -> list[str]:
         """The macros that one of the project's headers may define, be it written or generated."""
         graph = self._graph
-        scan = graph.index.scans.get(header)
-        if not scan or not (graph.bit(header) & graph.own or is_config_header(header)):
+        if header not in graph.index.scans or not (graph.bit(header) & graph.own or is_config_header(header)):
             return []
         defined = [one.word for one in self._symbols.of[header].outer if one.kind is SymbolKind.MACRO]
         words = [*defined, *_UNDEFINED.findall(graph.texts[header])]
-        return [word for word in words if not (scan.guard and word == scan.guard.macro)]
+        return [word for word in words if word != graph.guard_of(header)]
 
 
 def _may_bring_more(line: Line, has_own_source: bool) -> bool:
@@ -312,9 +310,9 @@ class FileRequirements:
         self, file: str, tested: list[str], members: set[str], findings: _Found
     ) -> Iterator[Requirement]:
         """A test of a macro that has gone still compiles. `st_mtime` and its like are macros too."""
-        graph, scan = self._graph, self._graph.index.scans.get(file)
+        graph = self._graph
         for word in [*tested, *sorted(members)]:
-            if scan and scan.guard and word == scan.guard.macro:
+            if word == graph.guard_of(file):
                 continue
             is_tested, entries = word in tested, self._suppliers.visible(file, word, SymbolKind.MACRO)
             use = SymbolUse(Name("", word), is_unverifiable=is_tested)

@@ -25,20 +25,22 @@ from includemap.cpp.declarations import (
     outside_braces,
     unbalanced_branches,
     unparsed,
-    without_directives,
 )
+from includemap.cpp.file_names import unconditional_lines
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
 from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
 from includemap.cpp.standard_headers import is_iso
 from includemap.cpp.standard_names import IMPLIED_BY, STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Reachable
+from includemap.refactor.verifier.build_reader import without_branches
 from includemap.refactor.verifier.halt import Halt
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit
 from includemap.vfs.paths import folder_of, is_under
 
 _NAMESPACE = re.compile(r"\bnamespace\s+[\w:\s]+\{")
+_FRIEND = re.compile(r"\bfriend\s+(?:class|struct)\s+(\w+)\s*;")
 _EXTENDS = re.compile(r"\b(?:operator|template|using\s+namespace)\b")
 
 _CODE_KINDS = (
@@ -114,7 +116,12 @@ class SymbolTable:
         graph, code = self._graph, self._graph.code[file]
         is_system = graph.bit(file) & graph.system
         depth = Depth.BODIES if not is_system else Depth.NAMES if "/c++/" in file else Depth.SIGNATURES
-        found = declarations_in(self._attribute_macros.plain(code), depth)
+        found = declarations_in(self._attribute_macros.plain(_live(code) if is_system else code), depth)
+        if is_system:  # where a macro hides the start of a class, its friends are parsed as variables
+            friends = set(_FRIEND.findall(code))
+            found.outer = [
+                one for one in found.outer if one.kind is not SymbolKind.OTHER or one.word not in friends
+            ]
         found.outer += [Declaration(one.name, SymbolKind.MACRO) for one in self.macros_of[file]]
         if depth is not Depth.NAMES:
             found.signatures += (
@@ -142,12 +149,12 @@ class SymbolTable:
 
     def _may_rename_namespaces(self, file: str, found: Declarations) -> bool:
         """If a macro or an `#if` decides a class's namespace, a forward declaration suits only this build."""
-        code, scan = self._graph.code[file], self._graph.index.scans.get(file)
+        code = self._graph.code[file]
         if not self._attribute_macros.namespace_openers.isdisjoint(self.words[file]):
             return True
         if any(name in self._macros for one in found.outer for name in one.scope):
             return True
-        lines, branches = code.split("\n"), branches_in(code)[bool(scan and scan.guard) :]
+        lines, branches = code.split("\n"), branches_in(code)[bool(self._graph.guard_of(file)) :]
         texts = ("\n".join(lines[branch.start : branch.end]) for branch in branches)
         return any(_NAMESPACE.search(text) and text.count("{") != text.count("}") for text in texts)
 
@@ -206,6 +213,16 @@ class SymbolTable:
                 if len(twins) > 1 or "." in name or not name or is_under(file, folder_of(header)):
                     exporters[file] |= graph.bit(header)  # <vector> does not supply the C library's names
         return exporters
+
+
+def _live(code: str) -> str:
+    """Without what `#if 0` leaves out."""
+    dead = {
+        rows.stop
+        for keyword, operand, rows in directives_in(code)
+        if (keyword, operand.strip()) == ("if", "0")
+    }
+    return without_branches(code, (one for one in branches_in(code) if one.start in dead)) if dead else code
 
 
 class Forward(NamedTuple):
@@ -326,10 +343,7 @@ class Suppliers:
 
     def _find_unconditional(self, file: str) -> set[str]:
         """The words outside every `#if`. A new declaration stands there, where C or assembly may read it too."""
-        code, scan = self._graph.code[file], self._graph.index.scans.get(file)
-        lines = without_directives(code).split("\n")
-        for branch in branches_in(code)[bool(scan and scan.guard) :]:
-            lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
+        lines = unconditional_lines(self._graph.texts[file], bool(self._graph.guard_of(file)))
         return set(WORD.findall("\n".join(lines)))
 
     def for_file(self, file: str, other: str, is_unverifiable: bool, word: str) -> Iterator[Requirement]:

@@ -254,7 +254,9 @@ def _files_at_fault(context: TrimContext, failure: Failure) -> list[str]:
 def why_kept(context: TrimContext, line: Line, failure: Failure | None) -> Kept:
     """In the compiler's words, where it has any. With no `failure` from the search, it is asked now."""
     assert line.directive
-    if not failure and not context.exemptions.of_line(line):
+    # That a file does not compile with no part of an umbrella does not say why it cannot be narrowed.
+    is_umbrella = not context.graph.umbrellas.lists.isdisjoint(line.targets)
+    if not failure and not is_umbrella and not context.exemptions.of_line(line):
         draft = context.without_only(line)
         if not context.finds_broken(context.readers(draft)[:1]):
             failure = context.quick_failure(draft, line.file)
