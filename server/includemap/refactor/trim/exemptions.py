@@ -37,9 +37,7 @@ class Exemptions:
 
     def of_file(self, file: str) -> str:
         """Why it may not be edited at all."""
-        if file in self.frozen:
-            return self.frozen[file]
-        return self._of_file[file]
+        return self.frozen.get(file) or self._of_file[file]
 
     def _find_of_file(self, file: str) -> str:
         graph, index = self._graph, self._index
@@ -92,6 +90,6 @@ class Exemptions:
 
 def _has_substance(graph: IncludeGraph, file: str) -> bool:
     """A source with nothing but includes is there to compile them."""
-    code, guard = graph.code[file], graph.index.scans[file].guard
+    code, guard = graph.code[file], graph.guard_of(file)
     defines = sum(one[1] == "define" for one in DIRECTIVE.finditer(code))
     return bool(DIRECTIVE.sub("", code).strip()) or defines > bool(guard)

@@ -15,7 +15,8 @@ from includemap.cpp.effects import PASTES, can_be_pasted
 from includemap.cpp.name_uses import Name, uses_in
 from includemap.cpp.source_text import WORD, branches_in
 from includemap.refactor.trim.include_graph import IncludeGraph
-from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse
+from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolUse
+from includemap.refactor.trim.symbol_table import SymbolTable
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.refactor.verifier.halt import Halt
 from includemap.refactor.verifier.private_copy import as_proven
@@ -31,7 +32,7 @@ _PUNCTUATOR = re.compile(r"[;{}()]")
 
 
 class SplitCode(NamedTuple):
-    compiled_code: str
+    compiled_code: str  # each row keeps its number
     skipped_code: str
 
 

@@ -20,12 +20,7 @@ from includemap.refactor.outside_users import files_matching, unindexed_files
 from includemap.refactor.trim.library_umbrellas import LibraryUmbrellas
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.vfs.containers import Memo, positions
-from includemap.vfs.file_kinds import (
-    HEADER_EXTENSIONS,
-    extension,
-    is_body_of,
-    is_unit,
-)
+from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, is_unit
 from includemap.vfs.paths import is_under
 
 _ALWAYS_WANTED = ("iosfwd", "cstddef", "cstdint")
@@ -86,8 +81,9 @@ class IncludeGraph:
             for file in preprocessed.sizes:
                 self.readers[file].append(command)
         self.readers = dict(self.readers)
-        self.sizes: dict[str, int] = {}
-        taken = self._taken([*unit_files.values(), *self._probes(reader, unit_files)])
+        read = [*unit_files.values(), *self._probes(reader, unit_files)]
+        self.sizes = dict(sorted({pair for one in read for pair in one.sizes.items()}))  # the largest of each
+        taken = _taken(read)
         others = {file: own for file, own in unindexed_files(index).items() if file not in self.sizes}
         self._nodes: list[Hashable] = [*sorted({*self.sizes, *index.scans, *others})]
         self._places = {node: at for at, node in enumerate(self._nodes)}
@@ -96,6 +92,9 @@ class IncludeGraph:
         self.system = self.bits(filter(reader.is_system, self.files))
         self.own = self.bits(file for file in index.scans if is_maintained(index, file)) & ~self.system
         self.system_names = self._system_names(reader.system_folders)
+        self.standard: dict[str, list[str]] = {}  # the files of each standard header
+        for file, name in self.system_names.items():
+            self.standard.setdefault(name, []).append(file)
         self.lines = {file: self._lines(file, taken.get(file, {})) for file in self.files}
         for file, (headers, spellings) in others.items():
             standard = (one for spelling in spellings for one in self.standard.get(spelling, ()))
@@ -190,18 +189,6 @@ class IncludeGraph:
         self.only_by_umbrella = beneath - reach(targets, written.keys() - umbrellas.lists)
         return umbrellas
 
-    def _taken(self, unit_files: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:
-        includes: set[tuple[str, int, str | None]] = set()
-        sizes: set[tuple[str, int]] = set()
-        for preprocessed in unit_files:
-            includes.update(preprocessed.includes)
-            sizes.update(preprocessed.sizes.items())
-        self.sizes = dict(sorted(sizes))  # the largest of each
-        taken: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for includer, line, target in includes:
-            taken[includer][line].update(filter(None, [target]))
-        return taken
-
     def _probes(self, reader: BuildReader, unit_files: Mapping[CompileCommand, UnitFiles]) -> list[UnitFiles]:
         """Reads the standard headers that a repair may add, though no unit includes them yet."""
         texts = (reader.texts[file] for file in self.readers if self.index.root_of(file))
@@ -219,11 +206,7 @@ class IncludeGraph:
         """How the standard headers among the files are spelled."""
         pairs = ((file, folder) for file in self.files_in(self.system) for folder in folders)
         names = ((file, file[len(folder) + 1 :]) for file, folder in pairs if is_under(file, folder))
-        self.standard: dict[str, list[str]] = {}
-        known = {file: name for file, name in names if name in STANDARD}
-        for file, name in known.items():
-            self.standard.setdefault(name, []).append(file)
-        return known
+        return {file: name for file, name in names if name in STANDARD}
 
     def _lines(self, file: str, taken: Mapping[int, set[str]]) -> list[Line]:
         lines, is_read = [], file in self.sizes
@@ -232,9 +215,8 @@ class IncludeGraph:
         )
         private = self._private_lines(file) if is_read and self.bit(file) & self.own else set()
         for inclusion in written:
-            if (
-                directive := inclusion.directive
-            ) and not inclusion.kind.is_module_import:  # see `_add_imports`
+            directive = inclusion.directive
+            if directive and not inclusion.kind.is_module_import:  # see `_add_imports`
                 known = [one for one in inclusion.targets if one in self._places]
                 targets = (
                     sorted(taken.get(directive.line, ()))
@@ -285,3 +267,11 @@ class IncludeGraph:
         return [
             self.bits(file for file, size in self.sizes.items() if size >> at & 1) for at in range(digits)
         ]
+
+
+def _taken(units: Iterable[UnitFiles]) -> dict[str, dict[int, set[str]]]:
+    """The targets of each include that some unit takes, by its file and line."""
+    taken: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for includer, line, target in {one for unit in units for one in unit.includes}:
+        taken[includer][line].update(filter(None, [target]))
+    return taken

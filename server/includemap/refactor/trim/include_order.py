@@ -25,7 +25,7 @@ from includemap.cpp.name_uses import uses_in
 from includemap.cpp.source_text import WORD, tests_in
 from includemap.refactor.trim.implicit_uses import Coverage
 from includemap.refactor.trim.include_graph import IncludeGraph, Line
-from includemap.refactor.trim.suppliers import SymbolTable
+from includemap.refactor.trim.symbol_table import SymbolTable
 from includemap.vfs.containers import Memo
 
 

@@ -13,7 +13,8 @@ from includemap.cpp.standard_names import STANDARD_HEADER_OF, STREAM_NAMES
 from includemap.refactor.trim.implicit_uses import Coverage, ImplicitUses
 from includemap.refactor.trim.include_graph import IncludeGraph, Level, Line
 from includemap.refactor.trim.include_order import pragmas_in
-from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolTable, SymbolUse
+from includemap.refactor.trim.suppliers import Requirement, Suppliers, SymbolUse
+from includemap.refactor.trim.symbol_table import SymbolTable
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_config_header, is_unit
 from includemap.vfs.paths import name_of
