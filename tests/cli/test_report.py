@@ -47,6 +47,14 @@ def test_a_header_counts_with_the_library_code_that_it_reads_first(root, has_dat
     assert bool(contents["estimate"]) != has_database
 
 
+def test_small_groups_share_a_block_that_shows_their_headers(root):
+    sources = {f"part{at}/a.c": '#include "../common/a.h"\n' + code(50 - at) for at in range(40)}
+    write_files(root, {"common/a.h": code(100), **sources})
+    *_, rest = report_of(root)["treemap"]["overview"]
+    assert (rest["name"], rest["units"]) == ("10 smaller components", 10)
+    assert amounts(rest) == {"common/a.h": 10 * 100, "Sources": sum(range(11, 21))}
+
+
 @needs_gxx
 def test_the_figures_are_those_of_the_other_commands_and_the_tiles_fill_the_picture(root):
     shutil.copytree(EXAMPLE, root, dirs_exist_ok=True)

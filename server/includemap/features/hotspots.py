@@ -40,6 +40,10 @@ def hotspots(index: Index, history: History) -> list[Hotspot]:
     return sorted(rows, key=lambda one: (-one.share, -one.changes * one.units, one.file))
 
 
+def commits_read(history: History) -> str:
+    return count(history.commits, "commit") + (" of a shallow clone" if history.is_cut_short else "")
+
+
 def history_caveats(history: History) -> list[str]:
     caveats = []
     if history.is_cut_short:
@@ -85,10 +89,9 @@ def lens_title(index: Index, history: History, file: str) -> str:
     worst = index.memo(_worst, history) if changes_often(history, file) else {}
     if not (one := worst.get(file)) or one.units < _FEWEST_UNITS:
         return ""
-    commits = count(history.commits, "commit") + (" of a shallow clone" if history.is_cut_short else "")
     # The editor sums only a sample of a large build, and then counts the units of every configuration.
     is_bound = index.workspace.databases and not rebuild(index, file).is_of_build
-    return f"Changed {one.changes:,} times in {commits}, and rebuilds {'up to ' if is_bound else ''}{one.units:,} units"
+    return f"Changed {one.changes:,} times in {commits_read(history)}, and rebuilds {'up to ' if is_bound else ''}{one.units:,} units"
 
 
 def _worst(index: Index, history: History) -> dict[str, Hotspot]:

@@ -83,6 +83,15 @@ class Group:
         return Group(self.name, self.units, round(self.sources * factor), headers, brought)
 
 
+def joined(name: str, units: int, groups: Iterable[Group]) -> Group:
+    whole = Group(name, units)
+    for one in groups:
+        whole.sources += one.sources
+        whole.headers.update(one.headers)
+        whole.brought.update(one.brought)
+    return whole
+
+
 class Breakdown(NamedTuple):
     by: str  # "target" or "component"
     measure: str  # "line" or "file"
@@ -122,10 +131,7 @@ def break_down(index: Index, batch_costs: BatchCosts, architecture: Architecture
         summed.setdefault(name, Group(name, units[name])).add(tree, is_own)
     groups = [one.scaled(totals.units / totals.summed) for one in summed.values() if one.amount]
     groups.sort(key=lambda one: (-one.amount, one.name))
-    whole = Group("", totals.units, sum(one.sources for one in groups))
-    for one in groups:
-        whole.headers.update(one.headers)
-        whole.brought.update(one.brought)
+    whole = joined("", totals.units, groups)
     by, measure = "target" if has_targets else "component", "file" if totals.counts_files else "line"
     return Breakdown(by, measure, groups, whole, is_own, len(units) - len(summed))
 

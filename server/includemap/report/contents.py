@@ -9,7 +9,7 @@ from includemap.config.codes import Severity
 from includemap.cost.seconds import total_time
 from includemap.cost.wording import build_caveats
 from includemap.features.costliest import costliest
-from includemap.features.hotspots import Hotspot, changes_often, hotspots
+from includemap.features.hotspots import Hotspot, changes_often, commits_read, hotspots
 from includemap.index.components import Architecture, architecture_of
 from includemap.index.snapshot import Index
 from includemap.report import tables
@@ -74,11 +74,10 @@ def _cost_cards(index: Index, breakdown: Breakdown) -> Iterator[_Card]:
 
 def _hotspot_cards(history: History | str, worst: Sequence[Hotspot]) -> Iterator[_Card]:
     if worst and isinstance(history, History):
-        commits = count(history.commits, "commit") + (" of a shallow clone" if history.is_cut_short else "")
         yield (
             "hotspots",
             f"{percent(sum(one.share for one in worst))} of recompiling",
-            f"came from {count(len(worst), 'file')}, in {commits}",
+            f"came from {count(len(worst), 'file')}, in {commits_read(history)}",
         )
 
 

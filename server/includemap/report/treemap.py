@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import squarify
 
 from includemap.index.snapshot import Index
-from includemap.report.breakdown import Breakdown, Group
+from includemap.report.breakdown import Breakdown, Group, joined
 from includemap.report.tables import MOST_ROWS
 from includemap.vfs.messages import count
 
@@ -29,7 +29,7 @@ class _Part(NamedTuple):
 
 
 def treemap_of(index: Index, breakdown: Breakdown, hotspots: Collection[str]) -> Json:
-    """An overview with a block for each large group, and a whole picture for the build and for each group."""
+    """An overview with a block for each large group and one for the rest, and a picture for the build and each group."""
     label, groups = cache(index.label), {one.name: one for one in breakdown.groups[:MOST_ROWS]}
 
     def kind_of(file: str) -> str:
@@ -51,10 +51,11 @@ def treemap_of(index: Index, breakdown: Breakdown, hotspots: Collection[str]) ->
     overview = _laid_out(
         _folded(blocks, _WIDTH * _HEIGHT / _LEAST_BLOCK, breakdown.by, _MOST_BLOCKS), _WIDTH, _HEIGHT
     )
-    for block in overview:
-        if block["kind"] == "group":
-            width, height = _WIDTH * block["box"][2] / 100, _HEIGHT * block["box"][3] / 100
-            block["tiles"] = tiles(groups[block["name"]], max(1, width), max(1, height - _TITLE_HEIGHT))
+    for at, block in enumerate(overview):  # in the order of the groups
+        shown = breakdown.groups[at:] if block["kind"] == "rest" else [breakdown.groups[at]]
+        group = joined(block["name"], sum(one.units for one in shown), shown)
+        width, height = _WIDTH * block["box"][2] / 100, _HEIGHT * block["box"][3] / 100
+        block |= {"units": group.units, "tiles": tiles(group, max(1, width), max(1, height - _TITLE_HEIGHT))}
     return {
         "by": breakdown.by,
         "measure": breakdown.measure,

@@ -7,7 +7,7 @@ import { count, digits, nameOf, percent } from "./text.js";
  * @typedef {[left: number, top: number, width: number, height: number]} Box in percent
  * @typedef {{ name: string, kind: string, amount: number, brought: number, box: Box }} Tile
  * @typedef {{ name: string, amount: number, units: number, tiles: Tile[] }} Group
- * @typedef {Tile & { tiles: Tile[] }} Block a group in the overview
+ * @typedef {Tile & Group} Block a group in the overview, or all the small ones together
  * @typedef {object} Treemap
  * @property {string} by what the groups are: "target" or "component"
  * @property {string} measure
@@ -109,25 +109,17 @@ export class TreemapView {
    */
   #block(block, room) {
     const { whole, groups } = this.#data;
-    const group = block.kind === "rest" ? undefined : groups.find((one) => one.name === block.name);
-    if (!group) {
-      const rest = this.#tile(block, whole, room);
-      rest.classList.add("more");
-      rest.addEventListener("click", () => document.getElementById("groups")?.scrollIntoView());
-      return rest;
-    }
+    const open = () =>
+      block.kind === "rest"
+        ? document.getElementById("groups")?.scrollIntoView()
+        : this.#show(groups.find((one) => one.name === block.name));
     const size = sizeOf(block.box, room);
     const share = html("span", "figure", percent(block.amount / whole.amount));
-    const title = button(
-      "title",
-      () => this.#show(group),
-      html("span", "name", lastPart(group.name, size)),
-      share,
-    );
-    this.#drawn.set(title, { text: group.name, tip: [group.name, this.#figures(group)] });
+    const title = button("title", open, html("span", "name", lastPart(block.name, size)), share);
+    this.#drawn.set(title, { text: block.name, tip: [block.name, this.#figures(block)] });
     const inner = { ...size, height: size.height - TITLE_HEIGHT };
-    const tiles = html("div", "tiles", ...block.tiles.map((tile) => this.#tile(tile, group, inner)));
-    tiles.addEventListener("click", () => this.#show(group));
+    const tiles = html("div", "tiles", ...block.tiles.map((tile) => this.#tile(tile, block, inner)));
+    tiles.addEventListener("click", open);
     return placed(html("div", "block", title, tiles), block.box);
   }
 
