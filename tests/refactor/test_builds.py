@@ -95,6 +95,8 @@ PROGRAM = "add_executable(app a.cpp)\n"
         ("Makefile.am", "pkginclude_HEADERS = $(api_headers)\n", True),
         ("CMakeLists.txt", PROGRAM + "if(WIN32)\ninstall(FILES api.h DESTINATION sdk)\nendif()\n", True),
         ("CMakeLists.txt", PROGRAM + "install(FILES ${HEADERS} DESTINATION sdk)\n", True),
+        ("CMakeLists.txt", PROGRAM + 'install(FILES "a (old).h" "b #2.h" api.h DESTINATION sdk)\n', True),
+        ("CMakeLists.txt", "#[[\nadd_executable(a a.cpp)\n]]\nadd_library(a a.cpp)\n", True),
         ("CMakeLists.txt", PROGRAM + "# install(FILES api.h DESTINATION sdk)\n", False),
         ("CMakeLists.txt", "add_library(lib a.cpp)\n", True),
         ("Makefile", "lib.a: a.o\n\t$(AR) rcs $@ $^\n", True),

@@ -4,31 +4,30 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
+from includemap.build.cmake_language import Command, commands_in
 from includemap.vfs import limits
 from includemap.vfs.file_kinds import is_test_folder
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.paths import folder_of, is_under, name_of, slashed
 
-_INSTALLED = re.compile(r'TYPE (?:FILE|DIRECTORY) (?:[A-Z_]+ )*FILES((?:\s+"[^"]*")+)')
-_SUBFOLDER = re.compile(r'include\("([^"]*/cmake_install\.cmake)"\)')
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*")
 _FILE_NAME = re.compile(r"[\w+.-]+")
 _EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|bench\w*|fuzz\w*|tools?|utils?)(?:/|$)")
 
 # What the files of CMake, Meson and Automake say. The lists that an install rule takes may be computed.
 _DESCRIBED = re.compile(r"CMakeLists\.txt|.*\.cmake|meson\.build|.*\.am")
-_INSTALL_RULE = re.compile(
-    r"(?is)\binstall\s*\([^)]*\b(?:FILES|DIRECTORY|PUBLIC_HEADER|FILE_SET)\b[^)]*|\binstall_(?:headers|subdir)\s*\([^)]*"
+_INSTALLS_FILES = re.compile(
+    r"(?i)install_(?:headers|subdir)\b|install .*\b(?:FILES|DIRECTORY|PUBLIC_HEADER|FILE_SET)\b", re.DOTALL
 )
+_MESON_CALL = re.compile(r"(?<![.\w])(\w+)\s*\((?=([^)]*))")
 _OF_HEADERS = re.compile(r"(?i)header|hdr|include|\.h\w*\b")
 _AUTOMAKE_HEADERS = re.compile(
     r"(?m)^(?!(?:\w+_)?(?:noinst|check|EXTRA)_)\w+_HEADERS\s*\+?=((?:.*\\\r?\n)*.*)"
 )
-_LIBRARY = re.compile(
-    r"(?i)\badd_library\s*\((?![^)]*\b(?:IMPORTED|ALIAS)\b)|(?<![.\w])(?:static_|shared_|both_)?librar(?:y|ies)\s*\("
-)
-_PROGRAM = re.compile(r"(?i)(?:\b|_)executable\s*\(")
+_LIBRARY = re.compile(r"add_library|(?:static_|shared_|both_)?librar(?:y|ies)")
+_PROGRAM = re.compile(r"(?:\w*_)?executable")
 
 # Build files of which we cannot tell what they install.
 _OTHER = re.compile(
@@ -38,6 +37,8 @@ _OTHER_LIBRARY = re.compile(
     r"\$[({](?:AR|LIBTOOL|RANLIB)\b|\bar\s+-?[crs]\w*\s|\s-(?:shared|dynamiclib)\b|(?i:includedir)|/include\b.*\.h\b|\.h\b.*/include\b"
     r"|TEMPLATE\s*=\s*lib|\b(?:cc|static|shared)_library\s*\(|Library\s*\(|(?:Static|Shared)Lib\b|set_kind\s*\(\s*.(?:static|shared)"
 )
+
+_Described = dict[str, list[Command]]  # by build file
 
 
 def public_headers(
@@ -50,7 +51,7 @@ def public_headers(
     public = {
         one for one in headers if name_of(one) in copies or any(is_under(one, path) for path in installed)
     }
-    described = {file: _text(source, file) for file in files if _DESCRIBED.fullmatch(name_of(file))}
+    described = {file: _commands(source, file) for file in files if _DESCRIBED.fullmatch(name_of(file))}
     names, unknown = _named_by_rules(described, knows_installed=bool(public))
     public.update(one for one in headers if name_of(one) in names)
     if not public:
@@ -77,25 +78,28 @@ def _installed(source: FileSource, build_folders: Iterable[str]) -> Iterator[str
     folders = list(dict.fromkeys(build_folders))
     scripts = [f"{folder}/cmake_install.cmake" for folder in folders]
     for script in scripts:
-        text = _read(source, script)
-        scripts += [one for one in _SUBFOLDER.findall(text) if one not in scripts]
-        for paths in _INSTALLED.findall(text):
-            yield from map(source.real_path, paths.split('"')[1::2])
+        for name, words in commands_in(_read(source, script)):
+            if name == "include":
+                scripts += [one for one in words if name_of(one) == name_of(script) and one not in scripts]
+            elif name == "file" and "FILES" in words and not {"FILE", "DIRECTORY"}.isdisjoint(words):
+                paths = takewhile(
+                    lambda word: not word.isupper() or "/" in word, words[words.index("FILES") + 1 :]
+                )
+                yield from map(source.real_path, paths)
     for folder in folders:
         with suppress(ValueError, TypeError):
             paths = json.loads(_read(source, f"{folder}/meson-info/intro-installed.json"))
             yield from (source.real_path(slashed(path)) for path in paths)
 
 
-def _named_by_rules(described: dict[str, str], knows_installed: bool) -> tuple[set[str], list[str]]:
+def _named_by_rules(described: _Described, knows_installed: bool) -> tuple[set[str], list[str]]:
     """The names in install rules, of any platform or option, and the folders of rules that list theirs elsewhere."""
     names: set[str] = set()
     unknown = []
-    for file, text in described.items():
-        is_automake = file.endswith(".am")
-        for rule in _AUTOMAKE_HEADERS.findall(text) if is_automake else _INSTALL_RULE.findall(text):
+    for file, commands in described.items():
+        for rule in filter(_INSTALLS_FILES.match, (" ".join([name, *words]) for name, words in commands)):
             names.update(_FILE_NAME.findall(rule))
-            if is_automake:
+            if file.endswith(".am"):
                 is_unknown = bool(re.search(r"\$[({](?!(?:top_)?(?:src|build)dir)|@\w+@", rule))
             else:
                 is_unknown = not knows_installed and bool(_OF_HEADERS.search(rule))
@@ -103,7 +107,7 @@ def _named_by_rules(described: dict[str, str], knows_installed: bool) -> tuple[s
     return names, unknown
 
 
-def _libraries_without_program(described: dict[str, str]) -> list[str]:
+def _libraries_without_program(described: _Described) -> list[str]:
     """A project that builds only libraries is used by others, as a subproject if it installs nothing."""
     top = min(map(folder_of, described), key=len, default="")
     folders = {file: folder_of(file)[len(top) + 1 :] for file in described}
@@ -112,9 +116,22 @@ def _libraries_without_program(described: dict[str, str]) -> list[str]:
         for file, folder in folders.items()
         if not is_test_folder(folder) and not _EXAMPLES.search(folder)
     ]
-    if any(_PROGRAM.search(described[file]) for file in main):
+    if any(_PROGRAM.fullmatch(one.name) for file in main for one in described[file]):
         return []
-    return [folder_of(file) for file in main if _LIBRARY.search(described[file])]
+    return [folder_of(file) for file in main if any(map(_builds_a_library, described[file]))]
+
+
+def _builds_a_library(command: Command) -> bool:
+    return bool(_LIBRARY.fullmatch(command.name)) and {"IMPORTED", "ALIAS"}.isdisjoint(command.arguments)
+
+
+def _commands(source: FileSource, file: str) -> list[Command]:
+    """Those of CMake, the calls of Meson, or Automake's lists of headers as Meson would install them."""
+    if file.endswith(".am"):
+        return [Command("install_headers", [one]) for one in _AUTOMAKE_HEADERS.findall(_text(source, file))]
+    if file.endswith(".build"):
+        return [Command(name, [arguments]) for name, arguments in _MESON_CALL.findall(_text(source, file))]
+    return list(commands_in(_read(source, file)))
 
 
 def _text(source: FileSource, file: str) -> str:
