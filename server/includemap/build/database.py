@@ -38,9 +38,7 @@ class Database:
     for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder
     problems: tuple[Problem, ...] = ()
     configuration: str = ""  # the one that is built by default, if the database has several
-    unity_sources: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # by the unit that includes them
+    unity_sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by their unit
 
     @cached_property
     def default_commands(self) -> tuple[CompileCommand, ...]:

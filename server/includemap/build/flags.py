@@ -126,7 +126,7 @@ class Driver:
     dialect: Dialect = Dialect.GCC
     response_flags: tuple[str, ...] = ()  # other ways to say @file
     has_lists: bool = False  # as in -Ia,b
-    _cache: dict[str, Option] = field(default_factory=dict)  # a cache of one-word options
+    _cache: dict[str, Option] = field(default_factory=dict)  # the options of one word
 
     def parse(self, arguments: Sequence[str]) -> list[Option]:
         options, seen, words = [], self._cache, iter(arguments)

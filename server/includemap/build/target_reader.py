@@ -11,7 +11,7 @@ from typing import Any
 
 from includemap.build.interface_libraries import read_interfaces
 from includemap.build.steps import Action, Locate, Step, make_steps, ninja_steps
-from includemap.build.targets import BuildSystem, BuildTargets, Target, TargetKind
+from includemap.build.targets import UNLINKED, BuildSystem, BuildTargets, Target, TargetKind
 from includemap.vfs import limits
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.messages import Problem
@@ -91,10 +91,9 @@ def _cmake_build(source: FileSource, folder: str) -> BuildTargets:
     else:
         return build
     folders = _source_folders(source, build, locate, kinds)
+    headers = {name: one.headers for name, one in replied.items()}
     targets = [
-        Target(name, kind, folders.get(name, build.source_folder), headers=replied[name].headers)
-        if name in replied
-        else Target(name, kind, folders.get(name, build.source_folder))
+        Target(name, kind, folders.get(name, build.source_folder), headers=headers.get(name, ()))
         for name, kind in kinds.items()
     ]
     return _with_steps(source, replace(build, generated_file=generated), targets, steps)
@@ -173,12 +172,11 @@ def _replied_target(
 
 def _from_reply(build: BuildTargets, replied: Mapping[str, Target]) -> BuildTargets:
     """The reply has no custom commands, so a target is taken to be made from all that it could be."""
-    archives = (TargetKind.STATIC_LIBRARY, TargetKind.OBJECT_LIBRARY)
     made_of = (TargetKind.OBJECT_LIBRARY, TargetKind.EXECUTABLE)  # a program may generate its sources
     targets = {}
     for name, target in sorted(replied.items()):
         links = (
-            one for one in target.depends_on if target.kind not in archives or replied[one].kind in made_of
+            one for one in target.depends_on if target.kind not in UNLINKED or replied[one].kind in made_of
         )
         targets[name] = target._replace(links=tuple(links))
     lists = {f"{one.folder}/CMakeLists.txt" for one in targets.values()}

@@ -1,7 +1,7 @@
 """The targets of a configured build: what each compiles, and what it depends on. `target_reader` reads them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -26,6 +26,9 @@ class TargetKind(StrEnum):
     SHARED_LIBRARY = "shared library"
     MODULE_LIBRARY = "module library"  # loaded at run time
     OBJECT_LIBRARY = "object library"
+
+
+UNLINKED = (TargetKind.STATIC_LIBRARY, TargetKind.OBJECT_LIBRARY)  # their objects go into other targets
 
 
 class Target(NamedTuple):
@@ -80,16 +83,6 @@ class BuildTargets:
             return targets
         output = join(command.directory, last_value(command, Kind.OUTPUT).replace("\\", "/"))
         return [self.by_output[output]] if output in self.by_output else targets
-
-    def with_dependencies(self, names: Iterable[str]) -> set[str]:
-        """The targets, and all that they depend on."""
-        found = set(names)
-        pending = list(found)
-        while pending:
-            new = set(self.targets[pending.pop()].depends_on) - found
-            found |= new
-            pending += new
-        return found
 
     @cached_property
     def _by_unit(self) -> dict[str, list[Target]]:

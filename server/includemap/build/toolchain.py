@@ -160,7 +160,7 @@ class _Prober:
         self._seconds = seconds
 
     def toolchain(self, invocation: Invocation) -> Toolchain:
-        """Raises NoAnswerError."""
+        """Raises _NoAnswerError."""
         text = "".join(f'#ifdef {name}\n"{at}" 1\n#endif\n' for at, name in enumerate(_OPERATORS))
         keep_defines = "/clang:-dD" if invocation.dialect is Dialect.MSVC else "-dD"
         output = self._run(invocation, text, keep_defines, "-v")
@@ -316,9 +316,7 @@ class Toolchains:
         self._folders: dict[object, InertFlags] = {}
         self._programs: dict[tuple[str, str], str | Refusal] = {}
         self._stamps: dict[str, Stamp | None] = {}
-        self._failed_programs: dict[
-            str, Refusal
-        ] = {}  # compilers that hung or would not start are not tried again
+        self._failed_programs: dict[str, Refusal] = {}  # they hung or would not start, so get no second try
         self._refusals: dict[str, Refusal] = {}
         self.add_answers(answers or {})
 

@@ -26,7 +26,10 @@ _COMPILER_NAME = re.compile(
 )
 _COMPILER_CACHE = re.compile(r"(?i)(?:s?ccache|distcc|icecc|buildcache)(?:\.exe)?")
 _HOW_TO_GET = "Install it, or configure the build on this machine"
-_HOW_TO_TRUST = "If you trust it, name it in the setting includemap.trustedCompilers or with --trust-compiler"
+_HOW_TO_TRUST = (
+    "If you trust it, name it in the editor's setting includemap.trustedCompilers,"
+    " or on the command line with --trust-compiler"
+)
 
 # A value must not be a path: Clang makes the name of a configuration file from its target, and avr-gcc that of a specs file from -mmcu.
 _PLAIN_VALUE = re.compile(r"(?:\w[\w.+,-]*)?", re.ASCII)
@@ -56,7 +59,8 @@ class Trust:
         driver = driver.replace("\\", "/")
         name = name_of(driver)
         if self.no_compiler:
-            return Refusal("No compiler may be run", "Trust the workspace, or leave out --no-compiler")
+            remedy = "In the editor, trust the workspace; on the command line, leave out --no-compiler"
+            return Refusal("No compiler may be run", remedy)
         if program_name(name) == "cl":
             remedy = "Start from a developer prompt, so that INCLUDE is set, or configure with clang-cl"
             return Refusal(f"{name} cannot be asked for its macros", remedy)

@@ -6,7 +6,7 @@ Each function below names a way in which projects do that on purpose, or in whic
 from collections.abc import Iterator
 from itertools import product
 
-from includemap.build.targets import BuildSystem, BuildTargets, Target, TargetKind
+from includemap.build.targets import UNLINKED, BuildSystem, BuildTargets, Target, TargetKind
 from includemap.checks.finding import Finding, Place, Related, finding_at
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
@@ -15,7 +15,6 @@ from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_config_header, is_unit, stem
 from includemap.vfs.paths import folder_of, is_under
 
-_ARCHIVES = (TargetKind.STATIC_LIBRARY, TargetKind.OBJECT_LIBRARY)
 _LOADABLE = (TargetKind.SHARED_LIBRARY, TargetKind.MODULE_LIBRARY)
 
 
@@ -46,17 +45,20 @@ def _declared(index: Index, build: BuildTargets, names: tuple[str, ...]) -> set[
 
 def _declared_links(index: Index, build: BuildTargets) -> dict[str, tuple[str, ...]]:
     """Also those that the build files make only under other options, such as BUILD_SHARED_LIBS."""
-    edges = {name: one.depends_on for name, one in build.targets.items()}
-    edges |= {name: (*edges.get(name, ()), *more) for name, more in build.interfaces.written_links.items()}
-    return edges
+    links, written = index.memo(_links, build), build.interfaces.written_links
+    return links | {name: (*links.get(name, ()), *more) for name, more in written.items()}
 
 
-def _with_dependencies(index: Index, build: BuildTargets, names: tuple[str, ...]) -> set[str]:
-    return build.with_dependencies(names)
+def _links(index: Index, build: BuildTargets) -> dict[str, tuple[str, ...]]:
+    return {name: one.depends_on for name, one in build.targets.items()}
+
+
+def _with_dependencies(index: Index, build: BuildTargets, name: str) -> set[str]:
+    return reach(index.memo(_links, build), [name])
 
 
 def _depends(index: Index, build: BuildTargets, target: Target, other: Target) -> bool:
-    return other.name in index.memo(_with_dependencies, build, (target.name,))
+    return other.name in index.memo(_with_dependencies, build, target.name)
 
 
 def _message(index: Index, build: BuildTargets, inclusion: Inclusion, own: Target, owner: Target) -> str:
@@ -73,14 +75,12 @@ def _is_sure(
     if not (inclusion.directive and inclusion.is_sure) or inclusion.is_guess:
         return False
     header = inclusion.targets[0]
-    if is_config_header(header) or (
-        not owners.source and not _is_private_to(index, build, inclusion, owners)
-    ):
+    is_owned = owners.source or _is_private_to(index, build, inclusion, owners)
+    if not is_owned or is_config_header(header):
         return False
     # Programs of one folder share its headers, whichever has the name of one.
-    if all(one.kind is TargetKind.EXECUTABLE for one in owners.targets) and folder_of(header) == folder_of(
-        inclusion.includer
-    ):
+    is_beside = folder_of(header) == folder_of(inclusion.includer)
+    if is_beside and all(one.kind is TargetKind.EXECUTABLE for one in owners.targets):
         return False
     pairs = list(product(own, owners.targets))
     if any(
@@ -178,4 +178,4 @@ def _are_always_linked_together(index: Index, build: BuildTargets, own: Target, 
 
 def _linking(build: BuildTargets, library: Target) -> list[Target]:
     """The programs and shared libraries that hold it."""
-    return [one for one in build.targets.values() if library.name in one.links and one.kind not in _ARCHIVES]
+    return [one for one in build.targets.values() if library.name in one.links and one.kind not in UNLINKED]

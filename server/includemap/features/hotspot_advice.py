@@ -19,9 +19,7 @@ _MOST_NAMED = 3
 
 class Advice(NamedTuple):
     sentences: list[str]  # with text from the workspace
-    unneeded: Collection[
-        Inclusion
-    ] = ()  # the includers that use none of its names, or only need to declare some
+    unneeded: Collection[Inclusion] = ()  # their files use none of its names, or need only declare some
     split: Split | None = None
 
     def as_json(self, index: Index) -> dict[str, object]:

@@ -75,17 +75,11 @@ def rebuilt_by(
     while changed:
         impact = impact_of(changed)
         has_source = bool(impact.reached) or any(map(is_source, changed))
-        candidates = {
-            name: units
-            for name, target in build.targets.items()
-            if (
-                units := [
-                    one
-                    for one in target.units
-                    if any_unit or one in impact.reached or (has_source and _is_unread(index, one))
-                ]
-            )
-        }
+        candidates: dict[str, list[str]] = defaultdict(list)
+        for name, target in build.targets.items():
+            for unit in target.units:
+                if any_unit or unit in impact.reached or (has_source and _is_unread(index, unit)):
+                    candidates[name].append(unit)
         # One unit decides for its target, and the first mostly does.
         files = impact.sources | changed
         names = {name for name, _ in narrow([(name, units[0]) for name, units in candidates.items()], files)}

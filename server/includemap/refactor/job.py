@@ -5,14 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
-from includemap.build.database import read_database
-from includemap.build.toolchain import Toolchains
-from includemap.build.trust import Trust
+from includemap.build.database import is_precompiling, read_database
 from includemap.cost.evaluation import commands_of
 from includemap.index.snapshot import Index
 from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
@@ -21,7 +18,6 @@ from includemap.refactor.verifier.halt import CannotRunError, Halt
 from includemap.refactor.verifier.private_copy import private_copy, why_unsupported
 from includemap.vfs import cache
 from includemap.vfs.disk import DISK
-from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension
 from includemap.vfs.messages import Progress, count, no_progress, some
 from includemap.vfs.paths import is_under
 
@@ -31,6 +27,7 @@ NO_DATABASE = (
     " If it lies outside the workspace, name it with compile_commands in includemap.toml"
 )
 
+_PROCESSORS = os.cpu_count() or 1
 _MOST_VERDICTS = 50_000
 _SAVE_SECONDS = 30  # so that a killed run loses little
 
@@ -41,7 +38,7 @@ class Job:
     commands: Sequence[CompileCommand]  # the build whose lines are counted
     alternatives: Sequence[CompileCommand] = ()  # other builds of the project, which must not break either
     paths: Sequence[str] = ()  # the files and folders to look at; empty for all
-    jobs: int = field(default_factory=lambda: os.cpu_count() or 1)
+    jobs: int = _PROCESSORS
     verdicts: Verdicts = field(default_factory=dict)
     halt: Halt = field(default_factory=Halt)
     progress: Progress = no_progress
@@ -62,13 +59,11 @@ def load_build(job: Job) -> Iterator[LoadedBuild]:
     """Raises CannotRunError and HaltedError."""
     if not job.commands:
         raise CannotRunError(NO_DATABASE)
-    # The user has asked for these very compilers to be run, so each may be asked for its macros too.
-    toolchains = Toolchains(Trust(trusted=("*",)))
-    reader = BuildReader(job.index, [*job.commands, *job.alternatives], toolchains)
+    reader = BuildReader(job.index, [*job.commands, *job.alternatives])
     commands, unsupported = [], defaultdict(list)
     for command in dict.fromkeys((*job.commands, *job.alternatives)):
         job.halt.check()
-        if extension(command.unit) in HEADER_EXTENSIONS or command.makes_precompiled:
+        if is_precompiling(command):
             continue
         if reason := why_unsupported(command, reader):
             unsupported[reason].append(job.index.label(command.unit))
@@ -104,7 +99,7 @@ def trim_job(
 
     def save() -> None:
         nonlocal saved_at
-        cache.store(name, dict(list(islice(reversed(verdicts.copy().items()), _MOST_VERDICTS))[::-1]))
+        cache.store(name, dict(list(verdicts.copy().items())[-_MOST_VERDICTS:]))
         saved_at = time.monotonic()
 
     def tell(what: str, done: int, total: int) -> None:
@@ -114,13 +109,12 @@ def trim_job(
 
     others = (read_database(DISK, path, index.roots[-1].path) for path in index.workspace.other_databases)
     alternatives = [command for database in others for command in database.commands]
-    job = Job(index, commands_of(index), alternatives, paths, verdicts=verdicts, halt=halt, progress=tell)
     try:
-        yield replace(job, jobs=jobs) if jobs else job
+        yield Job(index, commands_of(index), alternatives, paths, jobs or _PROCESSORS, verdicts, halt, tell)
     finally:
         save()
 
 
 def speedup_job(index: Index, jobs: int | None, halt: Halt, progress: Progress) -> Job:
-    job = Job(index, commands_of(index, every_configuration=False), halt=halt, progress=progress)
-    return replace(job, jobs=jobs) if jobs else job
+    commands = commands_of(index, every_configuration=False)
+    return Job(index, commands, jobs=jobs or _PROCESSORS, halt=halt, progress=progress)

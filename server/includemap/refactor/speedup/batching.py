@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from includemap.build.targets import TargetKind
+from includemap.build.targets import UNLINKED
 from includemap.cpp.declarations import (
     AttributeMacros,
     Depth,
@@ -148,10 +148,7 @@ class Batcher:
                     return f"its `#pragma {' '.join(operand.split())}` would reach later sources"
         if depth:
             return "a `#pragma` that it pushes is never popped"
-        is_archived = self._project.targets[unit.target].kind in (
-            TargetKind.STATIC_LIBRARY,
-            TargetKind.OBJECT_LIBRARY,
-        )
+        is_archived = self._project.targets[unit.target].kind in UNLINKED
         for code in self._comparer.configurations(unit.compilation):
             if used := sorted(one for one in code.initialisers_use if not _ORDERLESS.match(one)):
                 return f"a static initialiser uses {readable(used[0])}, so it matters whether and when it is linked"

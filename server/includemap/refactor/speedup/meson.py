@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from includemap.build.command import Language, language_of
 from includemap.build.target_reader import MALFORMED, read_json
-from includemap.build.targets import TargetKind
+from includemap.build.targets import TargetKind, plain_name
 from includemap.cpp.source_text import exact_text
 from includemap.refactor.speedup.plan import HEADER_CONDITION, Plan, Precompiled, guarded_includes
 from includemap.refactor.speedup.project import Project
@@ -107,7 +107,7 @@ class MesonProject(Project):
                 if call.function == "build_target"
                 or (call.function == "executable") == (target.kind is TargetKind.EXECUTABLE)
             ]
-            short = name.rpartition("/")[2].partition(":")[0]
+            short = plain_name(name)
             fitting = [one for one in calls if one.name == short] or [one for one in calls if not one.name]
             is_foreign = is_under(target.folder, f"{self.home}/subprojects")
             if len(fitting) == 1 and not fitting[0].is_repeated and not is_foreign:

@@ -11,8 +11,6 @@ from statistics import median_low
 
 from includemap.build.command import Language
 from includemap.build.stored_times import store_unit_times
-from includemap.build.toolchain import Toolchains
-from includemap.build.trust import Trust
 from includemap.refactor.job import Job
 from includemap.refactor.patch import diff
 from includemap.refactor.speedup import advice
@@ -53,7 +51,7 @@ def speed_up(job: Job, targets: Sequence[str] = ()) -> SpeedupOutcome:
 
 
 class _Optimiser:
-    """Making one builds the project as it is. `outcome` is valid after each stage."""
+    """The constructor builds the project as it is. `outcome` is valid after each stage, so a run can be stopped."""
 
     def __init__(self, project: Project, targets: Sequence[str], outcome: SpeedupOutcome) -> None:
         job = project.job
@@ -65,8 +63,7 @@ class _Optimiser:
         self._units: dict[str, list[Unit]] = defaultdict(list)
         for unit in self._before.units:
             self._units[unit.target] += [unit] if not targets or unit.target in targets else []
-        # The user has asked for these very compilers to be run, so each may be asked for its macros too.
-        self._reader = BuildReader(job.index, project.commands, Toolchains(Trust(trusted=("*",))))
+        self._reader = BuildReader(job.index, project.commands)
         self._sources = Sources(self._reader, project.is_own)
         self._comparer = Comparer(self._reader, project.folder, job.jobs, job.halt, job.progress)
         self._batcher = Batcher(project, self._sources, self._comparer, self._before.units)
@@ -150,12 +147,10 @@ class _Optimiser:
         return median_low((self._before.units[one], one.source) for one in own)[1] if own else ""
 
     def _time_edit(self) -> Seconds | None:
+        if not self._edited:
+            return None
         try:
-            return (
-                self._project.build("Timing an edit", self._chosen, self._edited).total
-                if self._edited
-                else None
-            )
+            return self._project.build("Timing an edit", self._chosen, self._edited).total
         except BuildError:
             return None
 
@@ -247,11 +242,12 @@ class _Optimiser:
 
     def _pays(self, targets: Sequence[str], before: Mapping[str, float], after: Measured, what: str) -> bool:
         old, new = (sum(one.get(name, 0) for name in targets) for one in (before, after.targets))
-        if new > (1 - _LEAST_SAVING) * old:
+        pays = new <= (1 - _LEAST_SAVING) * old
+        if not pays:
             self._notes.append(
                 f"{what} does not pay for {some(list(targets))}: {new:.1f} s against {old:.1f} s"
             )
-        return new <= (1 - _LEAST_SAVING) * old
+        return pays
 
     def _figures(self, base: Figures, measured: Measured, changed: set[str]) -> Figures:
         """The other targets keep their earlier times, since a dropped step may have slowed them in this build."""

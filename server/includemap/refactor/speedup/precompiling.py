@@ -31,6 +31,7 @@ _NEVER = REPEATABLE | {
 }
 _SPELLING = re.compile(r"[\w./+-]+")
 _COMMITS = 200  # of history to look at
+_LOG_OPTIONS = "--no-merges --min-parents=1 --no-renames --no-show-signature --relative --name-only -z --format=%x01 -- ."
 _LEAST_COMMITS = 50
 _MOST_CHANGES = 0.01  # of those commits
 
@@ -216,17 +217,7 @@ class HeaderChooser:
         project = self._project
         try:
             git = Git.at(project.root)
-            log = git.run(
-                *(
-                    "log",
-                    f"-{_COMMITS}",
-                    "--no-merges",
-                    "--min-parents=1",
-                    "--no-renames",
-                    "--no-show-signature",
-                ),
-                *("--relative", "--name-only", "-z", "--format=%x01", "--", "."),
-            )
+            log = git.run("log", f"-{_COMMITS}", *_LOG_OPTIONS.split())
             tracked = git.run("ls-files", "-z").split("\0")
         except GitError:
             return set()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from includemap.build.command import CompileCommand
 from includemap.build.database import precompiled_headers
 from includemap.build.toolchain import Toolchains
+from includemap.build.trust import Trust
 from includemap.cpp.lexer import code_of
 from includemap.cpp.preprocessor import Preprocessor
 from includemap.cpp.source_text import Branch, branches_in
@@ -25,9 +26,7 @@ Draft = Mapping[str, str]  # new texts, by path
 class UnitFiles(NamedTuple):
     sizes: dict[str, int]  # the code lines of each file that was read
     includes: list[tuple[str, int, str | None]]  # includer, line and target of each that was taken
-    branches: frozenset[
-        tuple[str, int]
-    ]  # the workspace's branches that were taken, by place in `branches_in`
+    branches: frozenset[tuple[str, int]]  # the workspace's that were taken, by place in `branches_in`
     is_exact: bool = True
 
     @property
@@ -59,11 +58,12 @@ class _MarkingSource(Record):
 
 
 class BuildReader:
-    def __init__(self, index: Index, commands: Sequence[CompileCommand], toolchains: Toolchains) -> None:
+    def __init__(self, index: Index, commands: Sequence[CompileCommand]) -> None:
         self.originals: Memo[bytes] = Memo(_bytes_of)  # as they were when first read
         self.texts: Memo[str] = Memo(lambda file: decode(self.originals[file]))
         self.code: Memo[str] = Memo(lambda file: code_of(self.texts[file]))
-        self.toolchains = toolchains
+        # The user has asked for these very compilers to be run, so each may be asked for its macros too.
+        self.toolchains = toolchains = Toolchains(Trust(trusted=("*",)))
         self.system_folders: set[str] = set()
         self.source = _MarkingSource(index, self.texts)
         self.precompiled = precompiled_headers(DISK, commands)

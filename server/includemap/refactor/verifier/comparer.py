@@ -114,12 +114,10 @@ class Comparer:
         flipped = {one: self.flips[changes[one][0]] for one in changes if not found[one]}
         self._compile(flipped.items(), "Comparing the code with NDEBUG flipped")
         for one, flips in flipped.items():
-            found[one] = [
-                Mismatch(
-                    source, f"with {' '.join(flip for flip in flips if flip[1] == 'D') or flips[0]}, {reason}"
-                )
-                for source, reason in (self._compare(one, changes[one], flips) if flips else ())
-            ]
+            if flips:
+                how = " ".join(flip for flip in flips if flip.startswith("-D")) or flips[0]
+                own = self._compare(one, changes[one], flips)
+                found[one] = [Mismatch(source, f"with {how}, {reason}") for source, reason in own]
         return {one: own for one, own in found.items() if own}
 
     def _ways(self, group: Mapping[Compilation, Collection[str]]) -> list[_Flips]:

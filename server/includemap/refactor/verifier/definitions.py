@@ -40,13 +40,12 @@ class Definitions(NamedTuple):
 
 def definitions(assembly: str) -> Definitions:
     program = Program(Listing(_STRING.sub(_settled, assembly)))
-    weak = {name for name in program.public if any("weak" in one for one in program.linkage[name])}
     return Definitions(
         {name: program.digest([name]) for name in program.public if not _STARTER.match(name)},
-        frozenset(program.public - weak),
+        frozenset(program.public - program.weak),
         frozenset(_variables(program)),
         Counter(_initialisers(program)),
-        frozenset(_used_at_start(program, weak)),
+        frozenset(_used_at_start(program)),
     )
 
 
@@ -104,7 +103,7 @@ def _initialisers(program: Program) -> Iterator[str]:
             yield program.digest([one]).hex() if is_private else one
 
 
-def _used_at_start(program: Program, weak: set[str]) -> Iterator[str]:
+def _used_at_start(program: Program) -> Iterator[str]:
     pending = _starters(program)
     seen = set(pending)
     for name in pending:
@@ -114,7 +113,7 @@ def _used_at_start(program: Program, weak: set[str]) -> Iterator[str]:
         for one, is_called in _operands(program, name):
             if one[0] in "$#":
                 continue
-            if one not in program.pieces or (one in weak and _is_writable(program.pieces[one])):
+            if one not in program.pieces or (one in program.weak and _is_writable(program.pieces[one])):
                 yield one
             elif (is_called or is_table) and one not in seen:
                 seen.add(one)

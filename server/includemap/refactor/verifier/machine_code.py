@@ -51,7 +51,7 @@ _LENGTH = re.compile(r"\d+")
 
 @dataclass(frozen=True, slots=True)
 class MachineCode:
-    digests: Mapping[str, bytes] = field(default_factory=dict)  # of each of those, and each strong symbol
+    digests: Mapping[str, bytes] = field(default_factory=dict)  # by strong symbol, and by the keys above
     defined: frozenset[str] = frozenset()  # the symbols that other objects can link to
     undefined: frozenset[str] = frozenset()  # those that it must link to
 
@@ -153,6 +153,7 @@ class Program:
             for name, tokens in self.tokens.items()
         }
         self.public = {name for name in self.pieces if self.linkage.get(name, set()) - _ONLY_VISIBILITY}
+        self.weak = {name for name, own in self.linkage.items() if any("weak" in one for one in own)}
         # A reference that turns weak or hidden leaves the instructions as they are.
         self._marked = {
             name: f"{name}{sorted(own)}" for name, own in self.linkage.items() if name not in self.owners
@@ -166,8 +167,7 @@ class Program:
             for before, token in zip(own[::2], own[1::2], strict=False)
             if token[0] not in '".' and not before.rstrip(" \t").endswith(("\n", "%", "@"))
         }
-        weak = {name for name, own in self.linkage.items() if any("weak" in one for one in own)}
-        undefined = tokens - self.owners.keys() - weak
+        undefined = tokens - self.owners.keys() - self.weak
         return MachineCode(
             self._digests(), *(frozenset(map(intern, one)) for one in (self.public, undefined))
         )
@@ -179,8 +179,7 @@ class Program:
         ]
 
     def _digests(self) -> dict[str, bytes]:
-        weak = {name for name in self.public if any("weak" in one for one in self.linkage[name])}
-        tables = self.tables()
+        weak, tables = self.public & self.weak, self.tables()
         unused = self.pieces.keys() - reach(self.uses, [*self.public, *tables])
         wanted = reach(self.uses, [*(self.public - (weak & reach(self.uses, unused))), *tables])
         code = {name: self.digest([name]) for name in sorted(self.public - weak)}

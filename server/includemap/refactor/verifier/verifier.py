@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from enum import Enum
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from includemap.build.command import CompileCommand
 from includemap.build.flag_table import PRECOMPILED, Kind, Option
@@ -35,6 +36,9 @@ _DEFINITION = re.compile(r"\s*(\w+)(.*)", re.DOTALL)
 
 # Any edit of an include outdates the docs, and a heavy include is a cost, which the edits lower in all.
 _COMPARED_CODES = [code for code in FILE_CODES if code not in ("stale-docs", "heavy-include")]
+
+_IDENTITY = attrgetter("identity")
+_Item = TypeVar("_Item")
 
 
 class DebugSwitches:
@@ -206,28 +210,23 @@ class Verifier:
     def _in_the_builds_own_flags(self, failure: Failure, draft: Draft) -> Failure:
         """Blames the other configuration only if the build's own passes."""
         units = [unit for unit, check in self._flipped.items() if check == failure.check]
-        for result in list(self._pool.run(map(Check, units[:1]), draft)):
-            return self._failure(result) or failure
-        return failure
+        results = list(self._pool.run(map(Check, units[:1]), draft))
+        return (self._failure(results[0]) if results else None) or failure
 
     def _failure(self, result: Result) -> Failure | None:
         check, preprocessed, after = result
         if check.header:
             return Failure(check, Fault.ERROR, after.error) if after.error else None
         _, was, before = self._before[check]
-        if error := _new(before.errors, after.errors) or (
-            after.error and not after.error.file and after.error
-        ):
+        unplaced = after.error if after.error and not after.error.file else None  # may be the machine's
+        if error := _first_new(before.errors, after.errors, _IDENTITY) or unplaced:
             return Failure(check, Fault.ERROR, error)
         if not check.flipped:
             self.lines[check.command] = preprocessed.lines
-        if warning := _new(before.warnings, after.warnings):
+        if warning := _first_new(before.warnings, after.warnings, _IDENTITY):
             return Failure(check, Fault.WARNING, warning)
-        if files := [
-            file
-            for file, _ in was.branches ^ preprocessed.branches
-            if file in preprocessed.sizes and file in was.sizes
-        ]:
+        branching = {file for file, _ in was.branches ^ preprocessed.branches}
+        if files := branching & was.sizes.keys() & preprocessed.sizes.keys():
             return Failure(
                 check, Fault.BRANCH, CompilerMessage("a macro that it tests has changed", min(files))
             )
@@ -258,12 +257,14 @@ class Verifier:
         return None
 
 
-def _new(before: Sequence[CompilerMessage], after: Sequence[CompilerMessage]) -> CompilerMessage | None:
+def _first_new(
+    before: Iterable[_Item], after: Iterable[_Item], key: Callable[[_Item], object]
+) -> _Item | None:
     """One that is given more often than it was."""
-    known = Counter(one.identity for one in before)
+    known = Counter(map(key, before))
     for one in after:
-        known[one.identity] -= 1
-        if known[one.identity] < 0:
+        known[key(one)] -= 1
+        if known[key(one)] < 0:
             return one
     return None
 
@@ -288,18 +289,11 @@ def new_finding(index: Index, texts: Draft) -> Finding | None:
     # A rule against cycles may blame any file for one.
     has_rules = any(root.settings.rules for root in index.roots)
     files = sorted(index.graph.includes if has_rules else {*texts, *index.graph.dependents(texts)})
-    known = Counter(map(_identity, _findings(index, files)))
-    for finding in _findings(edited, files):
-        known[_identity(finding)] -= 1
-        if known[_identity(finding)] < 0:
-            return finding
-    return None
+    return _first_new(
+        _findings(index, files), _findings(edited, files), attrgetter("place.file", "code", "subject")
+    )
 
 
 def _findings(index: Index, files: Iterable[str]) -> Iterator[Finding]:
     yield from (finding for root in index.roots for finding in check_settings(index, root))
     yield from (finding for file in files for finding in check_file(index, file, _COMPARED_CODES))
-
-
-def _identity(finding: Finding) -> tuple[str, str, str]:
-    return finding.place.file, finding.code, finding.subject
