@@ -52,3 +52,13 @@ def test_the_projects_baseline_and_the_folders_own_both_hold(run):
     assert run("src", "check", "--baseline", "../known.json") == (0, [])
     run("src", "check", "--write-baseline", "own.json")
     assert run("src", "check", "--baseline", "own.json") == (0, [])
+
+
+def test_a_part_of_a_repository_with_no_settings_says_that_it_is_only_a_part(root, monkeypatch, capsys):
+    write_files(root, {".git/HEAD": "", "lib/deep/a.h": "", "app/main.cpp": '#include "lib/deep/a.h"'})
+    monkeypatch.chdir(root / "lib/deep")
+    main(["includers", "a.h"])
+    assert "only this folder is read; pass --root ../.. " in capsys.readouterr().err
+    main(["includers", "a.h", "--root", "../.."])
+    out, notes = capsys.readouterr()
+    assert out == "app/main.cpp:1\n" and "only this folder" not in notes

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from includemap.build.trust import Trust
 from includemap.cli.terminal import UsageError, note, progress_bar
+from includemap.config.settings import SETTINGS_NAME
 from includemap.cost.evaluation import with_computed_includes
 from includemap.features.why import documented_at, ending_in
 from includemap.index.inputs import Options, Scope
@@ -15,9 +16,11 @@ from includemap.index.snapshot import Index
 from includemap.refactor import writer
 from includemap.vfs.disk import DISK, real_path
 from includemap.vfs.file_source import FileSource
+from includemap.vfs.git import top_of_repository
 from includemap.vfs.messages import printable, some
 from includemap.vfs.paths import is_under
 from includemap.workspace.batch_costs import BatchCosts
+from includemap.workspace.crawl import is_home_or_above
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.input_reader import enclosing_project
 
@@ -85,6 +88,18 @@ def project_root(arguments: Namespace) -> str:
     """The folder to index. Paths are given and shown from `arguments.root`, which may lie below it."""
     here = real_path(arguments.root)
     return here if arguments.root_is_named else enclosing_project(DISK, here)
+
+
+def note_if_only_a_part(arguments: Namespace) -> None:
+    """Below the top of a repository that has no settings, the includers in its other folders are not seen."""
+    root = project_root(arguments)
+    top = (
+        None
+        if arguments.root_is_named or DISK.is_file(f"{root}/{SETTINGS_NAME}")
+        else top_of_repository(root)
+    )
+    if top and top != root and not is_home_or_above(DISK, top):
+        note(f"only this folder is read; pass --root {posixpath.relpath(top, root)} for the whole repository")
 
 
 def _existing(arguments: Namespace, names: Sequence[str], what: str) -> tuple[str, ...]:

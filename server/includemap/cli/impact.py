@@ -16,9 +16,8 @@ from includemap.cpp.source_text import exact_text
 from includemap.features.impact import Change, Impact, impact_of, is_built
 from includemap.index.snapshot import Index
 from includemap.vfs.disk import DISK, real_path
-from includemap.vfs.git import GitError
+from includemap.vfs.git import GitError, top_of_repository
 from includemap.vfs.messages import printable, some
-from includemap.vfs.paths import ancestors
 from includemap.vfs.repository import Repository
 from includemap.vfs.text import decode
 from includemap.workspace.batch_costs import BatchCosts
@@ -99,7 +98,7 @@ def _change(index: Index, arguments: Namespace) -> Change:
     names = (name for name in arguments.files if name != "-")
     paths = {find_file(index, arguments, name) or path_argument(arguments, name) for name in names}
     if "-" in arguments.files:
-        top = _top_of_repository(index.roots[0].path)
+        top = top_of_repository(index.roots[0].path) or index.roots[0].path
         paths.update(path for name in _piped_names() for path in _paths_for(index, arguments, name, top))
     since = _change_since(index, arguments.since) if arguments.since else Change(set())
     paths |= since.paths
@@ -122,10 +121,6 @@ def _piped_names() -> list[str]:
         for name in names
     )
     return [os.fsdecode(name) for name in unquoted if name.strip()]
-
-
-def _top_of_repository(folder: str) -> str:
-    return next((one for one in (folder, *ancestors(folder)) if os.path.exists(f"{one}/.git")), folder)
 
 
 def _paths_for(index: Index, arguments: Namespace, name: str, top: str) -> set[str]:

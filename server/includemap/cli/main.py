@@ -41,7 +41,10 @@ def _run(arguments: argparse.Namespace) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments.root_is_named, arguments.root = arguments.root is not None, arguments.root or "."
     try:
-        # Imported here, so that `serve` does not pay for it.
+        # Imported here, so that `serve` does not pay for them.
+        from includemap.cli.arguments import note_if_only_a_part
+
+        note_if_only_a_part(arguments)
         code: int = getattr(import_module(f"includemap.cli.{arguments.module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except UsageError as error:

@@ -17,8 +17,9 @@ from includemap.config.codes import CODES, Severity
 from includemap.index.inclusion import is_documented, path_of
 from includemap.index.snapshot import Index
 from includemap.vfs.disk import real_path
+from includemap.vfs.git import top_of_repository
 from includemap.vfs.messages import printable
-from includemap.vfs.paths import ancestors, is_under
+from includemap.vfs.paths import is_under
 
 MOST_RESULTS = 25_000  # GitHub rejects a run that has more
 _LEVELS = {
@@ -65,9 +66,8 @@ def _rule(code: str) -> dict[str, Any]:
 def _top(index: Index) -> str:
     """The top of the repository, where code scanning looks files up. For a submodule, that of the current folder."""
     root, here = index.roots[0], real_path(".")
-    starts = [here, root.path] if is_under(root.path, here) else [root.path]
-    folders = (folder for start in starts for folder in (start, *ancestors(start)))
-    return next((one for one in folders if os.path.exists(f"{one}/.git")), root.viewpoint or root.path)
+    outer = top_of_repository(here) if is_under(root.path, here) else None
+    return outer or top_of_repository(root.path) or root.viewpoint or root.path
 
 
 def _fingerprints(index: Index, findings: list[Finding]) -> Iterator[str]:

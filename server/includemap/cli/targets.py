@@ -98,7 +98,7 @@ def _lines(batch_costs: BatchCosts, builds: list[BuildTargets]) -> tuple[Counter
     return lines, not is_complete or any(unit.estimate for _, unit in read)
 
 
-class Selection(NamedTuple):
+class BuildSelection(NamedTuple):
     """What to build and run in one build."""
 
     system: BuildSystem
@@ -115,7 +115,7 @@ def selection(
     change: Change,
     impact_of: Callable[[Set[str]], Impact],
     text_of: Callable[[str], str],
-) -> Selection:
+) -> BuildSelection:
     tests = read_tests(DISK, build)
     names = {test.name for test in tests or ()}
     newer = _newer_build_files(index, build)
@@ -128,7 +128,7 @@ def selection(
         is_known = tests is not None and not any(test.is_stand_in for test in tests)
         # Only CTest's pattern is free to say more than the names.
         is_whole = is_known and build.system is BuildSystem.MESON and not newer
-        return Selection(build.system, build.targets, names if is_known else None, names, is_whole)
+        return BuildSelection(build.system, build.targets, names if is_known else None, names, is_whole)
     narrow = partial(_narrow, batch_costs, build)
     rebuilt = rebuilt_by(index, build, change.paths, impact_of, narrow, any_unit=bool(headers))
     has_other_names = bool(change.added) or not all(map(DISK.is_file, change.paths))
@@ -141,8 +141,8 @@ def selection(
     elif unbuilt := _with_unlisted_tests(chosen, rebuilt, change, text_of):
         note(f"build {some(unbuilt)} first: CTest learns the names of its tests from the program")
     else:
-        return Selection(build.system, rebuilt.targets, {test.name for test in chosen}, names, True)
-    return Selection(build.system, rebuilt.targets, None, names, False)
+        return BuildSelection(build.system, rebuilt.targets, {test.name for test in chosen}, names, True)
+    return BuildSelection(build.system, rebuilt.targets, None, names, False)
 
 
 def _is_plain_header(path: str) -> bool:
@@ -196,7 +196,7 @@ def _narrow(
     return set(compiles) - (others - reading)
 
 
-def print_tests(selections: list[Selection]) -> None:
+def print_tests(selections: list[BuildSelection]) -> None:
     system, *others = {one.system for one in selections}
     if others:
         raise UsageError("there are builds of both CMake and Meson; choose one with --database")

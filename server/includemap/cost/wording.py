@@ -83,7 +83,8 @@ def share_sentence(index: Index, inclusion: Inclusion, cost: LineCost) -> str:
 def _why_it_is_free(cost: LineCost) -> str:
     if cost.is_precompiled:
         return ": the header is precompiled"
-    return ": its code also comes through other lines" if cost.pulls_in.lines else ""
+    # Where this file itself gets the code another way, `size_sentence` says so.
+    return ": the units also get its code through other lines" if cost.only_here.lines else ""
 
 
 def import_sentence(index: Index, inclusion: Inclusion) -> str:

@@ -32,7 +32,7 @@ class Dependency(NamedTuple):
     cycle: list[str]  # empty unless it lies on one
 
 
-class UnitFiles(NamedTuple):
+class FilesRead(NamedTuple):
     """What one unit reads on one side of a change."""
 
     unit: str
@@ -44,7 +44,7 @@ class UnitFiles(NamedTuple):
         return sum(map(self.graph.sizes.__getitem__, self.files))
 
 
-NO_UNIT = UnitFiles("", UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
+NO_UNIT = FilesRead("", UnitGraph("", {}, {}, {}), frozenset())  # for a unit that one side does not have
 
 
 class Cost(NamedTuple):
@@ -200,7 +200,7 @@ def growth_of(
     pair: IndexPair,
     added: Sequence[IncludeEdge],
     removed: Sequence[IncludeEdge],
-    units: Iterable[tuple[UnitFiles, UnitFiles, float]],
+    units: Iterable[tuple[FilesRead, FilesRead, float]],
     unchanged: float,
 ) -> Growth:
     """`units` has each unit that may differ: before, after, and how many units it represents in a sample.
@@ -252,7 +252,7 @@ def _lines_by_file(lines: Iterable[IncludeEdge]) -> dict[str, set[int]]:
 
 
 def _add_costs(
-    costs: _CostSums, places: Mapping[str, Set[int]], read: UnitFiles, only_here: Set[str], weight: float
+    costs: _CostSums, places: Mapping[str, Set[int]], read: FilesRead, only_here: Set[str], weight: float
 ) -> None:
     """Adds to each changed include the lines that it brings from `only_here`, which the other side does not read."""
     graph = read.graph

@@ -137,6 +137,11 @@ def _untrusted_folders(folder: str) -> set[str]:
     return {one for one in {folder, *repositories} | _workspace_roots if not is_under(home, one)}
 
 
+def top_of_repository(folder: str) -> str | None:
+    """By the nearest `.git`, without running git."""
+    return next((one for one in (folder, *ancestors(folder)) if os.path.exists(f"{one}/.git")), None)
+
+
 def ignored_paths(repository: str, within: Sequence[str]) -> Ignored:
     """Without git, nothing is ignored."""
     if not find_program("git", path_folders()):

@@ -23,9 +23,9 @@ from includemap.features.review import (
     NO_UNIT,
     Cost,
     Dependency,
+    FilesRead,
     Growth,
     IncludeEdge,
-    UnitFiles,
     changed_includes,
     growth_of,
     new_dependencies,
@@ -48,7 +48,7 @@ from includemap.workspace.rename_detection import find_renames, lines_of
 
 Json = dict[str, Any]
 _Units = dict[tuple[str, int], PreprocessedUnit]  # by path and number: a file may be compiled several times
-_ChangedUnits = Iterator[tuple[UnitFiles, UnitFiles, float]]  # before, after, and the weight in a sample
+_ChangedUnits = Iterator[tuple[FilesRead, FilesRead, float]]  # before, after, and the weight in a sample
 # Beside the files that list a build's sources, these choose its flags and libraries.
 _CONFIGURES = re.compile(
     r"CMake(?:User)?Presets\.json|meson_options\.txt|meson\.options|configure|Kconfig.*|.*defconfig"
@@ -432,8 +432,8 @@ def _unread_by(units: _Units, files: Set[str]) -> set[str]:
     return unread
 
 
-def _files_of(unit: PreprocessedUnit | None) -> UnitFiles:
-    return UnitFiles(unit.unit, UnitGraph.of(unit), set(unit.files)) if unit else NO_UNIT
+def _files_of(unit: PreprocessedUnit | None) -> FilesRead:
+    return FilesRead(unit.unit, UnitGraph.of(unit), set(unit.files)) if unit else NO_UNIT
 
 
 class _UnitSample:
@@ -470,9 +470,9 @@ class _UnitSample:
     def changed_units(
         self, before: Mapping[str, UnitGraph], after: Mapping[str, UnitGraph]
     ) -> tuple[_ChangedUnits, float]:
-        def read(graphs: Mapping[str, UnitGraph], unit: str) -> UnitFiles:
+        def read(graphs: Mapping[str, UnitGraph], unit: str) -> FilesRead:
             graph = graphs.get(unit)
-            return UnitFiles(unit, graph, reach(graph.targets, [unit])) if graph else NO_UNIT
+            return FilesRead(unit, graph, reach(graph.targets, [unit])) if graph else NO_UNIT
 
         old_names = self._pair.old_names
         changed_units = (
