@@ -6,7 +6,6 @@ the corpora are used. It needs Debian's cmake, ninja-build, clang-19 and clang-t
 
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -20,18 +19,13 @@ from includemap.cpp.standard_names import c_form
 from support.corpora import unpack
 
 BOTH = "unused-include,indirect-include"
+UNCOMPILED = re.compile("not compiled|no unit")
 INCLUDE = re.compile(r'#\s*include\s*([<"][^>"]+[>"])')
 
 
-def includemap(tree, *words, fresh=False):
-    command = [
-        sys.executable,
-        "-m",
-        "includemap",
-        "check",
-        "--database",
-        f"{tree.build}/compile_commands.json",
-    ]
+def includemap(tree, *words, fresh=False, subcommand="check"):
+    command = [sys.executable, "-m", "includemap", subcommand]
+    command += ["--database", f"{tree.build}/compile_commands.json"]
     environment = with_cache(tree.root.with_suffix(".cache"), fresh)
     done = subprocess.run([*command, *words], cwd=tree.root, env=environment, capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
@@ -64,24 +58,28 @@ def text_of(file):
     return file.read_text(errors="surrogateescape")
 
 
-def compiles(entry, file, *flags):
-    words = [one for one in shlex.split(entry["command"]) if one != entry["file"]]
-    del words[words.index("-o") : words.index("-o") + 2]
-    is_c = entry["file"].endswith(".c")
-    words += ["-fsyntax-only", *flags, "-Werror=implicit-function-declaration" if is_c else "-w"]
-    command = [*words, "-xc" if is_c else "-xc++", file]
-    return subprocess.run(command, cwd=entry["directory"], capture_output=True).returncode == 0
+def verdicts_of(tree, includes):
+    """For each (file, operand), why `trim FILE:LINE` keeps it. Empty if the verifier lets it go."""
+    places = {
+        (file.relative_to(tree.root).as_posix(), number): (file, operand)
+        for file, operand in sorted(includes)
+        for number, line in enumerate(text_of(file).split("\n"), 1)
+        if INCLUDE.findall(line) == [operand]
+    }
+    if not places:
+        return {}
+    words = ("--public", "--jobs", "1", "--format", "json", *(f"{path}:{line}" for path, line in places))
+    kept = json.loads(includemap(tree, *words, subcommand="trim"))["kept"]
+    return dict.fromkeys(includes, "") | {places[one["path"], one["line"]]: one["reason"] for one in kept}
 
 
-def can_go(tree, file, operand):
-    """Whether the file compiles without the line, assertions too. None if this build cannot compile it as it is."""
-    known, text = commands(tree), text_of(file)
-    nearest = max(known, key=lambda one: (one == file, one.stem == file.stem, one.parent == file.parent))
-    lines = [one for one in text.split("\n") if INCLUDE.findall(one) != [operand]]
-    file.write_text("\n".join(lines), errors="surrogateescape")
-    is_fine = compiles(known[nearest], file, "-UNDEBUG")
-    file.write_text(text, errors="surrogateescape")
-    return is_fine or (False if compiles(known[nearest], file, "-UNDEBUG") else None)
+def unused_in(tree, report):
+    return {
+        (file, INCLUDE.findall(text_of(file).split("\n")[one["line"] - 1])[0])
+        for one in json.loads(report)["diagnostics"]
+        if one["code"] == "unused-include"
+        for file in [tree.root / one["path"]]
+    }
 
 
 def timed(work):
@@ -94,17 +92,13 @@ def measure(tree, builds):
     report, cold = timed(lambda: includemap(tree, "--select", BOTH, "--format", "json", fresh=True))
     _, warm = timed(lambda: includemap(tree, "--select", BOTH))
     (theirs, asked), peer = timed(lambda: cleaner(tree))
-    unused = (one for one in json.loads(report)["diagnostics"] if one["code"] == "unused-include")
-    ours = {
-        (file, INCLUDE.findall(text_of(file).split("\n")[one["line"] - 1])[0])
-        for one in unused
-        for file in [tree.root / one["path"]]
-    }
+    ours = unused_in(tree, report)
     includemap(tree, "--fix", "--select", "indirect-include")
     still_asked = cleaner(tree)[1]
-    verdicts = {one: can_go(tree, *one) for one in sorted(ours | theirs)}
-    right, tried = sum(bool(verdicts[one]) for one in ours), sum(verdicts[one] is not None for one in ours)
-    accepted = set(filter(verdicts.get, theirs))
+    compiled = {one: why for one, why in verdicts_of(tree, ours).items() if not UNCOMPILED.search(why)}
+    wrong = {(file, f"{operand} ({why})") for (file, operand), why in compiled.items() if why}
+    right, tried = len(compiled) - len(wrong), len(compiled)
+    accepted = {one for one, why in verdicts_of(tree, theirs).items() if not why}
     includemap(tree, "--fix", "--select", BOTH)
     cells = (
         tree.root.name,
@@ -116,7 +110,6 @@ def measure(tree, builds):
         "changes" if includemap(tree, "--diff", "--select", BOTH) else "same",
     )
     print(f"| {' | '.join(cells)} |", flush=True)
-    wrong = (one for one in ours if verdicts[one] is False)
     for what, pairs in (("wrong", wrong), ("missed", accepted - ours), ("still asked", still_asked)):
         print(what, *sorted(f"{file.name}:{one}" for file, one in pairs), file=sys.stderr, flush=True)
     for compilers in (GCC, CLANG) if builds else ():

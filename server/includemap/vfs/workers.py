@@ -158,7 +158,7 @@ def _start(is_background: bool) -> _Process:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        process_group=0,  # in a session of its own, Linux would ignore its priority
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | priority,
     )
     if is_background and sys.platform != "win32":
