@@ -165,6 +165,70 @@ PROJECTS = {
         #endif
         size_t j;
         """,
+    "a name keeps no other header beside its home": """
+        -- common.h --
+        #pragma once
+        #include <string>  // IWYU pragma: export
+        int common();
+        -- main.cpp --
+        #include <atomic>
+        #include <memory> //~ unused-include
+        #include <string>
+        #include "common.h" //~ unused-include
+        std::atomic<int> count; std::string name;
+        -- print.h --
+        #pragma once
+        #include <iosfwd>
+        #include <ostream>
+        std::ostream& out();
+        inline void print() { out() << 1; }
+        """,
+    "the pieces that a header is named in are reached by it": """
+        -- clock_detail.h --
+        #pragma once
+        using year_t = long;
+        -- clock_fwd.h --
+        #pragma once
+        using ClockId = int;
+        -- clock.h --
+        #pragma once
+        #include "clock_detail.h"
+        #include "clock_fwd.h"
+        int now();
+        -- zone.h --
+        #pragma once
+        #include "clock.h"
+        inline int zone() { return now(); }
+        -- main.cpp --
+        #include "clock.h"
+        year_t year; ClockId id;
+        -- other.cpp --
+        #include "zone.h"
+        year_t other = zone(); //~ indirect-include
+        """,
+    "a constant of a number or an enumeration runs no code": """
+        -- bounds.h --
+        #pragma once
+        #include <cstddef>
+        enum Kind { first, last };
+        static const Kind usual = first;
+        typedef unsigned long Count;
+        const Count most = (1 << 4) - 1;
+        static const std::size_t least = most / 2;
+        -- enrols.h --
+        #pragma once
+        struct Enrol { Enrol(int); };
+        static const Enrol enrol = 1;
+        -- calls.h --
+        #pragma once
+        unsigned add();
+        static const unsigned added = add();
+        -- main.cpp --
+        #include "calls.h"
+        #include "enrols.h"
+        #include "bounds.h" //~ unused-include
+        int main() {}
+        """,
     "a member that is named like a function of the C library": """
         -- hooks.h --
         #pragma once
@@ -306,6 +370,12 @@ def test_no_line_is_added_inside_a_linkage_block(root):
     fix(root)
     text = (root / "main.cpp").read_text()
     assert "#include <string>" in text and text.endswith(rest)
+
+
+def test_a_private_piece_is_never_named(root):
+    write(root, PROJECTS["the pieces that a header is named in are reached by it"])
+    fix(root, ["indirect-include"])
+    assert (root / "other.cpp").read_text().startswith('#include "clock.h"\n#include "zone.h"\n')
 
 
 def test_a_public_header_keeps_its_lines(root):

@@ -92,14 +92,23 @@ def names_taken(index: Index, line: Line) -> tuple[UsedName, ...]:
 
 
 def _is_incidental(index: Index, line: Line, use: StandardUse) -> bool:
-    """Whether it is a name such as `size_t`, which a header that the file needs anyway declares too."""
-    spelling, word = line.inclusion.spelling, use.written.removeprefix(STD)
-    if word not in _IN_SEVERAL_HEADERS or not standard_spellings(line.nodes):
-        return False
+    """Whether a header that the file needs anyway declares the name too: its home, or for `size_t` any."""
+    spelling, word, home = line.inclusion.spelling, use.written.removeprefix(STD), use.name.home
     homes = index.memo(_included_homes, line.inclusion.includer)
-    return spelling not in homes and any(
+    is_standard = bool(standard_spellings(line.nodes))
+    if is_standard and _is_same_header(spelling, home):
+        return False
+    # Names do not show every use that needs a stream whole.
+    if home != "iosfwd" and any(one in use.name.suppliers and _is_same_header(one, home) for one in homes):
+        return True
+    is_in_several = is_standard and word in _IN_SEVERAL_HEADERS and spelling not in homes
+    return is_in_several and any(
         one in use.name.suppliers and (c_form(one) or one) in iso_c_headers(word) for one in homes
     )
+
+
+def _is_same_header(one: str, other: str) -> bool:
+    return (c_form(one) or one) == (c_form(other) or other)
 
 
 def _included_homes(index: Index, file: str) -> set[str]:
@@ -156,7 +165,10 @@ def _is_unused(needs: Needs, line: Line) -> bool:
     supplied = graph.supplied[line.nodes[0]]
     kept = reach(graph.sure_edges, [*(one.nodes[0] for one in firm), *added])
     lost = reach(graph.edges, line.nodes, kept) | supplied
-    if needs.may_need(file, lost, kept - supplied) or _may_supply_unknown(needs, file, supplied):
+    named_itself = {one.nodes[0] for one in firm if standard_spellings(one.nodes)}
+    if needs.may_need(file, lost, kept - supplied | named_itself) or _may_supply_unknown(
+        needs, file, supplied
+    ):
         return False
     earlier = reach(graph.sure_edges, (one.nodes[0] for one in firm if one.number < line.number))
     return not _serves_later_headers(needs, line, earlier, _later(needs, line) - earlier)

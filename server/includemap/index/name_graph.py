@@ -24,6 +24,13 @@ from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_body_of, 
 from includemap.vfs.paths import is_under
 
 PRIVATE_FOLDER = re.compile(r"(?i)/(?:details?|impl|internal|private|bits)/")
+# What follows the name of a header in those of the pieces that it includes, as in `clock_fwd.h`.
+_PUBLIC_PIECE = re.compile(r"(?i)[-_.]?(?:fwd|forward|decls?|defs|types|export)$")
+_PRIVATE_PIECE = re.compile(r"(?i)(?:[-_.]?(?:details?|internal|impl|priv|private)|_p)$")
+
+
+def _is_named_after(header: str, piece: str, suffix: re.Pattern[str]) -> bool:
+    return suffix.subn("", stem(piece)) == (stem(header), 1)
 
 
 def is_own_header(file: str, header: str) -> bool:
@@ -143,9 +150,8 @@ class NameGraph:
             return True
         if target not in self.files:
             return not is_maintained(self.index, file) and self.is_opaque(target)
-        return (
-            not is_maintained(self.index, file) or self.is_part(target, file) or self.is_private(target, file)
-        )
+        is_piece = self.is_part(target, file) or _is_named_after(file, target, _PUBLIC_PIECE)
+        return is_piece or not is_maintained(self.index, file) or self.is_private(target, file)
 
     def is_part(self, header: str, includer: str) -> bool:
         """Whether it is a piece of the includer's own text, such as a table or the bodies of templates."""
@@ -159,8 +165,12 @@ class NameGraph:
         return bool(kinds - {SymbolKind.MACRO}) and not self.files[header].calls
 
     def is_private(self, header: str, user: str) -> bool:
-        """Whether the user is not meant to name it, by what it says of itself or by its folder."""
-        if self.files[header].is_private:
+        """Whether the user is not meant to name it, by what it says of itself, by its name or by its folder."""
+        wholes = (one for one in self.index.graph.edges.backward.get(header, ()) if not is_unit(one))
+        is_piece = _PRIVATE_PIECE.search(stem(header)) and any(
+            _is_named_after(one, header, _PRIVATE_PIECE) for one in wholes
+        )
+        if self.files[header].is_private or is_piece:
             return True
         root = self.index.root_of(header)
         folders = PRIVATE_FOLDER.finditer(header, len(root.path) if root else 0)

@@ -27,7 +27,6 @@ FIX_ALL = "source.fixAll.includemap"
 FIX_HINTS_TOO = "source.fixIncludes.includemap"
 _TITLES = {FIX_ALL: "Fix all include problems", FIX_HINTS_TOO: "Fix all include problems and hints"}
 _NARROW = "Try to Narrow This Include"
-_FOR_THE_COMPILER = frozenset({"heavy-include", "unused-include"})  # with no safe fix, a build may prove one
 
 
 async def _code_action(
@@ -87,7 +86,7 @@ async def _line_actions(app: App, file: str, params: types.CodeActionParams) -> 
     unproven = [
         diagnostic(app.uris, index, finding, text)
         for finding, own in fixes
-        if finding.code in _FOR_THE_COMPILER
+        if finding.code in trim_requests.UNPROVEN_CODES
         and finding.place.line == params.range.start.line + 1
         and not any(fix.is_safe for fix in own)
     ]
