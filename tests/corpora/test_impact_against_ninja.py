@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -59,9 +60,9 @@ def test_targets_and_tests_with_ninja_and_make(source):
 
 def readers_by_ninja(source):
     build = source / "build"
-    readers = defaultdict(set)
+    readers, real = defaultdict(set), cache(lambda line: os.path.realpath(build / line.strip()))
     for block in run("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
-        unit, *headers = (os.path.realpath(build / line.strip()) for line in block.splitlines()[1:])
+        unit, *headers = map(real, block.splitlines()[1:])
         for header in headers:
             if header.startswith(f"{source}/"):
                 readers[header].add(unit)

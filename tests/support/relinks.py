@@ -21,8 +21,9 @@ from support.compilers import installed
 # Ninja and Make need only dependency files, and outputs that exist.
 _LAUNCHER = """#!/bin/sh
 for word; do [ "$last" = -o ] && output=$word; [ "$word" = -c ] && compiles=1; last=$word; done
-if [ -n "$compiles" ]; then "$@" -M || exit; fi
-: > "$output"; chmod +x "$output"
+: > "$output"
+if [ -n "$compiles" ]; then exec "$@" -M; fi
+chmod +x "$output"
 """
 
 
@@ -110,6 +111,7 @@ def answers(source, build, headers):
     indexer = Indexer([str(source)], Options(databases=(str(build),)))
     costs = BatchCosts(indexer, indexer.load(), Trust((str(source),)))
     index = costs.index()
+    list(costs.preprocess())  # in one go, or each header's few units would scan the system's headers anew
     (targets,), indirect = index.workspace.targets, indirect_reads(DISK, index)
 
     def text_of(file):
