@@ -13,6 +13,7 @@ import pytest
 
 from includemap.refactor import writer
 from includemap.refactor.speedup import optimiser
+from includemap.vfs.programs import ProgramError, is_running, run_in_folder
 from support.client import Client, ResponseError, uri
 from support.compilers import installed
 from support.projects import cli, cli_json, database, needs_git, write, write_files
@@ -342,6 +343,14 @@ def test_the_time_limit_and_ctrl_c_change_nothing_and_leave_nothing(root, tmp_pa
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
     assert (process.returncode, contents(root), list(temporary.iterdir())) == (130, before, [])
+
+
+def test_stopping_ninja_stops_its_compilers(root):
+    rule = "rule slow\n  command = echo $$$$ > draft && mv draft process && exec sleep 60\nbuild a: slow\n"
+    write_files(root, {"build.ninja": rule})
+    with pytest.raises(ProgramError, match="stopped"):
+        run_in_folder([installed("ninja")], str(root), os.environ, (root / "process").exists)
+    assert not is_running(int((root / "process").read_text()))
 
 
 def test_an_editor_needs_trust_and_applies_a_patch_only_to_the_files_that_were_proven(root):

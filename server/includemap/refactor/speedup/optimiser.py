@@ -1,7 +1,6 @@
 """Plans the steps, has each proven, measures them, and keeps those that pay."""
 
 import os
-import shutil
 import tempfile
 import time
 from collections import defaultdict
@@ -38,11 +37,7 @@ def speed_up(job: Job, targets: Sequence[str] = ()) -> SpeedupOutcome:
     outcome = SpeedupOutcome()
     try:
         with tempfile.TemporaryDirectory(prefix="includemap-", ignore_cleanup_errors=True) as folder:
-            try:
-                _Optimiser(find_project(job, real_path(folder)), targets, outcome).run()
-            finally:
-                # A compiler that is being stopped may add a file during this removal, so another follows.
-                shutil.rmtree(folder, ignore_errors=True)
+            _Optimiser(find_project(job, real_path(folder)), targets, outcome).run()
     except HaltedError:
         outcome.is_complete = False
     except OSError as error:
