@@ -314,10 +314,13 @@ def test_a_librarys_umbrella_is_narrowed_to_its_class_headers(root):
         files[f"k{one.lower()}.h"] = (
             f'#pragma once\n#include "kglobal.h"\nK_BEGIN\nclass K{one} {{}};\nK_END\n{padding}'
         )
+    files |= {"QtMath": '#include "qmath.h"\n', "qmath.h": "int qFloor();\n"}
+    files["KWidgets"] += '#include "qmath.h"\n'
     write_files(library, files)
-    project(root, "-- main.cpp --\n#include <KWidgets>\nKLabel label;\n", f"-isystem {library}")
+    code = "KLabel label;\nint n = qFloor();\n"
+    project(root, f"-- main.cpp --\n#include <KWidgets>\n{code}", f"-isystem {library}")
     assert edits(trimmed(root)) == [("main.cpp", "<KWidgets>", "narrow")]
-    assert (root / "main.cpp").read_text() == "#include <KLabel>\nKLabel label;\n"
+    assert (root / "main.cpp").read_text() == f"#include <KLabel>\n#include <QtMath>\n{code}"
 
 
 def test_narrowing_is_not_misled_by_the_inside_of_a_library(root):
@@ -329,8 +332,8 @@ def test_narrowing_is_not_misled_by_the_inside_of_a_library(root):
         "trim": '#include "traits.h"\ntemplate <class T> T trim(T text) { return Fast<T>::value ? text : T(); }\n',
         "find": f'#include "detail/fast.h"\n#if 0\nstruct text {{}};\n#endif\n{padding}',
         "detail/fast": '#include "../traits.h"\ntemplate <> struct Fast<Text*> {};\nText operator%(Text, Text);\n',
-        "app": '#include "base.h"\nclass App {};\n',
-        "base": "#define K_OPEN {\nclass Base K_OPEN int f(); friend class App; };\n",
+        "app": '#include "base.h"\nclass CoreApplication {};\n',
+        "base": "#define K_OPEN {\nclass Base K_OPEN int f(); friend class CoreApplication; };\n",
     }
     files = {f"k/{name}.h": f"#pragma once\n{text}" for name, text in parts.items()}
     files["k/all.h"] = "".join(f"#include <k/{name}.h>\n" for name in parts if "/" not in name)
@@ -348,7 +351,7 @@ def test_narrowing_is_not_misled_by_the_inside_of_a_library(root):
         inline Text joined(Text text) { return text % text; }
         -- main.cpp --
         #include "tidy.h"
-        App app;
+        CoreApplication app;
         Text tidied = tidy({});
         -- other.cpp --
         #include "joined.h"

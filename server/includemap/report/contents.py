@@ -7,7 +7,7 @@ from typing import Any
 from includemap.checks.finding import Finding
 from includemap.config.codes import Severity
 from includemap.cost.seconds import total_time
-from includemap.cost.wording import build_caveats
+from includemap.cost.wording import as_measured, build_caveats
 from includemap.features.costliest import costliest
 from includemap.features.hotspots import Hotspot, changes_often, commits_read, hotspots
 from includemap.index.components import Architecture, architecture_of
@@ -68,8 +68,7 @@ def _cost_cards(index: Index, breakdown: Breakdown) -> Iterator[_Card]:
         figure = f"{'≈ ' if totals.is_estimate else ''}{amount(totals.lines, breakdown.measure)}"
         yield "cost", figure, f"read by {count(totals.units, 'translation unit')}"
     if time := total_time(index.build.times.units):
-        old = ", before the latest edits" if time.is_old else ""
-        yield "cost", duration(time.seconds), f"to compile {count(time.units, 'unit')}, as measured{old}"
+        yield "cost", duration(time.seconds), f"to compile {count(time.units, 'unit')}, {as_measured(time)}"
 
 
 def _hotspot_cards(history: History | str, worst: Sequence[Hotspot]) -> Iterator[_Card]:
