@@ -69,8 +69,10 @@ def verdicts_of(tree, includes):
     if not places:
         return {}
     words = ("--public", "--jobs", "1", "--format", "json", *(f"{path}:{line}" for path, line in places))
-    kept = json.loads(includemap(tree, *words, subcommand="trim"))["kept"]
-    return dict.fromkeys(includes, "") | {places[one["path"], one["line"]]: one["reason"] for one in kept}
+    report = json.loads(includemap(tree, *words, subcommand="trim"))
+    kept = {places[one["path"], one["line"]]: one["reason"] for one in report["kept"]}
+    # Of two lines that bring the same header, either can go, but not both.
+    return dict.fromkeys(includes, "") | (verdicts_of(tree, kept) if len(kept) < len(includes) else kept)
 
 
 def unused_in(tree, report):

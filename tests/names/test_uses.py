@@ -177,3 +177,16 @@ def test_an_index_with_names_is_freed_without_the_collector(root):
         assert [one() for one in held] == [None] * 3
     finally:
         gc.enable()
+
+
+def test_a_hint_follows_an_unsaved_edit_of_a_header_and_its_closing(root):
+    write_files(root, {"a.h": "#pragma once\nstruct A {};\n", "main.cpp": '#include "a.h"\nA a;\n'})
+    main, header = root / "main.cpp", root / "a.h"
+    with Client(root) as client:
+        client.open(main)
+        client.open(header)
+        wait_for(lambda: "Uses [`A`]" in client.hover(main, 1), 20)
+        client.edit(header, "#pragma once\nstruct B {};\n")
+        client.expect(main, "unused-include")
+        client.close(header)
+        client.until(lambda: not client.diagnostics[uri(main)])
