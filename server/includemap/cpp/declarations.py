@@ -50,6 +50,12 @@ _LINKAGE = frozenset({"constexpr", "inline", "static", "extern"})
 _SPECIFIERS = _LINKAGE | {"explicit"}
 _SCOPE = re.compile(r'\s*+(?:(?:inline\s++)?namespace\b[^{};]*+\{\s*+|extern\s*+""\s*+\{\s*+|\}\s*+)++')
 _BRACE = re.compile(r'(\bnamespace\b[^{};]*+\{|\bextern\s*+""\s*+\{)|[{}]')
+_NUMBER = r"(?:unsigned|signed|long|short|int|char|float|double|bool|(?:std::)?(?:size|ptrdiff|u?int\w+)_t)\b"
+_NUMBER_TYPE = re.compile(
+    rf"\benum\s+(?:class\s+|struct\s+)?(\w+)\s*[:{{]|\btypedef\s+(?:{_NUMBER}\s+)+(\w+);|\busing\s+(\w+)\s*=\s*{_NUMBER}"
+)
+_TYPE_OF_OBJECT = re.compile(rf"(?:(?:static|const|inline)\s+)*+(?:({_NUMBER})|(\w+))")
+_A_CALL = re.compile(r"[\w>\])}]\s*\(")
 
 
 class SymbolKind(Enum):
@@ -140,7 +146,19 @@ def declarations_in(plain_code: str, depth: Depth) -> Declarations:
         inner = QueryCursor(_own_names()).captures(root).get("name", [])
         outer = {one.word for one in reader.found.outer if one.kind in (SymbolKind.OTHER, SymbolKind.FORWARD)}
         reader.found.inner = set(map(_text, inner)) - outer
+        reader.found.objects = _running_code(reader.found.objects, plain_code)
     return reader.found
+
+
+def _running_code(objects: list[Snippet], code: str) -> list[Snippet]:
+    """All but the numbers and enumerators that have no call in their value."""
+    numbers = {"".join(one) for one in _NUMBER_TYPE.findall(code)} if objects else set()
+    heads = ((one, _TYPE_OF_OBJECT.match(one.text)) for one in objects)
+    return [
+        one
+        for one, head in heads
+        if _A_CALL.search(one.text) or not head or not (head[1] or head[2] in numbers)
+    ]
 
 
 def unparsed(text: str, rows: range) -> Iterator[Signature]:

@@ -51,12 +51,6 @@ from includemap.vfs.text import with_newlines
 STD = "std::"
 _MENTION = re.compile(r"\b(?:std::)?[A-Za-z_]\w*+")
 _TAG = re.compile(r"(?:struct|union|enum)\s+(\w+)")
-_NUMBER = r"(?:unsigned|signed|long|short|int|char|float|double|bool|(?:std::)?(?:size|ptrdiff|u?int\w+)_t)\b"
-_NUMBER_TYPE = re.compile(
-    rf"\benum\s+(?:class\s+|struct\s+)?(\w+)\s*[:{{]|\btypedef\s+(?:{_NUMBER}\s+)+(\w+);|\busing\s+(\w+)\s*=\s*{_NUMBER}"
-)
-_TYPE_OF_OBJECT = re.compile(rf"(?:(?:static|const|inline)\s+)*+(?:({_NUMBER})|(\w+))")
-_CALL = re.compile(r"[\w>\])}]\s*\(")
 _MOVE = re.compile(rf"move{ARGUMENTS.pattern}")
 _ANNOUNCED = re.compile(r"(?:class|struct)\s+(\w+)\s*;")
 _STATEMENT_START = re.compile(r"(?m)^[ \t]*+([A-Z_][A-Z\d_]{2,}+)\b|(?:\A|[;{}])\s*+([A-Za-z_]\w*+)\s*+\(")
@@ -159,9 +153,7 @@ def file_names(text: str, guard: str = "", is_header: bool = True) -> FileNames:
         bodies=_mentions(one for one in signatures if one.is_expanded),
         acting=_shared(one.name for one in macros if _acts(one)),
         pasting=_shared(one.name for one in macros if PASTES.search(one.body)),
-        emits=bool(
-            found.definitions or _may_run_code(found, bare) or _has_emitting_attribute(code, is_header)
-        ),
+        emits=bool(found.definitions or found.objects or _has_emitting_attribute(code, is_header)),
         sets_up=_leaves_a_pragma(code)
         or any(is_feature_macro(one) or one == "NDEBUG" for one in macro_names),
         has_substance=bool(macros or without_directives(code).strip()),
@@ -221,13 +213,6 @@ def _mentions(signatures: Iterable[Signature]) -> dict[str, tuple[str, ...]]:
 def _acts(macro: Macro) -> bool:
     body = _SCOPE_BRACE.sub("", macro.body)
     return bool(EMITS.search(body) or "ragma" in body or _ACTS.search(ATTRIBUTE.sub("", body)))
-
-
-def _may_run_code(found: Declarations, code: str) -> bool:
-    """Whether one of its objects is more than a number or an enumerator with no call in its value."""
-    numbers = {"".join(one) for one in _NUMBER_TYPE.findall(code)} if found.objects else set()
-    heads = ((one.text, _TYPE_OF_OBJECT.match(one.text)) for one in found.objects)
-    return any(_CALL.search(text) or not head or not (head[1] or head[2] in numbers) for text, head in heads)
 
 
 def _has_emitting_attribute(code: str, is_header: bool) -> bool:
