@@ -363,3 +363,11 @@ def test_narrowing_is_not_misled_by_the_inside_of_a_library(root):
     assert edits(trimmed(root, "tidy.h:2")) == [("tidy.h", "<k/all.h>", "narrow")]
     includes = [re.findall("<k/(.*).h>", (root / name).read_text()) for name in ("tidy.h", "main.cpp")]
     assert includes == [["traits", "trim"], ["app"]]
+
+
+def test_a_parameter_of_a_skipped_macro_is_no_unknown_name(root):
+    skipped = "#include <string.h>\n#ifdef _WIN32\n#define TWICE(b) ((b) + \\\n  b)\n{}#endif\n"
+    plain, calling = skipped.format(""), skipped.format("int c = b();\n")
+    project(root, f"-- a.c --\n{plain}int a;\n-- b.c --\n{calling}int d;\n", compiler="gcc")
+    assert edits(trimmed(root, "a.c:1")) == [("a.c", "<string.h>", "remove")]
+    assert "may need it for `b`" in reason(root, "b.c:1")

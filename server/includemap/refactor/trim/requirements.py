@@ -1,6 +1,7 @@
 """The declarations that each file needs, from the names in it and from the compiler's errors."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -205,6 +206,17 @@ def _may_bring_more(line: Line, has_own_source: bool) -> bool:
     )
 
 
+def _uses_beyond_parameters(code: str) -> Uses:
+    """A macro's parameter is no use of a name within that macro."""
+    uses, macros = uses_in(code), macros_in(code)
+    counts = Counter(WORD.findall(code)) if macros else Counter[str]()
+    for macro in macros:
+        parameters = set(WORD.findall(macro.parameters))
+        counts.subtract(word for word in WORD.findall(macro.parameters + macro.body) if word in parameters)
+    uses.names -= {name for name in uses.names if counts.get(name.word) == 0}
+    return uses
+
+
 class _Found(NamedTuple):
     needs: dict[Requirement, None]
     loose: list[SymbolUse]  # names that it leaves its includers to supply
@@ -251,7 +263,7 @@ class FileRequirements:
     def _find(self, file: str, findings: _Found) -> Iterator[Requirement]:
         graph, skipped = self._graph, self._skipped
         compiled_code, skipped_code = self._coverage.split(file)
-        proven, unproven = uses_in(compiled_code), uses_in(skipped_code)
+        proven, unproven = _uses_beyond_parameters(compiled_code), _uses_beyond_parameters(skipped_code)
         seen = graph.files_in(graph.reachables[file].possible & graph.own)
         opened = frozenset(proven.opened.union(unproven.opened, *map(self._using.__getitem__, seen)))
         symbol_uses, tested = self._symbol_uses(file, proven, unproven, opened), tested_in(graph.code[file])
