@@ -1,6 +1,7 @@
 """An index does no I/O, and gives the same answers tomorrow."""
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -30,6 +31,7 @@ from includemap.index.snapshot import Index
 from includemap.refactor.rename import plan_rename
 from includemap.vfs.changes import Changes
 from includemap.workspace.indexer import Indexer
+from includemap.workspace.name_store import with_names
 from support.changer import Changer
 from support.corpora import EXAMPLE
 from support.projects import database, findings, load, load_with_costs, write_files
@@ -111,6 +113,27 @@ def test_checks_and_features_never_touch_the_disk(root, seed, monkeypatch):
         answers = every_answer(index)
     assert len(answers) > 8
     assert accesses == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_index_and_its_answers_are_freed_without_the_collector(root, seed):
+    """A server makes an index for each edit, and collects seldom. What it has frozen it never collects."""
+    if seed:
+        Changer(root, seed).build()
+    folder = root if seed else EXAMPLE
+    index = load_with_costs(folder, *map(load(folder).relative, load(folder).scans))
+    index = with_names(index, index.scans)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        every_answer(index)
+        del index
+        gc.collect()
+        kinds = {type(one) for one in gc.garbage}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert {one.__name__ for one in kinds if one.__module__.startswith("includemap")} == set()
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -238,6 +238,29 @@ PROJECTS = {
         #include "hooks.h"
         int f(struct hooks* h) { return h->on_exit; }
         """,
+    "a standard header says which library it is of": """
+        -- gnu.h --
+        #pragma once
+        #include <cstdlib>
+        #ifdef __GLIBCXX__
+        #define GNU 1
+        #endif
+        -- span.cpp --
+        #include <span>
+        #if __cpp_lib_span
+        int has_span;
+        #endif
+        -- posix.c --
+        #include <unistd.h>
+        #ifdef _POSIX_FUTURE_OPTION
+        int has_option;
+        #endif
+        -- compiler.cpp --
+        #include <map> //~ unused-include
+        #if defined(__GNUC__) && !defined(_WIN32)
+        int is_gcc;
+        #endif
+        """,
     "a guard that is tested": """
         -- a.h --
         #ifndef A_H

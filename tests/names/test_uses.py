@@ -1,14 +1,10 @@
 """What an include is for, as the commands, the hover, the lens and heavy-include say it."""
 
-import gc
 import os
-import weakref
 
-from includemap.checks.runner import check_file
 from includemap.features.hover import hover
 from includemap.features.split import split_lens
 from includemap.features.uses import uses_of
-from includemap.index.needs import needs_in
 from includemap.lsp.markdown import as_markdown
 from includemap.workspace.name_store import NameStore, with_names
 from support.client import CHANGED, Client, uri
@@ -162,21 +158,6 @@ def test_a_hover_follows_a_saved_header_whose_includes_and_size_are_the_same(roo
         client.ready()
         assert "Uses [`A`]" not in client.hover(main, 1)
         wait_for(lambda: "Uses [`B`]" in client.hover(main, 1))
-
-
-def test_an_index_with_names_is_freed_without_the_collector(root):
-    """The server freezes all that is alive after each change on the disk, so a cycle would stay for ever."""
-    write(root, PROJECT)
-    index = load(root)
-    index = with_names(index, index.scans)
-    gc.disable()
-    try:
-        assert [one.code for one in check_file(index, f"{root}/main.cpp")] == ["unused-include"]
-        held = [weakref.ref(one) for one in (index, needs_in(index), needs_in(index).graph)]
-        del index
-        assert [one() for one in held] == [None] * 3
-    finally:
-        gc.enable()
 
 
 def test_a_hint_follows_an_unsaved_edit_of_a_header_and_its_closing(root):

@@ -4,6 +4,7 @@ forbidden-include: an include breaks a rule.
 unused-exception: a rule has an exception that it does not need.
 """
 
+import weakref
 from collections import ChainMap, Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -82,9 +83,10 @@ class _RuleSet:
     """The rules of one root, and the look-ups that they share, so that the work does not grow as rules × files."""
 
     def __init__(self, index: Index, root: Root) -> None:
-        self.index = index
+        # The index holds this, and this its checkers. A cycle would keep them all long after the next edit.
+        self.index: Index = weakref.proxy(index)
         self.root = root
-        self.checkers = [_RuleChecker(self, rule) for rule in root.settings.rules]
+        self.checkers = [_RuleChecker(weakref.proxy(self), rule) for rule in root.settings.rules]
 
     def checkers_for(self, file: str) -> list["_RuleChecker"]:
         """The checkers of the rules that an include in this file could break."""

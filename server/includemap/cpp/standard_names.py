@@ -1,5 +1,6 @@
 """Which standard headers supply a name, and which of them a file that lacks them all should include."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
@@ -46,6 +47,11 @@ _ALSO = {
 }
 _INCLUDED_BY = {**IMPLIED_BY, "cstdint": ("cinttypes",), "iosfwd": ("ios", *IMPLIED_BY["ios"])}
 _NO_CXX_FORM = ("complex.h", "iso646.h", "stdbool.h", "tgmath.h")  # theirs are empty, or other headers
+_LIBRARY_MACRO = re.compile(
+    r"__cpp_lib_\w+|_*(?:GLIBC|LIBCPP|UCLIBC|NEWLIB|PICOLIBC|BIONIC|MSVC_STL|CPPLIB|STLPORT|MINGW(?:32|64)_\w*VERSION)\w*"
+    r"|__GNU_LIBRARY__|__ANDROID_API__|__DARWIN_C_LEVEL|__\w*BSD_[vV]ersion\w*|__USE_\w+|__WORDSIZE|_*BYTE_ORDER"
+    r"|_(?:POSIX|XOPEN|SC)_(?!\w*SOURCE)\w+"
+)
 
 
 def _by_name(*tables: dict[str, str]) -> dict[str, list[str]]:
@@ -126,6 +132,11 @@ def _c_name(word: str) -> StandardName:
     home = iso[0] if len(iso) == 1 else next((one for one in _PREFERRED if one in iso), "")
     overloads = ("cmath", "math.h") if word == "abs" else ()
     return StandardName(frozenset({*headers, *filter(None, map(cxx_form, headers)), *overloads}), home)
+
+
+def is_library_macro(word: str) -> bool:
+    """Whether a library tells its version or its features by it. The table does not say in which headers."""
+    return _LIBRARY_MACRO.fullmatch(word) is not None
 
 
 def iso_c_headers(word: str) -> list[str]:

@@ -62,7 +62,7 @@ class NameGraph:
     """Get it with `name_graph`. Each mapping fills as it is asked."""
 
     def __init__(self, index: Index) -> None:
-        # The index holds this graph. A cycle would keep both until a full collection, or for ever if frozen.
+        # The index holds this graph. A cycle would keep both long after the next edit.
         self.index: Index = weakref.proxy(index)
         self.files = index.names.files
         lines = self.lines = {file: self._lines(file) for file in self.files if file in index.scans}

@@ -11,7 +11,7 @@ from includemap.cpp.declarations import Declaration, SymbolKind
 from includemap.cpp.effects import can_be_pasted
 from includemap.cpp.file_names import STD, FileNames
 from includemap.cpp.name_uses import BORROWED_KEYWORDS
-from includemap.cpp.standard_names import STREAM_NAMES, StandardName, in_c, in_std
+from includemap.cpp.standard_names import STREAM_NAMES, StandardName, in_c, in_std, is_library_macro
 from includemap.index.name_graph import NameGraph, name_graph, standard_spellings
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
@@ -90,6 +90,7 @@ class Needs:
         named.unknown.difference_update(
             self._namespaces, BORROWED_KEYWORDS, reserved, names.announced, ["std"]
         )
+        named.unknown.update(STD + word for word in names.tested if is_library_macro(word))
         return named
 
     def _add_qualified(self, named: Named, file: str, opened: Set[str]) -> None:
