@@ -8,7 +8,7 @@ import pytest
 from includemap.checks.runner import check_file
 from includemap.workspace.name_store import with_names
 from support import traps
-from support.projects import MARKER, cli, load, needs_gxx, write
+from support.projects import MARKER, cli, load, needs_gxx, write, write_files
 from support.trimming import compiles, tree
 
 CODES = ("unused-include", "indirect-include")
@@ -393,6 +393,15 @@ def test_no_line_is_added_inside_a_linkage_block(root):
     fix(root)
     text = (root / "main.cpp").read_text()
     assert "#include <string>" in text and text.endswith(rest)
+
+
+def test_a_line_stays_if_an_ambiguous_include_may_mean_its_header(root, monkeypatch):
+    monkeypatch.setattr("includemap.cost.includes._QUICK_TO_SEARCH", 0)  # as in a large workspace
+    text = "#pragma once\n#include <map>\nint f();\n"
+    write_files(root, {"p/x.h": text, "q/x.h": "int f();", "p/user.cpp": '#include "x.h"\nint a = f();\n'})
+    write_files(root, {"r/other.cpp": '#include "x.h"\nstd::map<int, int> b{{f(), 1}};\n'})
+    fix(root, ["unused-include"])
+    assert (root / "p/x.h").read_text() == text
 
 
 def test_a_private_piece_is_never_named(root):

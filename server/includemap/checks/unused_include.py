@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from includemap.checks.finding import Finding, Fix, finding_at, remove_directive
-from includemap.cost.includes import ambiguous_readers
 from includemap.index.snapshot import Index
 
 
@@ -25,7 +24,7 @@ def fixes(index: Index, finding: Finding, text: str) -> list[Fix]:
     inclusion, file = finding.inclusion, finding.place.file
     if not inclusion or not inclusion.line or not can_remove(index, inclusion):
         return []
-    if file in index.graph.edges.backward and any(index.memo(ambiguous_readers, file)):
+    if file in index.derived.maybe_read:
         return []
     edit = remove_directive(text, inclusion.line)
     return [Fix("Remove the unused include", edit, preferred=True, is_safe=True)]

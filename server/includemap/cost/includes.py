@@ -10,12 +10,10 @@ from includemap.index.build_costs import FORCED_LINE, BuildCosts, Edge
 from includemap.index.build_view import Basis, FileView, Measured, Size
 from includemap.index.graph import Targets
 from includemap.index.inclusion import Inclusion
-from includemap.index.resolution import Outcome
 from includemap.index.roles import is_maintained
 from includemap.index.snapshot import Index
 from includemap.vfs.file_kinds import is_unit, stem
 from includemap.vfs.messages import amount, count, duration, percent
-from includemap.vfs.paths import name_of
 
 _NOTHING = Size(0, 0)
 FEWEST_SAMPLED = 10  # a sample with fewer units that read a file says nothing about the file's lines
@@ -237,22 +235,11 @@ def ambiguous_readers(index: Index, file: str) -> Ambiguous:
     # The search reads every file's includes. In a large workspace that is too slow for each hover.
     if len(graph.includes) > _QUICK_TO_SEARCH and graph.counts.rebuilds(file):
         return Ambiguous()
-    known = graph.dependents([file])
-    if not any(len(index.workspace.table.named(name_of(one))) > 1 for one in known):
+    if file not in index.derived.maybe_read:
         return Ambiguous()
-    includers, reaching = index.memo(_ambiguous_includers), known
+    includers, known = index.derived.ambiguous_includers, graph.dependents([file])
+    reaching = known
     while further := {one for target in reaching & includers.keys() for one in includers[target]} - reaching:
         reaching = reaching | graph.dependents(further)
     direct = includers.get(file, set()).difference(graph.edges.backward.get(file, ()))
     return Ambiguous(len(direct), len((reaching - known) & graph.units))
-
-
-def _ambiguous_includers(index: Index) -> dict[str, set[str]]:
-    """For each file, the files with an ambiguous include that may mean it."""
-    includers: dict[str, set[str]] = {}
-    for file, resolutions in index.derived.resolutions.items():
-        for found in resolutions.values():
-            if found.outcome is Outcome.AMBIGUOUS:
-                for candidate in found.candidates:
-                    includers.setdefault(candidate, set()).add(file)
-    return includers

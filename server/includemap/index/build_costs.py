@@ -89,9 +89,7 @@ class UnitGraph(NamedTuple):
     sizes: Mapping[str, int]  # in code lines
     not_found: frozenset[tuple[str, int]] = frozenset()  # the includer and line of each missing header
     precompiled: frozenset[str] = frozenset()  # the files that the unit takes from a precompiled header
-    imports: tuple[
-        tuple[str, int], ...
-    ] = ()  # the file and line of each C++20 import; these are not in `targets`
+    imports: tuple[tuple[str, int], ...] = ()  # the file and line of each C++20 import; not in `targets`
 
     @staticmethod
     def of(unit: PreprocessedUnit) -> "UnitGraph":

@@ -105,9 +105,8 @@ class Inputs:
     workspace: WorkspaceInputs
     buffers: Mapping[str, Scan] = field(default_factory=dict)  # the open files
     scans: Mapping[str, Scan] = field(default_factory=dict)  # of every indexed source, open or not
-    answers: Record = field(
-        default_factory=lambda: Record(None)
-    )  # lets a snapshot resolve includes with no I/O
+    # With these a snapshot resolves includes with no I/O.
+    answers: Record = field(default_factory=lambda: Record(None))
     computed_targets: ComputedTargets = field(default_factory=dict)
     build: BuildView = field(default_factory=BuildView)
 

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from includemap.cpp.declarations import SymbolKind
+from includemap.cpp.file_names import FileNames
 from includemap.cpp.scan import EdgeKind
 from includemap.cpp.standard_names import DESCRIBED
 from includemap.index.graph import reach
@@ -64,7 +65,7 @@ class NameGraph:
     def __init__(self, index: Index) -> None:
         # The index holds this graph. A cycle would keep both long after the next edit.
         self.index: Index = weakref.proxy(index)
-        self.files = index.names.files
+        self.files, self.give_way = index.names.files, index.names.give_way
         lines = self.lines = {file: self._lines(file) for file in self.files if file in index.scans}
         edges = self.edges = {
             file: [one for line in own for one in line.nodes] for file, own in lines.items()
@@ -84,6 +85,7 @@ class NameGraph:
         self.standard = Memo(lambda node: standard_spellings(closure[node]))
 
     def _lines(self, file: str) -> list[Line]:
+        self.give_way()
         lines, code_line = [], self.index.scans[file].code_line
         for one in self.index.inclusions(file):
             is_external = one.resolution.outcome is Outcome.EXTERNAL
@@ -179,14 +181,20 @@ class NameGraph:
     @cached_property
     def declarers(self) -> dict[str, list[str]]:
         """The files that declare each name at namespace scope, or as a macro."""
-        return _files_by_word((file, names.declared) for file, names in self.files.items())
+        return self._files_by_word(lambda names: names.declared)
 
     @cached_property
     def describers(self) -> dict[str, list[str]]:
         """The files that have a signature or a body for each name, be it a member's."""
-        return _files_by_word(
-            (file, names.signatures.keys() | names.bodies.keys()) for file, names in self.files.items()
-        )
+        return self._files_by_word(lambda names: names.signatures.keys() | names.bodies.keys())
+
+    def _files_by_word(self, words_of: Callable[[FileNames], Iterable[str]]) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for file, names in self.files.items():
+            self.give_way()
+            for word in words_of(names):
+                files[word].append(file)
+        return dict(files)
 
     def declaring(self, word: str, among: Set[str]) -> list[str]:
         return [one for one in self.declarers.get(word, ()) if one in among]
@@ -220,11 +228,3 @@ def _reach_by(followed: Memo[list[str]]) -> Memo[set[str]]:
         return found
 
     return Memo(find)
-
-
-def _files_by_word(words: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]:
-    files = defaultdict(list)
-    for file, own in words:
-        for word in own:
-            files[word].append(file)
-    return dict(files)

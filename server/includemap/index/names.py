@@ -1,6 +1,6 @@
 """The names that files declare and use, as an input of the index. They are parsed only for files that are asked about."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ class Names:
     asked: frozenset[str] = frozenset()
     # The headers among those that nothing outside the index uses, and whose dependents are all among them too.
     enclosed: frozenset[str] = frozenset()
-    library_umbrellas: frozenset[str] = (
-        frozenset()
-    )  # the spellings of libraries' headers that only list others
+    # The spellings of libraries' headers that only list others.
+    library_umbrellas: frozenset[str] = frozenset()
+    # Called between the steps of an answer, which may take a second. It may wait, or raise to give up.
+    give_way: Callable[[], None] = field(default=lambda: None, repr=False)

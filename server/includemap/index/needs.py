@@ -64,6 +64,7 @@ class Needs:
 
     def _find_named(self, file: str) -> Named:
         graph = self.graph
+        graph.give_way()
         names, seen = graph.files[file], graph.closure[file]
         opened = names.opened.union(*(using for one, using in self._using.items() if one in seen))
         named = Named({}, [], set())
@@ -194,6 +195,7 @@ class Needs:
         graph, seen = self.graph, self.graph.closure[file]
         pending, visited = list(possible.words), set()
         for word in pending:
+            graph.give_way()
             for header, mention, is_expanded in self._mentions(word, file, seen):
                 if (header, mention, is_expanded) in visited:
                     continue

@@ -13,7 +13,7 @@ from includemap.index.graph import IncludeGraph
 from includemap.index.inclusion import Evidence, Inclusion, Origin, is_documented, path_of
 from includemap.index.inputs import Inputs, WorkspaceInputs
 from includemap.index.names import Names
-from includemap.index.resolution import Resolution
+from includemap.index.resolution import Outcome, Resolution
 from includemap.vfs.messages import Problem, printable
 from includemap.vfs.paths import is_under, name_of
 
@@ -31,18 +31,31 @@ class Derived:
     graph: IncludeGraph = field(default_factory=IncludeGraph)
     on_demand: frozenset[str] = frozenset()  # indexed only because they are included
     outside: frozenset[str] = frozenset()  # the indexed files that are under no root
-    including_outside: frozenset[str] = (
-        frozenset()
-    )  # files with an include found in a search folder outside the roots
+    # The files with an include that is found in a search folder outside the roots.
+    including_outside: frozenset[str] = frozenset()
     # A header is searched with the search paths of the units that reach it. These are bit masks over `Builds`.
     builds: Mapping[str, int] = field(default_factory=dict)  # by file
     edge_builds: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by includer and target
     guards: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # macro → headers
-    modules: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # C++20 module or partition → its files
+    modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # module or partition → its files
     # Each file and folder name in any include, in lower case. Names are only dropped by a full rebuild.
     spelled_names: frozenset[str] = frozenset()
+
+    @cached_property
+    def ambiguous_includers(self) -> dict[str, set[str]]:
+        """For each file, the files with an ambiguous include that may mean it."""
+        includers: dict[str, set[str]] = {}
+        for file, resolutions in self.resolutions.items():
+            for found in resolutions.values():
+                if found.outcome is Outcome.AMBIGUOUS:
+                    for candidate in found.candidates:
+                        includers.setdefault(candidate, set()).add(file)
+        return includers
+
+    @cached_property
+    def maybe_read(self) -> set[str]:
+        """The files that an ambiguous include may lead to."""
+        return self.graph.pulls_in(self.ambiguous_includers)
 
 
 @dataclass(frozen=True, eq=False)

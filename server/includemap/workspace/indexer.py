@@ -69,9 +69,8 @@ class Indexer:
         self._resolver: Resolver | None = None
         self._worth_saving = False
         self._interrupted = False  # by an exception, so the record is newer than the last index
-        self._checked_names: frozenset[str] = (
-            frozenset()
-        )  # the include names that skipped files were last checked against
+        # The include names that skipped files were last checked against.
+        self._checked_names: frozenset[str] = frozenset()
         self._start_from({}, {}, CachedInputs())
 
     def _start_from(self, answers: Answers, scans: dict[str, Scan], inputs: CachedInputs) -> None:

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -202,13 +203,11 @@ class LiveNames:
         if known and is_same_graph and (known.versions, known.moment.totals) == (versions, now.totals):
             return known._replace(moment=now)
         index = self._store.with_names(index, files, now.texts, progress=give_way)
+        index = index.with_names(replace(index.names, give_way=give_way))
         if question.is_split:
             return _Answer(OpenFile(split_title=lenses.split_title(index, file)), now, basis, versions)
-        uses = {}
-        for inclusion in index.inclusions(file):
-            give_way()
-            if used := uses_of(index, inclusion, with_lines=True):
-                uses[inclusion.line] = used
+        used = ((one.line, uses_of(index, one, with_lines=True)) for one in index.inclusions(file))
+        uses = {line: one for line, one in used if one}
         findings = tuple(check_file(index, file, NAME_CODES))
         return _Answer(OpenFile(text, uses, findings, index.names.library_umbrellas), now, basis, versions)
 
