@@ -38,6 +38,7 @@ _CRAWL_WAIT_SECONDS = 1.0
 _COUNT_PAUSE_SECONDS = 0.3  # after an edit, until rebuilds are counted for every file
 _TOTALS_PAUSE_SECONDS = 0.5  # after an edit, until the whole build's costs are computed
 _TIMES_PAUSE_SECONDS = 3.0  # a running build changes its measured times all the while
+_LOOK_FOR_TIMES_SECONDS = 0.5
 _COSTS_WAIT_SECONDS = 3.0  # for the costs of one file
 _URGENT_WAIT_SECONDS = 0.2  # the same where old ones will do
 _SMALL_BUILD = 30  # units; a request for one file's costs waits for the totals of so few
@@ -123,7 +124,7 @@ class Session:
         self._trust = Trust()
         self._cost_changes: Changes | None = None  # None if the cost worker has been told of everything
         self._totals_due: float | None = None  # None if no work on the whole build is left
-        self._times_stored = last_stored()
+        self._times_stored, self._looked_for_times = last_stored(), 0.0
         self._last_asked: tuple[str, float] = ("", 0.0)  # the file of the last request for costs, and when
 
         self.disk_changed(Changes(anywhere=not head_start), at_once=True)
@@ -195,8 +196,9 @@ class Session:
 
     async def with_costs(self, file: str, is_urgent: bool = False) -> Index:
         """The index as it is now, with the costs of the file's includes if those come soon enough."""
-        self._last_asked = (file, time.monotonic())
-        self._look_for_new_times()
+        self._last_asked = (file, now := time.monotonic())
+        if now > self._looked_for_times + _LOOK_FOR_TIMES_SECONDS:
+            self._look_for_new_times()
         is_small = self.linked.whole and len(self.linked.graph.units) <= _SMALL_BUILD
 
         def is_ready() -> bool:
@@ -285,6 +287,7 @@ class Session:
 
     def _look_for_new_times(self) -> None:
         """`speedup` stores what it measures in the cache, which no editor watches."""
+        self._looked_for_times = time.monotonic()
         if (stored := last_stored()) != self._times_stored and self._totals_due is None:
             self._times_stored, self._totals_due = stored, time.monotonic()
             self._advance()
@@ -496,7 +499,8 @@ class Session:
             self._totals_due = None
             if costs.computed_targets != self._computed_targets:
                 self._computed_targets, self._is_link_due = costs.computed_targets, True
-        if self._totals_due is None and costs.view and (view := costs.view.files.get(self._last_asked[0])):
+        file = costs.job.file or self._last_asked[0]
+        if self._totals_due is None and costs.view and (view := costs.view.files.get(file)):
             self._in_background(view.precompute_sizes)
 
     def _failed(self, job: Job, error: BaseException) -> None:
