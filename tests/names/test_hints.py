@@ -176,6 +176,10 @@ PROJECTS = {
         #include <string>
         #include "common.h" //~ unused-include
         std::atomic<int> count; std::string name;
+        -- streams.cpp --
+        #include <fstream> //~ unused-include
+        #include <iostream>
+        std::ostream& out = std::cout;
         -- print.h --
         #pragma once
         #include <iosfwd>

@@ -332,3 +332,32 @@ def test_two_names_of_one_file_are_left_alone(root):
     os.link(root / "a.cpp", root / "b.cpp")
     write_database(root, ["a.cpp", "b.cpp"])
     assert "it is a hard link of b.cpp" in reason(root, "a.cpp:1")
+
+
+def test_a_line_that_is_asked_about_goes_if_the_file_writes_none_of_its_names(root):
+    project(
+        root,
+        """
+        -- count.h --
+        #pragma once
+        typedef long Count;
+        -- run.h --
+        #pragma once
+        #include <chrono>
+        #include "count.h"
+        struct Run { Count times; };
+        -- main.cpp --
+        #include <cstdlib>
+        #include <mutex>
+        #include <thread>
+        #include "count.h"
+        #include "run.h"
+        long f(Run run) { return std::abs(run.times) + std::chrono::system_clock::now().time_since_epoch().count(); }
+        #ifdef OTHER
+        long g(Run run) { return run.times; }
+        #endif
+        """,
+    )
+    result = cli_json(root, "trim", *(f"main.cpp:{line}" for line in range(1, 6)))
+    assert [one["line"] for one in result["kept"]] == [1, 5]
+    assert result["repairs"] == []

@@ -9,7 +9,7 @@ from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import STD, parsed
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, uses_in
 from includemap.cpp.source_text import WORD
-from includemap.cpp.standard_names import STREAM_NAMES, c_form, iso_c_headers
+from includemap.cpp.standard_names import IMPLIED_BY, STREAM_NAMES, c_form, iso_c_headers
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.indirect_uses import indirect_uses
@@ -92,7 +92,7 @@ def names_taken(index: Index, line: Line) -> tuple[UsedName, ...]:
 
 
 def _is_incidental(index: Index, line: Line, use: StandardUse) -> bool:
-    """Whether a header that the file needs anyway declares the name too: its home, or for `size_t` any."""
+    """Whether a header that the file needs anyway declares the name too: its home, or for `size_t` and streams any."""
     spelling, word, home = line.inclusion.spelling, use.written.removeprefix(STD), use.name.home
     homes = index.memo(_included_homes, line.inclusion.includer)
     is_standard = bool(standard_spellings(line.nodes))
@@ -101,10 +101,12 @@ def _is_incidental(index: Index, line: Line, use: StandardUse) -> bool:
     # Names do not show every use that needs a stream whole.
     if home != "iosfwd" and any(one in use.name.suppliers and _is_same_header(one, home) for one in homes):
         return True
-    is_in_several = is_standard and word in _IN_SEVERAL_HEADERS and spelling not in homes
-    return is_in_several and any(
-        one in use.name.suppliers and (c_form(one) or one) in iso_c_headers(word) for one in homes
-    )
+    if not is_standard or spelling in homes:
+        return False
+    others = homes & use.name.suppliers
+    if word in _IN_SEVERAL_HEADERS:
+        return any((c_form(one) or one) in iso_c_headers(word) for one in others)
+    return not others.isdisjoint(IMPLIED_BY.get(home, ()))
 
 
 def _is_same_header(one: str, other: str) -> bool:

@@ -8,6 +8,9 @@ from itertools import chain
 from operator import or_
 from typing import NamedTuple
 
+from includemap.cpp.name_uses import uses_in
+from includemap.cpp.source_text import tested_in
+from includemap.cpp.standard_names import DESCRIBED, in_c, in_std
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph, Line, Reachable
 from includemap.refactor.trim.requirements import FileRequirements
@@ -215,12 +218,25 @@ class Plan:
         return self._graph.weights[repair] if isinstance(repair, str) else 0
 
 
-def direct_need(inputs: PlanInputs, line: Line) -> Requirement | None:
-    """A name that the line's own file takes from the very header that it includes."""
+def direct_need(inputs: PlanInputs, line: Line, is_asked: bool = False) -> Requirement | None:
+    """A name that the line's own file takes from the very header that it includes.
+
+    A search skips the lines that merely seem to have one. A line that `is_asked` about gets a closer look.
+    """
     targets = inputs.graph.bits(line.targets)
-    return next(
-        (need for need in inputs.needs.of(line.file) if targets & need.candidates & need.providers), None
-    )
+    needs = (need for need in inputs.needs.of(line.file) if targets & need.candidates & need.providers)
+    return next((need for need in needs if not is_asked or _is_written(inputs.graph, line, need.word)), None)
+
+
+def _is_written(graph: IncludeGraph, line: Line, word: str) -> bool:
+    """Whether the file writes the name, and the standard does not have it in other headers than the line's."""
+    uses = uses_in(code := graph.code[line.file])
+    names = [one for one in uses.names if one.word == word]
+    if not names:
+        return not word.isidentifier() or word in uses.members or word in tested_in(code)
+    header = graph.system_names.get(line.targets[0], "")
+    known = [one for name in names for one in (in_std(name.qualifier), in_std(word), in_c(word)) if one]
+    return header not in DESCRIBED or not known or any(header in one.suppliers for one in known)
 
 
 def most_saved(inputs: PlanInputs, line: Line) -> int:
@@ -244,7 +260,8 @@ def best_plan(
 
     That finds lines which save something only together, with no search for pairs.
     """
-    plan = plan_with(inputs, chain(proven, (line for line in candidates if not direct_need(inputs, line))))
+    unneeded = (line for line in candidates if not direct_need(inputs, line, is_asked=floor is None))
+    plan = plan_with(inputs, chain(proven, unneeded))
     if floor is not None:
         _prune(inputs, plan, set(proven), floor)
     return plan

@@ -45,7 +45,7 @@ def kept_for(context: TrimContext, line: Line, failure: Failure) -> Kept:
 
 
 def _by_names(context: TrimContext, line: Line) -> str:
-    need = direct_need(context.inputs, line)
+    need = direct_need(context.inputs, line, is_asked=True)
     unmet = FileRequirement(line.file, need) if need else plan_with(context.inputs, []).cut(line)
     if not unmet:
         return "no way was found to repair the files that rely on it"

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from includemap.cpp.declarations import (
-    SymbolKind,
-)
+from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import unconditional_lines
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, GLOBAL, Name
 from includemap.cpp.source_text import WORD
