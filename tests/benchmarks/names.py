@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.measuring import with_cache
 from benchmarks.trimming import CLANG, GCC, LIBRARIES, LINKED, Tree, cpu_seconds, output
-from includemap.cpp.standard_headers import STANDARD
+from includemap.cpp.standard_headers import is_iso
 from includemap.cpp.standard_names import c_form
 from support.corpora import unpack
 
@@ -38,7 +38,7 @@ def commands(tree):
 
 
 def cleaner(tree):
-    """The lines that it would remove, and the standard headers that it asks for beyond a source's own header's."""
+    """The lines that it would remove, and the ISO headers that it asks for beyond a source's own header's."""
     removed, asked = set(), set()
     for unit in commands(tree):
         changes = output(["clang-include-cleaner-19", "-p", tree.build, "--print=changes", unit], tree.root)
@@ -46,7 +46,7 @@ def cleaner(tree):
         own = (text_of(one) for one in tree.root.rglob(f"{unit.stem}.h*"))
         given = {plain(one) for text in own for one in INCLUDE.findall(text)}
         added = re.findall(r"(?m)^\+ (<\S+>)", changes)
-        asked.update((unit, one) for one in added if one[1:-1] in STANDARD and plain(one) not in given)
+        asked.update((unit, one) for one in added if is_iso(one[1:-1]) and plain(one) not in given)
     return removed, asked
 
 
@@ -91,10 +91,10 @@ def timed(work):
 
 def measure(tree, builds):
     tree.configure()
-    report, cold = timed(lambda: includemap(tree, "--select", BOTH, "--format", "json", fresh=True))
-    _, warm = timed(lambda: includemap(tree, "--select", BOTH))
+    _, whole = timed(lambda: includemap(tree, "--select", BOTH, fresh=True))
+    _, same = timed(lambda: includemap(tree, "--select", BOTH, *map(str, commands(tree)), fresh=True))
     (theirs, asked), peer = timed(lambda: cleaner(tree))
-    ours = unused_in(tree, report)
+    ours = unused_in(tree, includemap(tree, "--select", BOTH, "--format", "json"))
     includemap(tree, "--fix", "--select", "indirect-include")
     still_asked = cleaner(tree)[1]
     compiled = {one: why for one, why in verdicts_of(tree, ours).items() if not UNCOMPILED.search(why)}
@@ -107,7 +107,8 @@ def measure(tree, builds):
         f"{right} of {tried}",
         f"{len(accepted & ours)} of {len(accepted)}",
         f"{len(asked)} → {len(still_asked)}",
-        f"{cold:.1f} s, {warm:.1f} s cached",
+        f"{whole:.1f} s",
+        f"{same:.1f} s",
         f"{peer:.1f} s",
         "changes" if includemap(tree, "--diff", "--select", BOTH) else "same",
     )
@@ -125,8 +126,8 @@ def measure(tree, builds):
 
 def main(arguments):
     named = [one.partition(":") for one in arguments if one != "--builds"]
-    print("| Project | Can go | Found | Headers asked for | includemap | Peer | Second run |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Project | Can go | Found | Headers asked for | Workspace | Same units | Peer | Second run |")
+    print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         trees = [
