@@ -3,10 +3,12 @@
 import contextlib
 import gc
 import importlib
+import io
 import os
 import pickle
 import shutil
 import sys
+from functools import cached_property
 
 import pytest
 
@@ -30,6 +32,7 @@ from includemap.index.components import architecture_of
 from includemap.index.snapshot import Index
 from includemap.refactor.rename import plan_rename
 from includemap.vfs.changes import Changes
+from includemap.vfs.containers import Caching
 from includemap.workspace.indexer import Indexer
 from includemap.workspace.name_store import with_names
 from support.changer import Changer
@@ -158,3 +161,20 @@ def test_a_folder_made_later_changes_only_the_next_index(root):
     assert findings(Index(index.inputs, index.derived)) == []
     later = indexer.apply(index, Changes({str(root / "generated")}))
     assert [one.code for one in findings(later)] == ["missing-include"]
+
+
+def test_what_the_cache_is_writing_may_be_asked_meanwhile():
+    """The cache is written on a thread. Pickling fails if a `cached_property` adds an attribute just then."""
+    kinds = set()
+
+    class Noting(pickle.Pickler):
+        def reducer_override(self, one):
+            kinds.add(type(one))
+            return NotImplemented
+
+    Noting(io.BytesIO()).dump(load(EXAMPLE))
+    caching = {kind for kind in kinds if any(isinstance(one, cached_property) for one in vars(kind).values())}
+    assert len(caching) > 3
+    assert [
+        kind for kind in caching if not issubclass(kind, Caching) and "__reduce__" not in vars(kind)
+    ] == []

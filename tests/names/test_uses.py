@@ -116,6 +116,21 @@ def test_a_heavy_line_is_marked_only_with_something_to_do(root):
     assert "uses nothing" in advice("struct Hub {};")
 
 
+@needs_gxx
+def test_a_plain_check_parses_no_large_part_of_a_project_for_a_hint(root):
+    parts = {f"parts/p{number}.h": f"#pragma once\nint part{number}();\n" for number in range(300)}
+    hub = {"hub.h": '#pragma once\n#include "big.h"\nstruct Hub {};\n'}
+    write_files(root, parts | hub | {"big.h": BIG} | {f"{name}.cpp": '#include "hub.h"\n' for name in "abc"})
+
+    def codes(*options):
+        return [one["code"] for one in cli_json(root, "check", *options)["diagnostics"]]
+
+    assert codes() == ["heavy-include"]
+    write_files(root, {"big.h": BIG + "".join(f'#include "{name}"\n' for name in parts)})
+    assert codes() == []
+    assert codes("--select", "heavy-include") == ["heavy-include"]
+
+
 def test_names_follow_the_first_hover_and_each_edit(root):
     files, main = write(root, PROJECT), root / "main.cpp"
     with Client(root) as client:

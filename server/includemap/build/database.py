@@ -13,6 +13,7 @@ from includemap.build.command import CompileCommand
 from includemap.build.flag_table import Kind
 from includemap.build.flags import FlagReader, last_value, program_name, split_command
 from includemap.vfs import limits
+from includemap.vfs.containers import Caching
 from includemap.vfs.file_kinds import HEADER_EXTENSIONS, extension, is_unit
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.messages import Problem
@@ -32,7 +33,7 @@ Precompiled = Mapping[str, str]  # the header of each precompiled file, both by 
 
 
 @dataclass(frozen=True)
-class Database:
+class Database(Caching):
     path: str
     commands: tuple[CompileCommand, ...] = ()  # a file that is compiled twice has two
     for_folder: CompileCommand | None = None  # from compile_flags.txt: serves every file below its folder

@@ -11,6 +11,7 @@ from includemap.build.command import CompileCommand
 from includemap.build.flag_table import Kind
 from includemap.build.flags import last_value
 from includemap.build.interface_libraries import Interfaces
+from includemap.vfs.containers import Caching
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import join
 
@@ -55,7 +56,7 @@ def plain_name(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class BuildTargets:
+class BuildTargets(Caching):
     """What one build folder says."""
 
     system: BuildSystem

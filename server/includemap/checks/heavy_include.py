@@ -15,6 +15,7 @@ from includemap.vfs.messages import some
 # With no threshold in the settings: the worst few lines, of those that cost enough to be worth a look.
 _MOST_FINDINGS = 5
 _LEAST = Share(lines=25_000, units=3, fraction=0.005)
+_MOST_PARSED_FOR_HINTS = 300  # files; more would add seconds to a `check` that did not ask for them
 
 
 def is_enabled(index: Index) -> bool:
@@ -22,9 +23,19 @@ def is_enabled(index: Index) -> bool:
     return any("heavy-include" not in root.settings.codes_off for root in index.roots)
 
 
-def files_to_read(index: Index) -> list[str]:
+def files_to_read(index: Index, is_selected: bool = True) -> list[str]:
     """Those whose names the check needs. In most projects there are none."""
-    return list(index.memo(_heavy_lines))
+    files = list(index.memo(_heavy_lines))
+    hinted = [] if is_selected else [file for file in files if _is_hint(index, file)]
+    is_too_slow = len(index.graph.pulls_in(hinted)) > _MOST_PARSED_FOR_HINTS
+    return [file for file in files if not (is_too_slow and file in hinted)]
+
+
+def _is_hint(index: Index, file: str) -> bool:
+    """With no database the ranking rests on a guess at the build."""
+    settings, totals = index.settings_for(file), index.build.totals
+    is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
+    return bool(totals and totals.is_all_view and not is_asked_for)
 
 
 def check(index: Index, file: str) -> Iterator[Finding]:
@@ -34,7 +45,6 @@ def check(index: Index, file: str) -> Iterator[Finding]:
         # A threshold is a limit that the project has set itself, so it holds whatever the line is for.
         if not remedy and not settings.heavy_include_threshold:
             continue
-        is_asked_for = settings.heavy_include_threshold or "heavy-include" in settings.severity
         message = (
             f"This line alone costs the build {share.text(bool(build_costs and build_costs.is_estimate))}. "
             + (
@@ -42,10 +52,7 @@ def check(index: Index, file: str) -> Iterator[Finding]:
                 or "That is past heavy_include_threshold. Move the code that needs it out of the header."
             )
         )
-        # With no database the ranking rests on a guess at the build.
-        yield finding_at(
-            inclusion, message, is_hint=bool(build_costs and build_costs.is_all_view and not is_asked_for)
-        )
+        yield finding_at(inclusion, message, is_hint=_is_hint(index, file))
 
 
 def _remedy(index: Index, inclusion: Inclusion) -> str:

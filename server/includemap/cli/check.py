@@ -144,7 +144,7 @@ def _run(arguments: Namespace, selection: Selection, path: str, known: Baseline)
 def findings_in(index: Index, is_wanted: Callable[[str], bool], selection: Selection) -> list[Finding]:
     """Reads the names that the checks need. The index must hold the build's totals and the broken budgets."""
     codes, name_codes = selection.codes(index), selection.name_codes(index)
-    heavy = list(filter(is_wanted, heavy_include.files_to_read(index)))
+    heavy = list(filter(is_wanted, heavy_include.files_to_read(index, bool(selection.named))))
     with progress_bar() as progress:
         if not heavy and not name_codes:
             return check_workspace(index, is_wanted, progress, codes)

@@ -13,6 +13,7 @@ from includemap.config.globs import Globs
 from includemap.config.rules import Rule, read_rule
 from includemap.config.toml_table import SettingsError, Table
 from includemap.vfs import limits
+from includemap.vfs.containers import Caching
 from includemap.vfs.file_source import FileSource, UnreadableError
 from includemap.vfs.messages import Problem
 from includemap.vfs.paths import folder_of
@@ -42,7 +43,7 @@ _SHALLOW = 3
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Caching):
     include_paths: tuple[str, ...] = ()
     compile_commands: str = ""
     docs: tuple[str, ...] = ()

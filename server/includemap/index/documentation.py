@@ -12,6 +12,7 @@ from includemap.doxygen.placement import IncludedNames, Placement
 from includemap.doxygen.records import DocFile, DocSet, ForeignKey, Key
 from includemap.index.inclusion import Evidence, Inclusion, documented_file, is_documented, path_of
 from includemap.index.resolution import DocLink, DocLinks, Outcome, Resolution, Via
+from includemap.vfs.containers import Caching
 from includemap.vfs.file_source import FileSource, Stamp
 from includemap.vfs.paths import folder_of, is_under, name_of, tail_of
 
@@ -118,7 +119,7 @@ class Documented:
 
 
 @dataclass(frozen=True)
-class Documentation:
+class Documentation(Caching):
     sets: tuple[PlacedSet, ...] = field(default=(), compare=False)
     files: dict[str, Documented] = field(default_factory=dict)
     lost: frozenset[str] = frozenset()  # documented, and no part of the workspace any more

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from includemap.vfs.containers import Caching
 from includemap.vfs.file_source import FileSource, Kind
 from includemap.vfs.paths import ancestors, ends_with, is_absolute, name_of
 
 
 @dataclass(frozen=True)
-class FileTable:
+class FileTable(Caching):
     """The files, folders and links that the crawl found."""
 
     roots: tuple[str, ...] = ()  # those that were crawled

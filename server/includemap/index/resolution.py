@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from includemap.build.command import SearchPath
 from includemap.build.database import PCH_SUFFIXES, Database, precompiled_outputs
-from includemap.vfs.containers import positions
+from includemap.vfs.containers import Caching, positions
 from includemap.vfs.paths import ancestors, folder_of, is_absolute, is_under, name_of
 
 
@@ -60,7 +60,7 @@ class Resolution(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Builds:
+class Builds(Caching):
     """The distinct search paths of a workspace. A set of them is a bit mask, with one bit for each."""
 
     paths: tuple[SearchPath, ...] = ()  # by bit

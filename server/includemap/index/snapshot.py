@@ -14,6 +14,7 @@ from includemap.index.inclusion import Evidence, Inclusion, Origin, is_documente
 from includemap.index.inputs import Inputs, WorkspaceInputs
 from includemap.index.names import Names
 from includemap.index.resolution import Outcome, Resolution
+from includemap.vfs.containers import Caching
 from includemap.vfs.messages import Problem, printable
 from includemap.vfs.paths import is_under, name_of
 
@@ -24,7 +25,7 @@ _MANY_INCLUDES = 100
 
 
 @dataclass(frozen=True)
-class Derived:
+class Derived(Caching):
     """What the linker computes from the inputs."""
 
     resolutions: Mapping[str, Resolutions] = field(default_factory=dict)

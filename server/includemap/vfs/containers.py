@@ -40,6 +40,13 @@ class Memo(dict[str, _Value]):
         return answer
 
 
+class Caching:
+    """A base for a class with a `cached_property`, so that one thread may pickle it while another reads it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
 def patched(
     old: Mapping[str, _Value], changes: Mapping[str, _Value], dropped: Set[str] = frozenset()
 ) -> Mapping[str, _Value]:
