@@ -32,6 +32,7 @@ _MOST_DEPENDENTS = 300  # of a header whose unused lines get a fix
 _MOST_FILES = 1000  # that one request asks about; it gets no names for the rest
 _IDLE_SECONDS = 5.0  # after which the cache is written
 _POLL_SECONDS = 0.02
+_FIRST_DELAY_SECONDS = 0.1  # loading the parser holds up everything, so a session's first hover goes before
 
 log = logging.getLogger(__name__)
 
@@ -170,6 +171,7 @@ class LiveNames:
         session, known = self._session, self._answers.get(question)
         if not known and question.file in session.texts:
             await session.with_costs(question.file)  # a first hover waits for those, so they go first
+            await asyncio.sleep(0 if self._idle_timer else _FIRST_DELAY_SECONDS)
         index, now = await session.current(), self._now()
         if question.file not in now.texts or not index.whole:
             return True
