@@ -11,11 +11,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -24,6 +24,7 @@ WORKER_FLAG = "--worker"
 _MIN_JOBS_FOR_PROCESSES = 500
 _MIN_BACKGROUND_JOBS = 40
 _HELPER_DELAY_SECONDS = 0.05  # work that is over sooner starts no process
+_START_SECONDS = 10.0
 _BACKGROUND_NICENESS = 10
 _MAX_PROCESSES = 8
 _MAX_BATCH = 400
@@ -46,6 +47,7 @@ class Workers:
         self._processes: list[_Process] = []
         self._idle: queue.SimpleQueue[_Process] = queue.SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None  # one for each process, to wait on its pipe
+        self._starts: list[Future[Any]] = []
         self._ended = threading.Event()
         self._starting = threading.Lock()  # so that no process starts once the others have been ended
 
@@ -55,6 +57,9 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         with self._starting:
             self._ended.set()
+        if sys.platform == "win32":
+            # Under Wine, a process that is killed as it starts leaves its console behind, with our pipes open.
+            wait(self._starts, _START_SECONDS)
         if self._threads:
             self._threads.shutdown(wait=False, cancel_futures=True)
         for process in self._processes:
@@ -75,8 +80,7 @@ class Workers:
                 self._idle.put(process)
         if self._processes:
             self._threads = ThreadPoolExecutor(len(self._processes), "worker")
-            for _ in self._processes:
-                self._threads.submit(self._ask_a_worker, function, ())
+            self._starts = [self._threads.submit(self._ask_a_worker, function, ()) for _ in self._processes]
 
     def map(self, function: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
         """The results in order. Workers begin at once, and the caller may do other things meanwhile."""
@@ -100,8 +104,7 @@ class Workers:
             yield from self.map(function, jobs)
             return
         threads = self._threads = ThreadPoolExecutor(helpers, "worker")
-        for _ in range(helpers):
-            threads.submit(self._start_helper, function)
+        self._starts = [threads.submit(self._start_helper, function) for _ in range(helpers)]
         batches = _batches(jobs, len(jobs) // (16 * self._size) + 1)
         replies = [threads.submit(self._ask_a_worker, function, batch) for batch in batches]
         unvisited, done_here = enumerate(replies), {}
