@@ -37,6 +37,7 @@ def facts(index):
         "scans": dict(index.scans),
         "rebuilds": {file: graph.counts.rebuilds(file) for file in graph.includes},
         "resolutions": dict(derived.resolutions),
+        "ambiguous": derived.including_ambiguous,
         "files": (derived.on_demand, derived.outside, derived.guards, index.workspace.kept),
         "findings": findings(index),
         "report": examine(index),

@@ -11,6 +11,7 @@ from includemap.index.graph import GraphEdit, IncludeGraph, Includes, Targets, r
 from includemap.index.inclusion import Origin, is_documented
 from includemap.index.inputs import ComputedTargets, Inputs, Scope, WorkspaceInputs
 from includemap.index.modules import Providers, resolve_module, updated_providers
+from includemap.index.resolution import Outcome
 from includemap.index.resolver import Resolver, names_in
 from includemap.index.snapshot import Derived, Index, Resolutions
 from includemap.vfs.changes import Difference
@@ -248,6 +249,7 @@ class _Linker:
             on_demand=on_demand - gone,
             outside=outside,
             including_outside=including_outside,
+            including_ambiguous=self._including_ambiguous(),
             builds=patched(old.builds, {}, gone),
             edge_builds=patched(old.edge_builds, {}, gone),
             guards=self._guards(),
@@ -255,6 +257,15 @@ class _Linker:
             spelled_names=self._spelled_names(),
         )
         return Index(replace(inputs, scans=overlaid(inputs.scans, self._scans, gone)), derived)
+
+    def _including_ambiguous(self) -> frozenset[str]:
+        fresh = (
+            file
+            for file, resolutions in self._resolutions.items()
+            for one in resolutions.values()
+            if one.outcome is Outcome.AMBIGUOUS
+        )
+        return (self._old.including_ambiguous - self._resolutions.keys()).union(fresh) - self._gone
 
     def _including_outside(self) -> Iterable[str]:
         rules = self._workspace.rules

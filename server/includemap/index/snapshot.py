@@ -34,6 +34,7 @@ class Derived(Caching):
     outside: frozenset[str] = frozenset()  # the indexed files that are under no root
     # The files with an include that is found in a search folder outside the roots.
     including_outside: frozenset[str] = frozenset()
+    including_ambiguous: frozenset[str] = frozenset()  # the files with an ambiguous include
     # A header is searched with the search paths of the units that reach it. These are bit masks over `Builds`.
     builds: Mapping[str, int] = field(default_factory=dict)  # by file
     edge_builds: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by includer and target
@@ -46,8 +47,8 @@ class Derived(Caching):
     def ambiguous_includers(self) -> dict[str, set[str]]:
         """For each file, the files with an ambiguous include that may mean it."""
         includers: dict[str, set[str]] = {}
-        for file, resolutions in self.resolutions.items():
-            for found in resolutions.values():
+        for file in self.including_ambiguous:
+            for found in self.resolutions[file].values():
                 if found.outcome is Outcome.AMBIGUOUS:
                     for candidate in found.candidates:
                         includers.setdefault(candidate, set()).add(file)
