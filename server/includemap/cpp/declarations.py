@@ -11,7 +11,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from includemap.cpp.lexer import DIRECTIVE
-from includemap.cpp.source_text import WORD, Branch, as_bytes, branches_in, directives_in
+from includemap.cpp.source_text import WORD, Branch, as_bytes, branches_in, directives_in, without_branches
 
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 _NAMES = ("identifier", "type_identifier", "field_identifier", "primitive_type", "namespace_identifier")
@@ -525,10 +525,7 @@ class AttributeMacros:
 
 def balanced(code: str) -> str:
     """Without directives. Where each branch opens or closes the same brace, only the first stays."""
-    lines = code.split("\n")
-    for branch in unbalanced_branches(code):
-        lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
-    return without_directives("\n".join(lines))
+    return without_directives(without_branches(code, unbalanced_branches(code)))
 
 
 def unbalanced_branches(code: str) -> Iterator[Branch]:

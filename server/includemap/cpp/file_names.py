@@ -45,6 +45,7 @@ from includemap.cpp.source_text import (
     directives_in_braces,
     marked_lines,
     tested_in,
+    without_branches,
 )
 from includemap.vfs.text import with_newlines
 
@@ -231,10 +232,7 @@ def _leaves_a_pragma(code: str) -> bool:
 def unconditional_lines(text: str, is_guarded: bool) -> list[str]:
     """The code of each line that every configuration compiles. The other lines, and directives, are empty."""
     code = code_of(text)
-    lines = without_directives(code).split("\n")
-    for branch in branches_in(code)[is_guarded:]:
-        lines[branch.start : branch.end] = [""] * (branch.end - branch.start)
-    return lines
+    return without_branches(without_directives(code), branches_in(code)[is_guarded:]).split("\n")
 
 
 def declaration_row(text: str, word: str) -> int:

@@ -1,7 +1,7 @@
 """A file's text, its directives and its `#if` branches. A row is a line's number counted from 0."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from includemap.cpp.lexer import DIRECTIVE, find_includes
@@ -66,6 +66,14 @@ def branches_in(code: str) -> list[Branch]:
             unclosed.append(len(branches))
             branches.append(Branch(rows.stop, rows.stop, keyword.startswith("if")))
     return branches
+
+
+def without_branches(code: str, branches: Iterable[Branch]) -> str:
+    """The other rows keep their numbers."""
+    lines = code.split("\n")
+    for start, end, _ in branches:
+        lines[start:end] = [""] * (end - start)
+    return "\n".join(lines)
 
 
 def tests_in(code: str) -> Iterator[tuple[int, str]]:

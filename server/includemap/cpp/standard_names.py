@@ -147,3 +147,8 @@ def iso_c_headers(word: str) -> list[str]:
 def c_form(header: str) -> str:
     """`stdio.h` for `cstdio`. Empty for a header that is not the C library's."""
     return _C_FORMS.get(header, "")
+
+
+def in_c_form(header: str) -> str:
+    """Like `c_form`, but any other header stays as it is."""
+    return _C_FORMS.get(header, header)

@@ -9,7 +9,7 @@ from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import STD, parsed
 from includemap.cpp.name_uses import BORROWED_KEYWORDS, uses_in
 from includemap.cpp.source_text import WORD
-from includemap.cpp.standard_names import IMPLIED_BY, STREAM_NAMES, c_form, iso_c_headers
+from includemap.cpp.standard_names import IMPLIED_BY, STREAM_NAMES, c_form, in_c_form, iso_c_headers
 from includemap.index.graph import reach
 from includemap.index.inclusion import Inclusion
 from includemap.index.indirect_uses import indirect_uses
@@ -105,19 +105,19 @@ def _is_incidental(index: Index, line: Line, use: StandardUse) -> bool:
         return False
     others = homes & use.name.suppliers
     if word in _IN_SEVERAL_HEADERS:
-        return any((c_form(one) or one) in iso_c_headers(word) for one in others)
+        return any(in_c_form(one) in iso_c_headers(word) for one in others)
     return not others.isdisjoint(IMPLIED_BY.get(home, ()))
 
 
 def _is_same_header(one: str, other: str) -> bool:
-    return (c_form(one) or one) == (c_form(other) or other)
+    return in_c_form(one) == in_c_form(other)
 
 
 def _included_homes(index: Index, file: str) -> set[str]:
     """The standard headers that the file always includes, and that are the home of a name that it uses."""
     needs = needs_in(index)
     names = {one.name for one in needs.named[file].standard if one.is_certain}
-    homes = {one for name in names for one in name.suppliers if name.home in (one, c_form(one) or one)}
+    homes = {one for name in names for one in name.suppliers if name.home in (one, in_c_form(one))}
     return homes & standard_spellings(needs.graph.sure_edges[file])
 
 
@@ -203,7 +203,7 @@ def _serves_later_headers(needs: Needs, line: Line, earlier: Set[str], later: Se
         return False
     if any(needs.sets_up(one) or graph.index.graph.edges.component(one) for one in first):
         return True
-    prerequisites = _PREREQUISITES.intersection(c_form(one) or one for one in standard_spellings(first))
+    prerequisites = _PREREQUISITES.intersection(in_c_form(one) for one in standard_spellings(first))
     only_defines = any(one in graph.files and not graph.files[one].signatures for one in first)
     if (prerequisites or only_defines) and any(map(graph.is_opaque, later)):
         return True

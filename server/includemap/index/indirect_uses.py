@@ -8,7 +8,7 @@ from typing import NamedTuple
 from includemap.cpp.declarations import SymbolKind
 from includemap.cpp.file_names import STD, unconditional_lines
 from includemap.cpp.name_uses import BORROWED_KEYWORDS
-from includemap.cpp.standard_names import StandardName, c_form, cxx_form
+from includemap.cpp.standard_names import StandardName, c_form, cxx_form, in_c_form
 from includemap.index.name_graph import NameGraph, is_own_header, standard_spellings, system_node
 from includemap.index.needs import Needs, StandardUse, needs_in
 from includemap.index.roles import is_maintained
@@ -160,17 +160,17 @@ def _public_header(graph: NameGraph, file: str, definer: str) -> str | None:
 def _from_the_standard(needs: Needs, file: str, given: Set[str]) -> Iterator[_Wanted]:
     graph, has = needs.graph, standard_spellings(given)
     promised = standard_spellings(_given(graph, file, graph.promised))
-    always = {c_form(one) or one for one in standard_spellings(graph.always_read[file])}
+    always = {in_c_form(one) for one in standard_spellings(graph.always_read[file])}
 
     def is_by_chance(name: StandardName) -> bool:
         # A header under an `#if` may have a stand-in on another platform, unless all of them read it anyway.
-        is_portable = (c_form(name.home) or name.home) in always
+        is_portable = in_c_form(name.home) in always
         return (promised if is_portable else has).isdisjoint(name.suppliers)
 
     for use in needs.named[file].standard:
         if use.is_certain and use.name.home and is_by_chance(use.name) and _is_plain(needs, file, use):
             home = use.name.home
-            if not use.written.startswith(STD) and (plain := c_form(home) or home).endswith(".h"):
+            if not use.written.startswith(STD) and (plain := in_c_form(home)).endswith(".h"):
                 home = _in_the_usual_form(graph, file, plain)
             yield use.written, system_node(home), use.name.suppliers
 

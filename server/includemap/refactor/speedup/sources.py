@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from includemap.cpp.scan import Directive
 from includemap.cpp.scanner import scan
-from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
+from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in, without_branches
 from includemap.refactor.speedup.plan import Unit
-from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles, without_branches
+from includemap.refactor.verifier.build_reader import BuildReader, UnitFiles
 from includemap.vfs.containers import Memo
 from includemap.vfs.file_kinds import is_unit
 

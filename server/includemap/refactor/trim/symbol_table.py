@@ -24,10 +24,9 @@ from includemap.cpp.declarations import (
     unbalanced_branches,
     unparsed,
 )
-from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in
+from includemap.cpp.source_text import WORD, branches_in, directives_in, tested_in, without_branches
 from includemap.index.graph import reach
 from includemap.refactor.trim.include_graph import IncludeGraph
-from includemap.refactor.verifier.build_reader import without_branches
 from includemap.refactor.verifier.halt import Halt
 from includemap.vfs.containers import Memo
 from includemap.vfs.paths import folder_of, is_under

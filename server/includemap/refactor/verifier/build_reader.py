@@ -1,7 +1,7 @@
 """Reads the units of a build, as they are or with some texts changed, and sees which branches they take."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from includemap.build.command import CompileCommand
@@ -10,7 +10,7 @@ from includemap.build.toolchain import Toolchains
 from includemap.build.trust import Trust
 from includemap.cpp.lexer import code_of
 from includemap.cpp.preprocessor import Preprocessor
-from includemap.cpp.source_text import Branch, branches_in
+from includemap.cpp.source_text import branches_in
 from includemap.index.snapshot import Index
 from includemap.vfs import limits
 from includemap.vfs.containers import Memo
@@ -102,14 +102,6 @@ class BuildReader:
         sizes = dict(zip(preprocessed.files, preprocessed.file_lines(), strict=True))
         sizes.pop(self.source.marker, None)
         return UnitFiles(sizes, includes, frozenset(branches), not preprocessed.estimate)
-
-
-def without_branches(code: str, branches: Iterable[Branch]) -> str:
-    """The other rows keep their numbers."""
-    lines = code.split("\n")
-    for start, end, _ in branches:
-        lines[start:end] = [""] * (end - start)
-    return "\n".join(lines)
 
 
 def _bytes_of(path: str) -> bytes:
